@@ -1,0 +1,5 @@
+add_library(cufault_core INTERFACE)
+cufault_public_headers(cufault_core INTERFACE)
+target_compile_features(cufault_core INTERFACE cxx_std_17)
+target_link_libraries(cufault_core INTERFACE CUDA::toolkit)
+cufault_export(core IN core)
