@@ -1,0 +1,22 @@
+cufault_add_library(model
+  case_info.cpp
+  conclusion.cpp
+  describe.cpp
+  details.cpp
+  device_assert.cpp
+  environment.cpp
+  error_codes.cpp
+  exit_code.cpp
+  flag_values.cpp
+  gpu.cpp
+  judge.cpp
+  message.cpp
+  observation.cpp
+  output_digest.cpp
+  protocol.cpp
+  request.cpp
+  result.cpp
+  selection.cpp
+  text.cpp
+)
+cufault_export(model IN suite)

@@ -1,0 +1,69 @@
+#include <algorithm>
+
+#include <cufault/model/conclusion.hpp>
+#include <cufault/model/text.hpp>
+
+namespace cufault {
+
+Tally tally(const std::vector<Result>& results, bool strict) {
+  Tally counts;
+  for (const Result& result : results) {
+    const Verdict verdict = result.judgement.verdict;
+    if (is_failure(verdict, strict)) {
+      ++counts.failed;
+    } else if (verdict == Verdict::unconfirmed) {
+      ++counts.unconfirmed;
+    } else if (verdict == Verdict::skip) {
+      ++counts.skipped;
+    } else {
+      ++counts.passed;
+    }
+  }
+  return counts;
+}
+
+std::string describe(const Tally& counts) {
+  return concat(counts.passed, " passed, ", counts.failed, " failed",
+                counts.unconfirmed > 0 ? concat(", ", counts.unconfirmed, " unconfirmed") : "",
+                counts.skipped > 0 ? concat(", ", counts.skipped, " skipped") : "");
+}
+
+Conclusion conclude(const RunOutcome& outcome, const Policy& policy) {
+  const Tally counts = tally(outcome.results, policy.strict);
+  const bool no_gpu = outcome.gpu.state == GpuState::absent;
+  const std::string untested =
+      no_gpu ? concat("Nothing was tested on a GPU: ", outcome.gpu.reason, ".") : "";
+
+  if (outcome.signal != 0) {
+    return {exit_code::signal_base + outcome.signal,
+            concat("Interrupted by signal ", outcome.signal, ": the results are incomplete.")};
+  }
+  if (outcome.halt) {
+    return {exit_code::unwell, concat("Stopped: ", *outcome.halt, ".")};
+  }
+  if (std::ranges::any_of(outcome.results, [](const Result& result) {
+        return result.judgement.verdict == Verdict::harness_error;
+      })) {
+    return {exit_code::unwell, "The harness could not judge every case."};
+  }
+  if (counts.failed > 0) {
+    return {exit_code::finding, untested};
+  }
+  if (policy.max_skips && counts.skipped > *policy.max_skips) {
+    return {exit_code::finding, concat(count_of(counts.skipped, "skip"),
+                                       " where --max-skips allows ", *policy.max_skips, ".")};
+  }
+  if (no_gpu && !policy.allow_no_gpu) {
+    return {
+        exit_code::nothing_tested,
+        untested + " Where that is intended, pass --allow-no-gpu or set CUFAULT_ALLOW_NO_GPU=1."};
+  }
+  if (counts.skipped == outcome.results.size()) {
+    return {exit_code::nothing_tested, outcome.results.empty()
+                                           ? "Nothing was tested: no case was selected."
+                                           : "Nothing was tested: every case was skipped."};
+  }
+  return {exit_code::ok, untested};
+}
+
+}  // namespace cufault

@@ -1,0 +1,93 @@
+#include <algorithm>
+
+#include <cufault/model/describe.hpp>
+#include <cufault/model/error_codes.hpp>
+#include <cufault/model/gpu.hpp>
+#include <cufault/model/text.hpp>
+
+namespace cufault {
+namespace {
+
+/// The step that would fulfil the expectation.
+Step as_step(const Expectation& expected) {
+  return {
+      .point = expected.point,
+      .name = expected.step,
+      .error = expected.error,
+      .status = expected.status,
+      .exception = expected.exception.empty() ? std::nullopt : std::optional(expected.exception)};
+}
+
+std::string failure_and_place(const Step& step) {
+  if (is_silent(step.point)) {
+    const char* const kind = step.point == Point::result ? "failed check: " : "";
+    return describe_failure(step) + (step.name.empty() ? "" : concat(" (", kind, step.name, ")"));
+  }
+  return concat(describe_failure(step), " at ", describe_place(step));
+}
+
+std::string_view stickiness(bool sticky) { return sticky ? ", sticky" : ", not sticky"; }
+
+}  // namespace
+
+std::string describe_failure(const Expectation& expected) {
+  return describe_failure(as_step(expected));
+}
+
+std::string describe_failure(const Step& step) {
+  if (step.error != 0) {
+    return error_name(step.error);
+  }
+  if (step.status) {
+    return concat("status ", *step.status);
+  }
+  if (step.exception) {
+    return concat("exception \"", *step.exception, '"');
+  }
+  return step.point == Point::result ? "a wrong result" : "silent damage";
+}
+
+std::string describe_place(const Expectation& expected) {
+  return describe_place(as_step(expected));
+}
+
+std::string describe_place(const Step& step) {
+  if (!step.declared) {
+    return step.name;
+  }
+  const std::string_view point = name_of(step.point);
+  return step.name.empty() || step.name == point ? std::string(point)
+                                                 : concat(point, " '", step.name, "'");
+}
+
+std::string describe_outcome(const Expectation& expected) {
+  return concat(
+      failure_and_place(as_step(expected)),
+      expected.earliest.empty() ? "" : concat(" or as early as '", expected.earliest, "'"),
+      stickiness(expected.sticky));
+}
+
+std::string describe_outcome(const Observation& observation) {
+  const Step* const failed = failed_step(observation);
+  const std::string failure = failed != nullptr ? failure_and_place(*failed) : "no error";
+  if (observation.ending == Ending::finished) {
+    return concat(failure, stickiness(observation.sticky == true));
+  }
+  if (failed != nullptr) {
+    return concat(failure, "; then ", observation.detail);
+  }
+  if (observation.steps.empty()) {
+    return concat(observation.detail, ", before any step");
+  }
+  const Step& last = observation.steps.back();
+  return concat(observation.detail, last.state == StepState::running ? ", in " : ", after ",
+                describe_place(last));
+}
+
+std::string describe_basis(const Expectation& expected) {
+  std::vector<std::string> gpus(expected.observed_on.size());
+  std::ranges::transform(expected.observed_on, gpus.begin(), capability_text);
+  return gpus.empty() ? "documented" : concat("observed on ", join(gpus, ", "));
+}
+
+}  // namespace cufault

@@ -1,0 +1,88 @@
+#include <algorithm>
+
+#include <cufault/model/describe.hpp>
+#include <cufault/model/details.hpp>
+#include <cufault/model/text.hpp>
+
+namespace cufault {
+namespace {
+
+constexpr std::size_t label_width = 12;
+
+std::string last_lines(const OutputDigest& output) {
+  constexpr std::size_t most_lines = 8;
+  constexpr std::size_t most_bytes = 400;
+  std::vector<std::string> lines = split(output.tail, '\n');
+  lines.erase(lines.begin(),
+              lines.end() - static_cast<std::ptrdiff_t>(std::min(lines.size(), most_lines)));
+  for (std::string& line : lines) {
+    if (line.size() > most_bytes) {
+      line.replace(0, line.size() - most_bytes, "...");
+    }
+  }
+  return join(lines, "\n");
+}
+
+std::string with_assertion(const std::string& outcome,
+                           const std::optional<DeviceAssert>& assertion) {
+  return assertion ? concat(outcome, "\nassert ", describe(*assertion)) : outcome;
+}
+
+std::string describe_in_full(const Observation& observation) {
+  const Step* const failed = failed_step(observation);
+  const bool code_was_thrown = failed != nullptr && failed->error != 0 && failed->exception;
+  return with_assertion(describe_outcome(observation), observation.output.assertion) +
+         (code_was_thrown ? concat("\nthrown as ", *failed->exception) : "");
+}
+
+}  // namespace
+
+std::vector<Detail> details_of(const Result& result) {
+  const Expectation expected = expectation_under(result.detector, result.info);
+  std::vector<Detail> details{
+      {"expected", with_assertion(describe_outcome(expected), expected.assertion)}};
+  const Attempt* const attempt = telling_attempt(result);
+  if (attempt == nullptr) {
+    return details;
+  }
+  const Observation& fault = attempt->fault;
+  details.push_back({"observed", describe_in_full(fault)});
+
+  // The process to look into is the control, if that is what went wrong.
+  const Observation* culprit = &fault;
+  if (attempt->control && (attempt->judgement.verdict == Verdict::control_failed ||
+                           attempt->control->ending != Ending::finished)) {
+    culprit = &*attempt->control;
+    details.push_back({"control", describe_in_full(*culprit)});
+  }
+  details.insert(details.end(), {{"mistake", result.info.mistake},
+                                 {"source", source_of(result.info)},
+                                 {"output", last_lines(culprit->output)},
+                                 {"driver log", join(culprit->output.driver_log, "\n")},
+                                 {"rerun", result.rerun},
+                                 {"child", describe(culprit->command)}});
+  return details;
+}
+
+std::string format_details(const std::vector<Detail>& details, std::size_t indent) {
+  std::string text;
+  for (const Detail& detail : details) {
+    std::string margin = std::string(indent, ' ') + detail.label;
+    for (const std::string& line : split(printable(detail.text), '\n')) {
+      margin.resize(indent + label_width, ' ');
+      text += concat(margin, line, '\n');
+      margin.clear();
+    }
+  }
+  return text;
+}
+
+std::string headline_of(const Result& result) {
+  const Attempt* const attempt = telling_attempt(result);
+  if (result.judgement.verdict != Verdict::pass || attempt == nullptr) {
+    return result.judgement.reason;
+  }
+  return describe_outcome(attempt->fault) + (attempt->control ? "" : "; control not run");
+}
+
+}  // namespace cufault

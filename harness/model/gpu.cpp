@@ -1,0 +1,80 @@
+#include <algorithm>
+
+#include <cufault/model/error_codes.hpp>
+#include <cufault/model/gpu.hpp>
+#include <cufault/model/text.hpp>
+
+namespace cufault {
+namespace {
+
+std::optional<std::string> find_lack(const Needs& needs, const GpuFacts& gpu) {
+  if (gpu.capability < needs.capability) {
+    return concat("needs compute capability ", capability_text(needs.capability), "; this GPU has ",
+                  capability_text(gpu.capability));
+  }
+  if (gpu.memory < needs.memory) {
+    return concat("needs ", mebibytes(needs.memory), " of device memory; ", mebibytes(gpu.memory),
+                  " is available");
+  }
+  for (const auto& [attribute, feature] : needs.attributes) {
+    if (std::ranges::count(gpu.attributes, attribute) == 0) {
+      return concat("needs ", feature, ", which this GPU lacks");
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+GpuStatus assess(const GpuFacts& facts) {
+  const auto status = [&](GpuState state, const auto&... reason) {
+    return GpuStatus{.state = state, .reason = concat(reason...), .facts = facts};
+  };
+  const std::string driver = cuda_version_text(facts.driver_version);
+  const std::string runtime = cuda_version_text(facts.runtime_version);
+  switch (facts.error) {
+    case 0:
+      return facts.miscomputed ? status(GpuState::unwell, "a test kernel gave a wrong answer")
+                               : status(GpuState::ready, "");
+    case error_code::no_device: return status(GpuState::absent, "the driver shows no device");
+    case error_code::stub_library:
+      return status(GpuState::absent, "libcuda.so.1 is the toolkit's stub, not a driver");
+    case error_code::insufficient_driver:
+      // The runtime gives this one code both for no driver and for an old one.
+      if (facts.driver_version == 0) {
+        return status(GpuState::absent, "no NVIDIA driver (libcuda.so.1) could be loaded");
+      }
+      return status(GpuState::unwell, "the driver supports CUDA up to ", driver,
+                    ", which is too old for the suite's runtime ", runtime,
+                    ": upgrade the driver, or build with an older toolkit");
+    default:
+      return status(GpuState::unwell, "CUDA fails with ", error_name(facts.error), " (driver API ",
+                    driver, ", runtime ", runtime, ")");
+  }
+}
+
+std::optional<std::string> reason_to_skip(const CaseInfo& info, Detector detector,
+                                          const GpuStatus& gpu, Risk max_risk) {
+  const Risk risk = risk_under(detector, info);
+  if (risk > max_risk) {
+    return concat("its risk is ", name_of(risk), ", above --max-risk ", name_of(max_risk));
+  }
+  if (gpu.state != GpuState::ready) {
+    return info.needs.gpu == GpuUse::always ? std::optional<std::string>("needs a GPU")
+                                            : std::nullopt;
+  }
+  if (risk == Risk::xid && gpu.facts.mps) {
+    return "MPS is on, so its fault would reach the other clients";
+  }
+  return find_lack(info.needs, gpu.facts);
+}
+
+std::string cuda_version_text(int version) {
+  return concat(version / 1000, '.', version % 1000 / 10);
+}
+
+std::string capability_text(int capability) {
+  return concat(capability / 10, '.', capability % 10);
+}
+
+}  // namespace cufault

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <cufault/model/detector.hpp>
+#include <cufault/model/expectation.hpp>
+#include <cufault/model/names.hpp>
+
+namespace cufault {
+
+/// What a case leaves behind on the node, from least to most.
+enum class Risk {
+  quiet,
+  xid,  ///< An Xid in the kernel log, to which a health checker may react.
+};
+
+constexpr auto names_of(Risk /*tag*/) { return std::to_array<std::string_view>({"quiet", "xid"}); }
+
+enum class GpuUse {
+  always,
+  control_only,  ///< The fault shows on any machine; its control runs where there is a GPU.
+  never,         ///< Host code alone. The harness does not touch CUDA either.
+};
+
+constexpr auto names_of(GpuUse /*tag*/) {
+  return std::to_array<std::string_view>({"always", "control_only", "never"});
+}
+
+/// What a case needs of the machine. Where that is lacking, it is skipped.
+struct Needs {
+  GpuUse gpu = GpuUse::always;
+  int capability = 0;        ///< The least compute capability, as 90 for 9.0.
+  std::uint64_t memory = 0;  ///< Bytes of device memory.
+  /// The cudaDeviceAttr values that must not be zero, each with the feature's name for a person.
+  std::map<int, std::string> attributes{};
+
+  bool operator==(const Needs&) const = default;
+};
+
+/// Environment variables by name.
+using Variables = std::map<std::string, std::string>;
+
+/// All that a case says about itself.
+struct CaseInfo {
+  std::string name{};  ///< "family/mistake", of letters, digits and `_-./`.
+  std::string mistake{};
+  std::string remedy{};
+  Expectation expected{};
+  /// Expectations under other detectors, where the one derived from `expected` is wrong.
+  std::map<Detector, Expectation> under{};
+  Needs needs{};
+  /// Left out, it is `quiet` only if the case expects an error that leaves the GPU alone.
+  std::optional<Risk> risk{};
+  /// For a case about races, streams or timing: no other case runs beside it, and its streams
+  /// keep their own hardware queues.
+  bool alone = false;
+  Variables environment{};         ///< For the fault and its control.
+  Variables faulty_environment{};  ///< For the fault only: the mistake is in the environment.
+
+  std::string file{};  ///< Filled in by CUFAULT_CASE, as is `line`.
+  int line = 0;
+
+  bool operator==(const CaseInfo&) const = default;
+};
+
+Expectation expectation_under(Detector detector, const CaseInfo& info);
+
+Risk risk_under(Detector detector, const CaseInfo& info);
+
+/// What makes an expectation impossible to meet, as the end of a sentence about its case.
+std::optional<std::string> find_contradiction(const Expectation& expected);
+
+/// The first thing that makes a suite's cases unusable, such as a name used twice.
+std::optional<std::string> find_defect(const std::vector<CaseInfo>& cases);
+
+std::vector<std::string> names_in(const std::vector<CaseInfo>& cases);
+
+/// "faults/labels/classes.cu:12".
+std::string source_of(const CaseInfo& info);
+
+}  // namespace cufault

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <cufault/model/exit_code.hpp>
+#include <cufault/model/gpu.hpp>
+#include <cufault/model/result.hpp>
+
+namespace cufault {
+
+/// What the user counts as a failed run.
+struct Policy {
+  bool strict = false;
+  bool allow_no_gpu = false;
+  std::optional<std::size_t> max_skips{};
+};
+
+struct Tally {
+  std::size_t passed = 0;
+  std::size_t failed = 0;
+  std::size_t unconfirmed = 0;  ///< Under `strict` these count as failed instead.
+  std::size_t skipped = 0;
+};
+
+Tally tally(const std::vector<Result>& results, bool strict);
+
+/// "40 passed, 1 failed, 2 skipped".
+std::string describe(const Tally& counts);
+
+/// What a run came to, whether or not it reached its end.
+struct RunOutcome {
+  std::vector<Result> results{};
+  GpuStatus gpu{};
+  std::optional<std::string> halt{};  ///< Why it was unsafe or useless to go on.
+  int signal = 0;                     ///< The signal that interrupted it.
+};
+
+struct Conclusion {
+  int exit_code = exit_code::ok;
+  std::string reason{};  ///< What the counts alone do not say.
+};
+
+Conclusion conclude(const RunOutcome& outcome, const Policy& policy);
+
+}  // namespace cufault

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <array>
+
+#include <cufault/model/names.hpp>
+
+namespace cufault {
+
+/// A way to run a case.
+enum class Detector {
+  plain,     ///< As a program normally runs.
+  blocking,  ///< With CUDA_LAUNCH_BLOCKING=1: each launch waits for its kernel.
+};
+
+constexpr auto names_of(Detector /*tag*/) {
+  return std::to_array<std::string_view>({"plain", "blocking"});
+}
+
+}  // namespace cufault

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <cufault/model/case_info.hpp>
+
+namespace cufault {
+
+/// How to start a child, given the environment that it inherits.
+struct Command {
+  std::vector<std::string> arguments{};
+  std::vector<std::string> unset{};
+  Variables set{};
+  std::string directory{};  ///< Empty for the current one.
+};
+
+/// A line that a shell runs as the command was run.
+std::string describe(const Command& command);
+
+Variables environment_of(const Command& command, Variables inherited);
+
+/// The inherited CUDA_* variables, by what the harness does with them.
+struct CudaSettings {
+  Variables kept{};
+  Variables neutralised{};  ///< Hidden from children, because they would change verdicts.
+};
+
+CudaSettings sort_cuda_settings(const Variables& inherited);
+
+/// A case's process makes the mistake, or is the control that leaves it out.
+enum class Role { fault, control };
+
+/// The variables that the harness, the detector and the case give a case's process.
+Variables variables_for(const CaseInfo& info, Role role, Detector detector);
+
+/// The value of CUDA_VISIBLE_DEVICES that shows only `device`: a UUID, or an index among the
+/// devices that are visible now. Nothing if CUDA_VISIBLE_DEVICES has no such index.
+std::optional<std::string> visible_device(const std::string& device, const Variables& inherited);
+
+/// Whether CUFAULT_ALLOW_NO_GPU=1 is set.
+bool allows_no_gpu(const Variables& inherited);
+
+}  // namespace cufault

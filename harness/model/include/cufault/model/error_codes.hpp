@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+namespace cufault {
+
+/// The codes that the harness itself acts on. The runtime and the driver API share their numbers.
+namespace error_code {
+inline constexpr int stub_library = 34;
+inline constexpr int insufficient_driver = 35;
+inline constexpr int no_device = 100;
+inline constexpr int no_kernel_image = 209;
+inline constexpr int device_assert = 710;
+}  // namespace error_code
+
+/// "cudaErrorAssert" for 710, and "cudaError(N)" for a number that CUDA 13.0 does not have.
+std::string error_name(int code);
+
+}  // namespace cufault

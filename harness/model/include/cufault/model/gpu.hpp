@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <cufault/model/case_info.hpp>
+
+namespace cufault {
+
+/// What a suite saw when it looked for a GPU. Past `error`, the fields describe device 0.
+struct GpuFacts {
+  int runtime_version = 0;  ///< As 13000 for 13.0.
+  int driver_version = 0;   ///< The newest CUDA that the driver supports; 0 without a driver.
+  int device_count = 0;
+  int error = 0;  ///< The first CUDA call that failed.
+
+  std::string name{};
+  std::string uuid{};
+  int capability = 0;        ///< As 90 for 9.0.
+  std::uint64_t memory = 0;  ///< Free bytes if a test kernel ran, else all the card has.
+  bool mps = false;
+  bool exclusive = false;         ///< Whether one process at a time may hold a context.
+  std::vector<int> attributes{};  ///< The cudaDeviceAttr values that are not zero.
+  bool miscomputed = false;       ///< Whether a test kernel gave a wrong answer.
+
+  bool operator==(const GpuFacts&) const = default;
+};
+
+/// From best to worst.
+enum class GpuState { ready, absent, unwell };
+
+struct GpuStatus {
+  GpuState state = GpuState::absent;
+  std::string reason{};  ///< Why it is not ready.
+  GpuFacts facts{};
+};
+
+GpuStatus assess(const GpuFacts& facts);
+
+/// Why a case must not or cannot run here, if so.
+std::optional<std::string> reason_to_skip(const CaseInfo& info, Detector detector,
+                                          const GpuStatus& gpu, Risk max_risk);
+
+/// "13.0" for 13000.
+std::string cuda_version_text(int version);
+
+/// "9.0" for 90.
+std::string capability_text(int capability);
+
+}  // namespace cufault

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <cufault/model/environment.hpp>
+#include <cufault/model/expectation.hpp>
+#include <cufault/model/output_digest.hpp>
+
+namespace cufault {
+
+enum class StepState { running, ok, failed };
+
+constexpr auto names_of(StepState /*tag*/) {
+  return std::to_array<std::string_view>({"running", "ok", "failed"});
+}
+
+/// One thing that a case did, and what came of it.
+struct Step {
+  Point point = Point::call;
+  std::string name{};
+  StepState state = StepState::running;
+  /// False for a failure that the harness met outside the case's steps. No expectation matches it.
+  bool declared = true;
+  int error = 0;
+  std::optional<int> status{};
+  std::optional<std::string> exception{};
+
+  bool operator==(const Step&) const = default;
+};
+
+/// How a case's process ended.
+enum class Ending {
+  finished,
+  skipped,
+  crashed,  ///< By a signal, or by an exit that the harness did not ask for.
+  timed_out,
+  broken,  ///< The harness could not do its part.
+};
+
+constexpr auto names_of(Ending /*tag*/) {
+  return std::to_array<std::string_view>({"finished", "skipped", "crashed", "timed_out", "broken"});
+}
+
+/// What one process of a case did.
+struct Observation {
+  Ending ending = Ending::finished;
+  std::string detail{};  ///< What happened, unless it finished.
+  std::vector<Step> steps{};
+  std::optional<bool> sticky{};  ///< Unknown unless it finished.
+  bool aftermath_begun = false;
+  OutputDigest output{};
+  Command command{};
+  double seconds = 0;
+};
+
+/// The step that ended the case by failing, or null.
+const Step* failed_step(const Observation& observation);
+
+/// Whether CUDA or a library reported the mistake. A wrong result or damage does not count.
+bool detected(const Observation& observation);
+
+/// Whether the GPU may still have been working for the process when it was last heard from.
+bool gpu_work_pending(const Observation& observation, GpuUse use);
+
+}  // namespace cufault

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <cufault/model/device_assert.hpp>
+
+namespace cufault {
+
+/// What is worth keeping of all that a child printed.
+struct OutputDigest {
+  std::optional<DeviceAssert> assertion{};  ///< The first.
+  std::vector<std::string> driver_log{};    ///< The first lines that CUDA_LOG_FILE produced.
+  std::string tail{};                       ///< The end of the rest, as raw bytes.
+  std::uint64_t bytes = 0;
+};
+
+/// Digests output as it arrives, in constant memory.
+class OutputDigester {
+ public:
+  static constexpr std::size_t tail_bytes = 4096;
+  static constexpr std::size_t longest_line = 16384;
+  static constexpr std::size_t driver_lines = 4;
+
+  void feed(std::string_view chunk);
+
+  OutputDigest finish() &&;
+
+ private:
+  void scan(std::string_view lines);
+
+  OutputDigest digest_;
+  std::string open_line_;
+};
+
+}  // namespace cufault

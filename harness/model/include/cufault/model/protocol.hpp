@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <cufault/model/case_info.hpp>
+#include <cufault/model/gpu.hpp>
+#include <cufault/model/message.hpp>
+#include <cufault/model/observation.hpp>
+
+// A suite's replies, as docs/protocol.md defines them. Each reply starts with hello().
+
+namespace cufault::protocol {
+
+/// Raised only when an older cufault would misread a reply. New fields and kinds need no new one.
+inline constexpr int version = 1;
+
+/// Names the descriptor that a child replies on.
+inline constexpr const char* channel_variable = "CUFAULT_CHANNEL";
+
+std::string hello();
+std::string listing(const std::vector<CaseInfo>& cases);
+std::string gpu(const GpuFacts& facts);
+
+/// Sent when a step starts and again when it ends.
+std::string step(const Step& step);
+std::string aftermath_begun();
+std::string finished(bool sticky);
+std::string skipped(const std::string& reason);
+std::string broken(const std::string& reason);
+
+/// These two throw ProtocolError.
+std::vector<CaseInfo> read_listing(std::string_view reply);
+GpuFacts read_gpu(std::string_view reply);
+
+/// Keeps all that precedes a problem. A reply that just stops is `crashed`; one that makes no
+/// sense is `broken`.
+Observation read_trial(std::string_view reply);
+
+}  // namespace cufault::protocol

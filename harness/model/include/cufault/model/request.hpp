@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <cufault/model/detector.hpp>
+#include <cufault/model/names.hpp>
+
+namespace cufault {
+
+enum class RequestKind {
+  list,     ///< Describe the cases. Needs no driver.
+  probe,    ///< Describe the GPU, without making a context.
+  health,   ///< Describe the GPU, and check that it computes.
+  fault,    ///< Run a case with its mistake.
+  control,  ///< Run a case without it.
+};
+
+constexpr auto names_of(RequestKind /*tag*/) {
+  return std::to_array<std::string_view>({"list", "probe", "health", "fault", "control"});
+}
+
+/// What the harness asks of a suite. Each request gets a process of its own.
+struct Request {
+  RequestKind kind = RequestKind::list;
+  std::string case_name{};
+  Detector detector = Detector::plain;
+
+  bool operator==(const Request&) const = default;
+};
+
+/// The argument that every request starts with.
+inline constexpr std::string_view request_flag = "--cufault";
+
+std::vector<std::string> to_arguments(const Request& request);
+
+std::optional<Request> parse_request(const std::vector<std::string>& arguments);
+
+}  // namespace cufault

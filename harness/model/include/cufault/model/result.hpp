@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <cufault/model/case_info.hpp>
+#include <cufault/model/observation.hpp>
+#include <cufault/model/verdict.hpp>
+
+namespace cufault {
+
+/// One run of a case: the process that makes the mistake, and its control.
+struct Attempt {
+  Judgement judgement{};
+  Observation fault{};
+  /// Absent if the fault's process did not finish, or the control needs a GPU and there is none.
+  std::optional<Observation> control{};
+};
+
+/// What came of one case under one detector.
+struct Result {
+  std::string suite{};
+  CaseInfo info{};
+  Detector detector = Detector::plain;
+  Judgement judgement{};
+  std::vector<Attempt> attempts{};  ///< None if it was skipped before it started.
+  std::string rerun{};              ///< A shell command that runs this case again.
+  double seconds = 0;
+};
+
+/// The attempt that best explains the verdict, or null if there was none.
+const Attempt* telling_attempt(const Result& result);
+
+/// The case's name, followed by the detector unless that is `plain`.
+std::string title_of(const std::string& name, Detector detector);
+
+}  // namespace cufault

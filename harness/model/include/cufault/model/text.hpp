@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <sstream>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace cufault {
+
+/// The parts, one after another, as a stream would print them.
+template <class... Parts>
+std::string concat(const Parts&... parts) {
+  std::ostringstream text;
+  (text << ... << parts);
+  return std::move(text).str();
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+
+/// The pieces between separators. Empty text has none, and a last separator adds none.
+std::vector<std::string> split(std::string_view text, char separator);
+
+/// "1 case", "2 cases".
+std::string count_of(std::size_t count, std::string_view noun);
+
+/// "64 MiB", rounded down.
+std::string mebibytes(std::uint64_t bytes);
+
+/// Text that a terminal and an XML parser both take literally. Invalid UTF-8, control characters
+/// other than tab and newline, and direction overrides become `\xNN`.
+std::string printable(std::string_view text);
+
+/// As printable(), with tabs and newlines turned into spaces.
+std::string one_line(std::string_view text);
+
+/// The words as one POSIX shell command, quoted where they need it.
+std::string shell_command(const std::vector<std::string>& words);
+
+}  // namespace cufault

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <string>
+
+#include <cufault/model/names.hpp>
+
+namespace cufault {
+
+enum class Verdict {
+  pass,
+  wrong_error,
+  wrong_point,
+  wrong_aftermath,
+  missed,
+  control_failed,
+  crash,
+  timeout,
+  flaky,
+  unconfirmed,
+  skip,
+  harness_error,
+};
+
+constexpr auto names_of(Verdict /*tag*/) {
+  return std::to_array<std::string_view>({"pass", "wrong_error", "wrong_point", "wrong_aftermath",
+                                          "missed", "control_failed", "crash", "timeout", "flaky",
+                                          "unconfirmed", "skip", "harness_error"});
+}
+
+constexpr bool is_failure(Verdict verdict, bool strict) {
+  return verdict == Verdict::unconfirmed ? strict
+                                         : verdict != Verdict::pass && verdict != Verdict::skip;
+}
+
+struct Judgement {
+  Verdict verdict = Verdict::pass;
+  std::string reason{};  ///< Empty for a pass.
+};
+
+}  // namespace cufault

@@ -1,0 +1,181 @@
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include <cufault/model/describe.hpp>
+#include <cufault/model/error_codes.hpp>
+#include <cufault/model/gpu.hpp>
+#include <cufault/model/judge.hpp>
+#include <cufault/model/text.hpp>
+
+namespace cufault {
+namespace {
+
+/// Each check below gives the reason why it fails, or nothing.
+using Objection = std::optional<std::string>;
+
+Verdict verdict_for(Ending ending) {
+  switch (ending) {
+    case Ending::finished: return Verdict::pass;
+    case Ending::skipped: return Verdict::skip;
+    case Ending::crashed: return Verdict::crash;
+    case Ending::timed_out: return Verdict::timeout;
+    case Ending::broken: break;
+  }
+  return Verdict::harness_error;
+}
+
+Objection check_control(const Observation& control, int capability) {
+  if (control.ending != Ending::finished) {
+    return concat("the control did not finish: ", control.detail);
+  }
+  const Step* const step = failed_step(control);
+  if (step == nullptr && control.sticky != true) {
+    return std::nullopt;
+  }
+  if (step != nullptr && step->error == error_code::no_kernel_image) {
+    return concat("the suite has no code for this GPU: build it with CMAKE_CUDA_ARCHITECTURES=",
+                  capability);
+  }
+  return concat("without the mistake, the case still gives ", describe_outcome(control));
+}
+
+std::string why_missed(const Expectation& expected) {
+  if (expected.point == Point::none) {
+    return "the case showed no evidence of damage";
+  }
+  if (expected.error == error_code::device_assert) {
+    return "no step failed; note that NDEBUG, which release builds define, removes assert()";
+  }
+  return "no step failed";
+}
+
+Objection check_error(const Expectation& expected, const Step& step) {
+  // A cufault::Error is an exception too, but its code already says what it is.
+  const bool stray_exception = step.exception && step.error == 0 && expected.exception.empty();
+  if (step.error != expected.error || step.status != expected.status || stray_exception) {
+    return concat("got ", describe_failure(step), ", not ", describe_failure(expected));
+  }
+  const std::string message = step.exception.value_or("");
+  if (message.find(expected.exception) == std::string::npos) {
+    return concat("got the message \"", message, "\", which lacks \"", expected.exception, '"');
+  }
+  return std::nullopt;
+}
+
+Objection check_assertion(const Expectation& expected, const OutputDigest& output) {
+  if (!expected.assertion ||
+      (output.assertion && matches(*expected.assertion, *output.assertion))) {
+    return std::nullopt;
+  }
+  return output.assertion ? "another device assert failed than the one expected"
+                          : "the process printed no device assert";
+}
+
+bool is_target(const Expectation& expected, const Step& step) {
+  return step.declared && step.point == expected.point &&
+         (expected.step.empty() || step.name == expected.step);
+}
+
+/// `failed` is one of `steps`; `all_steps` is the case from end to end, if a control ran it.
+Objection check_point(const Expectation& expected, const std::vector<Step>& steps,
+                      const Step& failed, const std::vector<Step>* all_steps) {
+  const auto targets = [&](const Step& step) { return is_target(expected, step); };
+  const std::span<const Step> before(steps.data(), &failed);
+  const std::string place = describe_place(failed);
+  const std::string target = describe_place(expected);
+  if (std::ranges::any_of(before, targets)) {
+    return concat("it came late, at ", place, ", after ", target, " had succeeded");
+  }
+  if (targets(failed)) {
+    return std::nullopt;
+  }
+  if (all_steps != nullptr && std::ranges::none_of(*all_steps, targets)) {
+    return concat("it came at ", place, ", and the case has no step ", target);
+  }
+  const bool window_open =
+      !expected.earliest.empty() && std::ranges::count(steps, expected.earliest, &Step::name) > 0;
+  if (window_open && failed.declared) {
+    return std::nullopt;
+  }
+  return concat("it came early, at ", place, ", before ", target);
+}
+
+Judgement compare(const Expectation& expected, const Observation& fault,
+                  const std::optional<Observation>& control) {
+  const Step* const failed = failed_step(fault);
+  if (failed == nullptr) {
+    return {Verdict::missed, why_missed(expected)};
+  }
+  if (!is_silent(expected.point) && !detected(fault)) {
+    return {Verdict::missed,
+            concat("nothing reported the mistake, and it left ", describe_outcome(fault))};
+  }
+  if (auto reason = check_error(expected, *failed)) {
+    return {Verdict::wrong_error, *reason};
+  }
+  if (auto reason = check_assertion(expected, fault.output)) {
+    return {Verdict::wrong_error, *reason};
+  }
+  if (auto reason =
+          check_point(expected, fault.steps, *failed, control ? &control->steps : nullptr)) {
+    return {Verdict::wrong_point, *reason};
+  }
+  if (fault.sticky != expected.sticky) {
+    return {Verdict::wrong_aftermath, expected.sticky ? "the process could still use CUDA"
+                                                      : "the process lost the use of CUDA"};
+  }
+  return {};
+}
+
+}  // namespace
+
+Judgement judge(const Expectation& expected, const Observation& fault,
+                const std::optional<Observation>& control, int capability) {
+  if (fault.ending != Ending::finished) {
+    return {verdict_for(fault.ending), fault.detail};
+  }
+  if (control) {
+    if (control->ending == Ending::broken || control->ending == Ending::skipped) {
+      return {verdict_for(control->ending), concat("in the control: ", control->detail)};
+    }
+    if (auto reason = check_control(*control, capability)) {
+      return {Verdict::control_failed, *reason};
+    }
+  }
+  Judgement judgement = compare(expected, fault, control);
+  const bool seen_only_elsewhere = capability != 0 && !expected.observed_on.empty() &&
+                                   std::ranges::count(expected.observed_on, capability) == 0;
+  if (judgement.verdict != Verdict::pass && seen_only_elsewhere) {
+    return {Verdict::unconfirmed,
+            concat(judgement.reason, "; the expectation is ", describe_basis(expected),
+                   ", and this GPU is ", capability_text(capability))};
+  }
+  return judgement;
+}
+
+Judgement combine(const std::vector<Attempt>& attempts) {
+  std::map<Verdict, std::vector<const Judgement*>> by_verdict;
+  for (const Attempt& attempt : attempts) {
+    by_verdict[attempt.judgement.verdict].push_back(&attempt.judgement);
+  }
+  if (by_verdict.contains(Verdict::harness_error)) {
+    return *by_verdict[Verdict::harness_error].front();
+  }
+  if (by_verdict.size() == 1) {
+    return attempts.front().judgement;
+  }
+  // Nothing promises that undocumented behaviour is steady on a GPU where it was never seen.
+  if (by_verdict.size() == 2 && by_verdict.contains(Verdict::pass) &&
+      by_verdict.contains(Verdict::unconfirmed)) {
+    return *by_verdict[Verdict::unconfirmed].front();
+  }
+  std::vector<std::string> counts;
+  counts.reserve(by_verdict.size());
+  for (const auto& [verdict, judgements] : by_verdict) {
+    counts.push_back(concat(judgements.size(), ' ', name_of(verdict)));
+  }
+  return {Verdict::flaky, concat("the attempts disagree: ", join(counts, ", "))};
+}
+
+}  // namespace cufault
