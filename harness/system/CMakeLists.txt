@@ -1,0 +1,10 @@
+cufault_add_library(system
+  descriptor.cpp
+  host.cpp
+  keeper.cpp
+  output_file.cpp
+  process.cpp
+  stop_flag.cpp
+)
+target_link_libraries(cufault_system PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+cufault_export(system IN suite)

@@ -1,0 +1,75 @@
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <array>
+#include <fstream>
+#include <string_view>
+
+#include <cufault/system/host.hpp>
+#include <cufault/system/library.hpp>
+
+namespace cufault {
+
+std::filesystem::path own_program() { return std::filesystem::read_symlink("/proc/self/exe"); }
+
+std::vector<std::string> own_arguments() {
+  std::ifstream file("/proc/self/cmdline");
+  std::vector<std::string> arguments;
+  for (std::string argument; std::getline(file, argument, '\0');) {
+    arguments.push_back(argument);
+  }
+  return arguments;
+}
+
+std::map<std::string, std::string> own_environment() {
+  std::map<std::string, std::string> variables;
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (const std::size_t equals = text.find('='); equals != std::string_view::npos) {
+      variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
+  }
+  return variables;
+}
+
+std::string host_name() {
+  utsname names{};
+  uname(&names);
+  return names.nodename;
+}
+
+int usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0
+             ? CPU_COUNT(&cores)
+             : static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+}
+
+std::size_t terminal_columns(int fd) {
+  if (isatty(fd) == 0) {
+    return 0;
+  }
+  constexpr std::size_t usual = 80;
+  winsize size{};
+  return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : usual;
+}
+
+std::optional<std::string> nvidia_driver_version() {
+  constexpr const char* nvml = "libnvidia-ml.so.1";
+  constexpr unsigned attach_no_gpu = 2;  // NVML_INIT_FLAG_NO_ATTACH
+  auto* const init = find_function<int(unsigned)>(nvml, "nvmlInitWithFlags");
+  auto* const get_version = find_function<int(char*, unsigned)>(nvml, "nvmlSystemGetDriverVersion");
+  auto* const shutdown = find_function<int()>(nvml, "nvmlShutdown");
+  if (init == nullptr || get_version == nullptr || shutdown == nullptr ||
+      init(attach_no_gpu) != 0) {
+    return std::nullopt;
+  }
+  std::array<char, 96> version{};
+  const bool known = get_version(version.data(), version.size()) == 0;
+  shutdown();
+  return known ? std::optional<std::string>(version.data()) : std::nullopt;
+}
+
+}  // namespace cufault

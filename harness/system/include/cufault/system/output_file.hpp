@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace cufault {
+
+/// A file that is checked before the work starts, and written whole or not at all when it ends.
+/// Both throw std::system_error, with a message that names the path.
+class OutputFile {
+ public:
+  /// "-" is standard output. An existing file is left as it is until write().
+  explicit OutputFile(const std::string& path);
+
+  void write(std::string_view contents) const;
+
+  [[nodiscard]] bool is_standard_output() const { return kind_ == Kind::standard_output; }
+
+  /// Whether what one writes would replace, or run into, what the other writes.
+  [[nodiscard]] bool collides_with(const OutputFile& other) const;
+
+ private:
+  enum class Kind {
+    regular,  ///< Replaced by renaming a finished file over it.
+    special,  ///< A device or a pipe, which must be written to and never replaced.
+    standard_output,
+  };
+
+  std::string failure_;
+  std::filesystem::path path_;
+  Kind kind_ = Kind::regular;
+};
+
+}  // namespace cufault

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <cufault/system/stop_flag.hpp>
+
+namespace cufault {
+
+using Seconds = std::chrono::duration<double>;
+
+/// The child's end of a private pipe, apart from its output.
+inline constexpr int channel_fd = 3;
+
+struct ProcessSpec {
+  std::vector<std::string> arguments{};  ///< The first is the program's path; PATH is not searched.
+  std::map<std::string, std::string> environment{};
+  std::string directory{};  ///< Empty for the current one.
+  Seconds timeout{};
+  /// These get bytes as they arrive. Standard output and error come as one stream.
+  std::function<void(std::string_view)> on_output{};
+  std::function<void(std::string_view)> on_channel{};
+};
+
+enum class ProcessFate {
+  exited,       ///< `code` is its exit status.
+  signalled,    ///< `code` is the signal.
+  not_started,  ///< `code` is an errno.
+  timed_out,
+  stopped,     ///< By the StopFlag.
+  unkillable,  ///< It outlived SIGKILL, as a process that is stuck in a driver does.
+};
+
+struct ProcessEnd {
+  ProcessFate fate = ProcessFate::exited;
+  int code = 0;
+  Seconds duration{};
+};
+
+/// Runs a child to its end. At the timeout or a stop, its process group gets SIGTERM, and a second
+/// later SIGKILL. None of its descendants outlives this call, or the calling process.
+ProcessEnd run_process(const ProcessSpec& spec, const StopFlag& stop);
+
+/// "was killed by signal 11 (Segmentation fault)", "exited with status 3".
+std::string describe(const ProcessEnd& end);
+
+}  // namespace cufault

@@ -1,0 +1,29 @@
+#pragma once
+
+// A keeper is a small process between the harness and a child. As the subreaper of the child's
+// descendants it can end all of them, even those that left the process group; and since it acts
+// when its link to the harness closes, it does so even if the harness is killed outright.
+
+namespace cufault::keeper {
+
+/// All is prepared before the fork, because the keeper may only make async-signal-safe calls.
+struct Launch {
+  char* const* arguments;
+  char* const* environment;
+  const char* directory;  ///< Null to stay in the current one.
+  int output;             ///< Becomes the child's standard output and error.
+  int channel;            ///< Becomes the child's descriptor `channel_fd`.
+  /// A packet socket to the harness. A byte on it asks the child to stop, and its end kills it.
+  int link;
+};
+
+/// The keeper's packet: the child could not start, or it and its descendants are gone.
+struct Report {
+  int start_errno;
+  int wait_status;
+};
+
+/// Call in a new process, with all signals blocked.
+[[noreturn]] void keep(const Launch& launch);
+
+}  // namespace cufault::keeper

@@ -1,0 +1,201 @@
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <optional>
+#include <system_error>
+
+#include <cufault/system/process.hpp>
+
+#include "keeper.hpp"
+
+namespace cufault {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Deadline = std::chrono::time_point<Clock, Seconds>;
+
+constexpr Seconds time_to_stop{1};
+constexpr Seconds time_to_die{10};
+
+/// A pipe from the child, and where its bytes go.
+class Inflow {
+ public:
+  explicit Inflow(std::function<void(std::string_view)> sink) : sink_(std::move(sink)) {
+    std::array<int, 2> ends{};
+    or_throw(pipe2(ends.data(), O_CLOEXEC), "pipe");
+    read_end_ = Descriptor(ends[0]);
+    write_end_ = Descriptor(ends[1]);
+  }
+
+  [[nodiscard]] int fd() const { return read_end_.get(); }
+  Descriptor take_write_end() { return std::move(write_end_); }
+
+  /// Passes on what the pipe holds now. It never waits for more, so neither a silent nor a
+  /// tireless writer can hold it up.
+  std::size_t drain() {
+    int available = 0;
+    if (ioctl(fd(), FIONREAD, &available) != 0 || available == 0) {
+      return 0;
+    }
+    buffer_.resize(static_cast<std::size_t>(available));
+    const auto got =
+        static_cast<std::size_t>(std::max<ssize_t>(read(fd(), buffer_.data(), buffer_.size()), 0));
+    if (sink_) {
+      sink_(std::string_view(buffer_).substr(0, got));
+    }
+    return got;
+  }
+
+  void on_poll(const pollfd& wait) {
+    if (wait.revents != 0 && drain() == 0) {
+      read_end_.reset();  // Ready but empty: every writer has closed it.
+    }
+  }
+
+ private:
+  std::function<void(std::string_view)> sink_;
+  Descriptor read_end_;
+  Descriptor write_end_;
+  std::string buffer_;
+};
+
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1, nullptr);
+  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  return pointers;
+}
+
+pid_t fork_keeper(const keeper::Launch& launch) {
+  // Blocked from before the fork, so that none of the caller's handlers ever runs in the keeper.
+  sigset_t all;
+  sigset_t previous;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  const pid_t pid = fork();
+  if (pid == 0) {
+    keeper::keep(launch);
+  }
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  return or_throw(pid, "fork");
+}
+
+/// The harness's side of a child and its keeper.
+class Child {
+ public:
+  explicit Child(const ProcessSpec& spec) : output_(spec.on_output), channel_(spec.on_channel) {
+    std::vector<std::string> arguments = spec.arguments;
+    std::vector<std::string> variables;
+    variables.reserve(spec.environment.size());
+    for (const auto& [name, value] : spec.environment) {
+      variables.emplace_back(name).append("=").append(value);
+    }
+    std::array<int, 2> ends{};
+    or_throw(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
+    link_ = Descriptor(ends[0]);
+    const Descriptor far_link(ends[1]);
+    keeper_ = fork_keeper({.arguments = pointers_to(arguments).data(),
+                           .environment = pointers_to(variables).data(),
+                           .directory = spec.directory.empty() ? nullptr : spec.directory.c_str(),
+                           .output = output_.take_write_end().get(),
+                           .channel = channel_.take_write_end().get(),
+                           .link = far_link.get()});
+  }
+
+  /// Passes on the child's bytes until it ends, the deadline passes or `stop_fd` is readable.
+  std::optional<ProcessEnd> wait(Deadline deadline, int stop_fd = -1) {
+    while (true) {
+      const double left = std::clamp(Seconds(deadline - Clock::now()).count(), 0.0, 60.0);
+      std::array<pollfd, 4> waits{{{link_.get(), POLLIN, 0},
+                                   {stop_fd, POLLIN, 0},
+                                   {output_.fd(), POLLIN, 0},
+                                   {channel_.fd(), POLLIN, 0}}};
+      if (poll(waits.data(), waits.size(), left > 0 ? static_cast<int>(left * 1000) + 1 : 0) < 0) {
+        continue;
+      }
+      if (waits[0].revents != 0) {
+        return collect();
+      }
+      output_.on_poll(waits[2]);
+      channel_.on_poll(waits[3]);
+      if (waits[1].revents != 0 || left == 0) {
+        return std::nullopt;
+      }
+    }
+  }
+
+  void ask_to_stop() { send(link_.get(), "T", 1, MSG_NOSIGNAL); }
+  void kill() { shutdown(link_.get(), SHUT_WR); }
+
+ private:
+  ProcessEnd collect() {
+    // If the keeper was itself killed it sends nothing, and its death has killed the child.
+    keeper::Report report{.start_errno = 0, .wait_status = SIGKILL};
+    recv(link_.get(), &report, sizeof report, 0);
+    while (waitpid(keeper_, nullptr, 0) < 0 && errno == EINTR) {
+    }
+    output_.drain();
+    channel_.drain();
+    if (report.start_errno != 0) {
+      return {.fate = ProcessFate::not_started, .code = report.start_errno};
+    }
+    if (WIFSIGNALED(report.wait_status)) {
+      return {.fate = ProcessFate::signalled, .code = WTERMSIG(report.wait_status)};
+    }
+    return {.fate = ProcessFate::exited, .code = WEXITSTATUS(report.wait_status)};
+  }
+
+  Inflow output_;
+  Inflow channel_;
+  Descriptor link_;
+  pid_t keeper_ = 0;
+};
+
+ProcessEnd end_by_force(Child& child, ProcessFate cause) {
+  child.ask_to_stop();
+  if (child.wait(Clock::now() + time_to_stop)) {
+    return {.fate = cause};
+  }
+  child.kill();
+  return {.fate = child.wait(Clock::now() + time_to_die) ? cause : ProcessFate::unkillable};
+}
+
+}  // namespace
+
+ProcessEnd run_process(const ProcessSpec& spec, const StopFlag& stop) {
+  if (stop.raised()) {
+    return {.fate = ProcessFate::stopped};
+  }
+  const auto start = Clock::now();
+  Child child(spec);
+  std::optional<ProcessEnd> end = child.wait(start + spec.timeout, stop.fd());
+  if (!end) {
+    end = end_by_force(child, stop.raised() ? ProcessFate::stopped : ProcessFate::timed_out);
+  }
+  end->duration = Clock::now() - start;
+  return *end;
+}
+
+std::string describe(const ProcessEnd& end) {
+  switch (end.fate) {
+    case ProcessFate::exited: return "exited with status " + std::to_string(end.code);
+    case ProcessFate::signalled:
+      // glibc's strsignal() keeps its buffer for each thread.
+      return "was killed by signal " + std::to_string(end.code) + " (" + strsignal(end.code) +
+             ")";  // NOLINT(concurrency-mt-unsafe)
+    case ProcessFate::not_started:
+      return "could not start: " + std::generic_category().message(end.code);
+    case ProcessFate::timed_out: return "ran out of time";
+    case ProcessFate::stopped: return "was stopped";
+    case ProcessFate::unkillable: break;
+  }
+  return "could not be killed";
+}
+
+}  // namespace cufault
