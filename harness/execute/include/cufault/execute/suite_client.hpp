@@ -1,0 +1,73 @@
+#pragma once
+
+#include <exception>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <cufault/model/case_info.hpp>
+#include <cufault/model/environment.hpp>
+#include <cufault/model/gpu.hpp>
+#include <cufault/model/observation.hpp>
+#include <cufault/model/request.hpp>
+#include <cufault/system/process.hpp>
+#include <cufault/system/stop_flag.hpp>
+
+namespace cufault {
+
+/// A program that answers requests.
+struct Suite {
+  std::string name;
+  std::function<Command(const Request&)> command_for;
+};
+
+/// The suite at a path. Its name in records is the file's.
+Suite suite_at(const std::filesystem::path& program);
+
+inline constexpr Seconds default_timeout{30};
+
+/// What all of a run's children have in common.
+struct ChildSettings {
+  Variables inherited{};
+  std::optional<std::string> visible_devices{};  ///< Replaces CUDA_VISIBLE_DEVICES.
+  Seconds timeout = default_timeout;
+};
+
+/// The StopFlag ended a child, so there is nothing to say about it.
+class Stopped : public std::exception {};
+
+/// Puts requests to a suite, each in a fresh process. Every request may throw Stopped, and any
+/// number of threads may make them at once.
+class SuiteClient {
+ public:
+  SuiteClient(Suite suite, ChildSettings settings, const StopFlag& stop);
+
+  [[nodiscard]] const std::string& name() const { return suite_.name; }
+
+  /// The cases, by name. Throws a Refusal if the program is not a usable suite.
+  [[nodiscard]] std::vector<CaseInfo> list() const;
+
+  /// `depth` is `probe` or `health`. If the child crashes or hangs, the GPU is unwell.
+  [[nodiscard]] GpuStatus examine_gpu(RequestKind depth) const;
+
+  struct Sighting {
+    Observation observation;
+    ProcessFate fate;
+  };
+
+  [[nodiscard]] Sighting observe(const CaseInfo& info, Role role, Detector detector) const;
+
+ private:
+  struct Reply;
+
+  [[nodiscard]] Reply ask(const Request& request, const Variables& variables,
+                          Seconds timeout) const;
+
+  Suite suite_;
+  ChildSettings settings_;
+  const StopFlag* stop_;
+};
+
+}  // namespace cufault

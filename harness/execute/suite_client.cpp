@@ -1,0 +1,156 @@
+#include <algorithm>
+
+#include <cufault/execute/suite_client.hpp>
+#include <cufault/model/exit_code.hpp>
+#include <cufault/model/protocol.hpp>
+#include <cufault/model/text.hpp>
+
+namespace cufault {
+namespace {
+
+constexpr std::size_t mebibyte = std::size_t{1} << 20U;
+
+constexpr std::size_t longest_reply(RequestKind kind) {
+  return (kind == RequestKind::list ? 16 : 2) * mebibyte;
+}
+
+}  // namespace
+
+struct SuiteClient::Reply {
+  Command command{};
+  ProcessEnd end{};
+  std::string text{};
+  std::optional<std::string> overflow{};  ///< Says so, if `text` is only the start.
+  OutputDigest output{};
+
+  [[nodiscard]] bool exited_cleanly() const {
+    return end.fate == ProcessFate::exited && end.code == 0;
+  }
+
+  /// The text, if the child gave it whole and then exited cleanly. Throws ProtocolError.
+  [[nodiscard]] const std::string& whole_text() const {
+    if (overflow) {
+      throw ProtocolError(*overflow);
+    }
+    if (!exited_cleanly()) {
+      const std::vector<std::string> lines = split(output.tail, '\n');
+      throw ProtocolError(concat("it ", describe(end),
+                                 lines.empty() ? "" : concat(" after printing: ", lines.back())));
+    }
+    if (text.empty()) {
+      throw ProtocolError("it gave no reply");
+    }
+    return text;
+  }
+};
+
+Suite suite_at(const std::filesystem::path& program) {
+  return {.name = program.filename(),
+          .command_for = [path = std::filesystem::absolute(program).lexically_normal()](
+                             const Request& request) {
+            Command command{.arguments = to_arguments(request)};
+            command.arguments.insert(command.arguments.begin(), path);
+            return command;
+          }};
+}
+
+SuiteClient::SuiteClient(Suite suite, ChildSettings settings, const StopFlag& stop)
+    : suite_(std::move(suite)), settings_(std::move(settings)), stop_(&stop) {}
+
+std::vector<CaseInfo> SuiteClient::list() const {
+  const Reply reply = ask({.kind = RequestKind::list}, {}, default_timeout);
+  try {
+    std::vector<CaseInfo> cases = protocol::read_listing(reply.whole_text());
+    if (const auto defect = find_defect(cases)) {
+      throw ProtocolError(*defect);
+    }
+    std::ranges::sort(cases, {}, &CaseInfo::name);
+    return cases;
+  } catch (const ProtocolError& error) {
+    throw Refusal(exit_code::usage, concat(reply.command.arguments.front(),
+                                           " is not a usable cufault suite: ", error.what()));
+  }
+}
+
+GpuStatus SuiteClient::examine_gpu(RequestKind depth) const {
+  // A short --timeout is meant for cases: an idle GPU may need seconds to wake.
+  const Reply reply = ask({.kind = depth}, variables_for({}, Role::control, Detector::plain),
+                          std::max(settings_.timeout, default_timeout));
+  try {
+    return assess(protocol::read_gpu(reply.whole_text()));
+  } catch (const ProtocolError& error) {
+    return {.state = GpuState::unwell,
+            .reason = concat("the process that checks the GPU failed: ", error.what())};
+  }
+}
+
+SuiteClient::Sighting SuiteClient::observe(const CaseInfo& info, Role role,
+                                           Detector detector) const {
+  const RequestKind kind = role == Role::fault ? RequestKind::fault : RequestKind::control;
+  Reply reply = ask({.kind = kind, .case_name = info.name, .detector = detector},
+                    variables_for(info, role, detector), settings_.timeout);
+  Observation seen = protocol::read_trial(reply.text);
+  const auto ended = [&](Ending ending, const auto&... detail) {
+    seen.ending = ending;
+    seen.detail = concat(detail...);
+  };
+  const ProcessFate fate = reply.end.fate;
+  if (fate == ProcessFate::timed_out || fate == ProcessFate::unkillable) {
+    ended(Ending::timed_out, "the process was still running after ", settings_.timeout.count(),
+          " s");
+  } else if (fate == ProcessFate::not_started) {
+    ended(Ending::broken, "the process ", describe(reply.end));
+  } else if (reply.overflow) {
+    ended(Ending::broken, *reply.overflow);
+  } else if (!reply.exited_cleanly()) {
+    ended(Ending::crashed, "the process ", describe(reply.end));
+  } else if (seen.ending == Ending::crashed) {
+    ended(Ending::crashed, "the process exited with status 0 before the case was over");
+  }
+  seen.output = std::move(reply.output);
+  seen.command = std::move(reply.command);
+  seen.seconds = reply.end.duration.count();
+  return {.observation = std::move(seen), .fate = fate};
+}
+
+SuiteClient::Reply SuiteClient::ask(const Request& request, const Variables& variables,
+                                    Seconds timeout) const {
+  Reply reply{.command = suite_.command_for(request)};
+  Command& command = reply.command;
+  command.set.insert(variables.begin(), variables.end());
+  if (settings_.visible_devices) {
+    command.set.emplace("CUDA_VISIBLE_DEVICES", *settings_.visible_devices);  // A case's own wins.
+  }
+  for (const auto& [name, value] : sort_cuda_settings(settings_.inherited).neutralised) {
+    command.unset.push_back(name);
+  }
+
+  // The channel is not part of the command: without one, a child reports on standard error, which
+  // is what someone who repeats the command in a debugger needs.
+  Variables environment = environment_of(command, settings_.inherited);
+  environment[protocol::channel_variable] = concat(channel_fd);
+
+  OutputDigester digester;
+  const std::size_t limit = longest_reply(request.kind);
+  const auto on_channel = [&](std::string_view bytes) {
+    const std::size_t room = limit - reply.text.size();
+    reply.text += bytes.substr(0, room);
+    if (bytes.size() > room && !reply.overflow) {
+      reply.overflow = concat("the reply is longer than ", mebibytes(limit));
+    }
+  };
+  reply.end = run_process({.arguments = command.arguments,
+                           .environment = std::move(environment),
+                           .directory = command.directory,
+                           .timeout = timeout,
+                           .on_output = [&](std::string_view bytes) { digester.feed(bytes); },
+                           .on_channel = on_channel},
+                          *stop_);
+  if (reply.end.fate == ProcessFate::stopped) {
+    throw Stopped();
+  }
+  reply.output = std::move(digester).finish();
+  return reply;
+}
+
+}  // namespace cufault

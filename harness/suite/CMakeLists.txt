@@ -1,0 +1,24 @@
+cufault_add_library(suite
+  channel.cpp
+  gate.cpp
+  gpu_probe.cpp
+  hosted.cpp
+  main.cpp
+  registry.cpp
+  serve.cpp
+  standalone.cpp
+  standalone_options.cpp
+  test_kernel.cu
+  trial.cpp
+  trial_state.cpp
+)
+target_link_libraries(cufault_suite PUBLIC cufault::core cufault::model PRIVATE cufault::execute)
+cufault_use_cuda20(cufault_suite)
+# The test kernel must run wherever a user's suite does, whatever this build was made for.
+set_target_properties(cufault_suite PROPERTIES CUDA_ARCHITECTURES "${CUFAULT_EVERY_GPU}")
+cufault_export(suite IN suite)
+
+# The adapter is one header, so that it works with whichever GoogleTest the user links.
+add_library(cufault_gtest INTERFACE)
+target_link_libraries(cufault_gtest INTERFACE cufault::suite)
+cufault_export(gtest IN gtest)

@@ -1,0 +1,104 @@
+#include "gpu_probe.hpp"
+
+#include <filesystem>
+#include <iomanip>
+#include <optional>
+#include <sstream>
+
+#include <cuda_runtime_api.h>
+
+#include <cufault/core/error.hpp>
+#include <cufault/system/host.hpp>
+#include <cufault/system/library.hpp>
+
+#include "test_kernel.hpp"
+
+namespace cufault::detail {
+namespace {
+
+/// Asks the driver itself: the runtime reports 0 for a driver that it has refused.
+int driver_version() {
+  auto* const get_version = find_function<int(int*)>("libcuda.so.1", "cuDriverGetVersion");
+  int version = 0;
+  return get_version != nullptr && get_version(&version) == 0 ? version : 0;
+}
+
+std::optional<int> attribute(int number) {
+  int value = 0;
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): unknown numbers just fail.
+  const cudaError_t error = cudaDeviceGetAttribute(&value, static_cast<cudaDeviceAttr>(number), 0);
+  cudaGetLastError();
+  return error == cudaSuccess ? std::optional(value) : std::nullopt;
+}
+
+bool is_under_mps() {
+  constexpr int mps_enabled = 133;  // cudaDevAttrMpsEnabled, which the first 12.x releases lack.
+  if (const auto enabled = attribute(mps_enabled)) {
+    return *enabled != 0;
+  }
+  Variables variables = own_environment();
+  variables.emplace("CUDA_MPS_PIPE_DIRECTORY", "/tmp/nvidia-mps");
+  std::error_code unreadable;
+  return std::filesystem::exists(variables["CUDA_MPS_PIPE_DIRECTORY"] + "/control", unreadable);
+}
+
+/// As nvidia-smi prints it.
+std::string uuid_text(const cudaUUID_t& uuid) {
+  std::ostringstream text;
+  text << "GPU" << std::hex << std::setfill('0');
+  int index = 0;
+  for (const char byte : uuid.bytes) {
+    const bool starts_group = index == 0 || index == 4 || index == 6 || index == 8 || index == 10;
+    text << (starts_group ? "-" : "") << std::setw(2) << int{static_cast<unsigned char>(byte)};
+    ++index;
+  }
+  return text.str();
+}
+
+void describe_device(GpuFacts& facts) {
+  cudaDeviceProp properties{};
+  check(cudaGetDeviceProperties(&properties, 0));
+  facts.name = properties.name;
+  facts.uuid = uuid_text(properties.uuid);
+  facts.capability = (properties.major * 10) + properties.minor;
+  facts.memory = properties.totalGlobalMem;
+  facts.mps = is_under_mps();
+  facts.exclusive = attribute(cudaDevAttrComputeMode) == cudaComputeModeExclusiveProcess;
+  for (int number = 1; number < cudaDevAttrMax; ++number) {
+    if (attribute(number).value_or(0) != 0) {
+      facts.attributes.push_back(number);
+    }
+  }
+}
+
+}  // namespace
+
+GpuFacts describe_gpu() {
+  GpuFacts facts{.runtime_version = CUDART_VERSION, .driver_version = driver_version()};
+  try {
+    check(cudaGetDeviceCount(&facts.device_count));
+    check(facts.device_count > 0 ? cudaSuccess : cudaErrorNoDevice);
+    describe_device(facts);
+  } catch (const Error& error) {
+    facts.error = static_cast<int>(error.code());
+  }
+  return facts;
+}
+
+GpuFacts check_gpu() {
+  GpuFacts facts = describe_gpu();
+  if (facts.error != 0) {
+    return facts;
+  }
+  const TestKernelOutcome outcome = run_test_kernel();
+  facts.error = outcome.error;
+  facts.miscomputed = outcome.miscomputed;
+  std::size_t free = 0;
+  std::size_t total = 0;
+  if (cudaMemGetInfo(&free, &total) == cudaSuccess) {
+    facts.memory = free;
+  }
+  return facts;
+}
+
+}  // namespace cufault::detail

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cufault/model/case_info.hpp>
+#include <cufault/suite/trial.hpp>
+
+/// Declares a case: a C++ identifier, a braced CaseInfo, and then a body, in which `trial` is the
+/// Trial. The body runs twice, each time in a new process: with the mistake, and as its control.
+#define CUFAULT_CASE(id, ...)                                                                      \
+  static void cufault_body_##id(::cufault::Trial& trial);                                          \
+  static const ::cufault::detail::Registration cufault_case_##id{                                  \
+      []() -> ::cufault::CaseInfo { return __VA_ARGS__; }, cufault_body_##id, __FILE__, __LINE__}; \
+  static void cufault_body_##id([[maybe_unused]] ::cufault::Trial& trial)
+
+namespace cufault {
+
+/// The CUDA runtime that the case is compiled against, as 13000 for 13.0, for expectations that
+/// depend on it.
+inline constexpr int runtime_version = CUDART_VERSION;
+
+namespace detail {
+
+/// Adds a case to the suite. `describe` is not called before main(), so it may use other statics.
+struct Registration {
+  Registration(CaseInfo (*describe)(), void (*body)(Trial&), const char* file, int line) noexcept;
+};
+
+}  // namespace detail
+}  // namespace cufault

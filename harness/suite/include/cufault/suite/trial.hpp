@@ -1,0 +1,111 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <type_traits>
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+
+#include <cufault/core/error.hpp>
+#include <cufault/model/expectation.hpp>
+
+namespace cufault {
+namespace detail {
+
+class TrialState;
+
+/// What a step's action returned.
+struct Returned {
+  int error = 0;
+  std::optional<int> status{};
+};
+
+template <class Action>
+Returned invoke_action(Action& action) {
+  using Value = std::remove_cvref_t<std::invoke_result_t<Action&>>;
+  if constexpr (std::is_void_v<Value>) {
+    action();
+    return {};
+  } else if constexpr (std::is_same_v<Value, cudaError_t> || std::is_same_v<Value, CUresult>) {
+    return {.error = static_cast<int>(action())};
+  } else {
+    static_assert(
+        (std::is_enum_v<Value> || std::is_integral_v<Value>) && !std::is_same_v<Value, bool>,
+        "a step returns nothing, a cudaError_t, a CUresult, or a status where 0 is success");
+    const auto status = static_cast<int>(action());
+    return {.status = status == 0 ? std::nullopt : std::optional(status)};
+  }
+}
+
+}  // namespace detail
+
+/// A case's link to the harness. Each step is reported as it starts and as it ends, and the first
+/// that fails ends the body. Take steps one at a time, on the thread that runs the body.
+///
+/// An action returns nothing, a cudaError_t, a CUresult or a library's own status (0 for success),
+/// and may throw.
+class Trial {
+ public:
+  explicit Trial(detail::TrialState& state) : state_(&state) {}
+
+  /// Whether to make the mistake. False in the control, which must be clean.
+  [[nodiscard]] bool faulty() const;
+
+  /// A non-blocking stream, made on first use. The harness starts no CUDA before the body does.
+  [[nodiscard]] cudaStream_t stream();
+
+  /// A step that starts CUDA.
+  template <class Action>
+  void init(const std::string& name, Action action) {
+    step(Point::init, name, [&] { return detail::invoke_action(action); });
+  }
+
+  /// A step that calls CUDA or a library.
+  template <class Action>
+  void call(const std::string& name, Action action) {
+    step(Point::call, name, [&] { return detail::invoke_action(action); });
+  }
+
+  /// A step that launches a kernel, and then reads cudaGetLastError().
+  template <class Action>
+  void launch(const std::string& name, Action action) {
+    step(Point::launch, name, [&] { return detail::invoke_action(action); });
+  }
+
+  template <class Action>
+  void launch(Action action) {
+    launch("launch", action);
+  }
+
+  /// A step that opens the gate, and waits for all the device's work.
+  void sync(const std::string& name = "sync");
+
+  /// A check of the output, which fails at Point::result. `claim` says what should hold.
+  void verify(const std::string& claim, bool holds);
+
+  /// A look for damage that a program would never notice, which fails at Point::none.
+  void evidence(const std::string& damage, bool seen);
+
+  /// Holds back the work queued on stream() from now until sync(), so that a kernel's fault cannot
+  /// surface at a step in between. Pass the kernels that will be launched: loading one behind the
+  /// gate would wait for it. The gate opens by itself after 1 s, which is a `harness_error`.
+  template <class... Kernels>
+  void close_gate(Kernels*... kernels) {
+    (load(reinterpret_cast<const void*>(kernels)), ...);
+    hold_stream();
+  }
+
+  /// Ends the case as a skip, for a need that CaseInfo::needs cannot express.
+  [[noreturn]] static void skip(const std::string& reason);
+
+ private:
+  void step(Point point, const std::string& name, const std::function<detail::Returned()>& action);
+  void hold_stream();
+  static void load(const void* kernel);
+
+  detail::TrialState* state_;
+};
+
+}  // namespace cufault

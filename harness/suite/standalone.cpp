@@ -1,0 +1,125 @@
+#include "standalone.hpp"
+
+#include <iostream>
+
+#include <cufault/execute/run_case.hpp>
+#include <cufault/model/details.hpp>
+#include <cufault/model/selection.hpp>
+#include <cufault/model/text.hpp>
+#include <cufault/system/host.hpp>
+
+#include "standalone_options.hpp"
+
+namespace cufault::detail {
+namespace {
+
+using Action = StandaloneOptions::Action;
+
+constexpr int ctest_skip = 77;  // The SKIP_RETURN_CODE in cufault-discover.cmake.
+
+std::vector<CaseInfo> select_cases(const SuiteClient& suite, const StandaloneOptions& options) {
+  std::vector<CaseInfo> cases = suite.list();
+  require_matches(options.globs, names_in(cases));
+  std::erase_if(cases, [&](const CaseInfo& info) {
+    return options.action == Action::ctest ? info.name != options.globs.front()
+                                           : !is_selected(options.globs, info.name);
+  });
+  return cases;
+}
+
+void print_list(const std::vector<CaseInfo>& cases, const StandaloneOptions& options) {
+  for (const CaseInfo& info : cases) {
+    if (options.action == Action::ctest_list) {
+      std::cout << "cufault-case " << info.name << ' '
+                << name_of(risk_under(options.detector, info)) << ' ' << info.alone << '\n';
+    } else {
+      std::cout << info.name << '\n';
+    }
+  }
+}
+
+void print(const Result& result) {
+  const Verdict verdict = result.judgement.verdict;
+  std::cout << name_of(verdict) << "  " << title_of(result.info.name, result.detector) << "  "
+            << one_line(headline_of(result)) << '\n';
+  if (is_failure(verdict, /*strict=*/true)) {
+    std::cout << format_details(details_of(result), 4);
+  }
+  std::cout.flush();
+}
+
+std::string rerun_command(const CaseInfo& info, const StandaloneOptions& options) {
+  std::vector<std::string> words{own_program(), info.name};
+  if (options.detector != Detector::plain) {
+    words.insert(words.end(), {"--detector", std::string(name_of(options.detector))});
+  }
+  if (options.timeout != default_timeout) {
+    words.insert(words.end(), {"--timeout", concat(options.timeout.count())});
+  }
+  return shell_command(words);
+}
+
+void run_cases(const SuiteClient& suite, const std::vector<CaseInfo>& cases,
+               const StandaloneOptions& options, RunOutcome& outcome) {
+  // CTest comes through here once for each case, so this look makes no context.
+  outcome.gpu = suite.examine_gpu(RequestKind::probe);
+  if (outcome.gpu.state == GpuState::unwell) {
+    outcome.halt = outcome.gpu.reason;
+  }
+  for (auto info = cases.begin(); info != cases.end() && !outcome.halt; ++info) {
+    CaseRun run =
+        run_case(suite, *info, options.detector, outcome.gpu, {.max_risk = options.max_risk});
+    run.result.rerun = rerun_command(*info, options);
+    print(run.result);
+    outcome.results.push_back(std::move(run.result));
+    outcome.halt = std::move(run.halt);
+  }
+}
+
+/// CTest's verdict on one case. What neither passed nor failed is a skip, which CTest shows.
+int ctest_exit_code(const RunOutcome& outcome, const Policy& policy, int exit_code) {
+  const bool judged = exit_code == exit_code::ok || exit_code == exit_code::nothing_tested;
+  if (!judged || outcome.results.size() != 1) {
+    return exit_code;
+  }
+  if (outcome.results.front().judgement.verdict == Verdict::pass) {
+    return exit_code::ok;
+  }
+  return outcome.gpu.state == GpuState::ready || policy.allow_no_gpu ? ctest_skip : exit_code;
+}
+
+}  // namespace
+
+int run_standalone(const std::vector<std::string>& arguments) {
+  StandaloneOptions options = parse_standalone_options(arguments);
+  if (options.action == Action::help) {
+    std::cout << standalone_help(own_arguments().front());
+    return exit_code::ok;
+  }
+  const Variables inherited = own_environment();
+  options.policy.allow_no_gpu = options.policy.allow_no_gpu || allows_no_gpu(inherited);
+  const StopFlag& stop = stop_on_interrupt();
+  const SuiteClient suite(suite_at(own_program()),
+                          {.inherited = inherited, .timeout = options.timeout}, stop);
+  RunOutcome outcome;
+  try {
+    const std::vector<CaseInfo> cases = select_cases(suite, options);
+    if (options.action == Action::list || options.action == Action::ctest_list) {
+      print_list(cases, options);
+      return exit_code::ok;
+    }
+    run_cases(suite, cases, options, outcome);
+  } catch (const Stopped&) {
+    outcome.signal = stop.signal();
+  }
+  const Conclusion conclusion = conclude(outcome, options.policy);
+  std::cout << describe(tally(outcome.results, options.policy.strict)) << '\n';
+  if (!conclusion.reason.empty()) {
+    std::cout << one_line(conclusion.reason) << '\n';
+  }
+  return options.action == Action::ctest
+             ? ctest_exit_code(outcome, options.policy, conclusion.exit_code)
+             : conclusion.exit_code;
+}
+
+}  // namespace cufault::detail

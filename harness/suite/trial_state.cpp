@@ -1,0 +1,108 @@
+#include "trial_state.hpp"
+
+#include <cufault/model/protocol.hpp>
+
+#include "test_kernel.hpp"
+
+namespace cufault::detail {
+namespace {
+
+/// Runs `action`, and notes in `step` what it returned or threw. Returns whether that is a failure.
+bool fails(Step& step, const std::function<Returned()>& action) {
+  constexpr std::size_t longest_message = 4096;
+  try {
+    const Returned returned = action();
+    step.error = returned.error;
+    step.status = returned.status;
+  } catch (const std::exception& thrown) {
+    step.exception = std::string_view(thrown.what()).substr(0, longest_message);
+    if (const auto* const error = dynamic_cast<const Error*>(&thrown)) {
+      step.error = static_cast<int>(error->code());
+    }
+  }
+  return step.error != 0 || step.status || step.exception;
+}
+
+/// Brings out an error that the body caused and never looked for.
+Returned leftover_error() {
+  const cudaError_t waited = cudaDeviceSynchronize();
+  return {.error = static_cast<int>(waited != cudaSuccess ? waited : cudaGetLastError())};
+}
+
+}  // namespace
+
+void TrialState::run(const std::function<void(Trial&)>& body) {
+  try {
+    run_body(body);
+  } catch (const StepFailed&) {  // NOLINT(bugprone-empty-catch): the step has reported itself.
+  } catch (const Skipped& skipped) {
+    gate_.open();
+    channel_->send(protocol::skipped(skipped.reason));
+    return;
+  }
+  channel_->send(protocol::aftermath_begun());
+  const bool sticky = gpu_use_ != GpuUse::never && context_lost();
+  channel_->send(gate_.expired()
+                     ? protocol::broken("the gate expired: a call between close_gate() and sync() "
+                                        "waited for the GPU, or the host stalled for 1 s")
+                     : protocol::finished(sticky));
+}
+
+void TrialState::run_body(const std::function<void(Trial&)>& body) {
+  Trial trial(*this);
+  Step outside{.name = "a call outside the case's steps", .declared = false};
+  if (fails(outside, [&] {
+        body(trial);
+        return Returned{};
+      })) {
+    end_step(outside, true);
+  }
+  gate_.open();
+  if (gpu_use_ != GpuUse::never) {
+    take_step({.point = Point::sync, .name = "the end of the case", .declared = false},
+              leftover_error);
+  }
+}
+
+bool TrialState::context_lost() {
+  auto capture = cudaStreamCaptureStatusNone;
+  if (stream_ && cudaStreamIsCapturing(stream_->get(), &capture) == cudaSuccess &&
+      capture != cudaStreamCaptureStatusNone) {
+    cudaGraph_t abandoned = nullptr;
+    cudaStreamEndCapture(stream_->get(), &abandoned);
+  }
+  // An error that reading clears is not sticky. Whether it was is only told by doing real work.
+  cudaGetLastError();
+  return !run_test_kernel().succeeded();
+}
+
+cudaStream_t TrialState::stream() {
+  if (!stream_) {
+    stream_.emplace();
+  }
+  return stream_->get();
+}
+
+void TrialState::close_gate() {
+  // A blocking launch would wait for the gate, and makes the point exact by itself.
+  if (detector_ != Detector::blocking) {
+    gate_.close(stream());
+  }
+}
+
+void TrialState::take_step(Step step, const std::function<Returned()>& action) {
+  channel_->send(protocol::step(step));
+  const bool failed = fails(step, action);
+  end_step(std::move(step), failed);
+}
+
+void TrialState::end_step(Step step, bool failed) {
+  step.state = failed ? StepState::failed : StepState::ok;
+  channel_->send(protocol::step(step));
+  if (failed) {
+    gate_.open();  // Before the body unwinds, because freeing its buffers waits for the GPU.
+    throw StepFailed{};
+  }
+}
+
+}  // namespace cufault::detail
