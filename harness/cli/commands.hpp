@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <CLI/CLI.hpp>
+
+#include <cufault/system/stop_flag.hpp>
+
+namespace cufault::cli {
+
+/// A subcommand, and what to do once its arguments are parsed. That returns the exit code.
+struct Subcommand {
+  CLI::App* parser;
+  std::function<int(StopFlag&)> execute;
+};
+
+Subcommand add_list(CLI::App& app);
+Subcommand add_run(CLI::App& app);
+Subcommand add_show(CLI::App& app);
+
+inline void add_suite_option(CLI::App& command, std::vector<std::string>& suites) {
+  command
+      .add_option("--suite", suites,
+                  "A suite of your own instead of the catalogue; may be repeated")
+      ->type_name("PATH")
+      ->allow_extra_args(false);
+}
+
+inline void add_json_option(CLI::App& command, std::optional<std::string>& path) {
+  command.add_option("--json", path, "Write JSON to FILE; - is standard output")->type_name("FILE");
+}
+
+}  // namespace cufault::cli

@@ -1,0 +1,86 @@
+#include <unistd.h>
+
+#include <iostream>
+#include <memory>
+
+#include <cufault/output/console.hpp>
+#include <cufault/output/junit.hpp>
+#include <cufault/record/json.hpp>
+#include <cufault/system/host.hpp>
+
+#include "commands.hpp"
+#include "outputs.hpp"
+#include "run_flags.hpp"
+
+namespace cufault::cli {
+namespace {
+
+/// Returns whether it could. A failure is reported and not thrown, so the other file is still
+/// tried.
+bool save(const std::optional<OutputFile>& file, std::string (*render)(const RunRecord&),
+          const RunRecord& record) {
+  return !file || report_refusals("cufault", std::cerr, [&] {
+                    file->write(render(record));
+                    return exit_code::ok;
+                  }) == exit_code::ok;
+}
+
+int run_command(const RunFlags& flags, StopFlag& stop) {
+  const RunOptions options = to_options(flags);
+  const auto json = open_output(flags.json);
+  const auto junit = open_output(flags.junit);
+  if (json && junit && json->collides_with(*junit)) {
+    throw Refusal(exit_code::usage, "--json and --junit name the same file");
+  }
+  const bool stdout_taken =
+      (json && json->is_standard_output()) || (junit && junit->is_standard_output());
+  Console console(stdout_taken ? std::cerr : std::cout,
+                  console_style(terminal_columns(stdout_taken ? STDERR_FILENO : STDOUT_FILENO),
+                                own_environment()));
+
+  const RunRecord record = run(options, stop, std::ref(console));
+
+  const bool saved_json = save(json, run_json, record);
+  const bool saved_junit = save(junit, junit_xml, record);
+  return saved_json && saved_junit ? record.conclusion.exit_code : exit_code::unwell;
+}
+
+}  // namespace
+
+Subcommand add_run(CLI::App& app) {
+  const auto flags = std::make_shared<RunFlags>();
+  CLI::App& command = *app.add_subcommand(
+      "run", "Run each case in its own process, and check how its fault is reported");
+  const auto option = [&](const char* name, const char* value, auto& target, const char* help) {
+    return command.add_option(name, target, help)->type_name(value);
+  };
+  command.add_option("GLOB", flags->globs, "Cases or families to run (default: all)");
+  option("-j,--jobs", "N", flags->jobs, "Cases at a time (default: up to 8)");
+  add_suite_option(command, flags->suites);
+  option("--device", "GPU", flags->device, "Index or UUID of the GPU (default: the first visible)");
+  option("--detector", "NAMES", flags->detectors, "plain (default), blocking, a list, or all")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  option("--timeout", "SECONDS", flags->timeout, "For each process (default: 30)");
+  option("--repeat", "N", flags->repeat, "Run each case N times; differing verdicts are flaky");
+  option("--shard", "K/N", flags->shard, "Run part K of N, counted from 1");
+  option("--max-risk", "LEVEL", flags->max_risk,
+         "quiet skips cases that leave an Xid (default: xid)");
+  option("--max-skips", "N", flags->max_skips, "Fail if more than N cases are skipped");
+  command.add_flag("--strict", flags->strict, "Count an unconfirmed expectation as a failure");
+  command.add_flag("--allow-no-gpu", flags->allow_no_gpu,
+                   "Do not fail for want of a GPU; also CUFAULT_ALLOW_NO_GPU=1");
+  add_json_option(command, flags->json);
+  option("--junit", "FILE", flags->junit, "Write JUnit XML to FILE; - is standard output");
+  command.footer(R"(Examples:
+  cufault run --json run.json --junit junit.xml
+  cufault run 'labels/*' --detector plain,blocking --repeat 3
+
+Exit codes:
+  0 passed   1 a case failed   2 bad usage   3 nothing tested, or no GPU
+  4 the harness, the driver or the GPU is unwell   128+N interrupted by signal N)");
+  return {.parser = &command,
+          .execute = [flags](StopFlag& stop) { return run_command(*flags, stop); }};
+}
+
+}  // namespace cufault::cli

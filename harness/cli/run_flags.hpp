@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <cufault/runner/run.hpp>
+
+namespace cufault::cli {
+
+/// The command line of `cufault run`, as it was typed.
+struct RunFlags {
+  std::vector<std::string> globs;
+  std::vector<std::string> suites;
+  std::vector<std::string> detectors;
+  std::optional<std::string> jobs;
+  std::optional<std::string> device;
+  std::optional<std::string> timeout;
+  std::optional<std::string> repeat;
+  std::optional<std::string> shard;
+  std::optional<std::string> max_risk;
+  std::optional<std::string> max_skips;
+  std::optional<std::string> json;
+  std::optional<std::string> junit;
+  bool strict = false;
+  bool allow_no_gpu = false;
+};
+
+/// Checks the flags' values. Throws a Refusal that says what the flag takes.
+RunOptions to_options(const RunFlags& flags);
+
+}  // namespace cufault::cli

@@ -1,0 +1,42 @@
+#include <memory>
+
+#include <cufault/model/text.hpp>
+#include <cufault/output/case_text.hpp>
+#include <cufault/runner/suites.hpp>
+
+#include "commands.hpp"
+#include "outputs.hpp"
+
+namespace cufault::cli {
+namespace {
+
+struct ShowArguments {
+  std::string name;
+  std::vector<std::string> suites;
+  std::optional<std::string> json;
+};
+
+int show(const ShowArguments& arguments, const StopFlag& stop) {
+  const auto json = open_output(arguments.json);
+  const auto cases = find_cases(locate_suites(arguments.suites), {arguments.name}, stop);
+  std::vector<std::string> pages(cases.size());
+  std::ranges::transform(cases, pages.begin(), case_page);
+  print_cases(cases, join(pages, "\n"), json);
+  return exit_code::ok;
+}
+
+}  // namespace
+
+Subcommand add_show(CLI::App& app) {
+  const auto arguments = std::make_shared<ShowArguments>();
+  CLI::App& command =
+      *app.add_subcommand("show", "Show a case's mistake, expectation, remedy and source line");
+  command.add_option("CASE", arguments->name, "The case's name, or a glob")->required();
+  add_suite_option(command, arguments->suites);
+  add_json_option(command, arguments->json);
+  command.footer("Example:\n  cufault show labels/one_based");
+  return {.parser = &command,
+          .execute = [arguments](StopFlag& stop) { return show(*arguments, stop); }};
+}
+
+}  // namespace cufault::cli

@@ -1,0 +1,8 @@
+cufault_add_library(record json_parts.cpp list_json.cpp run_json.cpp timestamp.cpp version.cpp)
+target_link_libraries(cufault_record
+  PUBLIC cufault::model
+  PRIVATE fmt::fmt-header-only nlohmann_json::nlohmann_json
+)
+set_source_files_properties(version.cpp PROPERTIES
+  COMPILE_DEFINITIONS CUFAULT_VERSION="${PROJECT_VERSION}"
+)

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <cufault/record/run_record.hpp>
+
+// The JSON documents that cufault writes. Their schemas are in docs/schemas/.
+
+namespace cufault {
+
+/// A "cufault-run" document.
+std::string run_json(const RunRecord& record);
+
+/// A "cufault-list" document.
+std::string list_json(const std::vector<ListedCase>& cases);
+
+}  // namespace cufault

@@ -1,0 +1,50 @@
+#include <cufault/record/json.hpp>
+
+#include "json_parts.hpp"
+
+namespace cufault {
+namespace {
+
+Json needs_json(const Needs& needs) {
+  Json features = Json::array();
+  for (const auto& [attribute, feature] : needs.attributes) {
+    features.push_back(feature);
+  }
+  return {{"gpu", name_of(needs.gpu)},
+          {"compute_capability",
+           needs.capability == 0 ? Json() : Json(capability_text(needs.capability))},
+          {"memory_bytes", needs.memory},
+          {"features", features}};
+}
+
+Json case_json(const ListedCase& listed) {
+  const CaseInfo& info = listed.info;
+  Json by_detector;
+  for (const Detector detector : all_values<Detector>()) {
+    by_detector[std::string(name_of(detector))] = {
+        {"risk", name_of(risk_under(detector, info))},
+        {"expected", expectation_json(expectation_under(detector, info))}};
+  }
+  return {{"suite", listed.suite},
+          {"name", info.name},
+          {"mistake", info.mistake},
+          {"remedy", info.remedy},
+          {"risk", name_of(risk_under(Detector::plain, info))},
+          {"expected", expectation_json(info.expected)},
+          {"detectors", by_detector},
+          {"needs", needs_json(info.needs)},
+          {"alone", info.alone},
+          {"source", source_json(info)}};
+}
+
+}  // namespace
+
+std::string list_json(const std::vector<ListedCase>& cases) {
+  Json document{{"format", "cufault-list"}, {"version", 1}, {"cases", Json::array()}};
+  for (const ListedCase& listed : cases) {
+    document["cases"].push_back(case_json(listed));
+  }
+  return dump(document);
+}
+
+}  // namespace cufault

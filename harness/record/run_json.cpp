@@ -1,0 +1,165 @@
+#include <cmath>
+
+#include <cufault/model/text.hpp>
+#include <cufault/record/json.hpp>
+#include <cufault/record/timestamp.hpp>
+#include <cufault/record/version.hpp>
+
+#include "json_parts.hpp"
+
+namespace cufault {
+namespace {
+
+template <class T, class Convert>
+Json array_of(const std::vector<T>& items, Convert convert) {
+  Json array = Json::array();
+  for (const T& item : items) {
+    array.push_back(convert(item));
+  }
+  return array;
+}
+
+double to_millisecond(double seconds) { return std::round(seconds * 1000) / 1000; }
+
+Json version_or_null(int version) {
+  return version == 0 ? Json() : Json(cuda_version_text(version));
+}
+
+/// A step, with only the members that say something: a record holds thousands of them.
+Json step_json(const Step& step) {
+  Json object{{"point", name_of(step.point)}, {"name", step.name}, {"state", name_of(step.state)}};
+  if (!step.declared) {
+    object["declared"] = false;
+  }
+  if (step.error != 0) {
+    add_error(object, step.error);
+  }
+  if (step.status) {
+    object["status"] = *step.status;
+  }
+  if (step.exception) {
+    object["exception"] = *step.exception;
+  }
+  return object;
+}
+
+/// In the shape of an expectation, so that the two can be compared member by member.
+Json observed_json(const Observation& observation) {
+  const Step* const failed = failed_step(observation);
+  const Step step = failed != nullptr ? *failed : Step{.point = Point::none};
+  Json object;
+  add_error(object, step.error);
+  object.update({{"point", name_of(step.point)},
+                 {"sticky", or_null(observation.sticky)},
+                 {"step", text_or_null(step.name)},
+                 {"assertion", assertion_json(observation.output.assertion)},
+                 {"exception", or_null(step.exception)},
+                 {"status", or_null(step.status)}});
+  return object;
+}
+
+Json process_json(const Observation& observation) {
+  return {{"ending", name_of(observation.ending)},
+          {"detail", text_or_null(observation.detail)},
+          {"seconds", to_millisecond(observation.seconds)},
+          {"sticky", or_null(observation.sticky)},
+          {"steps", array_of(observation.steps, step_json)},
+          {"output", printable(observation.output.tail)},
+          {"output_bytes", observation.output.bytes},
+          {"driver_log", array_of(observation.output.driver_log, printable)},
+          {"command", describe(observation.command)}};
+}
+
+Json attempt_json(const Attempt& attempt) {
+  return {{"verdict", name_of(attempt.judgement.verdict)},
+          {"reason", text_or_null(attempt.judgement.reason)},
+          {"fault", process_json(attempt.fault)},
+          {"control", attempt.control ? process_json(*attempt.control) : Json()}};
+}
+
+Json result_json(const Result& result) {
+  const Attempt* const attempt = telling_attempt(result);
+  const bool ran = attempt != nullptr && attempt->fault.ending != Ending::skipped;
+  return {{"suite", result.suite},
+          {"case", result.info.name},
+          {"detector", name_of(result.detector)},
+          {"verdict", name_of(result.judgement.verdict)},
+          {"reason", text_or_null(result.judgement.reason)},
+          {"detected", ran && detected(attempt->fault)},
+          {"seconds", to_millisecond(result.seconds)},
+          {"expected", expectation_json(expectation_under(result.detector, result.info))},
+          {"observed", ran ? observed_json(attempt->fault) : Json()},
+          {"risk", name_of(risk_under(result.detector, result.info))},
+          {"mistake", result.info.mistake},
+          {"remedy", result.info.remedy},
+          {"source", source_json(result.info)},
+          {"rerun", result.rerun},
+          {"attempts", array_of(result.attempts, attempt_json)}};
+}
+
+Json selection_json(const Selection& selection) {
+  const auto& shard = selection.shard;
+  return {{"globs", selection.globs},
+          {"shard", shard ? Json(concat(shard->index, '/', shard->count)) : Json()},
+          {"max_risk", name_of(selection.max_risk)},
+          {"detectors", array_of(selection.detectors, name_of<Detector>)}};
+}
+
+Json suite_json(const SuiteRecord& suite) {
+  return {{"name", suite.name},
+          {"path", suite.path},
+          {"runtime", version_or_null(suite.runtime_version)}};
+}
+
+Json environment_json(const RunRecord& record) {
+  const GpuFacts& gpu = record.outcome.gpu.facts;
+  return {
+      {"host", record.host},
+      {"gpu", text_or_null(gpu.name)},
+      {"uuid", text_or_null(gpu.uuid)},
+      {"compute_capability", gpu.capability == 0 ? Json() : Json(capability_text(gpu.capability))},
+      {"driver", or_null(record.driver)},
+      {"driver_api", version_or_null(gpu.driver_version)},
+      {"runtime", version_or_null(gpu.runtime_version)},
+      {"cufault", version()},
+      {"gpu_problem", text_or_null(record.outcome.gpu.reason)},
+      {"mps", gpu.mps},
+      {"exclusive_process", gpu.exclusive},
+      {"cuda_settings", record.cuda_settings.kept},
+      {"neutralised_settings", record.cuda_settings.neutralised},
+      {"suites", array_of(record.suites, suite_json)}};
+}
+
+Json summary_json(const RunRecord& record) {
+  const Tally counts = tally(record.outcome.results, record.policy.strict);
+  return {{"exit_code", record.conclusion.exit_code},
+          {"reason", text_or_null(record.conclusion.reason)},
+          {"planned", record.planned},
+          {"passed", counts.passed},
+          {"failed", counts.failed},
+          {"unconfirmed", counts.unconfirmed},
+          {"skipped", counts.skipped}};
+}
+
+}  // namespace
+
+std::string run_json(const RunRecord& record) {
+  return dump({{"format", "cufault-run"},
+               {"version", 1},
+               {"complete", is_complete(record)},
+               {"started", utc_timestamp(record.started) + "Z"},
+               {"seconds", to_millisecond(record.seconds)},
+               {"summary", summary_json(record)},
+               {"selection", selection_json(record.selection)},
+               {"options",
+                {{"jobs", record.jobs},
+                 {"repeat", record.repeat},
+                 {"timeout", record.timeout},
+                 {"strict", record.policy.strict},
+                 {"allow_no_gpu", record.policy.allow_no_gpu},
+                 {"max_skips", or_null(record.policy.max_skips)}}},
+               {"environment", environment_json(record)},
+               {"results", array_of(record.outcome.results, result_json)}});
+}
+
+}  // namespace cufault

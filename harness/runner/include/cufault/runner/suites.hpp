@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <cufault/record/run_record.hpp>
+#include <cufault/system/stop_flag.hpp>
+
+namespace cufault {
+
+/// The programs that `--suite` values stand for: paths, or names of suites installed with cufault.
+/// No value stands for the catalogue. Throws a Refusal.
+std::vector<std::filesystem::path> locate_suites(const std::vector<std::string>& values);
+
+/// The cases that the globs select, suite by suite and by name. Throws a Refusal if one of the
+/// programs is no suite or one of the globs matches nothing.
+std::vector<ListedCase> find_cases(const std::vector<std::filesystem::path>& suites,
+                                   const std::vector<std::string>& globs, const StopFlag& stop);
+
+}  // namespace cufault

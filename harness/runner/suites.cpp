@@ -1,0 +1,69 @@
+#include <algorithm>
+#include <set>
+
+#include <cufault/execute/suite_client.hpp>
+#include <cufault/model/text.hpp>
+#include <cufault/runner/suites.hpp>
+#include <cufault/system/host.hpp>
+
+namespace cufault {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Relative to the program, so that an installed tree can be moved.
+fs::path installed_suite(const std::string& name) {
+  return own_program().parent_path().parent_path() / "libexec" / "cufault" / name;
+}
+
+bool is_file(const fs::path& path) {
+  std::error_code unreadable;
+  return fs::is_regular_file(path, unreadable);
+}
+
+fs::path locate(const std::string& value) {
+  const bool is_bare_name = value.find('/') == std::string::npos;
+  if (is_bare_name && is_file(installed_suite(value))) {
+    return installed_suite(value);
+  }
+  if (is_file(value)) {
+    return fs::absolute(value).lexically_normal();
+  }
+  throw Refusal(exit_code::usage,
+                concat("no suite '", value, "': there is no such file",
+                       is_bare_name ? concat(", here or in ", installed_suite("").string()) : ""));
+}
+
+}  // namespace
+
+std::vector<fs::path> locate_suites(const std::vector<std::string>& values) {
+  std::vector<fs::path> suites;
+  std::set<fs::path> names;
+  for (const std::string& value : values.empty() ? std::vector<std::string>{"catalogue"} : values) {
+    suites.push_back(locate(value));
+    if (!names.insert(suites.back().filename()).second) {
+      throw Refusal(exit_code::usage, concat("two suites are named ", suites.back().filename(),
+                                             ", and a record tells suites apart by name"));
+    }
+  }
+  return suites;
+}
+
+std::vector<ListedCase> find_cases(const std::vector<fs::path>& suites,
+                                   const std::vector<std::string>& globs, const StopFlag& stop) {
+  std::vector<ListedCase> selected;
+  std::vector<std::string> names;
+  for (const fs::path& program : suites) {
+    const SuiteClient suite(suite_at(program), {.inherited = own_environment()}, stop);
+    for (CaseInfo& info : suite.list()) {
+      names.push_back(info.name);
+      if (is_selected(globs, info.name)) {
+        selected.push_back({.suite = suite.name(), .info = std::move(info)});
+      }
+    }
+  }
+  require_matches(globs, names);
+  return selected;
+}
+
+}  // namespace cufault
