@@ -1,0 +1,28 @@
+# Read by CTest. cufault_discover_cases(<suite> [<argument>...]) adds a test for each case, named
+# <suite's file name>/<case> and labelled with its risk.
+
+function(cufault_discover_cases suite)
+  get_filename_component(suite_name "${suite}" NAME)
+  execute_process(
+    COMMAND "${suite}" --ctest-list ${ARGN}
+    OUTPUT_VARIABLE listing RESULT_VARIABLE failed ERROR_QUIET
+  )
+  # The lines are marked, because the suite's own code may print too.
+  string(REGEX MATCHALL "cufault-case [^\n]+" lines "${listing}")
+  if(failed OR NOT lines)
+    # A test that fails with the cause, so that a broken suite cannot pass by having no tests.
+    add_test("${suite_name}/cannot_list_its_cases" "${suite}" ${ARGN})
+    return()
+  endif()
+
+  foreach(line IN LISTS lines)
+    string(REPLACE " " ";" fields "${line}")
+    list(GET fields 1 case)
+    list(GET fields 2 risk)
+    list(GET fields 3 alone)
+    add_test("${suite_name}/${case}" "${suite}" --ctest "${case}" ${ARGN})
+    set_tests_properties("${suite_name}/${case}" PROPERTIES
+      LABELS "cufault;${risk}" RUN_SERIAL ${alone} SKIP_RETURN_CODE 77
+    )
+  endforeach()
+endfunction()

@@ -1,0 +1,33 @@
+# The files behind find_package(cufault), and the tarball.
+
+include(CMakePackageConfigHelpers)
+
+# Not under CMAKE_INSTALL_LIBDIR, so that the catalogue's CTest file finds it on every distribution.
+set(config_folder lib/cmake/cufault)
+
+foreach(component IN ITEMS core suite gtest)
+  install(EXPORT cufault-${component} NAMESPACE cufault:: DESTINATION ${config_folder})
+endforeach()
+configure_package_config_file(cmake/cufault-config.cmake.in cufault-config.cmake
+  INSTALL_DESTINATION ${config_folder}
+)
+write_basic_package_version_file(cufault-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(
+  FILES
+    "${PROJECT_BINARY_DIR}/cufault-config.cmake"
+    "${PROJECT_BINARY_DIR}/cufault-config-version.cmake"
+    cmake/cufault-add-suite.cmake
+    cmake/cufault-discover.cmake
+  DESTINATION ${config_folder}
+)
+install(FILES README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR TGZ)
+  set(CPACK_STRIP_FILES OFF) # A failure's child command is meant for a debugger.
+  set(CPACK_PACKAGE_FILE_NAME
+    "cufault-${PROJECT_VERSION}-cuda${CUDAToolkit_VERSION_MAJOR}-${CMAKE_SYSTEM_PROCESSOR}"
+  )
+  include(CPack)
+endif()

@@ -1,0 +1,37 @@
+# What the cases in ../drivers.cu put in the real driver's way. Each libcuda.so.1 has a folder of its
+# own under libexec, where no loader looks unless a case tells it to.
+
+set(drivers "${PROJECT_BINARY_DIR}/libexec/cufault/drivers")
+
+function(add_driver_module target path source)
+  get_filename_component(folder "${drivers}/${path}" DIRECTORY)
+  get_filename_component(file "${path}" NAME)
+  add_library(${target} MODULE ${source})
+  set_target_properties(${target} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY "${folder}" OUTPUT_NAME "${file}" PREFIX "" SUFFIX ""
+  )
+  target_compile_features(${target} PRIVATE cxx_std_20)
+  cufault_link_statically(${target})
+  add_dependencies(catalogue ${target})
+endfunction()
+
+function(add_stand_in name version result)
+  add_driver_module(cufault_${name}_driver ${name}/libcuda.so.1 stand_in.cpp)
+  target_compile_definitions(cufault_${name}_driver PRIVATE
+    CUFAULT_DRIVER_VERSION=${version} CUFAULT_DRIVER_RESULT=${result}
+  )
+endfunction()
+
+add_driver_module(cufault_hide_driver hide-driver.so hide_driver.cpp)
+add_stand_in(old 11040 0)
+file(WRITE "${drivers}/empty/libcuda.so.1" "")
+
+find_file(CUFAULT_TOOLKIT_STUB libcuda.so PATHS "${CUDAToolkit_LIBRARY_DIR}/stubs" NO_DEFAULT_PATH)
+if(CUFAULT_TOOLKIT_STUB)
+  configure_file("${CUFAULT_TOOLKIT_STUB}" "${drivers}/stub/libcuda.so.1" COPYONLY)
+else()
+  # NVIDIA's wheels have no stub. This one answers as theirs does: CUDA_ERROR_STUB_LIBRARY.
+  add_stand_in(stub 0 34)
+endif()
+
+install(DIRECTORY "${drivers}" DESTINATION libexec/cufault)
