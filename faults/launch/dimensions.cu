@@ -59,9 +59,12 @@ CUFAULT_CASE(empty_grid, {
     .remedy = "Return before the launch when there is no work.",
     .expected = bad_dimensions(),
 }) {
-  constexpr std::size_t survivors = 0;
+  const std::vector<float> scores{0.1F, 0.3F, 0.2F};
+  const std::size_t survivors =
+      std::ranges::count_if(scores, [](float score) { return score > 0.5F; });
+  Buffer<int> boxes(survivors);
   if (trial.faulty() || survivors > 0) {
-    launch_fill(trial, nullptr, survivors, "launch on the survivors");
+    launch_fill(trial, boxes.data(), survivors);
   }
   fill_and_verify(trial);
 }

@@ -25,9 +25,6 @@ GraphExec capture_fill(cudaStream_t stream, int* target, std::size_t size) {
   return {executable, cudaGraphExecDestroy};
 }
 
-/// Frees the buffer's memory, as the end of its scope would.
-void release(Buffer<int>& buffer) { const Buffer<int> last_owner = std::move(buffer); }
-
 }  // namespace
 
 CUFAULT_CASE(use_after_free, {
@@ -47,7 +44,7 @@ CUFAULT_CASE(use_after_free, {
   launch_fill(trial, kept, large, "first use");
   trial.sync("first sync");
   if (trial.faulty()) {
-    release(values);
+    values = Buffer<int>(0);  // Frees the old memory.
   }
   launch_fill(trial, kept, large, "second use");
   sync_and_verify_filled(trial, values);
@@ -69,7 +66,7 @@ CUFAULT_CASE(graph_outlives_buffer, {
   trial.launch("first run", [&] { return cudaGraphLaunch(graph.get(), trial.stream()); });
   trial.sync("first sync");
   if (trial.faulty()) {
-    release(values);
+    values = Buffer<int>(0);  // Frees the old memory.
   }
   trial.launch("replay", [&] { return cudaGraphLaunch(graph.get(), trial.stream()); });
   sync_and_verify_filled(trial, values);

@@ -17,8 +17,8 @@ __global__ void scatter(int* values, const std::int64_t* indices) {
 
 template <class Offset>
 __global__ void mark_row(char* image, std::size_t row, std::size_t width) {
-  const auto offset = static_cast<Offset>(row * width);
-  image[offset] = 1;
+  char* const pixel = image + static_cast<Offset>(row * width);
+  *pixel = 1;
 }
 
 __global__ void fill_up_to(int* values, unsigned last) {
@@ -29,7 +29,7 @@ __global__ void fill_up_to(int* values, unsigned last) {
 
 /// Each thread reads back only what it wrote, so there is no barrier.
 __global__ void fill_through_shared(int* values, unsigned size) {
-  extern __shared__ volatile int tile[];
+  extern __shared__ volatile int tile[];  // NOLINT(modernize-avoid-c-arrays)
   for (unsigned index = threadIdx.x; index < size; index += blockDim.x) {
     tile[index] = fill_value;
     values[index] = tile[index];

@@ -16,7 +16,7 @@ __global__ void fill_through_heap(int* value, std::size_t bytes) {
 
 /// Uses the last word of its dynamic shared memory.
 __global__ void fill_through_tile(int* value, std::size_t tile_bytes) {
-  extern __shared__ volatile int tile[];
+  extern __shared__ volatile int tile[];  // NOLINT(modernize-avoid-c-arrays)
   const std::size_t last = (tile_bytes / sizeof(int)) - 1;
   tile[last] = fill_value;
   *value = tile[last];

@@ -14,7 +14,6 @@ struct KnownError {
 };
 
 // cufault links no CUDA runtime, so it cannot ask cudaGetErrorName(). A test compares the two.
-// NOLINTBEGIN(modernize-use-designated-initializers)
 constexpr auto known_errors = std::to_array<KnownError>({
     {0, "cudaSuccess"},
     {1, "cudaErrorInvalidValue"},
@@ -150,7 +149,6 @@ constexpr auto known_errors = std::to_array<KnownError>({
     {915, "cudaErrorInvalidResourceConfiguration"},
     {999, "cudaErrorUnknown"},
 });
-// NOLINTEND(modernize-use-designated-initializers)
 
 }  // namespace
 

@@ -50,7 +50,7 @@ void add_case(pugi::xml_node suite, const Result& result, bool strict) {
   if (verdict == Verdict::pass) {
     return;
   }
-  pugi::xml_node problem = test.append_child(element_for(verdict, strict));
+  const pugi::xml_node problem = test.append_child(element_for(verdict, strict));
   set(problem, "type", name_of(verdict));
   set(problem, "message",
       verdict == Verdict::skip ? reason : concat(name_of(verdict), ": ", reason));

@@ -186,9 +186,8 @@ std::string describe(const ProcessEnd& end) {
   switch (end.fate) {
     case ProcessFate::exited: return "exited with status " + std::to_string(end.code);
     case ProcessFate::signalled:
-      // glibc's strsignal() keeps its buffer for each thread.
-      return "was killed by signal " + std::to_string(end.code) + " (" + strsignal(end.code) +
-             ")";  // NOLINT(concurrency-mt-unsafe)
+      // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc's keeps a buffer for each thread.
+      return "was killed by signal " + std::to_string(end.code) + " (" + strsignal(end.code) + ")";
     case ProcessFate::not_started:
       return "could not start: " + std::generic_category().message(end.code);
     case ProcessFate::timed_out: return "ran out of time";

@@ -53,8 +53,8 @@ class SuiteClient {
   [[nodiscard]] GpuStatus examine_gpu(RequestKind depth) const;
 
   struct Sighting {
-    Observation observation;
-    ProcessFate fate;
+    Observation observation{};
+    ProcessFate fate = ProcessFate::exited;
   };
 
   [[nodiscard]] Sighting observe(const CaseInfo& info, Role role, Detector detector) const;

@@ -7,10 +7,11 @@
 
 /// Declares a case: a C++ identifier, a braced CaseInfo, and then a body, in which `trial` is the
 /// Trial. The body runs twice, each time in a new process: with the mistake, and as its control.
-#define CUFAULT_CASE(id, ...)                                                                      \
-  static void cufault_body_##id(::cufault::Trial& trial);                                          \
-  static const ::cufault::detail::Registration cufault_case_##id{                                  \
-      []() -> ::cufault::CaseInfo { return __VA_ARGS__; }, cufault_body_##id, __FILE__, __LINE__}; \
+#define CUFAULT_CASE(id, ...)                                            \
+  static ::cufault::CaseInfo cufault_info_##id() { return __VA_ARGS__; } \
+  static void cufault_body_##id(::cufault::Trial& trial);                \
+  static const ::cufault::detail::Registration cufault_case_##id{        \
+      cufault_info_##id, cufault_body_##id, __FILE__, __LINE__};         \
   static void cufault_body_##id([[maybe_unused]] ::cufault::Trial& trial)
 
 namespace cufault {
