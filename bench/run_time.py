@@ -1,0 +1,87 @@
+#!/usr/bin/env python3
+"""Times the catalogue three ways: `cufault run`, `cufault run -j1` and serial CTest.
+
+Example, for an unpacked tarball:  bench/run_time.py /opt/cufault --json run-time.json
+It exits with 1 if the default run takes more than half the time of serial CTest.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+MOST_SHARE_OF_CTEST = 0.5
+
+
+def seconds_for(command: list[str]) -> float:
+    """A run that does not pass has no time worth reporting, and may mean a GPU to leave alone."""
+    start = time.monotonic()
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    seconds = time.monotonic() - start
+    if done.returncode != 0:
+        print(done.stdout, done.stderr, f"{command[0]} failed", sep="\n", file=sys.stderr)
+        sys.exit(4)
+    return round(seconds, 2)
+
+
+def measure(prefix: Path, rounds: int, record: Path) -> dict[str, list[float]]:
+    cufault = str(prefix / "bin/cufault")
+    ways = {
+        "default": [cufault, "run", "--json", str(record)],
+        "one_job": [cufault, "run", "-j1"],
+        "serial_ctest": [
+            *("ctest", "--test-dir", str(prefix / "share/cufault/ctest")),
+            *("-j1", "--stop-on-failure", "--no-tests=error"),
+        ],
+    }
+    times: dict[str, list[float]] = {way: [] for way in ways}
+    for _ in range(rounds):  # The ways take turns, so that drift touches them alike.
+        for way, command in ways.items():
+            times[way].append(seconds_for(command))
+    return times
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("prefix", type=Path, help="an installation or an unpacked tarball")
+    parser.add_argument("--rounds", type=int, default=3, choices=range(1, 21), metavar="1..20")
+    parser.add_argument("--json", type=Path, metavar="FILE")
+    arguments = parser.parse_args()
+    if not (arguments.prefix / "bin/cufault").is_file():
+        parser.error(f"{arguments.prefix} has no bin/cufault")
+    if arguments.json and not os.access(arguments.json.parent, os.W_OK):
+        parser.error(f"cannot write {arguments.json}")
+
+    with tempfile.TemporaryDirectory() as folder:
+        record_path = Path(folder) / "run.json"
+        times = measure(arguments.prefix, arguments.rounds, record_path)
+        record = json.loads(record_path.read_text())
+
+    medians = {way: statistics.median(seconds) for way, seconds in times.items()}
+    share = medians["default"] / medians["serial_ctest"]
+    print(f"The default run takes {share:.0%} of serial CTest's time.")
+    for way, seconds in times.items():
+        print(f"  {way:<13}{medians[way]:6.1f} s   of {seconds}")
+    if arguments.json:
+        document = {
+            "format": "cufault-run-time",
+            "version": 1,
+            "environment": record["environment"],
+            "cases": record["summary"]["passed"],
+            "jobs": record["options"]["jobs"],
+            "seconds": times,
+            "share_of_serial_ctest": round(share, 3),
+        }
+        arguments.json.write_text(json.dumps(document, indent=1) + "\n")
+    return 0 if share <= MOST_SHARE_OF_CTEST else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

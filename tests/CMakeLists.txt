@@ -1,0 +1,65 @@
+# Tests labelled `host` need no GPU. Those labelled `gpu` fail without one, or skip if
+# CUFAULT_ALLOW_NO_GPU=1 is set.
+
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+include(GoogleTest)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/bin")
+
+function(add_unit_tests target)
+  add_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE GTest::gmock_main)
+  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS host)
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS model/*.cpp output/*.cpp runner/*.cpp system/*.cpp)
+add_unit_tests(unit_tests ${sources})
+target_link_libraries(unit_tests PRIVATE
+  cufault::output cufault::runner cufault::core rapidcheck CUDA::cudart_static
+)
+
+# A program of its own, because core must compile as C++17.
+add_unit_tests(core_tests core/core_test.cpp)
+target_link_libraries(core_tests PRIVATE cufault::core CUDA::cudart_static)
+set_target_properties(core_tests PROPERTIES CXX_STANDARD 17)
+
+# Programs for the Python tests to run.
+foreach(suite IN ITEMS bad_days host_cases)
+  cufault_add_suite(${suite} suites/${suite}.cpp NO_CTEST)
+  target_link_libraries(${suite} PRIVATE cufault::system)
+endforeach()
+
+function(add_python_test path label)
+  add_test(NAME ${path}
+    COMMAND Python3::Interpreter -m pytest -q "${CMAKE_CURRENT_SOURCE_DIR}/${path}"
+  )
+  set_tests_properties(${path} PROPERTIES
+    LABELS ${label}
+    SKIP_RETURN_CODE 77
+    ENVIRONMENT "CUFAULT_BUILD=${PROJECT_BINARY_DIR};CUFAULT_SANITIZED=$<BOOL:${CUFAULT_SANITIZE}>"
+  )
+endfunction()
+
+file(GLOB command_tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" cli/test_*.py)
+foreach(path IN LISTS command_tests)
+  add_python_test(${path} host)
+endforeach()
+
+if(CUFAULT_BUILD_CATALOGUE)
+  cufault_add_suite(gpu_verdicts suites/gpu_verdicts.cu NO_CTEST)
+  add_executable(gtest_faults suites/gtest_faults.cu)
+  target_link_libraries(gtest_faults PRIVATE cufault::gtest GTest::gtest_main)
+  foreach(target IN ITEMS gpu_verdicts gtest_faults)
+    target_compile_options(${target} PRIVATE -UNDEBUG)
+  endforeach()
+
+  add_python_test(faults host)
+  add_python_test(docs host)
+  add_python_test(package host)
+  add_python_test(gpu gpu)
+  # The GPU tests run the tarball and the examples that the package tests build.
+  set_tests_properties(package PROPERTIES FIXTURES_SETUP package)
+  set_tests_properties(gpu PROPERTIES FIXTURES_REQUIRED package RUN_SERIAL ON)
+endif()

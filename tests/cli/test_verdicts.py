@@ -1,0 +1,100 @@
+"""Verdicts, and what a failure tells its reader, from real children that need no GPU."""
+
+import re
+
+import pytest
+from programs import SOURCE, SUITES, execute, families, run_suite, without_gpu
+
+
+def rows(console):
+    return dict(re.findall(r"^    (\w+(?: log)?) +(.*)$", console, re.MULTILINE))
+
+
+@pytest.mark.parametrize("jobs", [1, 8])
+def test_each_case_gets_its_verdict(jobs):
+    done = run_suite("host_cases", "--repeat", 2, "-j", jobs)
+    assert len(done.verdicts) == 16
+    assert done.verdicts == families(done.verdicts)
+    assert list(done.verdicts) == sorted(done.verdicts)
+    assert done.exit_code == 1
+
+
+def test_detected_is_apart_from_the_verdict():
+    results = run_suite("host_cases", "pass", "wrong_error").results
+    assert results["wrong_error/status"]["detected"]
+    assert results["pass/exception"]["detected"]
+    assert not results["pass/result"]["detected"]
+    assert not results["pass/evidence"]["detected"]
+
+
+def test_a_failure_says_all_that_is_needed_to_look_into_it():
+    shown = rows(run_suite("host_cases", "wrong_error/status").console)
+    assert shown["expected"] == "status 7 at call, not sticky"
+    assert shown["observed"] == "status 8 at call 'library', not sticky"
+    assert shown["output"] == "the case's own words"
+    assert shown["driver log"] == "[CUDA][E] the driver's own words"
+    file, line = shown["source"].split(":")
+    assert "wrong_error/status" in (SOURCE / file).read_text().splitlines()[int(line) - 1]
+
+
+def test_the_rerun_command_repeats_the_failure():
+    done = run_suite("host_cases", "wrong_*", "--detector", "blocking")
+    again = execute("sh", "-c", done.results["wrong_error/status"]["rerun"])
+    assert again.returncode == 1
+    assert "wrong_error/status [blocking]" in again.stdout
+    assert "0 passed, 1 failed" in again.stdout
+
+
+def test_the_child_command_gives_a_debugger_the_same_environment():
+    inherited = without_gpu(CUDA_LAUNCH_BLOCKING="1")
+    done = run_suite("host_cases", "pass/environment", env=inherited)
+    fault = done.results["pass/environment"]["attempts"][0]["fault"]
+    again = execute("sh", "-c", fault["command"], env=inherited)
+    assert again.stdout.strip() == fault["output"]
+    assert "state=failed" in again.stderr
+
+
+def test_inherited_settings_are_neutralised_or_recorded():
+    inherited = without_gpu(CUDA_LAUNCH_BLOCKING="1", CUDA_SOMETHING_NEW="x")
+    done = run_suite("host_cases", "pass/environment", "--detector", "all", env=inherited)
+    plain, blocking = (result["attempts"][0] for result in done.record["results"])
+    assert "CUDA_LAUNCH_BLOCKING" not in plain["fault"]["output"]
+    assert "CUDA_LAUNCH_BLOCKING=1" in blocking["fault"]["output"]
+    assert "CUDA_SOMETHING_NEW=x" in plain["fault"]["output"]
+    recorded = done.record["environment"]
+    assert recorded["neutralised_settings"]["CUDA_LAUNCH_BLOCKING"] == "1"
+    assert recorded["cuda_settings"]["CUDA_SOMETHING_NEW"] == "x"
+    assert "note: CUDA_LAUNCH_BLOCKING=1" in done.console
+
+
+def test_only_the_fault_gets_the_faulty_environment():
+    done = run_suite("host_cases", "pass/environment")
+    (attempt,) = done.results["pass/environment"]["attempts"]
+    assert "CUDA_FOR_FAULT=it's" in attempt["fault"]["output"]
+    assert "CUDA_FOR_FAULT" not in attempt["control"]["output"]
+    assert "CUDA_FOR_BOTH=a b" in attempt["control"]["output"]
+    assert "CUFAULT_CHANNEL" not in attempt["fault"]["output"]
+
+
+def test_a_suite_by_itself_gives_the_same_verdicts():
+    done = execute(SUITES / "host_cases", "--allow-no-gpu", "pass", "wrong_*", "missed", "c*", "s*")
+    verdicts = {case: verdict for verdict, case in re.findall(r"(?m)^(\w+)  (\S+)", done.stdout)}
+    assert len(verdicts) == 15
+    assert verdicts == families(verdicts)
+    assert done.returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("case", "allow", "exit_code"),
+    [
+        ("pass/status", "0", 0),
+        ("wrong_error/status", "1", 1),
+        ("skip/needs_gpu", "0", 3),
+        ("skip/needs_gpu", "1", 77),
+        ("skip/by_itself", "1", 77),
+        ("pass", "1", 3),
+    ],
+)
+def test_ctest_exit_codes(case, allow, exit_code):
+    env = without_gpu(CUFAULT_ALLOW_NO_GPU=allow)
+    assert execute(SUITES / "host_cases", "--ctest", case, env=env).returncode == exit_code

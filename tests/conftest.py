@@ -1,0 +1,25 @@
+import json
+import sys
+
+import pytest
+from programs import SOURCE
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def scripted(tmp_path):
+    """Makes a suite that follows a script: see support/scripted_suite.py."""
+
+    def make(cases, name="scripted", **script):
+        program = tmp_path / name
+        body = (SOURCE / "tests/support/scripted_suite.py").read_text()
+        program.write_text(f"#!{sys.executable}\n{body}")
+        program.chmod(0o755)
+        (tmp_path / f"{name}.json").write_text(json.dumps({"cases": cases} | script))
+        return program
+
+    return make

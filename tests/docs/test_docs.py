@@ -1,0 +1,30 @@
+import re
+
+import pytest
+from programs import CUFAULT, SOURCE, execute
+
+PAGES = [SOURCE / "README.md", *SOURCE.glob("docs/*.md"), *SOURCE.glob("reports/**/*.md")]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"(?s)```.*?```", "", page.read_text())
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_cpp_in_the_docs_is_taken_from_compiled_code():
+    sources = [*SOURCE.glob("examples/*/*.cu"), *SOURCE.glob("faults/*/*.cu")]
+    compiled = "\n".join(source.read_text() for source in sources)
+    blocks = [
+        block for page in PAGES for block in re.findall(r"(?s)```cpp\n(.*?)```", page.read_text())
+    ]
+    assert blocks
+    assert [block for block in blocks if block not in compiled] == []
+
+
+def test_every_flag_of_run_is_documented():
+    flags = set(re.findall(r"--[a-z-]+", execute(CUFAULT, "run", "--help").stdout)) - {"--help"}
+    page = (SOURCE / "docs/running.md").read_text()
+    assert len(flags) > 10
+    assert {flag for flag in flags if flag not in page} == set()

@@ -1,0 +1,50 @@
+#include <sstream>
+
+#include <gmock/gmock.h>
+
+#include <cufault/output/console.hpp>
+
+#include "../support/observations.hpp"
+
+namespace cufault::test {
+namespace {
+
+using testing::EndsWith;
+using testing::HasSubstr;
+
+TEST(ConsoleStyle, FollowsTheTerminalAndNoColor) {
+  EXPECT_TRUE(console_style(80, {}).colour);
+  EXPECT_TRUE(console_style(80, {{"NO_COLOR", ""}}).colour);
+  EXPECT_FALSE(console_style(80, {{"NO_COLOR", "1"}}).colour);
+  EXPECT_EQ(console_style(80, {{"NO_COLOR", "1"}}).live_columns, 80U);
+  EXPECT_EQ(console_style(80, {{"TERM", "dumb"}}).live_columns, 0U);
+  EXPECT_FALSE(console_style(0, {}).colour);
+}
+
+TEST(Console, TheProgressLineFitsTheTerminal) {
+  std::ostringstream out;
+  Console console(out, {.live_columns = 24});
+  const RunRecord record{.planned = 5};
+  const CaseInfo info{.name = "family/a_very_long_name"};
+  console(RunStarted{&record});
+  console(CaseStarted{.info = &info, .detector = Detector::plain});
+  EXPECT_THAT(out.str(), EndsWith("\n[0/5] running family/a_"));
+}
+
+TEST(Console, AFailedControlShowsTheControlsOwnOutputAndCommand) {
+  Result result = result_with(Verdict::control_failed);
+  Attempt attempt{.judgement = result.judgement,
+                  .fault = finished({}),
+                  .control = finished({failed(Point::sync, illegal_address)}, true)};
+  attempt.control->output.tail = "the control's words";
+  attempt.control->command.arguments = {"suite", "control"};
+  result.attempts = {attempt};
+  std::ostringstream out;
+  Console(out, {})(CaseFinished{&result});
+  EXPECT_THAT(out.str(), HasSubstr("control     cudaErrorIllegalAddress at sync, sticky\n"));
+  EXPECT_THAT(out.str(), HasSubstr("output      the control's words\n"));
+  EXPECT_THAT(out.str(), HasSubstr("child       env suite control\n"));
+}
+
+}  // namespace
+}  // namespace cufault::test

@@ -1,0 +1,120 @@
+"""The tarball, and the examples built against it. tests/gpu runs what this leaves in PACKAGE."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from programs import BUILD, PACKAGE, SOURCE, environment, execute, run, unpack_tarball, without_gpu
+
+ALLOWED = without_gpu(CUFAULT_ALLOW_NO_GPU="1")
+
+
+def succeed(*command):
+    done = execute(*command, env=environment())
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def cached(name):
+    return re.search(rf"(?m)^{name}:\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text())[1]
+
+
+def build_against(prefix, source, build):
+    settings = [
+        f"-D{name}={cached(name)}" for name in ("CMAKE_CUDA_COMPILER", "CMAKE_CUDA_ARCHITECTURES")
+    ]
+    # A user who only writes cases has none of the program's libraries.
+    for package in ("CLI11", "fmt", "nlohmann_json", "pugixml"):
+        settings.append(f"-DCMAKE_DISABLE_FIND_PACKAGE_{package}=ON")
+    succeed("cmake", "-GNinja", "-S", source, "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}",
+            "-DCMAKE_BUILD_TYPE=Release", *settings)  # fmt: skip
+    succeed("cmake", "--build", build)
+    return build
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    shutil.rmtree(PACKAGE, ignore_errors=True)
+    succeed("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", PACKAGE)
+    shutil.rmtree(PACKAGE / "_CPack_Packages")
+    return unpack_tarball(tmp_path_factory.mktemp("unpacked") / "any folder")
+
+
+@pytest.fixture(scope="module")
+def example(prefix, tmp_path_factory):
+    builds = {}
+    for name, program in (("suite", "histogram_faults"), ("gtest", "lookup_test")):
+        build = tmp_path_factory.mktemp("example") / "build folder"
+        builds[name] = build_against(prefix, SOURCE / "examples" / name, build)
+        shutil.copy(build / program, PACKAGE)
+    return builds
+
+
+def ctest(folder, env):
+    done = execute("ctest", "--test-dir", folder, env=env)
+    outcomes = re.findall(r"Test +#\d+: (\S+) [ .*]+(\w+)", done.stdout)
+    return done.returncode, dict(outcomes)
+
+
+def test_the_programs_need_only_the_c_library(prefix):
+    programs = [prefix / "bin/cufault", prefix / "libexec/cufault/catalogue"]
+    for program in [*programs, prefix / "libexec/cufault/drivers/hide-driver.so"]:
+        dynamic = execute("readelf", "-d", program, env=without_gpu(LC_ALL="C")).stdout
+        needed = re.findall(r"NEEDED.*\[([a-z0-9+]+)", dynamic)
+        assert set(needed) <= {"libc", "libm", "libdl", "librt", "libpthread", "ld"}
+        assert "PATH" not in dynamic
+
+
+def test_no_stand_in_driver_is_where_a_loader_looks(prefix):
+    assert {path.relative_to(prefix).parts[0] for path in prefix.rglob("libcuda*")} == {"libexec"}
+
+
+def test_it_runs_from_any_folder_and_through_a_link(prefix):
+    Path("cufault").symlink_to(prefix / "bin/cufault")
+    done = run("init", program="./cufault", env=ALLOWED)
+    assert done.exit_code == 0
+    assert done.record["summary"]["passed"] == 4
+    assert done.record["environment"]["suites"][0]["path"].startswith(str(prefix))
+
+
+def test_ctest_runs_the_installed_catalogue(prefix):
+    exit_code, outcomes = ctest(prefix / "share/cufault/ctest", ALLOWED)
+    assert exit_code == 0
+    assert outcomes["catalogue/init/no_driver"] == "Passed"
+    assert outcomes["catalogue/labels/one_based"] == "Skipped"
+
+
+@pytest.mark.parametrize(("env", "gpu_cases"), [(ALLOWED, "Skipped"), (without_gpu(), "Failed")])
+def test_each_case_of_a_users_suite_is_a_ctest_test(example, env, gpu_cases):
+    exit_code, outcomes = ctest(example["suite"], env)
+    assert outcomes == {
+        "histogram_faults/histogram/no_bins": "Passed",
+        "histogram_faults/histogram/too_many_values": gpu_cases,
+        "histogram_faults/histogram/value_past_last_bin": gpu_cases,
+    }
+    assert (exit_code == 0) == (gpu_cases == "Skipped")
+
+
+@pytest.mark.parametrize(("env", "outcome"), [(ALLOWED, "Skipped"), (without_gpu(), "Failed")])
+def test_googletest_without_a_gpu_fails_unless_allowed(example, env, outcome):
+    assert ctest(example["gtest"], env)[1] == {"Lookup.RefusesAnIndexPastTheTable": outcome}
+
+
+def test_a_suite_that_cannot_list_its_cases_fails_ctest(prefix, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(
+        """cmake_minimum_required(VERSION 3.22)
+        project(twins CXX CUDA)
+        find_package(cufault REQUIRED)
+        enable_testing()
+        cufault_add_suite(twins twins.cpp ARGS --timeout 5)
+        """
+    )
+    (tmp_path / "twins.cpp").write_text(
+        """#include <cufault/suite.hpp>
+        CUFAULT_CASE(one, {.name = "same"}) {}
+        CUFAULT_CASE(two, {.name = "same"}) {}
+        """
+    )
+    build = build_against(prefix, tmp_path, tmp_path / "build")
+    assert ctest(build, ALLOWED)[1] == {"twins/cannot_list_its_cases": "Failed"}
+    assert "has the name of the case at" in execute(build / "twins").stderr

@@ -1,0 +1,57 @@
+"""A suite that says what a test tells it to, to test the runner on machines it does not have.
+
+It spells out protocol 1 by itself, so it also stands for a user's suite that outlives the cufault
+that built it. Its script is in the file of its own name plus ".json", and it logs each request.
+"""
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+
+script = json.loads(Path(sys.argv[0] + ".json").read_text())
+log = Path(sys.argv[0] + ".log")
+request = sys.argv[2]
+earlier = log.read_text().split() if log.exists() else []
+with log.open("a") as file:
+    print(*sys.argv[2:4], file=file)
+
+
+def send(kind, **fields):
+    line = "\t".join([kind, *(f"{key}={value}" for key, value in fields.items())])
+    os.write(int(os.environ["CUFAULT_CHANNEL"]), line.encode() + b"\n")
+
+
+def describe_gpu():
+    gpu = {"runtime_version": 13000, "driver_version": 13000, "device_count": 2, "memory": 2**36}
+    gpu |= {"name": "Scripted", "uuid": "GPU-0", "capability": 90} | script.get("gpu", {})
+    if "fault" in earlier:
+        gpu |= script.get("gpu_afterwards", {})
+    if os.environ.get("CUDA_VISIBLE_DEVICES", "0") not in ("0", "1", "0,1"):
+        gpu = {"runtime_version": 13000, "driver_version": 13000, "error": 100}
+    send("gpu", **gpu)
+
+
+def try_case(behaviour):
+    print("visible:", os.environ.get("CUDA_VISIBLE_DEVICES"), flush=True)
+    if behaviour == "crashes":
+        os.abort()
+    send("step", point="launch", name="launch", state="ok")
+    if behaviour == "hangs":
+        time.sleep(120)
+    error = {"faults": 700, "differs": 716}[behaviour] if request == "fault" else 0
+    send("step", point="sync", name="sync", state="failed" if error else "ok", error=error)
+    send("finished", sticky=int(error != 0))
+
+
+send("hello", protocol=script.get("protocol", 1))
+if request == "list":
+    for name in script["cases"]:
+        send("case", name=name, file="scripted.cu", line=1)
+        send("expect", detector="plain", error=700, point="sync", sticky=1, observed_on=90)
+    send("listed")
+elif request in ("probe", "health"):
+    describe_gpu()
+else:
+    try_case(script["cases"][sys.argv[3]])

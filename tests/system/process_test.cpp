@@ -1,0 +1,80 @@
+#include <fcntl.h>
+
+#include <csignal>
+
+#include <gtest/gtest.h>
+
+#include <cufault/system/process.hpp>
+
+namespace cufault {
+namespace {
+
+class Process : public testing::Test {
+ protected:
+  ProcessEnd shell(const std::string& script, Seconds timeout = Seconds(60)) {
+    return run_process({.arguments = {"/bin/sh", "-c", script},
+                        .environment = {{"PATH", "/usr/bin:/bin"}, {"GREETING", "hello"}},
+                        .directory = "/usr",
+                        .timeout = timeout,
+                        .on_output = [&](std::string_view bytes) { output += bytes; },
+                        .on_channel =
+                            [&](std::string_view bytes) {
+                              channel += bytes;
+                              if (channel == "stop\n") {
+                                stop.raise();
+                              }
+                            }},
+                       stop);
+  }
+
+  StopFlag stop;
+  std::string output;
+  std::string channel;
+};
+
+TEST_F(Process, KeepsTheChannelApartFromTheOutput) {
+  const ProcessEnd end =
+      shell("echo $GREETING $PWD; echo private >&3; echo error >&2; cat; exit 5");
+  EXPECT_EQ(output, "hello /usr\nerror\n");
+  EXPECT_EQ(channel, "private\n");
+  EXPECT_EQ(describe(end), "exited with status 5");
+}
+
+TEST_F(Process, ReportsTheSignal) {
+  const ProcessEnd end = shell("kill -USR1 $$");
+  EXPECT_EQ(end.fate, ProcessFate::signalled);
+  EXPECT_EQ(end.code, SIGUSR1);
+}
+
+TEST_F(Process, SaysWhyAProgramCouldNotStart) {
+  EXPECT_EQ(
+      describe(run_process({.arguments = {"/no/such/program"}, .timeout = Seconds(60)}, stop)),
+      "could not start: No such file or directory");
+}
+
+TEST_F(Process, PassesOnNoOtherDescriptor) {
+  const Descriptor inheritable(fcntl(STDERR_FILENO, F_DUPFD, 7));
+  shell("ls /proc/$$/fd");
+  EXPECT_EQ(output, "0\n1\n2\n3\n");
+}
+
+TEST_F(Process, AsksBeforeItKills) {
+  const ProcessEnd end = shell(
+      "trap 'echo asked' TERM; echo stop >&3; for i in $(seq 60); do sleep 1 & wait; done; echo "
+      "survived");
+  EXPECT_EQ(end.fate, ProcessFate::stopped);
+  EXPECT_EQ(output, "asked\n");
+}
+
+TEST_F(Process, TimesOutAChildThatHasClosedItsPipes) {
+  EXPECT_EQ(shell("exec >&- 2>&- 3>&-; sleep 60", Seconds(0.2)).fate, ProcessFate::timed_out);
+}
+
+TEST_F(Process, StartsNothingOnceStopped) {
+  stop.raise();
+  EXPECT_EQ(shell("echo started").fate, ProcessFate::stopped);
+  EXPECT_EQ(output, "");
+}
+
+}  // namespace
+}  // namespace cufault
