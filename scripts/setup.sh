@@ -1,0 +1,98 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: installs what is missing, after saying so, and configures the build.
+
+set -euo pipefail
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+venv=$root/.venv
+
+say() { echo "==> $*" >&2; }
+
+die() {
+  echo "error: $*" >&2
+  exit 2
+}
+
+need_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    say "This is not Debian or Ubuntu. The build needs your system's counterparts of: $*"
+    return
+  fi
+  local package missing=() sudo=()
+  for package in "$@"; do
+    if [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) != installed ]]; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "there is no sudo; as root, run: apt-get install ${missing[*]}"
+    sudo=(sudo)
+  fi
+  say "Installing with apt-get: ${missing[*]}"
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# need_wheels NAME installs scripts/requirements/NAME.txt into the checkout's virtual environment.
+need_wheels() {
+  local list=$root/scripts/requirements/$1.txt
+  cmp -s "$list" "$venv/$1.txt" && return
+  need_packages python3 python3-venv ca-certificates
+  say "Installing with pip into $venv: $(grep -v '^#' "$list" | paste -sd ' ')"
+  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+  "$venv/bin/pip" install --quiet --requirement "$list" >&2
+  cp "$list" "$venv/$1.txt"
+}
+
+is_usable_nvcc() {
+  [[ $("$1" --version 2>/dev/null) =~ release\ ([0-9]+) ]] && ((BASH_REMATCH[1] >= 12))
+}
+
+# Leaves the compiler's path in CUDACXX.
+need_nvcc() {
+  if [[ -n ${CUDACXX:-} ]]; then
+    is_usable_nvcc "$CUDACXX" || die "CUDACXX=$CUDACXX is not an nvcc of CUDA 12 or later"
+    return
+  fi
+  local candidate toolkit
+  for candidate in "$(command -v nvcc)" /usr/local/cuda/bin/nvcc; do
+    if is_usable_nvcc "$candidate"; then
+      export CUDACXX=$candidate
+      return
+    fi
+  done
+  say "There is no nvcc of CUDA 12 or later, so NVIDIA's toolkit wheels stand in"
+  need_wheels toolkit
+  toolkit=$("$venv/bin/python" -c 'import site; print(site.getsitepackages()[0])')/nvidia/cu13
+  # nvcc and CMake look for these two, which a wheel cannot hold because they are links.
+  ln -sfn lib "$toolkit/lib64"
+  ln -sf libcudart.so.13 "$toolkit/lib/libcudart.so"
+  export CUDACXX=$toolkit/bin/nvcc
+}
+
+# configure PRESET [CMAKE OPTION...]
+configure() {
+  need_packages build-essential cmake ninja-build \
+    libcli11-dev libfmt-dev libpugixml-dev nlohmann-json3-dev
+  need_nvcc
+  # CMake reads CUDAARCHS only for a new build folder.
+  (cd "$root" && cmake --log-level=WARNING --preset "$@" \
+    ${CUDAARCHS:+"-DCMAKE_CUDA_ARCHITECTURES=$CUDAARCHS"} >&2)
+}
+
+configure_with_tests() {
+  need_packages libgmock-dev libgtest-dev librapidcheck-dev
+  need_wheels test
+  configure "$1" "-DPython3_EXECUTABLE=$venv/bin/python" ${CI:+-DCUFAULT_WARNINGS_AS_ERRORS=ON}
+}
+
+# A machine that never had a driver is someone's laptop. One that has a driver and no GPU has lost
+# it, and must fail.
+allow_no_gpu_if_no_driver() {
+  if [[ -z ${CUFAULT_ALLOW_NO_GPU:-} && ! -e /dev/nvidiactl ]] &&
+    ! command -v nvidia-smi >/dev/null; then
+    export CUFAULT_ALLOW_NO_GPU=1
+    say "This machine has no NVIDIA driver: what needs a GPU will be skipped, not tested"
+  fi
+}
