@@ -18,8 +18,7 @@ cufault_add_host_options(-Wall -Wextra "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wpedantic;-Wshadow;-Wconversion>")
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
-  # GCC 12 raises these falsely, on std::string assignment and on default member initialisers.
-  cufault_add_host_options(-Wno-restrict -Wno-maybe-uninitialized)
+  cufault_add_host_options(-Wno-restrict) # GCC 12 raises it falsely on std::string assignment.
 endif()
 
 if(CUFAULT_WARNINGS_AS_ERRORS)

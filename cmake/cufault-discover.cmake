@@ -11,7 +11,10 @@ function(cufault_discover_cases suite)
   string(REGEX MATCHALL "cufault-case [^\n]+" lines "${listing}")
   if(failed OR NOT lines)
     # A test that fails with the cause, so that a broken suite cannot pass by having no tests.
-    add_test("${suite_name}/cannot_list_its_cases" "${suite}" ${ARGN})
+    add_test("${suite_name}/cannot_list_its_cases" "${suite}" ${ARGN} --list)
+    set_tests_properties("${suite_name}/cannot_list_its_cases" PROPERTIES
+      FAIL_REGULAR_EXPRESSION ".*"
+    )
     return()
   endif()
 

@@ -88,9 +88,9 @@ configure_with_tests() {
 }
 
 # A machine that never had a driver is someone's laptop. One that has a driver and no GPU has lost
-# it, and must fail.
+# it, and a CI container may have been started without its GPU: both must fail.
 allow_no_gpu_if_no_driver() {
-  if [[ -z ${CUFAULT_ALLOW_NO_GPU:-} && ! -e /dev/nvidiactl ]] &&
+  if [[ -z ${CUFAULT_ALLOW_NO_GPU:-} && -z ${CI:-} && ! -e /dev/nvidiactl ]] &&
     ! command -v nvidia-smi >/dev/null; then
     export CUFAULT_ALLOW_NO_GPU=1
     say "This machine has no NVIDIA driver: what needs a GPU will be skipped, not tested"

@@ -20,6 +20,9 @@ target_link_libraries(unit_tests PRIVATE
   cufault::output cufault::runner cufault::core rapidcheck CUDA::cudart_static
 )
 
+# GCC warns of its own clean-up code for nested braces, which runs only if an allocation fails.
+target_compile_options(unit_tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+
 # A program of its own, because core must compile as C++17.
 add_unit_tests(core_tests core/core_test.cpp)
 target_link_libraries(core_tests PRIVATE cufault::core CUDA::cudart_static)

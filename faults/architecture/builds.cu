@@ -12,6 +12,20 @@ int capability() {
          device_attribute(cudaDevAttrComputeCapabilityMinor);
 }
 
+void skip_unless_toolkit_knows_gpu() {
+  if (capability() / 10 > CUFAULT_NEWEST_GPU / 10) {
+    Trial::skip("this GPU is newer than the toolkit, which has no machine code for it");
+  }
+}
+
+void skip_unless_driver_reads_ptx() {
+  int driver = 0;
+  check(cudaDriverGetVersion(&driver), "cudaDriverGetVersion");
+  if (driver < runtime_version) {
+    Trial::skip("the driver is older than the toolkit, so it cannot compile its PTX");
+  }
+}
+
 void run_image(Trial& trial, void (*launch_image)(int*, int, cudaStream_t)) {
   Buffer<int> value = zeros(trial, 1);
   trial.launch([&] { launch_image(value.data(), fill_value, trial.stream()); });
@@ -26,6 +40,7 @@ CUFAULT_CASE(cubin_of_another_generation, {
     .remedy = "Add this GPU's compute capability to CMAKE_CUDA_ARCHITECTURES.",
     .expected = {.error = cudaErrorNoKernelImageForDevice, .point = Point::launch},
 }) {
+  skip_unless_toolkit_knows_gpu();
   const auto foreign =
       capability() / 10 == 8 ? launch<Image::turing_cubin> : launch<Image::ampere_cubin>;
   run_image(trial, trial.faulty() ? foreign : launch<Image::every_cubin>);
@@ -40,6 +55,7 @@ CUFAULT_CASE(ptx_for_newer_gpu, {
   if (capability() >= CUFAULT_NEWEST_GPU) {
     Trial::skip("the toolkit knows no GPU newer than this one");
   }
+  skip_unless_driver_reads_ptx();
   run_image(trial, trial.faulty() ? launch<Image::newest_ptx> : launch<Image::oldest_ptx>);
 }
 
@@ -51,6 +67,7 @@ CUFAULT_CASE(ptx_with_jit_disabled, {
     // A warm JIT cache would hide the mistake.
     .environment = {{"CUDA_DISABLE_PTX_JIT", "1"}, {"CUDA_CACHE_DISABLE", "1"}},
 }) {
+  skip_unless_toolkit_knows_gpu();
   run_image(trial, trial.faulty() ? launch<Image::oldest_ptx> : launch<Image::every_cubin>);
 }
 
@@ -64,6 +81,7 @@ CUFAULT_CASE(cubin_with_jit_forced, {
                  .observed_on = {90}},
     .environment = {{"CUDA_FORCE_PTX_JIT", "1"}},
 }) {
+  skip_unless_driver_reads_ptx();
   run_image(trial, trial.faulty() ? launch<Image::every_cubin> : launch<Image::oldest_ptx>);
 }
 

@@ -22,6 +22,9 @@ Variables first_on_library_path(const char* folder) {
 }
 
 void start_and_compute(Trial& trial) {
+  if (fixture("").find_first_of(":;") != std::string::npos) {
+    Trial::skip("the loader would split the catalogue's path at its ':' or ';'");
+  }
   trial.init("cudaSetDevice", [] { return cudaSetDevice(0); });
   fill_and_verify(trial);
 }

@@ -1,6 +1,5 @@
 #include "outputs.hpp"
 
-#include <iostream>
 #include <system_error>
 
 #include <cufault/record/json.hpp>
@@ -21,7 +20,7 @@ void print_cases(const std::vector<ListedCase>& cases, const std::string& text,
     json->write(list_json(cases));
   }
   if (!json || !json->is_standard_output()) {
-    std::cout << text;
+    OutputFile("-").write(text);
   }
 }
 

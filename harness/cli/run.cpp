@@ -2,7 +2,9 @@
 
 #include <iostream>
 #include <memory>
+#include <system_error>
 
+#include <cufault/model/text.hpp>
 #include <cufault/output/console.hpp>
 #include <cufault/output/junit.hpp>
 #include <cufault/record/json.hpp>
@@ -15,14 +17,17 @@
 namespace cufault::cli {
 namespace {
 
-/// Returns whether it could. A failure is reported and not thrown, so the other file is still
-/// tried.
-bool save(const std::optional<OutputFile>& file, std::string (*render)(const RunRecord&),
-          const RunRecord& record) {
-  return !file || report_refusals("cufault", std::cerr, [&] {
-                    file->write(render(record));
-                    return exit_code::ok;
-                  }) == exit_code::ok;
+/// A failure becomes the run's conclusion and is not thrown, so that the other file is still tried.
+void save(const std::optional<OutputFile>& file, std::string (*render)(const RunRecord&),
+          RunRecord& record) {
+  try {
+    if (file) {
+      file->write(render(record));
+    }
+  } catch (const std::system_error& error) {
+    record.conclusion = {exit_code::unwell, error.what()};
+    std::cerr << "cufault: " << one_line(error.what()) << '\n';
+  }
 }
 
 int run_command(const RunFlags& flags, StopFlag& stop) {
@@ -38,11 +43,11 @@ int run_command(const RunFlags& flags, StopFlag& stop) {
                   console_style(terminal_columns(stdout_taken ? STDERR_FILENO : STDOUT_FILENO),
                                 own_environment()));
 
-  const RunRecord record = run(options, stop, std::ref(console));
+  RunRecord record = run(options, stop, std::ref(console));
 
-  const bool saved_json = save(json, run_json, record);
-  const bool saved_junit = save(junit, junit_xml, record);
-  return saved_json && saved_junit ? record.conclusion.exit_code : exit_code::unwell;
+  save(json, run_json, record);
+  save(junit, junit_xml, record);
+  return record.conclusion.exit_code;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <cctype>
 
 #include <cufault/model/case_info.hpp>
+#include <cufault/model/error_codes.hpp>
 #include <cufault/model/text.hpp>
 
 namespace cufault {
@@ -17,6 +18,14 @@ bool is_valid_name(const std::string& name) {
   };
   return !name.empty() && name.size() <= longest_name && name.front() != '-' &&
          std::ranges::all_of(name, is_allowed);
+}
+
+/// Errs towards yes: an expectation may be wrong, and what is silent on one GPU may fault on
+/// another.
+bool may_fault(const Expectation& expected) {
+  return is_kernel_fault(expected.error) || !expected.launched_at.empty() ||
+         expected.point == Point::sync || is_silent(expected.point) ||
+         (expected.sticky && expected.point != Point::init);
 }
 
 std::optional<std::string> find_defect(const CaseInfo& info) {
@@ -53,14 +62,9 @@ Risk risk_under(Detector detector, const CaseInfo& info) {
   if (info.risk) {
     return *info.risk;
   }
-  const Expectation expected = expectation_under(detector, info);
-  if (info.needs.gpu != GpuUse::always || expected.point == Point::init) {
-    return Risk::quiet;
-  }
-  // A mistake that is silent on one GPU may fault on another.
-  const bool may_fault =
-      expected.sticky || expected.point == Point::sync || is_silent(expected.point);
-  return may_fault ? Risk::xid : Risk::quiet;
+  // Both count, so that no detector can make a case look safer than it is when run plainly.
+  const bool risky = may_fault(info.expected) || may_fault(expectation_under(detector, info));
+  return info.needs.gpu == GpuUse::always && risky ? Risk::xid : Risk::quiet;
 }
 
 std::optional<std::string> find_contradiction(const Expectation& expected) {

@@ -94,11 +94,14 @@ Variables variables_for(const CaseInfo& info, Role role, Detector detector) {
 std::optional<std::string> visible_device(const std::string& device, const Variables& inherited) {
   const auto index = parse_number<std::size_t>(device);
   const auto visible = inherited.find("CUDA_VISIBLE_DEVICES");
-  if (!index || visible == inherited.end()) {
+  if (visible == inherited.end()) {
     return device;
   }
   const std::vector<std::string> devices = split(visible->second, ',');
-  return *index < devices.size() ? std::optional(devices[*index]) : std::nullopt;
+  if (index) {
+    return *index < devices.size() ? std::optional(devices[*index]) : std::nullopt;
+  }
+  return std::ranges::count(devices, device) > 0 ? std::optional(device) : std::nullopt;
 }
 
 bool allows_no_gpu(const Variables& inherited) {

@@ -152,6 +152,11 @@ constexpr auto known_errors = std::to_array<KnownError>({
 
 }  // namespace
 
+bool is_kernel_fault(int code) {
+  constexpr std::array faults{700, 702, 710, 714, 715, 716, 717, 718, 719, 721};
+  return std::ranges::count(faults, code) > 0;
+}
+
 std::string error_name(int code) {
   const auto* const known = std::ranges::find(known_errors, code, &KnownError::code);
   return known == known_errors.end() ? concat("cudaError(", code, ")") : std::string(known->name);

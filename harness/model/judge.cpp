@@ -102,7 +102,7 @@ Objection check_point(const Expectation& expected, const std::vector<Step>& step
 }
 
 Judgement compare(const Expectation& expected, const Observation& fault,
-                  const std::optional<Observation>& control) {
+                  const std::vector<Step>* all_steps) {
   const Step* const failed = failed_step(fault);
   if (failed == nullptr) {
     return {Verdict::missed, why_missed(expected)};
@@ -117,8 +117,7 @@ Judgement compare(const Expectation& expected, const Observation& fault,
   if (auto reason = check_assertion(expected, fault.output)) {
     return {Verdict::wrong_error, *reason};
   }
-  if (auto reason =
-          check_point(expected, fault.steps, *failed, control ? &control->steps : nullptr)) {
+  if (auto reason = check_point(expected, fault.steps, *failed, all_steps)) {
     return {Verdict::wrong_point, *reason};
   }
   if (fault.sticky != expected.sticky) {
@@ -128,22 +127,9 @@ Judgement compare(const Expectation& expected, const Observation& fault,
   return {};
 }
 
-}  // namespace
-
-Judgement judge(const Expectation& expected, const Observation& fault,
-                const std::optional<Observation>& control, int capability) {
-  if (fault.ending != Ending::finished) {
-    return {verdict_for(fault.ending), fault.detail};
-  }
-  if (control) {
-    if (control->ending == Ending::broken || control->ending == Ending::skipped) {
-      return {verdict_for(control->ending), concat("in the control: ", control->detail)};
-    }
-    if (auto reason = check_control(*control, capability)) {
-      return {Verdict::control_failed, *reason};
-    }
-  }
-  Judgement judgement = compare(expected, fault, control);
+Judgement judge_fault(const Expectation& expected, const Observation& fault,
+                      const std::vector<Step>* all_steps, int capability) {
+  Judgement judgement = compare(expected, fault, all_steps);
   const bool seen_only_elsewhere = capability != 0 && !expected.observed_on.empty() &&
                                    std::ranges::count(expected.observed_on, capability) == 0;
   if (judgement.verdict != Verdict::pass && seen_only_elsewhere) {
@@ -152,6 +138,29 @@ Judgement judge(const Expectation& expected, const Observation& fault,
                    ", and this GPU is ", capability_text(capability))};
   }
   return judgement;
+}
+
+}  // namespace
+
+Judgement judge(const Expectation& expected, const Observation& fault,
+                const std::optional<Observation>& control, int capability) {
+  if (fault.ending != Ending::finished) {
+    return {verdict_for(fault.ending), fault.detail};
+  }
+  if (control && control->ending == Ending::skipped) {
+    // Without a control the case cannot pass, but a fault that went wrong has still gone wrong.
+    const Judgement alone = judge_fault(expected, fault, nullptr, capability);
+    return alone.verdict == Verdict::pass
+               ? Judgement{Verdict::skip, "in the control: " + control->detail}
+               : alone;
+  }
+  if (control && control->ending == Ending::broken) {
+    return {Verdict::harness_error, "in the control: " + control->detail};
+  }
+  if (auto reason = control ? check_control(*control, capability) : std::nullopt) {
+    return {Verdict::control_failed, *reason};
+  }
+  return judge_fault(expected, fault, control ? &control->steps : nullptr, capability);
 }
 
 Judgement combine(const std::vector<Attempt>& attempts) {

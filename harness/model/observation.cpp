@@ -18,19 +18,16 @@ bool gpu_work_pending(const Observation& observation, GpuUse use) {
   if (observation.sticky) {
     return false;  // The aftermath check has drained the GPU.
   }
-  bool launched = false;
-  bool in_call = observation.aftermath_begun;
+  const bool on_gpu = use != GpuUse::never;
+  bool pending = false;
   for (const Step& step : observation.steps) {
-    const bool running = step.state == StepState::running;
-    if (step.point == Point::launch) {
-      launched = true;
-    } else if (step.point == Point::sync && !running) {
-      launched = false;
+    if (step.point == Point::sync && step.state != StepState::running) {
+      pending = false;
+    } else if (step.point == Point::launch || (on_gpu && !is_silent(step.point))) {
+      pending = true;  // A library's call may launch work as well.
     }
-    in_call = in_call || running;
   }
-  // A call that never returned may be waiting for work that a library launched.
-  return launched || (in_call && use != GpuUse::never);
+  return pending || (on_gpu && observation.aftermath_begun);
 }
 
 }  // namespace cufault

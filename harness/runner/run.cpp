@@ -9,14 +9,16 @@
 #include <cufault/runner/suites.hpp>
 #include <cufault/system/host.hpp>
 
+#include "device.hpp"
+
 namespace cufault {
 namespace {
 
 /// The stages of one run, and the state that its threads share.
 class Run {
  public:
-  Run(const RunOptions& options, StopFlag& stop, const EventSink& report)
-      : options_(&options), stop_(&stop), report_(&report) {}
+  Run(const RunOptions& options, StopFlag& stop, const EventSink& sink)
+      : options_(&options), stop_(&stop), sink_(&sink) {}
 
   RunRecord execute() && {
     const auto start = std::chrono::steady_clock::now();
@@ -24,7 +26,7 @@ class Run {
     try {
       choose_cases();
       examine_gpu();
-      (*report_)(RunStarted{&record_});
+      report(RunStarted{&record_});
       if (!record_.outcome.halt) {
         run_cases();
       }
@@ -33,7 +35,7 @@ class Run {
     record_.outcome.signal = stop_->signal();
     record_.conclusion = conclude(record_.outcome, record_.policy);
     record_.seconds = Seconds(std::chrono::steady_clock::now() - start).count();
-    (*report_)(RunFinished{&record_});
+    report(RunFinished{&record_});
     return std::move(record_);
   }
 
@@ -65,7 +67,8 @@ class Run {
     RunOutcome& outcome = record_.outcome;
     ChildSettings settings{.inherited = inherited_, .timeout = options_->timeout};
     if (options_->device) {
-      settings.visible_devices = visible_device(*options_->device, inherited_).value_or("");
+      settings.visible_devices =
+          select_device(*options_->device, suite_at(options_->suites.front()), inherited_, *stop_);
     }
     for (const std::filesystem::path& program : options_->suites) {
       const SuiteClient suite(suite_at(program), settings, *stop_);
@@ -79,22 +82,8 @@ class Run {
     }
     if (outcome.gpu.state == GpuState::unwell) {
       outcome.halt = outcome.gpu.reason;
-    } else if (outcome.gpu.state == GpuState::absent && options_->device) {
-      refuse_if_others_exist(*options_->device);
     }
     record_.jobs = choose_jobs(options_->jobs, usable_cores(), outcome.gpu);
-  }
-
-  /// Tells a wrong `--device` from a machine without a GPU.
-  void refuse_if_others_exist(const std::string& device) const {
-    const SuiteClient suite(suite_at(options_->suites.front()), {.inherited = inherited_}, *stop_);
-    const int count = suite.examine_gpu(RequestKind::probe).facts.device_count;
-    if (count > 0) {
-      throw Refusal(exit_code::usage,
-                    concat("--device ", device, " is not among the ",
-                           count_of(static_cast<std::size_t>(count), "visible GPU"),
-                           ", which count from 0; nvidia-smi -L lists their UUIDs"));
-    }
   }
 
   void run_cases() {
@@ -112,8 +101,9 @@ class Run {
     try {
       schedule(tasks, record_.jobs, *stop_);
     } catch (const std::exception& error) {
-      record_.outcome.halt = concat("the harness failed: ", error.what());
+      watch_.halt(concat("the harness failed: ", error.what()));
     }
+    record_.outcome.halt = watch_.halt_reason();
     for (std::optional<Result>& slot : slots) {
       if (slot) {
         record_.outcome.results.push_back(std::move(*slot));
@@ -121,39 +111,36 @@ class Run {
     }
   }
 
-  /// Gives nothing for a case that a stop cut short.
   std::optional<Result> run_one(const ListedCase& listed, Detector detector) {
-    std::unique_lock lock(mutex_);
-    (*report_)(CaseStarted{.info = &listed.info, .detector = detector});
-    lock.unlock();
+    report(CaseStarted{.info = &listed.info, .detector = detector});
+    std::optional<Result> result = run_case(suites_.at(listed.suite), listed.info, detector,
+                                            {.gpu = record_.outcome.gpu,
+                                             .max_risk = options_->selection.max_risk,
+                                             .repeat = options_->repeat},
+                                            watch_);
+    if (watch_.halt_reason()) {
+      stop_->raise();
+    }
+    if (result) {
+      result->rerun = options_->rerun_command(*result);
+      report(CaseFinished{&*result});
+    }
+    return result;
+  }
 
-    CaseRun run;
-    try {
-      run = run_case(suites_.at(listed.suite), listed.info, detector, record_.outcome.gpu,
-                     {.max_risk = options_->selection.max_risk, .repeat = options_->repeat});
-    } catch (const Stopped&) {
-      return std::nullopt;
-    }
-    if (run.halt) {
-      stop_->raise();  // Before the lock, behind which a slow console could delay it.
-    }
-    run.result.rerun = options_->rerun_command(run.result);
-
-    lock.lock();
-    if (!record_.outcome.halt) {
-      record_.outcome.halt = run.halt;
-    }
-    (*report_)(CaseFinished{&run.result});
-    return std::move(run.result);
+  void report(const Event& event) {
+    const std::scoped_lock one_at_a_time(sink_mutex_);
+    (*sink_)(event);
   }
 
   const RunOptions* options_;
   StopFlag* stop_;
-  const EventSink* report_;
+  const EventSink* sink_;
+  std::mutex sink_mutex_;
   Variables inherited_ = own_environment();
   std::vector<ListedCase> cases_;
   std::map<std::string, SuiteClient> suites_;
-  std::mutex mutex_;  ///< Guards `report_` and the record's halt while cases run.
+  GpuWatch watch_;
   RunRecord record_;
 };
 

@@ -21,10 +21,19 @@ using Kind = HostedOutcome::Kind;
 constexpr const char* ordinal_variable = "CUFAULT_FAULT_ORDINAL";
 constexpr const char* request_variable = "CUFAULT_FAULT_REQUEST";
 
-/// What this process knows of the GPU. Once a fault has left it in doubt, no other is tried.
-GpuStatus& known_gpu() {
-  static GpuStatus status = assess(describe_gpu());
+const GpuStatus& known_gpu() {
+  static const GpuStatus status = assess(describe_gpu());
   return status;
+}
+
+/// One for the whole test program: once a fault has left the GPU in doubt, no other is tried.
+GpuWatch& gpu_watch() {
+  static GpuWatch watch;
+  return watch;
+}
+
+HostedOutcome unwell(const std::string& reason) {
+  return {.kind = Kind::failed, .message = "The GPU is unwell: " + one_line(reason)};
 }
 
 /// Whether a variable would make the child write the parent's reports, or skip the test.
@@ -56,6 +65,7 @@ Command test_command(const HostedFault& fault) {
   if (request == name_of(RequestKind::health)) {
     channel.send(protocol::gpu(check_gpu()));
   } else {
+    cudaGetLastError();  // An error that the test left unread must not pass for the fault's.
     TrialState(channel, Role::fault, Detector::plain, GpuUse::always).run(fault.body);
   }
   std::fflush(nullptr);
@@ -72,41 +82,44 @@ HostedOutcome judge_in_child(const HostedFault& fault) {
   const StopFlag never;
   const SuiteClient client({.name = own_program().filename(), .command_for = command_for},
                            {.inherited = own_environment()}, never);
-  const CaseInfo info{.name = fault.test,
-                      .expected = fault.expected,
-                      .alone = true,  // The test's streams behave as they do in the parent.
-                      .file = fault.file,
-                      .line = fault.line};
+  CaseInfo info;
+  info.name = fault.test;
+  info.expected = fault.expected;
+  info.alone = true;  // The test's streams behave as they do in the parent.
+  info.file = fault.file;
+  info.line = fault.line;
   if (const auto contradiction = find_contradiction(info.expected)) {
     return {.kind = Kind::failed, .message = "the fault " + *contradiction};
   }
-  auto [result, halt] =
-      run_case(client, info, Detector::plain, known_gpu(), {.with_control = false});
-  result.rerun = describe(test_command(fault));
-
-  const Verdict verdict = result.judgement.verdict;
-  std::string message = concat(name_of(verdict), ": ", one_line(result.judgement.reason), '\n',
-                               format_details(details_of(result), 2));
-  if (halt) {
-    known_gpu() = {.state = GpuState::unwell, .reason = *halt};
-    message += concat("No further fault will be tried: ", one_line(*halt), '\n');
+  std::optional<Result> result = run_case(client, info, Detector::plain,
+                                          {.gpu = known_gpu(), .with_control = false}, gpu_watch());
+  const std::optional<std::string> halt = gpu_watch().halt_reason();
+  if (!result) {
+    return unwell(halt.value_or(""));
   }
+  const auto& [verdict, reason] = result->judgement;
   if (verdict == Verdict::pass) {
     return {};
   }
-  return {.kind = is_failure(verdict, /*strict=*/false) ? Kind::failed : Kind::skipped,
-          .message = message};
+  result->rerun = describe(test_command(fault));
+  return {
+      .kind = is_failure(verdict, /*strict=*/false) ? Kind::failed : Kind::skipped,
+      .message = concat(name_of(verdict), ": ", one_line(reason), '\n',
+                        format_details(details_of(*result), 2), halt ? unwell(*halt).message : "")};
 }
 
 }  // namespace
 
 HostedOutcome require_gpu() {
+  if (const auto halt = gpu_watch().halt_reason()) {
+    return unwell(*halt);
+  }
   const GpuStatus& gpu = known_gpu();
   if (gpu.state == GpuState::ready) {
     return {};
   }
   if (gpu.state == GpuState::unwell) {
-    return {.kind = Kind::failed, .message = "The GPU is unwell: " + gpu.reason};
+    return unwell(gpu.reason);
   }
   if (allows_no_gpu(own_environment())) {
     return {.kind = Kind::skipped, .message = "No GPU: " + gpu.reason};

@@ -65,15 +65,20 @@ void run_cases(const SuiteClient& suite, const std::vector<CaseInfo>& cases,
   outcome.gpu = suite.examine_gpu(RequestKind::probe);
   if (outcome.gpu.state == GpuState::unwell) {
     outcome.halt = outcome.gpu.reason;
+    return;
   }
-  for (auto info = cases.begin(); info != cases.end() && !outcome.halt; ++info) {
-    CaseRun run =
-        run_case(suite, *info, options.detector, outcome.gpu, {.max_risk = options.max_risk});
-    run.result.rerun = rerun_command(*info, options);
-    print(run.result);
-    outcome.results.push_back(std::move(run.result));
-    outcome.halt = std::move(run.halt);
+  GpuWatch watch;
+  for (const CaseInfo& info : cases) {
+    std::optional<Result> result = run_case(
+        suite, info, options.detector, {.gpu = outcome.gpu, .max_risk = options.max_risk}, watch);
+    if (!result) {
+      break;
+    }
+    result->rerun = rerun_command(info, options);
+    print(*result);
+    outcome.results.push_back(std::move(*result));
   }
+  outcome.halt = watch.halt_reason();
 }
 
 /// CTest's verdict on one case. What neither passed nor failed is a skip, which CTest shows.
@@ -82,8 +87,10 @@ int ctest_exit_code(const RunOutcome& outcome, const Policy& policy, int exit_co
   if (!judged || outcome.results.size() != 1) {
     return exit_code;
   }
-  if (outcome.results.front().judgement.verdict == Verdict::pass) {
-    return exit_code::ok;
+  const Result& result = outcome.results.front();
+  if (result.judgement.verdict == Verdict::pass) {
+    // Only a case whose control also needs no GPU is whole without one.
+    return result.info.needs.gpu == GpuUse::never ? exit_code::ok : exit_code;
   }
   return outcome.gpu.state == GpuState::ready || policy.allow_no_gpu ? ctest_skip : exit_code;
 }
@@ -109,9 +116,9 @@ int run_standalone(const std::vector<std::string>& arguments) {
       return exit_code::ok;
     }
     run_cases(suite, cases, options, outcome);
-  } catch (const Stopped&) {
-    outcome.signal = stop.signal();
+  } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the flag says why.
   }
+  outcome.signal = stop.signal();
   const Conclusion conclusion = conclude(outcome, options.policy);
   std::cout << describe(tally(outcome.results, options.policy.strict)) << '\n';
   if (!conclusion.reason.empty()) {

@@ -59,7 +59,9 @@ OutputFile::OutputFile(const std::string& path) : failure_("cannot write '" + pa
       fail(EISDIR, failure_);
     }
     or_throw(access(path.c_str(), W_OK), failure_);
-    if (!S_ISREG(existing.st_mode)) {
+    const bool names_descriptor =
+        path == "/dev/stderr" || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+    if (!S_ISREG(existing.st_mode) || names_descriptor) {
       kind_ = Kind::special;
       return;
     }
@@ -74,7 +76,7 @@ void OutputFile::write(std::string_view contents) const {
   if (kind_ == Kind::standard_output) {
     write_or_throw(STDOUT_FILENO, contents, failure_);
   } else if (kind_ == Kind::special) {
-    const Descriptor file(or_throw(open(path_.c_str(), O_WRONLY | O_CLOEXEC), failure_));
+    const Descriptor file(or_throw(open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), failure_));
     write_or_throw(file.get(), contents, failure_);
   } else {
     const Draft draft(path_, failure_);

@@ -1,8 +1,11 @@
 """What the runner does about a GPU that is shared, unwell or unlike ours, told by a script."""
 
+import json
+import subprocess
 from pathlib import Path
 
 import pytest
+from processes import wait_until
 from programs import CUFAULT, environment, execute, run
 
 ONE_GPU = environment(CUDA_VISIBLE_DEVICES="0")
@@ -30,6 +33,24 @@ def test_a_gpu_that_no_longer_computes_stops_the_run(scripted, afterwards):
     done = run("--suite", suite, "-j1", "--allow-no-gpu", env=ONE_GPU)
     assert (done.exit_code, done.verdicts, done.record["complete"]) == (4, {"a": "crash"}, False)
     assert "after a the GPU no longer computes" in done.console
+
+
+def test_no_process_starts_while_the_gpu_is_being_checked(scripted):
+    cases = {"a": "crashes", "b": "outlasts_a_crash", "c": "faults"}
+    suite = scripted(cases, gpu_afterwards={"error": 46}, check_seconds=1)
+    assert run("--suite", suite, "-j2", env=ONE_GPU).exit_code == 4
+    assert not {"control b", "fault c"} & set(requests())
+
+
+def test_an_interrupt_during_the_check_keeps_the_crash(scripted):
+    suite = scripted({"a": "crashes"}, check_seconds=60)
+    command = [CUFAULT, "run", "--suite", suite, "--json", "-"]
+    with subprocess.Popen(command, env=ONE_GPU, stdout=subprocess.PIPE) as cufault:
+        wait_until(
+            lambda: Path("scripted.log").exists() and requests().count("health") == 2, "it checks"
+        )
+        cufault.terminate()
+        assert json.load(cufault.stdout)["results"][0]["verdict"] == "crash"
 
 
 def test_nothing_touches_the_gpu_after_a_hang(scripted):
@@ -89,3 +110,11 @@ def test_device_chooses_among_the_visible_gpus(scripted):
     refused = execute(CUFAULT, "run", "--suite", suite, "--device", 2, env=both)
     assert refused.returncode == 2
     assert "--device 2 is not among the 2 visible GPUs" in refused.stderr
+
+
+def test_a_uuid_cannot_reach_a_gpu_outside_the_allocation(scripted):
+    suite = scripted({"a": "faults"})
+    assert run("--suite", suite, "--device", "GPU-0", env=ONE_GPU).verdicts == {"a": "pass"}
+    assert (
+        execute(CUFAULT, "run", "--suite", suite, "--device", "GPU-1", env=ONE_GPU).returncode == 2
+    )

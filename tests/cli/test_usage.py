@@ -113,4 +113,17 @@ def test_a_full_disk_is_exit_4_and_the_other_file_is_still_written():
     done = execute(CUFAULT, "run", *HOST_CASES, *arguments)
     assert done.returncode == 4
     assert "cannot write '/dev/full': No space left" in done.stderr
-    assert Path("junit.xml").exists()
+    assert "No space left" in Path("junit.xml").read_text()
+
+
+def test_a_list_that_cannot_be_printed_is_no_success():
+    assert (
+        execute("sh", "-c", '"$@" >/dev/full', "sh", CUFAULT, "list", *HOST_CASES).returncode == 4
+    )
+
+
+def test_a_record_sent_to_an_open_log_does_not_replace_it():
+    Path("log").write_text("before\n")
+    arguments = ["run", *HOST_CASES, "pass/status", "--json", "/dev/stderr"]
+    execute("sh", "-c", '"$@" 2>>log', "sh", CUFAULT, *arguments)
+    assert Path("log").read_text().startswith('before\n{\n "format"')

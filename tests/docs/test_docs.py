@@ -20,7 +20,8 @@ def test_cpp_in_the_docs_is_taken_from_compiled_code():
         block for page in PAGES for block in re.findall(r"(?s)```cpp\n(.*?)```", page.read_text())
     ]
     assert blocks
-    assert [block for block in blocks if block not in compiled] == []
+    pieces = [piece for block in blocks for piece in block.split("// ...\n")]
+    assert [piece for piece in pieces if piece not in compiled] == []
 
 
 def test_every_flag_of_run_is_documented():

@@ -26,7 +26,7 @@ def test_expect_cuda_fault_passes_and_fails_as_it_should():
     assert "the user's own words" in wrong_error
     (missed,) = failures.pop("Fails.WhenNothingFaults")
     assert "missed" in missed
-    assert list(failures.values()) == [[]] * 5, done.stdout
+    assert list(failures.values()) == [[]] * 6, done.stdout
 
 
 def test_the_example_suite_passes_by_itself_and_under_cufault(run_on_gpu):

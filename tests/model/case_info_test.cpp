@@ -47,6 +47,17 @@ TEST(RiskUnder, IsXidUnlessTheGpuIsSurelyLeftAlone) {
   EXPECT_EQ(risk({.expected = {.point = Point::none}, .risk = Risk::quiet}), Risk::quiet);
 }
 
+TEST(RiskUnder, ACaseThatForgetsToSayStickyIsStillXidUnderEveryDetector) {
+  for (const Expectation& expected :
+       std::vector<Expectation>{{.error = 1, .point = Point::sync},
+                                {.error = 710, .point = Point::launch},
+                                {.error = 1, .point = Point::call, .launched_at = "kernel"}}) {
+    for (const Detector detector : all_values<Detector>()) {
+      EXPECT_EQ(risk_under(detector, {.expected = expected}), Risk::xid);
+    }
+  }
+}
+
 TEST(FindDefect, AcceptsGoodCases) {
   EXPECT_EQ(find_defect({{.name = "a/b_c-1.2"}, {.name = "d"}}), std::nullopt);
 }

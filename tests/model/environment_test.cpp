@@ -33,6 +33,7 @@ TEST(VisibleDevice, AnIndexCountsAmongTheDevicesThatAreVisible) {
   EXPECT_EQ(visible_device("1", allocation), "GPU-b");
   EXPECT_EQ(visible_device("2", allocation), std::nullopt);
   EXPECT_EQ(visible_device("GPU-b", allocation), "GPU-b");
+  EXPECT_EQ(visible_device("GPU-c", allocation), std::nullopt);
 }
 
 TEST(AllowsNoGpu, OnlyWithTheValueOne) {

@@ -148,6 +148,12 @@ TEST(Judge, ABadControlOutranksARightFault) {
               Is(Verdict::control_failed, "CMAKE_CUDA_ARCHITECTURES=90"));
 }
 
+TEST(Judge, AControlThatSkipsAllowsNoPassAndHidesNoMiss) {
+  const Observation skipped{.ending = Ending::skipped, .detail = "no time"};
+  EXPECT_THAT(judged(assert_at_sync(), asserts_at_sync(), skipped), Is(Verdict::skip, "no time"));
+  EXPECT_EQ(judged(assert_at_sync(), clean(), skipped).verdict, Verdict::missed);
+}
+
 TEST(Judge, OnlyAnObservedExpectationOnAnotherGpuIsUnconfirmed) {
   Expectation expected = assert_at_sync();
   EXPECT_EQ(judge(expected, clean(), clean(), 75).verdict, Verdict::missed);

@@ -18,7 +18,9 @@ TEST(GpuWorkPending, FromALaunchUntilASyncReturns) {
   EXPECT_TRUE(pending({succeeded(Point::sync), succeeded(Point::launch)}));
 }
 
-TEST(GpuWorkPending, InACallThatMayBeWaitingForTheGpu) {
+TEST(GpuWorkPending, FromACallThatMayHaveLaunchedSome) {
+  EXPECT_TRUE(pending({succeeded(Point::call)}));
+  EXPECT_FALSE(pending({succeeded(Point::call), succeeded(Point::sync), succeeded(Point::result)}));
   EXPECT_TRUE(pending({running(Point::call)}));
   EXPECT_FALSE(pending({running(Point::call)}, GpuUse::never));
   EXPECT_TRUE(gpu_work_pending({.aftermath_begun = true}, GpuUse::always));

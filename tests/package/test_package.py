@@ -23,6 +23,9 @@ def build_against(prefix, source, build):
     settings = [
         f"-D{name}={cached(name)}" for name in ("CMAKE_CUDA_COMPILER", "CMAKE_CUDA_ARCHITECTURES")
     ]
+    settings.append(
+        f"-DCUDAToolkit_ROOT={Path(cached('CMAKE_CUDA_COMPILER')).resolve().parents[1]}"
+    )
     # A user who only writes cases has none of the program's libraries.
     for package in ("CLI11", "fmt", "nlohmann_json", "pugixml"):
         settings.append(f"-DCMAKE_DISABLE_FIND_PACKAGE_{package}=ON")
@@ -82,6 +85,8 @@ def test_ctest_runs_the_installed_catalogue(prefix):
     assert exit_code == 0
     assert outcomes["catalogue/init/no_driver"] == "Passed"
     assert outcomes["catalogue/labels/one_based"] == "Skipped"
+    exit_code, outcomes = ctest(prefix / "share/cufault/ctest", without_gpu())
+    assert set(outcomes.values()) == {"Failed"}
 
 
 @pytest.mark.parametrize(("env", "gpu_cases"), [(ALLOWED, "Skipped"), (without_gpu(), "Failed")])
@@ -103,7 +108,7 @@ def test_googletest_without_a_gpu_fails_unless_allowed(example, env, outcome):
 def test_a_suite_that_cannot_list_its_cases_fails_ctest(prefix, tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(
         """cmake_minimum_required(VERSION 3.22)
-        project(twins CXX CUDA)
+        project(twins CXX)
         find_package(cufault REQUIRED)
         enable_testing()
         cufault_add_suite(twins twins.cpp ARGS --timeout 5)

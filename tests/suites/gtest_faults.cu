@@ -38,6 +38,12 @@ TEST_F(Passes, EachTurnOfALoopHasItsOwnFault) {
   }
 }
 
+TEST_F(Passes, AfterAnErrorThatTheTestLeftUnread) {
+  EXPECT_EQ(cudaSetDevice(-1), cudaErrorInvalidDevice);
+  EXPECT_CUDA_FAULT(failed_assert(), fail_assert);
+  cudaGetLastError();
+}
+
 class PassesWithParameter : public GpuTest, public testing::WithParamInterface<int> {};
 
 TEST_P(PassesWithParameter, SeesItsParameter) {

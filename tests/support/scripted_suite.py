@@ -24,12 +24,16 @@ def send(kind, **fields):
 
 
 def describe_gpu():
-    gpu = {"runtime_version": 13000, "driver_version": 13000, "device_count": 2, "memory": 2**36}
-    gpu |= {"name": "Scripted", "uuid": "GPU-0", "capability": 90} | script.get("gpu", {})
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES", "0").replace("GPU-", "").split(",")
+    gpu = {"runtime_version": 13000, "driver_version": 13000}
+    if visible[0] not in ("0", "1"):
+        send("gpu", error=100, **gpu)
+        return
+    gpu |= {"device_count": len(visible), "name": "Scripted", "uuid": f"GPU-{visible[0]}"}
+    gpu |= {"capability": 90, "memory": 2**36} | script.get("gpu", {})
     if "fault" in earlier:
+        time.sleep(script.get("check_seconds", 0))
         gpu |= script.get("gpu_afterwards", {})
-    if os.environ.get("CUDA_VISIBLE_DEVICES", "0") not in ("0", "1", "0,1"):
-        gpu = {"runtime_version": 13000, "driver_version": 13000, "error": 100}
     send("gpu", **gpu)
 
 
@@ -38,9 +42,14 @@ def try_case(behaviour):
     if behaviour == "crashes":
         os.abort()
     send("step", point="launch", name="launch", state="ok")
+    if behaviour == "outlasts_a_crash":
+        for _ in range(3000):
+            if log.read_text().count("health") > 1:
+                break
+            time.sleep(0.01)
     if behaviour == "hangs":
         time.sleep(120)
-    error = {"faults": 700, "differs": 716}[behaviour] if request == "fault" else 0
+    error = {"differs": 716}.get(behaviour, 700) if request == "fault" else 0
     send("step", point="sync", name="sync", state="failed" if error else "ok", error=error)
     send("finished", sticky=int(error != 0))
 

@@ -60,8 +60,7 @@ TEST_F(Process, PassesOnNoOtherDescriptor) {
 
 TEST_F(Process, AsksBeforeItKills) {
   const ProcessEnd end = shell(
-      "trap 'echo asked' TERM; echo stop >&3; for i in $(seq 60); do sleep 1 & wait; done; echo "
-      "survived");
+      "trap '' TERM; sleep 60 & trap 'echo asked' TERM; echo stop >&3; wait; wait; echo survived");
   EXPECT_EQ(end.fate, ProcessFate::stopped);
   EXPECT_EQ(output, "asked\n");
 }

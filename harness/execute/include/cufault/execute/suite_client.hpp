@@ -35,7 +35,7 @@ struct ChildSettings {
   Seconds timeout = default_timeout;
 };
 
-/// The StopFlag ended a child, so there is nothing to say about it.
+/// A stop ended a child or kept it from starting, so there is nothing to say about it.
 class Stopped : public std::exception {};
 
 /// Puts requests to a suite, each in a fresh process. Every request may throw Stopped, and any

@@ -36,7 +36,7 @@ enum class Role { fault, control };
 Variables variables_for(const CaseInfo& info, Role role, Detector detector);
 
 /// The value of CUDA_VISIBLE_DEVICES that shows only `device`: a UUID, or an index among the
-/// devices that are visible now. Nothing if CUDA_VISIBLE_DEVICES has no such index.
+/// devices that are visible now. Nothing if CUDA_VISIBLE_DEVICES is set and does not list it.
 std::optional<std::string> visible_device(const std::string& device, const Variables& inherited);
 
 /// Whether CUFAULT_ALLOW_NO_GPU=1 is set.

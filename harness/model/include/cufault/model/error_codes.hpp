@@ -13,6 +13,9 @@ inline constexpr int no_kernel_image = 209;
 inline constexpr int device_assert = 710;
 }  // namespace error_code
 
+/// Whether the code is that of a kernel that faulted while it ran, which leaves an Xid.
+bool is_kernel_fault(int code);
+
 /// "cudaErrorAssert" for 710, and "cudaError(N)" for a number that CUDA 13.0 does not have.
 std::string error_name(int code);
 

@@ -23,7 +23,7 @@ class OutputFile {
  private:
   enum class Kind {
     regular,  ///< Replaced by renaming a finished file over it.
-    special,  ///< A device or a pipe, which must be written to and never replaced.
+    special,  ///< A device, a pipe or an open descriptor: added to, and never replaced.
     standard_output,
   };
 

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include <cufault/execute/suite_client.hpp>
+
+namespace cufault {
+
+/// Keeps all of a run's threads off a GPU that is in doubt.
+class GpuWatch {
+ public:
+  /// Call before starting a case's process. Waits for a check in progress, and throws Stopped if
+  /// the GPU is to be left alone.
+  void admit();
+
+  /// Has a new process show that the GPU still computes, and halts if it does not.
+  void check(const SuiteClient& suite, const std::string& after_case);
+
+  /// The first reason stands.
+  void halt(const std::string& reason);
+
+  [[nodiscard]] std::optional<std::string> halt_reason();
+
+ private:
+  std::mutex mutex_;
+  std::optional<std::string> halt_;
+};
+
+}  // namespace cufault
