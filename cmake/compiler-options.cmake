@@ -17,6 +17,9 @@ endfunction()
 cufault_add_host_options(-Wall -Wextra "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wpedantic;-Wshadow;-Wconversion>")
 
+# The test kernel is built for every GPU that the toolkit knows, old ones too.
+add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-Wno-deprecated-gpu-targets>")
+
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
   cufault_add_host_options(-Wno-restrict) # GCC 12 raises it falsely on std::string assignment.
 endif()
