@@ -78,7 +78,7 @@ CudaSettings sort_cuda_settings(const Variables& inherited) {
 Variables variables_for(const CaseInfo& info, Role role, Detector detector) {
   Variables variables{{"CUDA_LOG_FILE", "stderr"}};
   if (!info.alone) {
-    // A context with one hardware queue is made in half the time, but its streams take turns.
+    // A context with one hardware queue is quicker to make, but its streams take turns.
     variables["CUDA_DEVICE_MAX_CONNECTIONS"] = "1";
   }
   if (detector == Detector::blocking) {

@@ -23,11 +23,11 @@ std::string select_device(const std::string& device, const Suite& suite, const V
       }
     }
   }
-  const auto count = static_cast<std::size_t>(look_at(std::nullopt).facts.device_count);
+  const int count = look_at(std::nullopt).facts.device_count;
   if (count > 0) {
     throw Refusal(exit_code::usage,
-                  concat("--device ", device, " is not among the ", count_of(count, "visible GPU"),
-                         ", which count from 0; nvidia-smi -L lists their UUIDs"));
+                  concat("--device ", device, " is not a visible GPU (", count,
+                         " visible, counted from 0; nvidia-smi -L lists their UUIDs)"));
   }
   return "";  // There is no GPU at all, which the run goes on to report.
 }

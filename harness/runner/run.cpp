@@ -153,9 +153,9 @@ int choose_jobs(std::optional<int> requested, int cores, const GpuStatus& gpu) {
   if (requested) {
     return *requested;
   }
-  // Contexts are made and destroyed partly under one lock in the driver, so more gain little.
+  // Starting and ending contexts is most of the work, and it stops scaling before this.
   constexpr int most = 8;
-  // A context takes about half of this, which leaves the card room for the cases and for others.
+  // Room for a context and a case, so that a small or busy card is not filled.
   constexpr std::uint64_t memory_for_each = std::uint64_t{3} << 29U;
   const int fit =
       gpu.state == GpuState::ready ? static_cast<int>(gpu.facts.memory / memory_for_each) : most;

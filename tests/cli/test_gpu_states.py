@@ -109,7 +109,7 @@ def test_device_chooses_among_the_visible_gpus(scripted):
 
     refused = execute(CUFAULT, "run", "--suite", suite, "--device", 2, env=both)
     assert refused.returncode == 2
-    assert "--device 2 is not among the 2 visible GPUs" in refused.stderr
+    assert "--device 2 is not a visible GPU (2 visible" in refused.stderr
 
 
 def test_a_uuid_cannot_reach_a_gpu_outside_the_allocation(scripted):
