@@ -1,11 +1,10 @@
 #pragma once
 
-#include <dlfcn.h>
-
 #include <stdexcept>
 #include <string>
 
 #include <cufault/suite.hpp>
+#include <cufault/system/library.hpp>
 
 namespace cufault::faults {
 
@@ -19,12 +18,11 @@ inline int device_attribute(cudaDeviceAttr attribute) {
 /// A driver API function. Linking libcuda would keep the catalogue from starting without a driver.
 template <class Function>
 Function* driver_function(const char* symbol) {
-  void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
-  void* const function = driver == nullptr ? nullptr : dlsym(driver, symbol);
+  auto* const function = find_function<Function>("libcuda.so.1", symbol);
   if (function == nullptr) {
     throw std::runtime_error(std::string("the driver has no ") + symbol);
   }
-  return reinterpret_cast<Function*>(function);
+  return function;
 }
 
 }  // namespace cufault::faults

@@ -45,11 +45,9 @@ struct SuiteClient::Reply {
 };
 
 Suite suite_at(const std::filesystem::path& program) {
-  return {.name = program.filename(),
-          .command_for = [path = std::filesystem::absolute(program).lexically_normal()](
-                             const Request& request) {
+  return {.name = program.filename(), .command_for = [program](const Request& request) {
             Command command{.arguments = to_arguments(request)};
-            command.arguments.insert(command.arguments.begin(), path);
+            command.arguments.insert(command.arguments.begin(), program);
             return command;
           }};
 }

@@ -23,7 +23,7 @@ struct Suite {
   std::function<Command(const Request&)> command_for;
 };
 
-/// The suite at a path. Its name in records is the file's.
+/// The suite at an absolute path. Its name in records is the file's.
 Suite suite_at(const std::filesystem::path& program);
 
 inline constexpr Seconds default_timeout{30};
