@@ -15,6 +15,10 @@ endfunction()
 
 # Records and asserts name files as the repository does, wherever it was built.
 cufault_add_host_options(-Wall -Wextra "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
+string(LENGTH "${PROJECT_SOURCE_DIR}/" prefix_length)
+add_compile_definitions(
+  "$<$<COMPILE_LANGUAGE:CUDA>:CUFAULT_DETAIL_SOURCE_PREFIX_LENGTH=${prefix_length}>"
+)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wpedantic;-Wshadow;-Wconversion>")
 
 # The test kernel is built for every GPU that the toolkit knows, old ones too.

@@ -8,12 +8,14 @@
 
 namespace cufault {
 
-/// Owns a stream that does not synchronise with the legacy default stream.
+/// Owns a stream. Unless `flags` say so, it does not synchronise with the legacy default stream.
 class Stream {
  public:
-  Stream() {
+  Stream() : Stream(cudaStreamNonBlocking) {}
+
+  explicit Stream(unsigned flags) {
     cudaStream_t stream = nullptr;
-    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreateWithFlags");
+    check(cudaStreamCreateWithFlags(&stream, flags), "cudaStreamCreateWithFlags");
     stream_.reset(stream);
   }
 
