@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+
+#include <cufault/ops/view.hpp>
+
+// Arrays of int32 or int64. The width is a uniform branch beside a load, which costs nothing that
+// can be measured, and halves the number of kernels.
+
+namespace cufault::ops {
+
+class IntegerReader {
+ public:
+  explicit IntegerReader(const Input& input)
+      : data_(input.data), wide_(input.type == Type::int64) {}
+
+  __device__ std::int64_t operator[](std::int64_t position) const {
+    return wide_ ? __ldg(static_cast<const std::int64_t*>(data_) + position)
+                 : __ldg(static_cast<const std::int32_t*>(data_) + position);
+  }
+
+ private:
+  const void* data_ = nullptr;
+  bool wide_ = false;
+};
+
+class IntegerWriter {
+ public:
+  explicit IntegerWriter(const Output& output)
+      : data_(output.data), wide_(output.type == Type::int64) {}
+
+  __device__ void set(std::int64_t position, std::int32_t value) const {
+    if (wide_) {
+      static_cast<std::int64_t*>(data_)[position] = value;
+    } else {
+      static_cast<std::int32_t*>(data_)[position] = value;
+    }
+  }
+
+ private:
+  void* data_;
+  bool wide_;
+};
+
+}  // namespace cufault::ops
