@@ -14,9 +14,9 @@ def _own_folder(tmp_path, monkeypatch):
 def scripted(tmp_path):
     """Makes a suite that follows a script: see support/scripted_suite.py."""
 
-    def make(cases, name="scripted", **script):
+    def make(cases, name="scripted", source="scripted_suite.py", **script):
         program = tmp_path / name
-        body = (SOURCE / "tests/support/scripted_suite.py").read_text()
+        body = (SOURCE / "tests/support" / source).read_text()
         program.write_text(f"#!{sys.executable}\n{body}")
         program.chmod(0o755)
         (tmp_path / f"{name}.json").write_text(json.dumps({"cases": cases} | script))

@@ -17,16 +17,26 @@ struct Subcommand {
   std::function<int(StopFlag&)> execute;
 };
 
+Subcommand add_bench(CLI::App& app);
 Subcommand add_list(CLI::App& app);
 Subcommand add_run(CLI::App& app);
 Subcommand add_show(CLI::App& app);
 
 inline void add_suite_option(CLI::App& command, std::vector<std::string>& suites) {
   command
-      .add_option("--suite", suites,
-                  "A suite of your own instead of the catalogue; may be repeated")
+      .add_option("--suite", suites, "A suite of your own instead of cufault's; may be repeated")
       ->type_name("PATH")
       ->allow_extra_args(false);
+}
+
+inline void add_device_option(CLI::App& command, std::optional<std::string>& device) {
+  command.add_option("--device", device, "Index or UUID of the GPU (default: the first visible)")
+      ->type_name("GPU");
+}
+
+inline void add_allow_no_gpu_flag(CLI::App& command, bool& allowed) {
+  command.add_flag("--allow-no-gpu", allowed,
+                   "Do not fail for want of a GPU; also CUFAULT_ALLOW_NO_GPU=1");
 }
 
 inline void add_json_option(CLI::App& command, std::optional<std::string>& path) {

@@ -17,7 +17,7 @@ int dispatch(int argc, char** argv) {
   app.set_version_flag("--version", concat("cufault ", version()));
   app.require_subcommand(0, 1);
   app.footer("Example:\n  cufault run --json run.json\n\nEach command has its own --help.");
-  const std::array commands{add_run(app), add_list(app), add_show(app)};
+  const std::array commands{add_run(app), add_bench(app), add_list(app), add_show(app)};
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help_or_version) {

@@ -1,7 +1,9 @@
 #include "outputs.hpp"
 
+#include <iostream>
 #include <system_error>
 
+#include <cufault/model/text.hpp>
 #include <cufault/record/json.hpp>
 
 namespace cufault::cli {
@@ -11,6 +13,18 @@ std::optional<OutputFile> open_output(const std::optional<std::string>& path) {
     return path ? std::optional(OutputFile(*path)) : std::nullopt;
   } catch (const std::system_error& error) {
     throw Refusal(exit_code::usage, error.what());
+  }
+}
+
+void save(const std::optional<OutputFile>& file, const std::function<std::string()>& render,
+          Conclusion& conclusion) {
+  try {
+    if (file) {
+      file->write(render());
+    }
+  } catch (const std::system_error& error) {
+    conclusion = {exit_code::unwell, error.what()};
+    std::cerr << "cufault: " << one_line(error.what()) << '\n';
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <iostream>
 #include <memory>
-#include <system_error>
 
 #include <cufault/model/text.hpp>
 #include <cufault/output/console.hpp>
@@ -16,19 +15,6 @@
 
 namespace cufault::cli {
 namespace {
-
-/// A failure becomes the run's conclusion and is not thrown, so that the other file is still tried.
-void save(const std::optional<OutputFile>& file, std::string (*render)(const RunRecord&),
-          RunRecord& record) {
-  try {
-    if (file) {
-      file->write(render(record));
-    }
-  } catch (const std::system_error& error) {
-    record.conclusion = {exit_code::unwell, error.what()};
-    std::cerr << "cufault: " << one_line(error.what()) << '\n';
-  }
-}
 
 int run_command(const RunFlags& flags, StopFlag& stop) {
   const RunOptions options = to_options(flags);
@@ -45,8 +31,8 @@ int run_command(const RunFlags& flags, StopFlag& stop) {
 
   RunRecord record = run(options, stop, std::ref(console));
 
-  save(json, run_json, record);
-  save(junit, junit_xml, record);
+  save(json, [&] { return run_json(record); }, record.conclusion);
+  save(junit, [&] { return junit_xml(record); }, record.conclusion);
   return record.conclusion.exit_code;
 }
 
@@ -62,8 +48,8 @@ Subcommand add_run(CLI::App& app) {
   command.add_option("GLOB", flags->globs, "Cases or families to run (default: all)");
   option("-j,--jobs", "N", flags->jobs, "Cases at a time (default: up to 8)");
   add_suite_option(command, flags->suites);
-  option("--device", "GPU", flags->device, "Index or UUID of the GPU (default: the first visible)");
-  option("--detector", "NAMES", flags->detectors, "plain (default), blocking, a list, or all")
+  add_device_option(command, flags->device);
+  option("--detector", "NAMES", flags->detectors, "plain (default), blocking, soft, a list, or all")
       ->delimiter(',')
       ->allow_extra_args(false);
   option("--timeout", "SECONDS", flags->timeout, "For each process (default: 30)");
@@ -73,8 +59,7 @@ Subcommand add_run(CLI::App& app) {
          "quiet skips cases that leave an Xid (default: xid)");
   option("--max-skips", "N", flags->max_skips, "Fail if more than N cases are skipped");
   command.add_flag("--strict", flags->strict, "Count an unconfirmed expectation as a failure");
-  command.add_flag("--allow-no-gpu", flags->allow_no_gpu,
-                   "Do not fail for want of a GPU; also CUFAULT_ALLOW_NO_GPU=1");
+  add_allow_no_gpu_flag(command, flags->allow_no_gpu);
   add_json_option(command, flags->json);
   option("--junit", "FILE", flags->junit, "Write JUnit XML to FILE; - is standard output");
   command.footer(R"(Examples:

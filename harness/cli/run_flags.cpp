@@ -3,7 +3,6 @@
 #include <set>
 
 #include <cufault/model/flag_values.hpp>
-#include <cufault/model/number.hpp>
 #include <cufault/model/text.hpp>
 #include <cufault/runner/suites.hpp>
 #include <cufault/system/host.hpp>
@@ -40,13 +39,6 @@ Selection to_selection(const RunFlags& flags) {
   return selection;
 }
 
-void check_device(const std::string& device) {
-  const bool is_uuid = device.starts_with("GPU-") || device.starts_with("MIG-");
-  if (!parse_number<std::size_t>(device) && (!is_uuid || device.find(',') != std::string::npos)) {
-    refuse_value("--device", "one index, or one UUID that starts with GPU- or MIG-", device);
-  }
-}
-
 /// The command that runs one result's case as this run did.
 std::string rerun_command(const std::string& program, const RunFlags& flags, const Result& result) {
   std::vector<std::string> words{program, "run", result.info.name};
@@ -79,12 +71,11 @@ RunOptions to_options(const RunFlags& flags) {
       .selection = to_selection(flags),
       .policy = {.strict = flags.strict,
                  .allow_no_gpu = flags.allow_no_gpu || allows_no_gpu(own_environment())},
-      .device = flags.device,
       .rerun_command = [flags, program = own_arguments().front()](const Result& result) {
         return rerun_command(program, flags, result);
       }};
   if (flags.device) {
-    check_device(*flags.device);
+    options.device = device_value("--device", *flags.device);
   }
   if (flags.jobs) {
     options.jobs = count_value("-j", *flags.jobs, 1, most_jobs);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <cufault/execute/suite_client.hpp>
+#include <cufault/model/bench_protocol.hpp>
 #include <cufault/model/exit_code.hpp>
 #include <cufault/model/protocol.hpp>
 #include <cufault/model/text.hpp>
@@ -11,7 +12,11 @@ namespace {
 constexpr std::size_t mebibyte = std::size_t{1} << 20U;
 
 constexpr std::size_t longest_reply(RequestKind kind) {
-  return (kind == RequestKind::list ? 16 : 2) * mebibyte;
+  return (kind == RequestKind::list || kind == RequestKind::benchmarks ? 16 : 2) * mebibyte;
+}
+
+std::string still_running(Seconds timeout) {
+  return concat("the process was still running after ", timeout.count(), " s");
 }
 
 }  // namespace
@@ -25,6 +30,10 @@ struct SuiteClient::Reply {
 
   [[nodiscard]] bool exited_cleanly() const {
     return end.fate == ProcessFate::exited && end.code == 0;
+  }
+
+  [[nodiscard]] bool outlasted_timeout() const {
+    return end.fate == ProcessFate::timed_out || end.fate == ProcessFate::unkillable;
   }
 
   /// The text, if the child gave it whole and then exited cleanly. Throws ProtocolError.
@@ -42,6 +51,21 @@ struct SuiteClient::Reply {
     }
     return text;
   }
+
+  /// The cases or benchmarks that `read` finds in the text. Throws a Refusal.
+  template <class Info>
+  std::vector<Info> listing(std::vector<Info> (*read)(std::string_view)) const {
+    try {
+      std::vector<Info> infos = read(whole_text());
+      if (const auto defect = find_defect(infos)) {
+        throw ProtocolError(*defect);
+      }
+      return infos;
+    } catch (const ProtocolError& error) {
+      throw Refusal(exit_code::usage, concat(command.arguments.front(),
+                                             " is not a usable cufault suite: ", error.what()));
+    }
+  }
 };
 
 Suite suite_at(const std::filesystem::path& program) {
@@ -56,17 +80,26 @@ SuiteClient::SuiteClient(Suite suite, ChildSettings settings, const StopFlag& st
     : suite_(std::move(suite)), settings_(std::move(settings)), stop_(&stop) {}
 
 std::vector<CaseInfo> SuiteClient::list() const {
-  const Reply reply = ask({.kind = RequestKind::list}, {}, default_timeout);
+  std::vector<CaseInfo> cases =
+      ask({.kind = RequestKind::list}, {}, default_timeout).listing(protocol::read_listing);
+  std::ranges::sort(cases, {}, &CaseInfo::name);
+  return cases;
+}
+
+std::vector<BenchmarkInfo> SuiteClient::list_benchmarks() const {
+  return ask({.kind = RequestKind::benchmarks}, {}, default_timeout)
+      .listing(protocol::read_benchmarks);
+}
+
+Measurement SuiteClient::measure(const Request& request, const Variables& variables) const {
+  const Reply reply = ask(request, variables, settings_.timeout);
+  if (reply.outlasted_timeout()) {
+    return {BenchStatus::timeout, still_running(settings_.timeout)};
+  }
   try {
-    std::vector<CaseInfo> cases = protocol::read_listing(reply.whole_text());
-    if (const auto defect = find_defect(cases)) {
-      throw ProtocolError(*defect);
-    }
-    std::ranges::sort(cases, {}, &CaseInfo::name);
-    return cases;
+    return protocol::read_measurement(reply.whole_text());
   } catch (const ProtocolError& error) {
-    throw Refusal(exit_code::usage, concat(reply.command.arguments.front(),
-                                           " is not a usable cufault suite: ", error.what()));
+    return {BenchStatus::error, concat("the process failed: ", error.what())};
   }
 }
 
@@ -85,7 +118,7 @@ GpuStatus SuiteClient::examine_gpu(RequestKind depth) const {
 SuiteClient::Sighting SuiteClient::observe(const CaseInfo& info, Role role,
                                            Detector detector) const {
   const RequestKind kind = role == Role::fault ? RequestKind::fault : RequestKind::control;
-  Reply reply = ask({.kind = kind, .case_name = info.name, .detector = detector},
+  Reply reply = ask({.kind = kind, .name = info.name, .detector = detector},
                     variables_for(info, role, detector), settings_.timeout);
   Observation seen = protocol::read_trial(reply.text);
   const auto ended = [&](Ending ending, const auto&... detail) {
@@ -93,9 +126,8 @@ SuiteClient::Sighting SuiteClient::observe(const CaseInfo& info, Role role,
     seen.detail = concat(detail...);
   };
   const ProcessFate fate = reply.end.fate;
-  if (fate == ProcessFate::timed_out || fate == ProcessFate::unkillable) {
-    ended(Ending::timed_out, "the process was still running after ", settings_.timeout.count(),
-          " s");
+  if (reply.outlasted_timeout()) {
+    ended(Ending::timed_out, still_running(settings_.timeout));
   } else if (fate == ProcessFate::not_started) {
     ended(Ending::broken, "the process ", describe(reply.end));
   } else if (reply.overflow) {

@@ -1,4 +1,6 @@
 cufault_add_library(model
+  bench_protocol.cpp
+  benchmark.cpp
   case_info.cpp
   conclusion.cpp
   describe.cpp
@@ -7,6 +9,7 @@ cufault_add_library(model
   environment.cpp
   error_codes.cpp
   exit_code.cpp
+  failed_check.cpp
   flag_values.cpp
   gpu.cpp
   judge.cpp
@@ -14,6 +17,7 @@ cufault_add_library(model
   observation.cpp
   output_digest.cpp
   protocol.cpp
+  replies.cpp
   request.cpp
   result.cpp
   selection.cpp

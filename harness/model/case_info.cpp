@@ -28,10 +28,26 @@ bool may_fault(const Expectation& expected) {
          (expected.sticky && expected.point != Point::init);
 }
 
+/// Whether the fault is a check that the detector makes hard or soft.
+bool takes_checks(const Expectation& expected) { return expected.error != 0 && expected.check; }
+
+/// Of an expectation that takes_checks(), the part that holds under one detector.
+Expectation with_checks_under(Detector detector, Expectation expected) {
+  if (detector == Detector::soft) {
+    return {.point = Point::sync, .check = std::move(expected.check)};
+  }
+  DeviceAssert assertion = expected.assertion.value_or(DeviceAssert{});
+  if (assertion.condition.empty()) {
+    assertion.condition = expected.check.value_or(FailedCheck{}).claim;
+  }
+  expected.assertion = std::move(assertion);
+  expected.check.reset();
+  return expected;
+}
+
 std::optional<std::string> find_defect(const CaseInfo& info) {
-  if (!is_valid_name(info.name)) {
-    return concat("has a bad name: use 1 to ", longest_name,
-                  " letters, digits and _-./ and do not start with -");
+  if (auto defect = find_name_defect(info.name)) {
+    return defect;
   }
   for (const auto& [detector, expected] : info.under) {
     if (const auto contradiction = find_contradiction(expected)) {
@@ -47,7 +63,8 @@ Expectation expectation_under(Detector detector, const CaseInfo& info) {
   if (const auto stated = info.under.find(detector); stated != info.under.end()) {
     return stated->second;
   }
-  Expectation expected = info.expected;
+  Expectation expected =
+      takes_checks(info.expected) ? with_checks_under(detector, info.expected) : info.expected;
   const bool kernel_faults =
       expected.error != 0 && (expected.point == Point::sync || !expected.launched_at.empty());
   if (detector == Detector::blocking && kernel_faults) {
@@ -62,20 +79,31 @@ Risk risk_under(Detector detector, const CaseInfo& info) {
   if (info.risk) {
     return *info.risk;
   }
-  // Both count, so that no detector can make a case look safer than it is when run plainly.
+  if (detector == Detector::soft && takes_checks(info.expected) && !info.under.contains(detector)) {
+    return Risk::quiet;  // The bad access is skipped.
+  }
+  // Both count, so that no other detector can make a case look safer than it is when run plainly.
   const bool risky = may_fault(info.expected) || may_fault(expectation_under(detector, info));
   return info.needs.gpu == GpuUse::always && risky ? Risk::xid : Risk::quiet;
 }
 
+std::optional<std::string> find_name_defect(const std::string& name) {
+  if (is_valid_name(name)) {
+    return std::nullopt;
+  }
+  return concat("has a bad name: use 1 to ", longest_name,
+                " letters, digits and _-./ and do not start with -");
+}
+
 std::optional<std::string> find_contradiction(const Expectation& expected) {
-  const bool expects_report =
-      expected.error != 0 || expected.status.has_value() || !expected.exception.empty();
+  const bool expects_report = expected.error != 0 || expected.status.has_value() ||
+                              !expected.exception.empty() || expected.check;
   if (expects_report && is_silent(expected.point)) {
     return "expects an error, so its .point must be init, call, launch or sync";
   }
   if (!expects_report && !is_silent(expected.point)) {
     return concat("expects a failure at ", name_of(expected.point),
-                  ", but gives no .error, .exception or .status");
+                  ", but gives no .error, .check, .exception or .status");
   }
   return std::nullopt;
 }

@@ -28,18 +28,26 @@ std::string describe(const Tally& counts) {
                 counts.skipped > 0 ? concat(", ", counts.skipped, " skipped") : "");
 }
 
+std::optional<Conclusion> conclude_if_cut_short(int signal,
+                                                const std::optional<std::string>& halt) {
+  if (signal != 0) {
+    return Conclusion{exit_code::signal_base + signal,
+                      concat("Interrupted by signal ", signal, ": the results are incomplete.")};
+  }
+  if (halt) {
+    return Conclusion{exit_code::unwell, concat("Stopped: ", *halt, ".")};
+  }
+  return std::nullopt;
+}
+
 Conclusion conclude(const RunOutcome& outcome, const Policy& policy) {
   const Tally counts = tally(outcome.results, policy.strict);
   const bool no_gpu = outcome.gpu.state == GpuState::absent;
   const std::string untested =
       no_gpu ? concat("Nothing was tested on a GPU: ", outcome.gpu.reason, ".") : "";
 
-  if (outcome.signal != 0) {
-    return {exit_code::signal_base + outcome.signal,
-            concat("Interrupted by signal ", outcome.signal, ": the results are incomplete.")};
-  }
-  if (outcome.halt) {
-    return {exit_code::unwell, concat("Stopped: ", *outcome.halt, ".")};
+  if (auto cut_short = conclude_if_cut_short(outcome.signal, outcome.halt)) {
+    return *cut_short;
   }
   if (std::ranges::any_of(outcome.results, [](const Result& result) {
         return result.judgement.verdict == Verdict::harness_error;
@@ -54,9 +62,7 @@ Conclusion conclude(const RunOutcome& outcome, const Policy& policy) {
                                        " where --max-skips allows ", *policy.max_skips, ".")};
   }
   if (no_gpu && !policy.allow_no_gpu) {
-    return {
-        exit_code::nothing_tested,
-        untested + " Where that is intended, pass --allow-no-gpu or set CUFAULT_ALLOW_NO_GPU=1."};
+    return {exit_code::nothing_tested, untested + no_gpu_advice};
   }
   if (counts.skipped == outcome.results.size()) {
     return {exit_code::nothing_tested, outcome.results.empty()

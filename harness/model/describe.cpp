@@ -15,7 +15,8 @@ Step as_step(const Expectation& expected) {
       .name = expected.step,
       .error = expected.error,
       .status = expected.status,
-      .exception = expected.exception.empty() ? std::nullopt : std::optional(expected.exception)};
+      .exception = expected.exception.empty() ? std::nullopt : std::optional(expected.exception),
+      .check = expected.check};
 }
 
 std::string failure_and_place(const Step& step) {
@@ -40,6 +41,9 @@ std::string describe_failure(const Step& step) {
   }
   if (step.status) {
     return concat("status ", *step.status);
+  }
+  if (step.check) {
+    return describe(*step.check);
   }
   if (step.exception) {
     return concat("exception \"", *step.exception, '"');

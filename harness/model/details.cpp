@@ -30,9 +30,10 @@ std::string with_assertion(const std::string& outcome,
 
 std::string describe_in_full(const Observation& observation) {
   const Step* const failed = failed_step(observation);
-  const bool code_was_thrown = failed != nullptr && failed->error != 0 && failed->exception;
+  const bool message_says_more =
+      failed != nullptr && (failed->error != 0 || failed->check) && failed->exception;
   return with_assertion(describe_outcome(observation), observation.output.assertion) +
-         (code_was_thrown ? concat("\nthrown as ", *failed->exception) : "");
+         (message_says_more ? concat("\nthrown as ", *failed->exception) : "");
 }
 
 }  // namespace

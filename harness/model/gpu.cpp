@@ -5,7 +5,6 @@
 #include <cufault/model/text.hpp>
 
 namespace cufault {
-namespace {
 
 std::optional<std::string> find_lack(const Needs& needs, const GpuFacts& gpu) {
   if (gpu.capability < needs.capability) {
@@ -23,8 +22,6 @@ std::optional<std::string> find_lack(const Needs& needs, const GpuFacts& gpu) {
   }
   return std::nullopt;
 }
-
-}  // namespace
 
 GpuStatus assess(const GpuFacts& facts) {
   const auto status = [&](GpuState state, const auto&... reason) {

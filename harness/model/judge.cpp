@@ -51,9 +51,12 @@ std::string why_missed(const Expectation& expected) {
 }
 
 Objection check_error(const Expectation& expected, const Step& step) {
-  // A cufault::Error is an exception too, but its code already says what it is.
-  const bool stray_exception = step.exception && step.error == 0 && expected.exception.empty();
-  if (step.error != expected.error || step.status != expected.status || stray_exception) {
+  // An Error or a CheckError is an exception too, but its code or its report says what it is.
+  const bool stray_exception =
+      step.exception && step.error == 0 && !expected.check && expected.exception.empty();
+  const bool wrong_check = expected.check && !(step.check && matches(*expected.check, *step.check));
+  if (step.error != expected.error || step.status != expected.status || stray_exception ||
+      wrong_check) {
     return concat("got ", describe_failure(step), ", not ", describe_failure(expected));
   }
   const std::string message = step.exception.value_or("");

@@ -1,13 +1,9 @@
-#include <functional>
-
 #include <cufault/model/protocol.hpp>
 
-#include "fields.hpp"
+#include "replies.hpp"
 
 namespace cufault::protocol {
 namespace {
-
-constexpr std::size_t longest_message = std::size_t{1} << 20U;
 
 // The members of each struct that travels, listed once for both directions.
 
@@ -17,10 +13,7 @@ constexpr auto case_fields = [](auto& field, auto& info) {
   field("remedy", info.remedy);
   field("file", info.file);
   field("line", info.line);
-  field("gpu", info.needs.gpu);
-  field("capability", info.needs.capability);
-  field("memory", info.needs.memory);
-  field("attribute", info.needs.attributes);
+  needs_fields(field, info.needs);
   field("risk", info.risk);
   field("alone", info.alone);
   field("environment", info.environment);
@@ -48,6 +41,13 @@ constexpr auto assert_fields = [](auto& field, auto& assertion) {
   field("assert_thread", assertion.thread);
 };
 
+constexpr auto check_fields = [](auto& field, auto& check) {
+  field("check_claim", check.claim);
+  field("check_position", check.position);
+  field("check_value", check.value);
+  field("check_count", check.count);
+};
+
 constexpr auto gpu_fields = [](auto& field, auto& facts) {
   field("runtime_version", facts.runtime_version);
   field("driver_version", facts.driver_version);
@@ -73,34 +73,28 @@ constexpr auto step_fields = [](auto& field, auto& step) {
   field("exception", step.exception);
 };
 
+/// A member that may be absent travels as `key=1`, followed by its own fields.
 template <class T, class Fields>
-std::string write(const std::string& kind, const T& value, Fields fields) {
-  FieldWriter writer(kind);
-  fields(writer, value);
-  return writer.line();
+void write_part(FieldWriter& writer, const char* key, const std::optional<T>& part, Fields fields) {
+  if (part) {
+    writer(key, true);
+    fields(writer, *part);
+  }
 }
 
 template <class T, class Fields>
-T read(const Message& message, Fields fields) {
-  const FieldReader reader(message);
-  T value{};
-  fields(reader, value);
-  return value;
-}
-
-/// The fields of a message that has only one.
-auto only(const char* key) {
-  return [key](auto& field, auto& value) { field(key, value); };
+void read_part(const Message& message, const char* key, std::optional<T>& part, Fields fields) {
+  if (read<bool>(message, only(key))) {
+    part = read<T>(message, fields);
+  }
 }
 
 std::string write_expectation(Detector detector, const Expectation& expected) {
   FieldWriter writer("expect");
   writer("detector", detector);
   expectation_fields(writer, expected);
-  if (expected.assertion) {
-    writer("assert", true);
-    assert_fields(writer, *expected.assertion);
-  }
+  write_part(writer, "assert", expected.assertion, assert_fields);
+  write_part(writer, "check", expected.check, check_fields);
   return writer.line();
 }
 
@@ -110,42 +104,14 @@ void read_expectation(const Message& message, CaseInfo& info) {
     return;  // A newer suite knows detectors that this cufault cannot run.
   }
   auto expected = read<Expectation>(message, expectation_fields);
-  if (read<bool>(message, only("assert"))) {
-    expected.assertion = read<DeviceAssert>(message, assert_fields);
-  }
+  read_part(message, "assert", expected.assertion, assert_fields);
+  read_part(message, "check", expected.check, check_fields);
   (*detector == Detector::plain ? info.expected : info.under[*detector]) = std::move(expected);
 }
 
-void check_hello(const Message& message) {
-  const int spoken = message.kind == "hello" ? read<int>(message, only("protocol")) : 0;
-  if (spoken < 1) {
-    throw ProtocolError("the reply does not start with a cufault greeting");
-  }
-  if (spoken > version) {
-    throw ProtocolError(concat("the suite speaks protocol ", spoken,
-                               ", and this cufault only up to ", version, ": upgrade cufault"));
-  }
-}
-
-/// Visits the messages after the greeting. A last line without its newline was cut off by the
-/// child's death, and is left out.
-void for_each_message(std::string_view reply, const std::function<void(const Message&)>& visit) {
-  bool greeted = false;
-  for (std::size_t end = reply.find('\n'); end != std::string_view::npos; end = reply.find('\n')) {
-    if (end > longest_message) {
-      throw ProtocolError("a message is longer than 1 MiB");
-    }
-    const Message message = decode_message(reply.substr(0, end));
-    reply.remove_prefix(end + 1);
-    if (std::exchange(greeted, true)) {
-      visit(message);
-    } else {
-      check_hello(message);
-    }
-  }
-}
-
-void add_step(std::vector<Step>& steps, Step step) {
+void add_step(std::vector<Step>& steps, const Message& message) {
+  auto step = read<Step>(message, step_fields);
+  read_part(message, "check", step.check, check_fields);
   if (!steps.empty() && steps.back().state == StepState::running) {
     steps.pop_back();
   }
@@ -169,7 +135,12 @@ std::string listing(const std::vector<CaseInfo>& cases) {
 
 std::string gpu(const GpuFacts& facts) { return write("gpu", facts, gpu_fields); }
 
-std::string step(const Step& step) { return write("step", step, step_fields); }
+std::string step(const Step& step) {
+  FieldWriter writer("step");
+  step_fields(writer, step);
+  write_part(writer, "check", step.check, check_fields);
+  return writer.line();
+}
 
 std::string aftermath_begun() { return FieldWriter("aftermath").line(); }
 
@@ -215,7 +186,7 @@ Observation read_trial(std::string_view reply) {
   try {
     for_each_message(reply, [&](const Message& message) {
       if (message.kind == "step") {
-        add_step(observation.steps, read<Step>(message, step_fields));
+        add_step(observation.steps, message);
       } else if (message.kind == "aftermath") {
         observation.aftermath_begun = true;
       } else if (message.kind == "finished") {

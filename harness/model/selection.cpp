@@ -39,7 +39,8 @@ bool is_selected(const std::vector<std::string>& globs, const std::string& name)
          std::ranges::any_of(globs, [&](const auto& glob) { return matches_glob(glob, name); });
 }
 
-std::string no_match_message(const std::string& glob, const std::vector<std::string>& names) {
+std::string no_match_message(const std::string& glob, const std::vector<std::string>& names,
+                             std::string_view noun) {
   constexpr std::size_t most_slips = 3;
   const auto distance = [&](const std::string& name) {
     const std::string without_family = name.substr(name.rfind('/') + 1);
@@ -47,14 +48,15 @@ std::string no_match_message(const std::string& glob, const std::vector<std::str
   };
   const auto nearest = std::ranges::min_element(names, {}, distance);
   const bool is_close = nearest != names.end() && distance(*nearest) <= most_slips;
-  return concat("no case matches '", glob, "'",
+  return concat("no ", noun, " matches '", glob, "'",
                 is_close ? concat("; did you mean ", *nearest, "?") : "");
 }
 
-void require_matches(const std::vector<std::string>& globs, const std::vector<std::string>& names) {
+void require_matches(const std::vector<std::string>& globs, const std::vector<std::string>& names,
+                     std::string_view noun) {
   for (const std::string& glob : globs) {
     if (std::ranges::none_of(names, [&](const auto& name) { return matches_glob(glob, name); })) {
-      throw Refusal(exit_code::nothing_tested, no_match_message(glob, names));
+      throw Refusal(exit_code::nothing_tested, no_match_message(glob, names, noun));
     }
   }
 }

@@ -57,7 +57,7 @@ std::string case_table(const std::vector<ListedCase>& cases) {
 
 std::string case_page(const ListedCase& listed) {
   const CaseInfo& info = listed.info;
-  const Expectation& expected = info.expected;
+  const Expectation expected = expectation_under(Detector::plain, info);
   return info.name + '\n' +
          format_details(
              {{"mistake", info.mistake},
@@ -65,6 +65,7 @@ std::string case_page(const ListedCase& listed) {
               {"expected", describe_outcome(expected)},
               {"assert", expected.assertion ? describe(*expected.assertion) : ""},
               {"blocking", describe_outcome(expectation_under(Detector::blocking, info))},
+              {"soft", describe_outcome(expectation_under(Detector::soft, info))},
               {"basis", describe_basis(expected)},
               {"risk", std::string(name_of(risk_under(Detector::plain, info)))},
               {"needs", describe_needs(info)},

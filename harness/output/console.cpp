@@ -8,24 +8,11 @@
 #include <cufault/model/details.hpp>
 #include <cufault/model/text.hpp>
 #include <cufault/output/console.hpp>
-#include <cufault/record/version.hpp>
+
+#include "machine_text.hpp"
 
 namespace cufault {
 namespace {
-
-std::string describe_machine(const RunRecord& record) {
-  const GpuStatus& gpu = record.outcome.gpu;
-  const std::string runtime = cuda_version_text(gpu.facts.runtime_version);
-  if (gpu.state == GpuState::absent) {
-    return fmt::format("no GPU: {}", gpu.reason);
-  }
-  if (gpu.state == GpuState::unwell) {
-    return "the driver or the GPU is unwell";
-  }
-  return fmt::format("{} ({}), driver {} (CUDA {}), runtime {}", gpu.facts.name,
-                     capability_text(gpu.facts.capability), record.driver.value_or("unknown"),
-                     cuda_version_text(gpu.facts.driver_version), runtime);
-}
 
 /// What about the machine or the environment changes how this run goes.
 std::vector<std::string> notes_on(const RunRecord& record) {
@@ -36,7 +23,7 @@ std::vector<std::string> notes_on(const RunRecord& record) {
   if (record.outcome.gpu.facts.exclusive) {
     notes.emplace_back("the GPU is in exclusive-process mode: one case at a time");
   }
-  for (const auto& [name, value] : record.cuda_settings.neutralised) {
+  for (const auto& [name, value] : record.machine.cuda_settings.neutralised) {
     notes.push_back(
         fmt::format("{}={} is hidden from the cases: it could change verdicts", name, value));
   }
@@ -56,7 +43,7 @@ ConsoleStyle console_style(std::size_t terminal_columns, const Variables& variab
   return {.colour = value_of("NO_COLOR").empty(), .live_columns = terminal_columns};
 }
 
-void Console::operator()(const Event& event) {
+void Console::operator()(const RunEvent& event) {
   erase_progress();
   std::visit([this](const auto& each) { on(each); }, event);
   draw_progress();
@@ -67,8 +54,8 @@ void Console::on(const RunStarted& event) {
   const RunRecord& record = *event.record;
   planned_ = record.planned;
   strict_ = record.policy.strict;
-  several_suites_ = record.suites.size() > 1;
-  *out_ << one_line(fmt::format("cufault {}: {}", version(), describe_machine(record))) << '\n';
+  several_suites_ = record.machine.suites.size() > 1;
+  *out_ << machine_line(record.machine, record.outcome.gpu) << '\n';
   for (const std::string& note : notes_on(record)) {
     *out_ << "note: " << one_line(note) << '\n';
   }

@@ -62,7 +62,7 @@ void add_case(pugi::xml_node suite, const Result& result, bool strict) {
 pugi::xml_node add_suite(pugi::xml_node root, const std::string& name, const RunRecord& record) {
   pugi::xml_node suite = root.append_child("testsuite");
   set(suite, "name", name);
-  set(suite, "hostname", record.host);
+  set(suite, "hostname", record.machine.host);
   set(suite, "timestamp", utc_timestamp(record.started));
   pugi::xml_node properties = suite.append_child("properties");
   const auto add_property = [&](std::string_view key, std::string_view value) {
@@ -73,7 +73,7 @@ pugi::xml_node add_suite(pugi::xml_node root, const std::string& name, const Run
   const std::string& gpu = record.outcome.gpu.facts.name;
   add_property("cufault", version());
   add_property("gpu", gpu.empty() ? "none" : gpu);
-  add_property("driver", record.driver.value_or("unknown"));
+  add_property("driver", record.machine.driver.value_or("unknown"));
   return suite;
 }
 
@@ -103,7 +103,7 @@ std::string junit_xml(const RunRecord& record) {
   set(root, "name", "cufault");
   set_time(root, record.seconds);
 
-  for (const SuiteRecord& each : record.suites) {
+  for (const SuiteRecord& each : record.machine.suites) {
     const pugi::xml_node suite = add_suite(root, each.name, record);
     double seconds = 0;
     for (const Result& result : record.outcome.results) {

@@ -1,4 +1,14 @@
-cufault_add_library(record json_parts.cpp list_json.cpp run_json.cpp timestamp.cpp version.cpp)
+cufault_add_library(record
+  bench_json.cpp
+  bench_record.cpp
+  budget.cpp
+  json_parts.cpp
+  list_json.cpp
+  run_json.cpp
+  statistics.cpp
+  timestamp.cpp
+  version.cpp
+)
 target_link_libraries(cufault_record
   PUBLIC cufault::model
   PRIVATE fmt::fmt-header-only nlohmann_json::nlohmann_json

@@ -1,9 +1,26 @@
 #include "json_parts.hpp"
 
+#include <cmath>
+
 #include <cufault/model/error_codes.hpp>
-#include <cufault/model/gpu.hpp>
+#include <cufault/record/version.hpp>
 
 namespace cufault {
+namespace {
+
+Json version_or_null(int version) {
+  return version == 0 ? Json() : Json(cuda_version_text(version));
+}
+
+Json suite_json(const SuiteRecord& suite) {
+  return {{"name", suite.name},
+          {"path", suite.path},
+          {"runtime", version_or_null(suite.runtime_version)}};
+}
+
+}  // namespace
+
+double to_thousandths(double value) { return std::round(value * 1000) / 1000; }
 
 Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
@@ -24,6 +41,16 @@ Json assertion_json(const std::optional<DeviceAssert>& assertion) {
           {"condition", text_or_null(assertion->condition)}};
 }
 
+Json check_json(const std::optional<FailedCheck>& check) {
+  if (!check) {
+    return nullptr;
+  }
+  return {{"claim", text_or_null(check->claim)},
+          {"position", or_null(check->position)},
+          {"value", text_or_null(check->value)},
+          {"count", or_null(check->count)}};
+}
+
 Json expectation_json(const Expectation& expected) {
   Json object;
   add_error(object, expected.error);
@@ -32,6 +59,7 @@ Json expectation_json(const Expectation& expected) {
                  {"step", text_or_null(expected.step)},
                  {"earliest", text_or_null(expected.earliest)},
                  {"assertion", assertion_json(expected.assertion)},
+                 {"check", check_json(expected.check)},
                  {"exception", text_or_null(expected.exception)},
                  {"status", or_null(expected.status)},
                  {"basis", expected.observed_on.empty() ? "documented" : "observed"},
@@ -43,6 +71,25 @@ Json expectation_json(const Expectation& expected) {
 }
 
 Json source_json(const CaseInfo& info) { return {{"file", info.file}, {"line", info.line}}; }
+
+Json environment_json(const Machine& machine, const GpuStatus& status) {
+  const GpuFacts& gpu = status.facts;
+  return {
+      {"host", machine.host},
+      {"gpu", text_or_null(gpu.name)},
+      {"uuid", text_or_null(gpu.uuid)},
+      {"compute_capability", gpu.capability == 0 ? Json() : Json(capability_text(gpu.capability))},
+      {"driver", or_null(machine.driver)},
+      {"driver_api", version_or_null(gpu.driver_version)},
+      {"runtime", version_or_null(gpu.runtime_version)},
+      {"cufault", version()},
+      {"gpu_problem", text_or_null(status.reason)},
+      {"mps", gpu.mps},
+      {"exclusive_process", gpu.exclusive},
+      {"cuda_settings", machine.cuda_settings.kept},
+      {"neutralised_settings", machine.cuda_settings.neutralised},
+      {"suites", array_of(machine.suites, suite_json)}};
+}
 
 std::string dump(const Json& document) {
   return document.dump(1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';

@@ -30,7 +30,7 @@ Json case_json(const ListedCase& listed) {
           {"mistake", info.mistake},
           {"remedy", info.remedy},
           {"risk", name_of(risk_under(Detector::plain, info))},
-          {"expected", expectation_json(info.expected)},
+          {"expected", expectation_json(expectation_under(Detector::plain, info))},
           {"detectors", by_detector},
           {"needs", needs_json(info.needs)},
           {"alone", info.alone},

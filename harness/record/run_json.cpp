@@ -1,29 +1,11 @@
-#include <cmath>
-
 #include <cufault/model/text.hpp>
 #include <cufault/record/json.hpp>
 #include <cufault/record/timestamp.hpp>
-#include <cufault/record/version.hpp>
 
 #include "json_parts.hpp"
 
 namespace cufault {
 namespace {
-
-template <class T, class Convert>
-Json array_of(const std::vector<T>& items, Convert convert) {
-  Json array = Json::array();
-  for (const T& item : items) {
-    array.push_back(convert(item));
-  }
-  return array;
-}
-
-double to_millisecond(double seconds) { return std::round(seconds * 1000) / 1000; }
-
-Json version_or_null(int version) {
-  return version == 0 ? Json() : Json(cuda_version_text(version));
-}
 
 /// A step, with only the members that say something: a record holds thousands of them.
 Json step_json(const Step& step) {
@@ -40,6 +22,9 @@ Json step_json(const Step& step) {
   if (step.exception) {
     object["exception"] = *step.exception;
   }
+  if (step.check) {
+    object["check"] = check_json(step.check);
+  }
   return object;
 }
 
@@ -53,6 +38,7 @@ Json observed_json(const Observation& observation) {
                  {"sticky", or_null(observation.sticky)},
                  {"step", text_or_null(step.name)},
                  {"assertion", assertion_json(observation.output.assertion)},
+                 {"check", check_json(step.check)},
                  {"exception", or_null(step.exception)},
                  {"status", or_null(step.status)}});
   return object;
@@ -61,7 +47,7 @@ Json observed_json(const Observation& observation) {
 Json process_json(const Observation& observation) {
   return {{"ending", name_of(observation.ending)},
           {"detail", text_or_null(observation.detail)},
-          {"seconds", to_millisecond(observation.seconds)},
+          {"seconds", to_thousandths(observation.seconds)},
           {"sticky", or_null(observation.sticky)},
           {"steps", array_of(observation.steps, step_json)},
           {"output", printable(observation.output.tail)},
@@ -86,7 +72,7 @@ Json result_json(const Result& result) {
           {"verdict", name_of(result.judgement.verdict)},
           {"reason", text_or_null(result.judgement.reason)},
           {"detected", ran && detected(attempt->fault)},
-          {"seconds", to_millisecond(result.seconds)},
+          {"seconds", to_thousandths(result.seconds)},
           {"expected", expectation_json(expectation_under(result.detector, result.info))},
           {"observed", ran ? observed_json(attempt->fault) : Json()},
           {"risk", name_of(risk_under(result.detector, result.info))},
@@ -103,31 +89,6 @@ Json selection_json(const Selection& selection) {
           {"shard", shard ? Json(concat(shard->index, '/', shard->count)) : Json()},
           {"max_risk", name_of(selection.max_risk)},
           {"detectors", array_of(selection.detectors, name_of<Detector>)}};
-}
-
-Json suite_json(const SuiteRecord& suite) {
-  return {{"name", suite.name},
-          {"path", suite.path},
-          {"runtime", version_or_null(suite.runtime_version)}};
-}
-
-Json environment_json(const RunRecord& record) {
-  const GpuFacts& gpu = record.outcome.gpu.facts;
-  return {
-      {"host", record.host},
-      {"gpu", text_or_null(gpu.name)},
-      {"uuid", text_or_null(gpu.uuid)},
-      {"compute_capability", gpu.capability == 0 ? Json() : Json(capability_text(gpu.capability))},
-      {"driver", or_null(record.driver)},
-      {"driver_api", version_or_null(gpu.driver_version)},
-      {"runtime", version_or_null(gpu.runtime_version)},
-      {"cufault", version()},
-      {"gpu_problem", text_or_null(record.outcome.gpu.reason)},
-      {"mps", gpu.mps},
-      {"exclusive_process", gpu.exclusive},
-      {"cuda_settings", record.cuda_settings.kept},
-      {"neutralised_settings", record.cuda_settings.neutralised},
-      {"suites", array_of(record.suites, suite_json)}};
 }
 
 Json summary_json(const RunRecord& record) {
@@ -148,7 +109,7 @@ std::string run_json(const RunRecord& record) {
                {"version", 1},
                {"complete", is_complete(record)},
                {"started", utc_timestamp(record.started) + "Z"},
-               {"seconds", to_millisecond(record.seconds)},
+               {"seconds", to_thousandths(record.seconds)},
                {"summary", summary_json(record)},
                {"selection", selection_json(record.selection)},
                {"options",
@@ -158,7 +119,7 @@ std::string run_json(const RunRecord& record) {
                  {"strict", record.policy.strict},
                  {"allow_no_gpu", record.policy.allow_no_gpu},
                  {"max_skips", or_null(record.policy.max_skips)}}},
-               {"environment", environment_json(record)},
+               {"environment", environment_json(record.machine, record.outcome.gpu)},
                {"results", array_of(record.outcome.results, result_json)}});
 }
 

@@ -1,2 +1,4 @@
-cufault_add_library(runner device.cpp run.cpp scheduler.cpp suites.cpp)
+cufault_add_library(runner
+  bench.cpp bench_selection.cpp device.cpp run.cpp scheduler.cpp suites.cpp survey.cpp
+)
 target_link_libraries(cufault_runner PUBLIC cufault::execute cufault::record)

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <map>
 #include <mutex>
 
 #include <cufault/execute/run_case.hpp>
@@ -9,7 +8,7 @@
 #include <cufault/runner/suites.hpp>
 #include <cufault/system/host.hpp>
 
-#include "device.hpp"
+#include "survey.hpp"
 
 namespace cufault {
 namespace {
@@ -45,9 +44,7 @@ class Run {
                .policy = options_->policy,
                .repeat = options_->repeat,
                .timeout = options_->timeout.count(),
-               .host = host_name(),
-               .driver = nvidia_driver_version(),
-               .cuda_settings = sort_cuda_settings(inherited_),
+               .machine = this_machine(),
                .started = std::chrono::system_clock::now()};
   }
 
@@ -62,24 +59,10 @@ class Run {
     record_.planned = cases_.size() * selection.detectors.size();
   }
 
-  /// Each suite looks for itself, since each has its own runtime, which the driver may refuse.
   void examine_gpu() {
     RunOutcome& outcome = record_.outcome;
-    ChildSettings settings{.inherited = inherited_, .timeout = options_->timeout};
-    if (options_->device) {
-      settings.visible_devices =
-          select_device(*options_->device, suite_at(options_->suites.front()), inherited_, *stop_);
-    }
-    for (const std::filesystem::path& program : options_->suites) {
-      const SuiteClient suite(suite_at(program), settings, *stop_);
-      const GpuStatus gpu = suite.examine_gpu(RequestKind::health);
-      if (record_.suites.empty() || gpu.state > outcome.gpu.state) {
-        outcome.gpu = gpu;  // The worst that any suite saw.
-      }
-      record_.suites.push_back(
-          {.name = suite.name(), .path = program, .runtime_version = gpu.facts.runtime_version});
-      suites_.emplace(suite.name(), suite);
-    }
+    suites_ = open_suites(options_->suites, options_->device, options_->timeout, *stop_);
+    outcome.gpu = survey(suites_, record_.machine);
     if (outcome.gpu.state == GpuState::unwell) {
       outcome.halt = outcome.gpu.reason;
     }
@@ -113,11 +96,12 @@ class Run {
 
   std::optional<Result> run_one(const ListedCase& listed, Detector detector) {
     report(CaseStarted{.info = &listed.info, .detector = detector});
-    std::optional<Result> result = run_case(suites_.at(listed.suite), listed.info, detector,
-                                            {.gpu = record_.outcome.gpu,
-                                             .max_risk = options_->selection.max_risk,
-                                             .repeat = options_->repeat},
-                                            watch_);
+    std::optional<Result> result =
+        run_case(suite_named(suites_, listed.suite), listed.info, detector,
+                 {.gpu = record_.outcome.gpu,
+                  .max_risk = options_->selection.max_risk,
+                  .repeat = options_->repeat},
+                 watch_);
     if (watch_.halt_reason()) {
       stop_->raise();
     }
@@ -128,7 +112,7 @@ class Run {
     return result;
   }
 
-  void report(const Event& event) {
+  void report(const RunEvent& event) {
     const std::scoped_lock one_at_a_time(sink_mutex_);
     (*sink_)(event);
   }
@@ -137,9 +121,8 @@ class Run {
   StopFlag* stop_;
   const EventSink* sink_;
   std::mutex sink_mutex_;
-  Variables inherited_ = own_environment();
   std::vector<ListedCase> cases_;
-  std::map<std::string, SuiteClient> suites_;
+  OpenSuites suites_;
   GpuWatch watch_;
   RunRecord record_;
 };

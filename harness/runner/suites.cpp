@@ -36,10 +36,11 @@ fs::path locate(const std::string& value) {
 
 }  // namespace
 
-std::vector<fs::path> locate_suites(const std::vector<std::string>& values) {
+std::vector<fs::path> locate_suites(const std::vector<std::string>& values,
+                                    const std::string& usual) {
   std::vector<fs::path> suites;
   std::set<fs::path> names;
-  for (const std::string& value : values.empty() ? std::vector<std::string>{"catalogue"} : values) {
+  for (const std::string& value : values.empty() ? std::vector{usual} : values) {
     suites.push_back(locate(value));
     if (!names.insert(suites.back().filename()).second) {
       throw Refusal(exit_code::usage, concat("two suites are named ", suites.back().filename(),

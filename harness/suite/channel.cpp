@@ -1,5 +1,3 @@
-#include "channel.hpp"
-
 #include <fcntl.h>
 
 #include <cstdio>
@@ -7,6 +5,7 @@
 
 #include <cufault/model/number.hpp>
 #include <cufault/model/protocol.hpp>
+#include <cufault/suite/detail/channel.hpp>
 #include <cufault/system/descriptor.hpp>
 
 namespace cufault::detail {

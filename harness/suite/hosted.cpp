@@ -5,10 +5,10 @@
 #include <cufault/model/details.hpp>
 #include <cufault/model/protocol.hpp>
 #include <cufault/model/text.hpp>
+#include <cufault/suite/detail/channel.hpp>
 #include <cufault/suite/detail/hosted.hpp>
 #include <cufault/system/host.hpp>
 
-#include "channel.hpp"
 #include "gpu_probe.hpp"
 #include "trial_state.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <cufault/model/exit_code.hpp>
 #include <cufault/model/request.hpp>
+#include <cufault/suite/detail/serve.hpp>
 
-#include "serve.hpp"
 #include "standalone.hpp"
 
 // Every suite's main(). It is alone in its file, so a program that has its own never pulls it in.

@@ -1,10 +1,10 @@
-#include "serve.hpp"
-
 #include <algorithm>
 
+#include <cufault/model/bench_protocol.hpp>
 #include <cufault/model/protocol.hpp>
+#include <cufault/suite/detail/channel.hpp>
+#include <cufault/suite/detail/serve.hpp>
 
-#include "channel.hpp"
 #include "gpu_probe.hpp"
 #include "registry.hpp"
 #include "trial_state.hpp"
@@ -23,9 +23,9 @@ void list(const Channel& channel) {
 void run(const Channel& channel, const Request& request, Role role) {
   const std::vector<Case> cases = registered_cases();
   const auto wanted =
-      std::ranges::find(cases, request.case_name, [](const Case& each) { return each.info.name; });
+      std::ranges::find(cases, request.name, [](const Case& each) { return each.info.name; });
   if (wanted == cases.end()) {
-    channel.send(protocol::broken("the suite has no case named " + request.case_name));
+    channel.send(protocol::broken("the suite has no case named " + request.name));
     return;
   }
   TrialState(channel, role, request.detector, wanted->info.needs.gpu).run(wanted->body);
@@ -41,6 +41,12 @@ void serve(const Request& request) {
     case RequestKind::health: channel.send(protocol::gpu(check_gpu())); break;
     case RequestKind::fault: run(channel, request, Role::fault); break;
     case RequestKind::control: run(channel, request, Role::control); break;
+    // A suite that has benchmarks answers these before it comes here.
+    case RequestKind::benchmarks: channel.send(protocol::benchmarks({})); break;
+    case RequestKind::measure:
+    case RequestKind::copy:
+      channel.send(protocol::measurement({BenchStatus::error, "the suite has no benchmarks"}));
+      break;
   }
 }
 

@@ -49,7 +49,7 @@ std::string standalone_help(const std::string& program) {
                 "Usage: ", program, R"( [OPTIONS] [GLOB...]
 
   --list               print the cases' names; needs no driver
-  --detector NAME      plain (the default) or blocking
+  --detector NAME      plain (the default), blocking or soft
   --max-risk LEVEL     quiet, or xid (the default)
   --timeout SECONDS    for each process (default 30)
   --strict             count an unconfirmed expectation as a failure

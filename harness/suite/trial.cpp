@@ -8,10 +8,11 @@ bool Trial::faulty() const { return state_->role() == Role::fault; }
 
 cudaStream_t Trial::stream() { return state_->stream(); }
 
+Checks Trial::checks() { return state_->checks(); }
+
 void Trial::sync(const std::string& name) {
   state_->open_gate();
-  step(Point::sync, name,
-       [] { return detail::Returned{.error = static_cast<int>(cudaDeviceSynchronize())}; });
+  step(Point::sync, name, [&] { return state_->wait_for_device(); });
 }
 
 void Trial::verify(const std::string& claim, bool holds) {

@@ -18,15 +18,12 @@ bool fails(Step& step, const std::function<Returned()>& action) {
     step.exception = std::string_view(thrown.what()).substr(0, longest_message);
     if (const auto* const error = dynamic_cast<const Error*>(&thrown)) {
       step.error = static_cast<int>(error->code());
+    } else if (const auto* const soft = dynamic_cast<const CheckError*>(&thrown)) {
+      const CheckFailure& failure = soft->failure();
+      step.check = {failure.claim, failure.position, to_string(failure.value), failure.count};
     }
   }
   return step.error != 0 || step.status || step.exception;
-}
-
-/// Brings out an error that the body caused and never looked for.
-Returned leftover_error() {
-  const cudaError_t waited = cudaDeviceSynchronize();
-  return {.error = static_cast<int>(waited != cudaSuccess ? waited : cudaGetLastError())};
 }
 
 }  // namespace
@@ -59,8 +56,11 @@ void TrialState::run_body(const std::function<void(Trial&)>& body) {
   }
   gate_.open();
   if (gpu_use_ != GpuUse::never) {
-    take_step({.point = Point::sync, .name = "the end of the case", .declared = false},
-              leftover_error);
+    // Brings out an error that the body caused and never looked for.
+    take_step({.point = Point::sync, .name = "the end of the case", .declared = false}, [&] {
+      const Returned waited = wait_for_device();
+      return waited.error != 0 ? waited : Returned{.error = static_cast<int>(cudaGetLastError())};
+    });
   }
 }
 
@@ -83,7 +83,23 @@ cudaStream_t TrialState::stream() {
   return stream_->get();
 }
 
+Checks TrialState::checks() {
+  if (detector_ == Detector::soft && !check_log_) {
+    check_log_.emplace();
+  }
+  return check_log_ ? Checks::soft(*check_log_) : Checks::hard();
+}
+
+Returned TrialState::wait_for_device() {
+  const cudaError_t waited = cudaDeviceSynchronize();
+  if (waited == cudaSuccess && check_log_) {
+    check_log_->throw_if_failed();
+  }
+  return {.error = static_cast<int>(waited)};
+}
+
 void TrialState::close_gate() {
+  checks();  // Behind the gate, allocating the log might wait for it.
   // A blocking launch would wait for the gate, and makes the point exact by itself.
   if (detector_ != Detector::blocking) {
     gate_.close(stream());

@@ -7,9 +7,9 @@
 #include <cufault/core/stream.hpp>
 #include <cufault/model/environment.hpp>
 #include <cufault/model/observation.hpp>
+#include <cufault/suite/detail/channel.hpp>
 #include <cufault/suite/trial.hpp>
 
-#include "channel.hpp"
 #include "gate.hpp"
 
 namespace cufault::detail {
@@ -30,6 +30,9 @@ class TrialState {
 
   [[nodiscard]] Role role() const { return role_; }
   cudaStream_t stream();
+  Checks checks();
+  /// Throws CheckError if the work succeeded and a soft check failed.
+  Returned wait_for_device();
   void close_gate();
   void open_gate() { gate_.open(); }
 
@@ -47,6 +50,7 @@ class TrialState {
   GpuUse gpu_use_;
   Gate gate_;
   std::optional<Stream> stream_;
+  std::optional<CheckLog> check_log_;
 };
 
 }  // namespace cufault::detail

@@ -26,6 +26,7 @@ CaseInfo case_with_every_field(const std::string& text) {
                                                        .line = 3,
                                                        .block = Index3{1, 2, 3},
                                                        .thread = Index3{4, 5, 6}},
+                             .check = FailedCheck{text + "c", 1LL << 40U, "nan", 3},
                              .exception = text + "x",
                              .status = -7,
                              .observed_on = {75, 90}};
@@ -73,6 +74,7 @@ TEST(Protocol, AStepsEndReplacesItsStart) {
   Step end = failed(Point::call, 2, "x");
   end.status = 3;
   end.exception = "";
+  end.check = FailedCheck{.claim = "x < 3", .position = 0};
   end.declared = false;
   const Observation seen =
       protocol::read_trial(protocol::hello() + protocol::step(running(Point::call)) +
@@ -119,8 +121,7 @@ TEST(Protocol, NonsenseIsNeverAFinishedCase) {
 TEST(Request, SurvivesTheCommandLine) {
   for (const Request& request :
        {Request{.kind = RequestKind::health},
-        Request{
-            .kind = RequestKind::control, .case_name = "a/b", .detector = Detector::blocking}}) {
+        Request{.kind = RequestKind::control, .name = "a/b", .detector = Detector::blocking}}) {
     EXPECT_EQ(parse_request(to_arguments(request)), request);
   }
   EXPECT_EQ(parse_request({"--cufault", "fault", "a/b"}), std::nullopt);

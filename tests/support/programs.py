@@ -66,6 +66,28 @@ def run(*arguments, program=CUFAULT, env=None):
     return Run(done.returncode, done.stderr, json.loads(done.stdout))
 
 
+@dataclass
+class BenchRun:
+    exit_code: int
+    console: str
+    record: dict
+
+    @property
+    def statuses(self):
+        return {each["benchmark"]: each["status"] for each in self.record["benchmarks"]}
+
+    def result(self, variant):
+        """The first result of that variant."""
+        return next(each for each in self.record["results"] if each["variant"] == variant)
+
+
+def bench(*arguments, program=CUFAULT, env=None):
+    """Runs `cufault bench`, and reads its record from standard output."""
+    done = execute(program, "bench", *arguments, "--json", "-", env=env)
+    assert done.stdout, done.stderr
+    return BenchRun(done.returncode, done.stderr, json.loads(done.stdout))
+
+
 def run_suite(suite, *arguments, env=None):
     return run("--suite", SUITES / suite, "--allow-no-gpu", *arguments, env=env)
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <cufault/model/benchmark.hpp>
 #include <cufault/model/case_info.hpp>
 #include <cufault/model/environment.hpp>
 #include <cufault/model/gpu.hpp>
@@ -58,6 +59,12 @@ class SuiteClient {
   };
 
   [[nodiscard]] Sighting observe(const CaseInfo& info, Role role, Detector detector) const;
+
+  /// The benchmarks, in the suite's order. Throws a Refusal if the program is not a usable suite.
+  [[nodiscard]] std::vector<BenchmarkInfo> list_benchmarks() const;
+
+  /// `request` is `measure` or `copy`.
+  [[nodiscard]] Measurement measure(const Request& request, const Variables& variables) const;
 
  private:
   struct Reply;

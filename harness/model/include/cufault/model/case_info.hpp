@@ -72,6 +72,9 @@ Expectation expectation_under(Detector detector, const CaseInfo& info);
 
 Risk risk_under(Detector detector, const CaseInfo& info);
 
+/// What makes a name unusable, as the end of a sentence about its owner.
+std::optional<std::string> find_name_defect(const std::string& name);
+
 /// What makes an expectation impossible to meet, as the end of a sentence about its case.
 std::optional<std::string> find_contradiction(const Expectation& expected);
 

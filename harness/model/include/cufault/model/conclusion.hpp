@@ -43,6 +43,13 @@ struct Conclusion {
   std::string reason{};  ///< What the counts alone do not say.
 };
 
+/// The conclusion of a run that a signal or a halt cut short, if one did.
+std::optional<Conclusion> conclude_if_cut_short(int signal, const std::optional<std::string>& halt);
+
+/// Ends the reason why having no GPU is a failure.
+inline constexpr const char* no_gpu_advice =
+    " Where that is intended, pass --allow-no-gpu or set CUFAULT_ALLOW_NO_GPU=1.";
+
 Conclusion conclude(const RunOutcome& outcome, const Policy& policy);
 
 }  // namespace cufault

@@ -10,10 +10,11 @@ namespace cufault {
 enum class Detector {
   plain,     ///< As a program normally runs.
   blocking,  ///< With CUDA_LAUNCH_BLOCKING=1: each launch waits for its kernel.
+  soft,      ///< With soft checks in the kernels that take Trial::checks(), in place of hard ones.
 };
 
 constexpr auto names_of(Detector /*tag*/) {
-  return std::to_array<std::string_view>({"plain", "blocking"});
+  return std::to_array<std::string_view>({"plain", "blocking", "soft"});
 }
 
 }  // namespace cufault

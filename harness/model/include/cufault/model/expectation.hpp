@@ -6,6 +6,7 @@
 #include <vector>
 
 #include <cufault/model/device_assert.hpp>
+#include <cufault/model/failed_check.hpp>
 #include <cufault/model/names.hpp>
 
 namespace cufault {
@@ -43,6 +44,9 @@ struct Expectation {
 
   /// Must match the first device assert that the process prints.
   std::optional<DeviceAssert> assertion{};
+  /// The check that fails. Beside an `error`, it says that the kernel takes Trial::checks(): hard,
+  /// it gives that error, and under the `soft` detector this report, at the first sync.
+  std::optional<FailedCheck> check{};
   /// Part of the message of an exception that the step throws.
   std::string exception{};
   /// A library's own status code, which the step returns.

@@ -39,6 +39,9 @@ struct GpuStatus {
 
 GpuStatus assess(const GpuFacts& facts);
 
+/// What this GPU lacks of those needs, if anything.
+std::optional<std::string> find_lack(const Needs& needs, const GpuFacts& gpu);
+
 /// Why a case must not or cannot run here, if so.
 std::optional<std::string> reason_to_skip(const CaseInfo& info, Detector detector,
                                           const GpuStatus& gpu, Risk max_risk);

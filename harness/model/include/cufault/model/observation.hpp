@@ -27,6 +27,7 @@ struct Step {
   int error = 0;
   std::optional<int> status{};
   std::optional<std::string> exception{};
+  std::optional<FailedCheck> check{};  ///< If the exception is a CheckError.
 
   bool operator==(const Step&) const = default;
 };

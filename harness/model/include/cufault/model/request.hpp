@@ -11,22 +11,28 @@
 namespace cufault {
 
 enum class RequestKind {
-  list,     ///< Describe the cases. Needs no driver.
-  probe,    ///< Describe the GPU, without making a context.
-  health,   ///< Describe the GPU, and check that it computes.
-  fault,    ///< Run a case with its mistake.
-  control,  ///< Run a case without it.
+  list,        ///< Describe the cases. Needs no driver.
+  probe,       ///< Describe the GPU, without making a context.
+  health,      ///< Describe the GPU, and check that it computes.
+  fault,       ///< Run a case with its mistake.
+  control,     ///< Run a case without it.
+  benchmarks,  ///< Describe the benchmarks. Needs no driver.
+  measure,     ///< Time some of a benchmark's variants.
+  copy,        ///< Time a large copy within the GPU's memory.
 };
 
 constexpr auto names_of(RequestKind /*tag*/) {
-  return std::to_array<std::string_view>({"list", "probe", "health", "fault", "control"});
+  return std::to_array<std::string_view>(
+      {"list", "probe", "health", "fault", "control", "benchmarks", "measure", "copy"});
 }
 
 /// What the harness asks of a suite. Each request gets a process of its own.
 struct Request {
   RequestKind kind = RequestKind::list;
-  std::string case_name{};
+  std::string name{};  ///< Of the case or the benchmark.
   Detector detector = Detector::plain;
+  int samples = 0;  ///< This and `variants` are for `measure`.
+  std::vector<std::string> variants{};
 
   bool operator==(const Request&) const = default;
 };

@@ -16,10 +16,12 @@ bool matches_glob(const std::string& glob, const std::string& name);
 bool is_selected(const std::vector<std::string>& globs, const std::string& name);
 
 /// "no case matches 'X'", with the name that was probably meant if one is close.
-std::string no_match_message(const std::string& glob, const std::vector<std::string>& names);
+std::string no_match_message(const std::string& glob, const std::vector<std::string>& names,
+                             std::string_view noun = "case");
 
 /// Throws a Refusal if a glob matches no name, so that a typing error cannot shrink a run unseen.
-void require_matches(const std::vector<std::string>& globs, const std::vector<std::string>& names);
+void require_matches(const std::vector<std::string>& globs, const std::vector<std::string>& names,
+                     std::string_view noun = "case");
 
 /// Part `index` of `count`, counted from 1.
 struct Shard {

@@ -22,7 +22,7 @@ class Console {
  public:
   Console(std::ostream& out, ConsoleStyle style) : out_(&out), style_(style) {}
 
-  void operator()(const Event& event);
+  void operator()(const RunEvent& event);
 
  private:
   void on(const RunStarted& event);

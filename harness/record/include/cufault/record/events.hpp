@@ -27,7 +27,7 @@ struct RunFinished {
   const RunRecord* record;
 };
 
-using Event = std::variant<RunStarted, CaseStarted, CaseFinished, RunFinished>;
-using EventSink = std::function<void(const Event&)>;
+using RunEvent = std::variant<RunStarted, CaseStarted, CaseFinished, RunFinished>;
+using EventSink = std::function<void(const RunEvent&)>;
 
 }  // namespace cufault

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include <cufault/record/bench_record.hpp>
 #include <cufault/record/run_record.hpp>
 
 // The JSON documents that cufault writes. Their schemas are in docs/schemas/.
@@ -11,6 +12,9 @@ namespace cufault {
 
 /// A "cufault-run" document.
 std::string run_json(const RunRecord& record);
+
+/// A "cufault-bench" document.
+std::string bench_json(const BenchRecord& record);
 
 /// A "cufault-list" document.
 std::string list_json(const std::vector<ListedCase>& cases);

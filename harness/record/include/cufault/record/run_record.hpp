@@ -6,8 +6,8 @@
 #include <vector>
 
 #include <cufault/model/conclusion.hpp>
-#include <cufault/model/environment.hpp>
 #include <cufault/model/selection.hpp>
+#include <cufault/record/machine.hpp>
 
 namespace cufault {
 
@@ -19,12 +19,6 @@ struct Selection {
   std::vector<Detector> detectors{Detector::plain};
 };
 
-struct SuiteRecord {
-  std::string name;
-  std::string path;
-  int runtime_version = 0;
-};
-
 /// All that is known of one run on one GPU.
 struct RunRecord {
   Selection selection{};
@@ -33,10 +27,7 @@ struct RunRecord {
   int repeat = 1;
   double timeout = 0;
 
-  std::string host{};
-  std::optional<std::string> driver{};
-  CudaSettings cuda_settings{};
-  std::vector<SuiteRecord> suites{};
+  Machine machine{};
 
   std::chrono::system_clock::time_point started{};
   double seconds = 0;

@@ -10,8 +10,9 @@
 namespace cufault {
 
 /// The programs that `--suite` values stand for: paths, or names of suites installed with cufault.
-/// No value stands for the catalogue. Throws a Refusal.
-std::vector<std::filesystem::path> locate_suites(const std::vector<std::string>& values);
+/// No value stands for `usual`. Throws a Refusal.
+std::vector<std::filesystem::path> locate_suites(const std::vector<std::string>& values,
+                                                 const std::string& usual = "catalogue");
 
 /// The cases that the globs select, suite by suite and by name. Throws a Refusal if one of the
 /// programs is no suite or one of the globs matches nothing.

@@ -8,6 +8,7 @@
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
+#include <cufault/core/checks.hpp>
 #include <cufault/core/error.hpp>
 #include <cufault/model/expectation.hpp>
 
@@ -55,6 +56,10 @@ class Trial {
 
   /// A non-blocking stream, made on first use. The harness starts no CUDA before the body does.
   [[nodiscard]] cudaStream_t stream();
+
+  /// The checks to give a kernel: soft under the `soft` detector, and else hard. sync() reports a
+  /// soft one that has failed.
+  [[nodiscard]] Checks checks();
 
   /// A step that starts CUDA.
   template <class Action>

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "fields.hpp"
+
+// What the replies about cases and about benchmarks have in common.
+
+namespace cufault::protocol {
+
+inline constexpr auto needs_fields = [](auto& field, auto& needs) {
+  field("gpu", needs.gpu);
+  field("capability", needs.capability);
+  field("memory", needs.memory);
+  field("attribute", needs.attributes);
+};
+
+template <class T, class Fields>
+std::string write(const std::string& kind, const T& value, Fields fields) {
+  FieldWriter writer(kind);
+  fields(writer, value);
+  return writer.line();
+}
+
+template <class T, class Fields>
+T read(const Message& message, Fields fields) {
+  const FieldReader reader(message);
+  T value{};
+  fields(reader, value);
+  return value;
+}
+
+/// The fields of a message that has only one.
+inline auto only(const char* key) {
+  return [key](auto& field, auto& value) { field(key, value); };
+}
+
+/// Visits the messages after the greeting. A last line without its newline was cut off by the
+/// child's death, and is left out.
+void for_each_message(std::string_view reply, const std::function<void(const Message&)>& visit);
+
+}  // namespace cufault::protocol

@@ -1,0 +1,145 @@
+"""cufault bench, against a suite whose timings are scripted."""
+
+from pathlib import Path
+
+import pytest
+from programs import CUFAULT, SUITES, bench, environment, execute
+from schemas import validate
+
+OFF = [100_000, 100_100]
+CHEAP = {"off": OFF, "soft": [101_000, 101_100]}
+DEAR = {"off": OFF, "soft": [105_000, 105_100]}
+NOISY = {"off": OFF, "soft": [90_000, 114_000]}
+GATE = ("--gate", "soft", "--max-overhead", 2)
+
+
+@pytest.fixture
+def suite(scripted):
+    return lambda cases, **script: (
+        "--suite",
+        scripted(cases, source="scripted_benchmarks.py", **script),
+    )
+
+
+def requests():
+    return [line for line in Path("scripted.log").read_text().splitlines() if "measure" in line]
+
+
+def test_the_record_compares_each_variant_with_the_baseline(suite):
+    done = bench(*suite({"a": CHEAP | {"blocking": [110_000, 110_100]}}))
+    validate(done.record)
+    assert done.exit_code == 0
+    assert [each["variant"] for each in done.record["results"]] == [
+        "off",
+        "control",
+        "soft",
+        "blocking",
+    ]
+    soft = done.result("soft")
+    assert soft["microseconds"] == pytest.approx(101.05, abs=0.01)
+    assert soft["overhead_percent"]["low"] < 0.999 < soft["overhead_percent"]["high"] < 1.03
+    assert soft["overhead_microseconds"]["median"] == 1
+    assert soft["share_of_copy_rate"] == pytest.approx(50 / 101.05, abs=0.001)
+    assert soft["resources"]["registers"] == 32
+    assert done.result("blocking")["overhead_microseconds"]["median"] == 10
+    assert requests() == ["measure a 30 off soft control", "measure a 30 off (blocking)"]
+
+
+@pytest.mark.parametrize(
+    ("cases", "verdict", "first_line", "exit_code"),
+    [
+        ([CHEAP, CHEAP], "within", "within: soft costs at most 2% in 2 of 2 comparisons", 0),
+        ([CHEAP, NOISY, DEAR], "over", "over: soft costs more than 2% in 1 of 3 comparisons", 1),
+        ([CHEAP, NOISY], "too_noisy", "too noisy to tell whether soft costs more than 2%", 3),
+        ([CHEAP | {"control": [103_000, 103_100]}], "too_noisy", "too noisy to tell", 3),
+        ([CHEAP, "wrong"], "unjudged", "not judged", 1),
+        ([CHEAP, "huge"], "unjudged", "not judged", 3),
+    ],
+)
+def test_the_gate_gives_its_verdict_first(suite, cases, verdict, first_line, exit_code):
+    arguments = (*suite({f"b{number}": times for number, times in enumerate(cases)}), *GATE)
+    done = execute(CUFAULT, "bench", *arguments)
+    assert done.stdout.startswith(first_line)
+    assert done.returncode == exit_code
+    record = bench(*arguments).record
+    validate(record)
+    assert record["gate"]["verdict"] == verdict
+
+
+def test_the_gate_can_leave_out_what_is_too_quick_but_not_everything(suite):
+    arguments = (
+        *suite({"slow": CHEAP, "quick": {"off": [3000, 3001], "soft": [3300, 3301]}}),
+        *GATE,
+    )
+    assert bench(*arguments).exit_code == 1
+    slow_only = bench(*arguments, "--min-microseconds", 20)
+    assert slow_only.exit_code == 0
+    assert "(leaving out 1 below 20 us)" in slow_only.console
+    assert bench(*arguments, "--min-microseconds", 200).exit_code == 3
+
+
+def test_only_the_chosen_and_the_gated_variants_are_timed(suite):
+    cases = {"a": CHEAP | {"hard": OFF, "sync": OFF}, "b": {"off": OFF, "sync": OFF}}
+    assert bench(*suite(cases), "--variant", "hard", "--samples", 8, *GATE).exit_code == 0
+    assert requests() == ["measure a 8 off soft hard control"]
+
+
+def test_a_broken_benchmark_has_no_results_and_the_rest_go_on(suite):
+    done = bench(*suite({"a": "wrong", "b": "crashes", "c": "silent", "d": "huge", "e": CHEAP}))
+    assert list(done.statuses.values()) == ["wrong_result", "error", "error", "skip", "measured"]
+    assert {each["benchmark"] for each in done.record["results"]} == {"e"}
+    assert done.exit_code == 1
+    assert "\x1b" not in done.console
+
+
+@pytest.mark.parametrize(
+    ("first", "script", "reason"),
+    [
+        ("hangs", {}, "may be hung"),
+        ("crashes", {"gpu_afterwards": {"error": 999}}, "no longer computes"),
+    ],
+)
+def test_a_gpu_in_doubt_is_left_alone(suite, first, script, reason):
+    done = bench(*suite({"a": first, "b": CHEAP}, **script), "--timeout", 3, *GATE)
+    assert (done.exit_code, done.record["complete"], list(done.statuses)) == (4, False, ["a"])
+    assert reason in done.console
+
+
+def test_no_gpu_is_exit_3_unless_allowed_and_never_within(suite):
+    arguments = (*suite({"a": CHEAP}, gpu={"error": 100}), *GATE)
+    assert bench(*arguments).exit_code == 3
+    allowed = bench(*arguments, env=environment(CUFAULT_ALLOW_NO_GPU="1"))
+    assert (allowed.exit_code, allowed.record["gate"]["verdict"]) == (0, "unjudged")
+
+
+def test_an_inherited_blocking_setting_does_not_reach_the_timings(suite):
+    done = bench(*suite({"a": CHEAP}), env=environment(CUDA_LAUNCH_BLOCKING="1"))
+    assert requests() == ["measure a 30 off soft control"]
+    assert "CUDA_LAUNCH_BLOCKING=1 is hidden" in done.console
+
+
+@pytest.mark.parametrize(
+    ("arguments", "exit_code", "message"),
+    [
+        (["--gate", "sfot", "--max-overhead", 2], 2, "(soft), not 'sfot'"),
+        (["--gate", "off", "--max-overhead", 2], 2, "other than their baseline"),
+        (["--gate", "soft"], 2, "--max-overhead"),
+        (["--max-overhead", 2], 2, "--gate"),
+        (["--gate", "soft", "--max-overhead", "nan"], 2, "a number from 0"),
+        (["--variant", "hard"], 2, "--variant takes"),
+        (["--samples", 7], 2, "from 8 to 1000"),
+        (["--json", "no/such/folder.json"], 2, "no/such/folder.json"),
+        (["gahter"], 3, "no benchmark matches 'gahter'; did you mean gather?"),
+    ],
+)
+def test_bad_usage_is_refused_before_anything_is_timed(suite, arguments, exit_code, message):
+    done = execute(CUFAULT, "bench", *suite({"gather": CHEAP}), *arguments)
+    assert done.returncode == exit_code
+    assert message in done.stderr
+    assert not Path("scripted.log").exists() or requests() == []
+
+
+def test_a_suite_of_cases_is_no_suite_of_benchmarks():
+    done = execute(CUFAULT, "bench", "--suite", SUITES / "host_cases")
+    assert done.returncode == 2
+    assert "has no benchmarks" in done.stderr
