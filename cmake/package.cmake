@@ -5,8 +5,10 @@ include(CMakePackageConfigHelpers)
 # Not under CMAKE_INSTALL_LIBDIR, so that the catalogue's CTest file finds it on every distribution.
 set(config_folder lib/cmake/cufault)
 
-foreach(component IN ITEMS core suite gtest)
-  install(EXPORT cufault-${component} NAMESPACE cufault:: DESTINATION ${config_folder})
+foreach(component IN ITEMS core ops suite gtest bench)
+  if(TARGET cufault_${component})
+    install(EXPORT cufault-${component} NAMESPACE cufault:: DESTINATION ${config_folder})
+  endif()
 endforeach()
 configure_package_config_file(cmake/cufault-config.cmake.in cufault-config.cmake
   INSTALL_DESTINATION ${config_folder}

@@ -14,18 +14,20 @@ function(add_unit_tests target)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS host)
 endfunction()
 
-file(GLOB sources CONFIGURE_DEPENDS model/*.cpp output/*.cpp runner/*.cpp system/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS
+  model/*.cpp ops/*.cpp output/*.cpp record/*.cpp runner/*.cpp system/*.cpp
+)
 add_unit_tests(unit_tests ${sources})
 target_link_libraries(unit_tests PRIVATE
-  cufault::output cufault::runner cufault::core rapidcheck CUDA::cudart_static
+  cufault::output cufault::runner cufault::ops rapidcheck CUDA::cudart_static
 )
 
 # GCC warns of its own clean-up code for nested braces, which runs only if an allocation fails.
 target_compile_options(unit_tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 # A program of its own, because core must compile as C++17.
-add_unit_tests(core_tests core/core_test.cpp)
-target_link_libraries(core_tests PRIVATE cufault::core CUDA::cudart_static)
+add_unit_tests(core_tests core/check_record_test.cpp core/core_test.cpp)
+target_link_libraries(core_tests PRIVATE cufault::core rapidcheck CUDA::cudart_static)
 set_target_properties(core_tests PROPERTIES CXX_STANDARD 17)
 
 # Programs for the Python tests to run.
@@ -50,7 +52,7 @@ foreach(path IN LISTS command_tests)
   add_python_test(${path} host)
 endforeach()
 
-if(CUFAULT_BUILD_CATALOGUE)
+if(CUFAULT_BUILD_CATALOGUE AND CUFAULT_BUILD_BENCH)
   cufault_add_suite(gpu_verdicts suites/gpu_verdicts.cu NO_CTEST)
   add_executable(gtest_faults suites/gtest_faults.cu)
   target_link_libraries(gtest_faults PRIVATE cufault::gtest GTest::gtest_main)
@@ -58,6 +60,20 @@ if(CUFAULT_BUILD_CATALOGUE)
     target_compile_options(${target} PRIVATE -UNDEBUG)
   endforeach()
 
+  # tests/gpu runs these, by themselves and under compute-sanitizer.
+  file(GLOB sources CONFIGURE_DEPENDS core/gpu/*.cu ops/gpu/*.cpp)
+  add_executable(kernel_tests ${sources})
+  target_link_libraries(kernel_tests PRIVATE cufault::gtest cufault::ops GTest::gmock_main)
+  add_library(ops_for_python MODULE ops/python/ops_for_python.cpp)
+  target_link_libraries(ops_for_python PRIVATE cufault::ops)
+  target_link_options(ops_for_python PRIVATE LINKER:--exclude-libs,ALL)
+  set_target_properties(ops_for_python PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+  )
+  add_executable(bench_verdicts suites/bench_verdicts.cu)
+  target_link_libraries(bench_verdicts PRIVATE cufault::bench)
+
+  add_python_test(bench host)
   add_python_test(faults host)
   add_python_test(docs host)
   add_python_test(package host)

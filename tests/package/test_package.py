@@ -46,7 +46,13 @@ def prefix(tmp_path_factory):
 @pytest.fixture(scope="module")
 def example(prefix, tmp_path_factory):
     builds = {}
-    for name, program in (("suite", "histogram_faults"), ("gtest", "lookup_test")):
+    programs = {
+        "suite": "histogram_faults",
+        "gtest": "lookup_test",
+        "bench": "lookup_bench",
+        "ops": "checked_loss",
+    }
+    for name, program in programs.items():
         build = tmp_path_factory.mktemp("example") / "build folder"
         builds[name] = build_against(prefix, SOURCE / "examples" / name, build)
         shutil.copy(build / program, PACKAGE)
@@ -103,6 +109,48 @@ def test_each_case_of_a_users_suite_is_a_ctest_test(example, env, gpu_cases):
 @pytest.mark.parametrize(("env", "outcome"), [(ALLOWED, "Skipped"), (without_gpu(), "Failed")])
 def test_googletest_without_a_gpu_fails_unless_allowed(example, env, outcome):
     assert ctest(example["gtest"], env)[1] == {"Lookup.RefusesAnIndexPastTheTable": outcome}
+
+
+def test_a_users_benchmarks_are_listed_without_a_gpu(prefix, example):
+    done = execute(
+        prefix / "bin/cufault", "bench", "--list", "--suite", example["bench"] / "lookup_bench"
+    )
+    assert done.stdout == "look_up/16M  unchecked,asserting,reporting\n"
+
+
+def test_the_benchmarks_bring_their_libraries(prefix):
+    found = execute("ldd", prefix / "libexec/cufault/benchmarks").stdout
+    libraries = [line for line in found.splitlines() if "benchmark" in line]
+    assert libraries
+    assert all(str(prefix) in line for line in libraries)
+
+
+def test_the_checks_need_one_include_and_cpp17_even_under_ndebug(prefix, tmp_path):
+    (tmp_path / "one.cu").write_text(
+        """#include <cufault/checks.cuh>
+        template <cufault::Check policy>
+        __global__ void kernel(int* data, cufault::Checker<policy> checks) {
+          data[1] = checks.index(data[0], 4, 0, "data[0] < 4");
+        }
+        void launch(int* data, cufault::Checks checks) {
+          cufault::with_checker(checks, [&](auto checker) { kernel<<<1, 1>>>(data, checker); });
+        }
+        """
+    )
+    flags = ["-std=c++17", "-O3", "-DNDEBUG", "-arch=sm_75", "-Werror=all-warnings"]
+    succeed(cached("CMAKE_CUDA_COMPILER"), *flags, f"-I{prefix}/include", "-c", "--keep", "one.cu")
+    kernels = Path("one.ptx").read_text().split(".entry")[1:]
+    assert sorted(("__assertfail" in each, "report" in each) for each in kernels) == [
+        (False, False),
+        (False, True),
+        (True, False),
+    ]
+
+
+def test_the_operations_example_fails_cleanly_without_a_gpu(example):
+    done = execute(example["ops"] / "checked_loss")
+    assert done.returncode == 2
+    assert "cudaError" in done.stderr
 
 
 def test_a_suite_that_cannot_list_its_cases_fails_ctest(prefix, tmp_path):

@@ -1,0 +1,118 @@
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+#include "timer.hpp"
+
+namespace cufault::detail {
+namespace {
+
+constexpr int pipeline_launches = 100;
+constexpr unsigned flush_threads = 256;
+
+__device__ std::uint64_t nanoseconds_now() {
+  std::uint64_t now = 0;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
+__global__ void pass_time(std::uint64_t nanoseconds, std::int64_t cycles_more) {
+  const std::uint64_t start = nanoseconds_now();
+  while (nanoseconds_now() - start < nanoseconds) {
+  }
+  for (const std::int64_t end = clock64() + cycles_more; clock64() < end;) {
+  }
+}
+
+/// Reads rather than writes: the timed kernel would have to write dirty lines back.
+__global__ void read_all(uint4* zeros) {
+  uint4& mine = zeros[(blockIdx.x * flush_threads) + threadIdx.x];
+  const uint4 value = mine;
+  if ((value.x | value.y | value.z | value.w) != 0) {
+    mine = {};  // Never, but the compiler must keep the load.
+  }
+}
+
+/// Enough for three times the L2 cache, whose replacement is not strictly by age.
+std::size_t flush_size() {
+  const int bytes = device_attribute(cudaDevAttrL2CacheSize);
+  return ((3 * static_cast<std::size_t>(bytes) / sizeof(uint4) / flush_threads) + 1) *
+         flush_threads;
+}
+
+double host_seconds(const std::function<void()>& action) {
+  const auto start = std::chrono::steady_clock::now();
+  action();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace
+
+Timer::Timer(cudaStream_t stream) : stream_(stream), other_data_(flush_size()) {
+  check(cudaMemsetAsync(other_data_.data(), 0, other_data_.bytes(), stream_), "cudaMemsetAsync");
+  flush_cache();  // These load the kernels.
+  hold(0);
+  wait();
+}
+
+bool Timer::fit_hold_to(const Launch& launch) {
+  constexpr int tries = 3;  // The host may stall in any one of them.
+  std::optional<double> queueing;
+  for (int count = 0; count < tries; ++count) {
+    hold(longest_hold);
+    start_.record(stream_);
+    const double taken = host_seconds(launch);
+    if (cudaEventQuery(start_.get()) == cudaErrorNotReady) {
+      queueing = std::min(queueing.value_or(taken), taken);
+    }
+    wait();
+  }
+  hold_seconds_ =
+      std::clamp(shortest_hold + (3 * queueing.value_or(0)), hold_seconds_, longest_hold);
+  return queueing.has_value();
+}
+
+double Timer::seconds(const Launch& launch, Mode mode) {
+  if (mode == Mode::pipeline) {
+    return pipeline_seconds(launch);
+  }
+  if (mode == Mode::cold) {
+    flush_cache();
+  } else {
+    launch();
+  }
+  hold(hold_seconds_);
+  start_.record(stream_);
+  launch();
+  stop_.record(stream_);
+  return stop_.seconds_since(start_);
+}
+
+double Timer::pipeline_seconds(const Launch& launch) const {
+  return host_seconds([&] {
+           for (int count = 0; count < pipeline_launches; ++count) {
+             launch();
+           }
+           wait();
+         }) /
+         pipeline_launches;
+}
+
+void Timer::hold(double seconds) {
+  // On some GPUs the events' clock ticks only once a microsecond. If the hold always ended on a
+  // tick, every sample would be rounded the same way, and the error would look like certainty.
+  const std::int64_t dither = std::uniform_int_distribution(0, 4095)(random_);
+  pass_time<<<1, 1, 0, stream_>>>(static_cast<std::uint64_t>(seconds * 1e9), dither);
+}
+
+void Timer::flush_cache() {
+  read_all<<<other_data_.size() / flush_threads, flush_threads, 0, stream_>>>(other_data_.data());
+}
+
+void Timer::wait() const {
+  check(cudaStreamSynchronize(stream_), "cudaStreamSynchronize");
+  check(cudaGetLastError(), "a launch");
+}
+
+}  // namespace cufault::detail

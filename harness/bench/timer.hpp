@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <random>
+
+#include <cufault/core.hpp>
+#include <cufault/model/benchmark.hpp>
+
+namespace cufault::detail {
+
+using Launch = std::function<void()>;
+
+/// Times launches on one stream. A kernel holds the stream while the host queues the work, so that
+/// the GPU's clock sees none of the host's time. That kernel ends by its own clock.
+class Timer {
+ public:
+  explicit Timer(cudaStream_t stream);
+
+  /// Lengthens the hold to cover `launch`. Returns false if that waits for the GPU, which no hold
+  /// can cover.
+  bool fit_hold_to(const Launch& launch);
+
+  [[nodiscard]] double seconds(const Launch& launch, Mode mode);
+
+ private:
+  static constexpr double shortest_hold = 30e-6;
+  static constexpr double longest_hold = 10e-3;
+
+  void hold(double seconds);
+  void flush_cache();
+  [[nodiscard]] double pipeline_seconds(const Launch& launch) const;
+  void wait() const;
+
+  cudaStream_t stream_;
+  Event start_;
+  Event stop_;
+  Buffer<uint4> other_data_;
+  double hold_seconds_ = shortest_hold;
+  std::minstd_rand random_{std::random_device()()};
+};
+
+}  // namespace cufault::detail
