@@ -2,7 +2,7 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.cu)
 list(FILTER sources EXCLUDE REGEX "/architecture/image\\.cu$")
 cufault_add_suite(catalogue ${sources} NO_CTEST)
-target_link_libraries(catalogue PRIVATE cufault::system)
+target_link_libraries(catalogue PRIVATE cufault::ops cufault::system)
 cufault_install_program(catalogue libexec/cufault)
 # The cases are about assert(), which a release build would remove.
 target_compile_options(catalogue PRIVATE -UNDEBUG)

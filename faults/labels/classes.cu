@@ -13,7 +13,7 @@ CUFAULT_CASE(one_based, {
     .name = "labels/one_based",
     .mistake = "Labels run 1..10, but the model's classes are 0..9.",
     .remedy = "Subtract 1 when the data set is loaded.",
-    .expected = label_assert(),
+    .expected = bad_labels(/*label=*/10, /*row=*/9, /*count=*/2),
 }) {
   compute_loss(trial, {.classes = 10, .labels = cycling_labels(20, 10, trial.faulty() ? 1 : 0)});
 }
@@ -22,14 +22,12 @@ CUFAULT_CASE(stray_label, {
     .name = "labels/stray_label",
     .mistake = "One row in a thousand has the label 99, a placeholder for 'unknown'.",
     .remedy = "Check the labels' range when the data set is loaded, and mend or drop such rows.",
-    // The assert's block and thread lead to the row: 777 = 24 * 32 + 9.
+    // From an assert, the row must be worked out: 777 = 3 * 256 + 9. A soft check names it.
     .expected = {.error = cudaErrorAssert,
                  .point = Point::sync,
                  .sticky = true,
-                 .assertion = DeviceAssert{.condition = "label < classes",
-                                           .file = "cross_entropy.cu",
-                                           .block = Index3{24, 0, 0},
-                                           .thread = Index3{9, 0, 0}}},
+                 .assertion = DeviceAssert{.block = Index3{3, 0, 0}, .thread = Index3{9, 0, 0}},
+                 .check = FailedCheck{.claim = "label < classes", .position = 777, .value = "99"}},
 }) {
   std::vector<int> labels = cycling_labels(1000, 10);
   if (trial.faulty()) {
@@ -42,7 +40,7 @@ CUFAULT_CASE(head_narrower_than_data_set, {
     .name = "labels/head_narrower_than_data_set",
     .mistake = "A model with 10 outputs is fine-tuned on a data set with 12 classes.",
     .remedy = "Replace the last layer with one as wide as the data set has classes.",
-    .expected = label_assert(),
+    .expected = bad_labels(/*label=*/10, /*row=*/10, /*count=*/4),
 }) {
   compute_loss(trial, {.classes = trial.faulty() ? 10 : 12, .labels = cycling_labels(24, 12)});
 }
@@ -51,7 +49,7 @@ CUFAULT_CASE(wrong_ignore_index, {
     .name = "labels/wrong_ignore_index",
     .mistake = "Padding is labelled -1, but the loss ignores only -100.",
     .remedy = "Pass the padding's label as ignore_index.",
-    .expected = label_assert(),
+    .expected = bad_labels(/*label=*/-1, /*row=*/5, /*count=*/3),
 }) {
   constexpr int padding = -1;
   compute_loss(trial, {.labels = {3, 1, 4, 1, 5, padding, padding, padding},
@@ -62,7 +60,7 @@ CUFAULT_CASE(mask_pixels_as_classes, {
     .name = "labels/mask_pixels_as_classes",
     .mistake = "A black and white mask's pixel values, 0 and 255, are used as two classes.",
     .remedy = "Map each pixel value to a class index when the mask is loaded.",
-    .expected = label_assert(),
+    .expected = bad_labels(/*label=*/255, /*row=*/2, /*count=*/3),
 }) {
   const int foreground = trial.faulty() ? 255 : 1;
   compute_loss(trial, {.classes = 2, .labels = {0, 0, foreground, foreground, 0, foreground}});
@@ -72,7 +70,7 @@ CUFAULT_CASE(rounded_by_half_precision, {
     .name = "labels/rounded_by_half_precision",
     .mistake = "Labels are cast to fp16 with the rest of the batch, and 4095 rounds to 4096.",
     .remedy = "Keep labels in an integer type: fp16 is exact only up to 2048, and bf16 up to 256.",
-    .expected = label_assert(),
+    .expected = bad_labels(/*label=*/4096, /*row=*/2, /*count=*/1),
 }) {
   std::vector<int> labels{7, 2048, 4095};
   if (trial.faulty()) {

@@ -8,13 +8,13 @@ namespace cufault::faults {
 
 inline constexpr int default_ignore_index = -100;
 
-/// What a case expects when cross-entropy is given a label that is no class.
-inline Expectation label_assert() {
+/// What a case expects when cross-entropy is given `count` labels that are no class, of which the
+/// first is `label`, in `row`.
+inline Expectation bad_labels(int label, std::int64_t row, std::uint64_t count) {
   return {.error = cudaErrorAssert,
           .point = Point::sync,
           .sticky = true,
-          .assertion = DeviceAssert{.condition = "label >= 0 && label < classes",
-                                    .kernel = "cross_entropy"}};
+          .check = FailedCheck{"0 <= label < classes", row, std::to_string(label), count}};
 }
 
 /// `rows` labels that go through `classes` values in turn, starting at `first`.
@@ -28,8 +28,7 @@ struct Batch {
   std::vector<int> intended{};
 };
 
-/// Launches cross-entropy with one thread a row and 32 rows a block, syncs, and verifies the
-/// losses.
+/// Launches ops::cross_entropy(), syncs, and verifies the losses.
 void compute_loss(Trial& trial, const Batch& batch);
 
 }  // namespace cufault::faults

@@ -1,26 +1,49 @@
 // Indices past the end of an embedding table.
 
-#include <cassert>
+#include <numeric>
 
-#include "../support/fill.cuh"
+#include <cufault/ops.hpp>
+
+#include "../support/floats.hpp"
 
 namespace cufault::faults {
 namespace {
 
-__global__ void embed_tokens(const int* table, int vocabulary, const int* tokens, int* embedded) {
-  const int token = tokens[threadIdx.x];
-  assert(token < vocabulary);
-  embedded[threadIdx.x] = table[token];
-}
+constexpr std::int64_t width = 8;
 
-__global__ void embed_positions(const int* table, unsigned positions, int* embedded) {
-  if (threadIdx.x >= positions) {
-    __trap();
+/// A table, some indices into it, and room for their rows.
+class Embedding {
+ public:
+  Embedding(Trial& trial, std::int64_t rows, const std::vector<int>& indices)
+      : trial_(&trial),
+        context_(trial.stream()),
+        host_table_(wave({rows, width}, 1)),
+        host_indices_(list_of(indices)),
+        table_(ops::Type::fp32, host_table_, trial.stream()),
+        indices_(ops::Type::int64, host_indices_, trial.stream()),
+        output_(unwritten(trial, {std::ssize(indices), width})) {}
+
+  void launch(const std::string& step) {
+    trial_->launch(step,
+                   [&] { ops::gather(context_, trial_->checks(), table_, indices_, 0, output_); });
   }
-  embedded[threadIdx.x] = table[threadIdx.x];
-}
 
-__global__ void activate(int* values) { values[threadIdx.x] = max(values[threadIdx.x], 0); }
+  void sync_and_verify() {
+    trial_->sync();
+    trial_->verify("the rows match the CPU's",
+                   close_to(ops::download(output_, trial_->stream()),
+                            ops::reference::gather(host_table_, host_indices_, 0)));
+  }
+
+ private:
+  Trial* trial_;
+  ops::Context context_;
+  ops::HostTensor host_table_;
+  ops::HostTensor host_indices_;
+  ops::Tensor table_;
+  ops::Tensor indices_;
+  ops::Tensor output_;
+};
 
 }  // namespace
 
@@ -31,45 +54,36 @@ CUFAULT_CASE(token_added_without_growing_embedding, {
     .expected = {.error = cudaErrorAssert,
                  .point = Point::sync,
                  .sticky = true,
-                 .launched_at = "embed",
-                 .assertion = DeviceAssert{.condition = "token < vocabulary",
-                                           .kernel = "embed_tokens"}},
+                 .launched_at = "embed the tokens",
+                 .check = FailedCheck{.claim = "index < extent", .position = 3, .value = "50257"}},
     .alone = true,  // The gate has a deadline.
 }) {
-  constexpr int padding_token = 50257;
-  const int vocabulary = trial.faulty() ? padding_token : padding_token + 1;
-  const Buffer<int> table(std::vector<int>(vocabulary, fill_value), trial.stream());
-  const Buffer<int> tokens({464, 3290, 13, padding_token}, trial.stream());
-  Buffer<int> embedded = zeros(trial, tokens.size());
+  constexpr int padding = 50257;
+  Embedding tokens(trial, trial.faulty() ? padding : padding + 1, {464, 3290, 13, padding});
+  Embedding positions(trial, 4, {0, 1, 2, 3});
+  positions.launch("load the kernel");
 
   // Without the gate, the second launch might or might not see the first kernel's fault.
-  trial.close_gate(embed_tokens, activate);
-  trial.launch("embed", [&] {
-    embed_tokens<<<1, tokens.size(), 0, trial.stream()>>>(table.data(), vocabulary, tokens.data(),
-                                                          embedded.data());
-  });
-  trial.launch("activate",
-               [&] { activate<<<1, tokens.size(), 0, trial.stream()>>>(embedded.data()); });
-  sync_and_verify_filled(trial, embedded);
+  trial.close_gate();
+  tokens.launch("embed the tokens");
+  positions.launch("embed the positions");
+  tokens.sync_and_verify();
 }
 
 CUFAULT_CASE(position_past_table, {
     .name = "labels/position_past_table",
-    .mistake = "A sequence of 513 tokens meets a table of 512 positions, in a kernel that traps.",
-    .remedy = "Truncate sequences to the model's length, and prefer assert(), which says where.",
-    .expected = {.error = cudaErrorLaunchFailure,
+    .mistake = "A sequence of 513 tokens meets a table of 512 positions.",
+    .remedy = "Truncate sequences to the model's length.",
+    .expected = {.error = cudaErrorAssert,
                  .point = Point::sync,
                  .sticky = true,
-                 .observed_on = {90}},
+                 .check = FailedCheck{.claim = "index < extent", .position = 512, .count = 1}},
 }) {
-  constexpr unsigned positions = 512;
-  const unsigned length = trial.faulty() ? positions + 1 : positions;
-  const Buffer<int> table(std::vector<int>(positions, fill_value), trial.stream());
-  Buffer<int> embedded = zeros(trial, length);
-  trial.launch([&] {
-    embed_positions<<<1, length, 0, trial.stream()>>>(table.data(), positions, embedded.data());
-  });
-  sync_and_verify_filled(trial, embedded);
+  std::vector<int> sequence(trial.faulty() ? 513 : 512);
+  std::iota(sequence.begin(), sequence.end(), 0);
+  Embedding positions(trial, 512, sequence);
+  positions.launch("launch");
+  positions.sync_and_verify();
 }
 
 }  // namespace cufault::faults

@@ -1,33 +1,55 @@
 // Inputs to binary cross-entropy that are no probabilities.
 
-#include <cassert>
 #include <cmath>
+#include <tuple>
 
-#include <cufault/suite.hpp>
+#include <cufault/ops.hpp>
 
 #include "../support/floats.hpp"
 
 namespace cufault::faults {
 namespace {
 
-constexpr unsigned samples = 8;
+constexpr int samples = 8;
 
-/// Every target is 1.
-__global__ void binary_cross_entropy(const float* probabilities, float* losses) {
-  const float probability = probabilities[threadIdx.x];
-  assert(probability >= 0 && probability <= 1);
-  losses[threadIdx.x] = -logf(probability);
-}
+/// Probabilities whose targets are all 1, and room for their losses.
+class Predictions {
+ public:
+  Predictions(Trial& trial, ops::HostTensor probabilities)
+      : trial_(&trial),
+        context_(trial.stream()),
+        host_inputs_(std::move(probabilities)),
+        inputs_(ops::Type::fp32, host_inputs_, trial.stream()),
+        targets_(ops::Type::fp32, host_targets_, trial.stream()),
+        losses_(unwritten(trial, {samples})) {}
 
-__global__ void weigh(float* losses, float weight) { losses[threadIdx.x] *= weight; }
+  void launch(const std::string& step) {
+    trial_->launch(step, [&] {
+      ops::binary_cross_entropy(context_, trial_->checks(), inputs_, targets_, losses_,
+                                ops::Reduction::none);
+    });
+  }
 
-void verify_losses(Trial& trial, const std::vector<float>& losses,
-                   const std::vector<float>& probabilities, double weight) {
-  std::vector<double> reference(probabilities.size());
-  std::ranges::transform(probabilities, reference.begin(),
-                         [&](double p) { return -weight * std::log(p); });
-  trial.verify("the losses match the CPU's", close_to(losses, reference));
-}
+  [[nodiscard]] ops::HostTensor losses() const { return ops::download(losses_, trial_->stream()); }
+
+  void sync_and_verify() {
+    trial_->sync();
+    trial_->verify("the losses match the CPU's",
+                   close_to(losses(), ops::reference::binary_cross_entropy(
+                                          host_inputs_, host_targets_, ops::Reduction::none)));
+  }
+
+ private:
+  Trial* trial_;
+  ops::Context context_;
+  ops::HostTensor host_inputs_;
+  ops::HostTensor host_targets_ = list_of(std::vector<double>(samples, 1));
+  ops::Tensor inputs_;
+  ops::Tensor targets_;
+  ops::Tensor losses_;
+};
+
+__global__ void next_layer() {}
 
 }  // namespace
 
@@ -40,21 +62,18 @@ CUFAULT_CASE(logits_given_to_bce, {
                  .sticky = true,
                  .step = "copy the loss",
                  .launched_at = "loss",
-                 .assertion = DeviceAssert{.condition = "probability <= 1"}},
+                 .check = FailedCheck{.claim = "0 <= input <= 1", .position = 0, .count = 7}},
 }) {
-  std::vector<float> outputs = wave(samples, 3);
+  ops::HostTensor outputs = wave({samples}, 3);
   if (!trial.faulty()) {
-    std::ranges::transform(outputs, outputs.begin(),
-                           [](float logit) { return 1 / (1 + std::exp(-logit)); });
+    for (double& logit : outputs.values) {
+      logit = 1 / (1 + std::exp(-logit));
+    }
   }
-  const Buffer<float> inputs(outputs, trial.stream());
-  Buffer<float> losses(samples);
-  trial.launch("loss", [&] {
-    binary_cross_entropy<<<1, samples, 0, trial.stream()>>>(inputs.data(), losses.data());
-  });
-  std::vector<float> host_losses;
-  trial.call("copy the loss", [&] { host_losses = losses.to_host(trial.stream()); });
-  verify_losses(trial, host_losses, outputs, 1);
+  Predictions predictions(trial, outputs);
+  predictions.launch("loss");
+  trial.call("copy the loss", [&] { std::ignore = predictions.losses(); });
+  predictions.sync_and_verify();
 }
 
 CUFAULT_CASE(nan_given_to_bce, {
@@ -65,26 +84,22 @@ CUFAULT_CASE(nan_given_to_bce, {
     .expected = {.error = cudaErrorAssert,
                  .point = Point::sync,
                  .sticky = true,
-                 .earliest = "weigh",
+                 .earliest = "next layer",
                  .launched_at = "loss",
-                 .assertion = DeviceAssert{.condition = "probability <= 1",
-                                           .thread = Index3{5, 0, 0}}},
+                 .assertion = DeviceAssert{.thread = Index3{5, 0, 0}},
+                 .check = FailedCheck{.claim = "0 <= input <= 1", .position = 5, .value = "nan"}},
 }) {
-  const std::vector<float> votes{1, 2, 3, 1, 2, 0, 1, 3};
-  const std::vector<float> voters{2, 3, 4, 4, 2, 0, 5, 3};
-  const float smoothing = trial.faulty() ? 0 : 1;
-  std::vector<float> scores(samples);
-  std::ranges::transform(votes, voters, scores.begin(), [&](float yes, float all) {
+  const std::vector<double> votes{1, 2, 3, 1, 2, 0, 1, 3};
+  const std::vector<double> voters{2, 3, 4, 4, 2, 0, 5, 3};
+  const double smoothing = trial.faulty() ? 0 : 1;
+  std::vector<double> scores(samples);
+  std::ranges::transform(votes, voters, scores.begin(), [&](double yes, double all) {
     return (yes + smoothing) / (all + (2 * smoothing));
   });
-  const Buffer<float> inputs(scores, trial.stream());
-  Buffer<float> losses(samples);
-  trial.launch("loss", [&] {
-    binary_cross_entropy<<<1, samples, 0, trial.stream()>>>(inputs.data(), losses.data());
-  });
-  trial.launch("weigh", [&] { weigh<<<1, samples, 0, trial.stream()>>>(losses.data(), 0.5F); });
-  trial.sync();
-  verify_losses(trial, losses.to_host(trial.stream()), scores, 0.5);
+  Predictions predictions(trial, list_of(scores));
+  predictions.launch("loss");
+  trial.launch("next layer", [&] { next_layer<<<1, samples, 0, trial.stream()>>>(); });
+  predictions.sync_and_verify();
 }
 
 }  // namespace cufault::faults

@@ -4,19 +4,32 @@
 #include <cmath>
 #include <vector>
 
+#include <cufault/ops/tensor.hpp>
+#include <cufault/suite.hpp>
+
 namespace cufault::faults {
 
-/// Varied values between -amplitude and amplitude, the same on every run.
-inline std::vector<float> wave(std::size_t size, float amplitude) {
-  std::vector<float> values(size);
+/// Varied floats between -amplitude and amplitude, the same on every run.
+inline ops::HostTensor wave(const ops::Shape& shape, float amplitude) {
+  std::vector<double> values(ops::count_of(shape));
   std::ranges::generate(values,
                         [&, phase = 0.0F]() mutable { return amplitude * std::sin(++phase); });
-  return values;
+  return {shape, std::move(values)};
+}
+
+template <class T>
+ops::HostTensor list_of(const std::vector<T>& values) {
+  return {{std::ssize(values)}, {values.begin(), values.end()}};
+}
+
+/// Floats that are all NaN, so that what an earlier process left cannot pass for a result.
+inline ops::Tensor unwritten(Trial& trial, const ops::Shape& shape) {
+  return {ops::Type::fp32, wave(shape, NAN), trial.stream()};
 }
 
 /// Whether the GPU's floats agree with a reference. NaN agrees with nothing.
-inline bool close_to(const std::vector<float>& actual, const std::vector<double>& reference) {
-  return std::ranges::equal(actual, reference, [](double value, double wanted) {
+inline bool close_to(const ops::HostTensor& actual, const ops::HostTensor& reference) {
+  return std::ranges::equal(actual.values, reference.values, [](double value, double wanted) {
     return std::abs(value - wanted) <= 1e-4 * (1 + std::abs(wanted));
   });
 }

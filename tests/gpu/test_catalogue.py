@@ -34,11 +34,26 @@ def test_blocking_launches_move_kernel_faults_to_the_launch(serial, run_on_gpu):
 
 def test_a_device_assert_is_taken_apart(serial):
     assertion = serial.results["labels/stray_label"]["observed"]["assertion"]
-    assert assertion["file"] == "faults/labels/cross_entropy.cu"
+    assert assertion["file"] == "kernels/ops/device/labelled_rows.cuh"
     assert assertion["line"] > 0
-    assert "cross_entropy(" in assertion["kernel"]
-    assert (assertion["block"], assertion["thread"]) == ([24, 0, 0], [9, 0, 0])
-    assert assertion["condition"] == "label >= 0 && label < classes"
+    assert "is_class" in assertion["kernel"]
+    assert (assertion["block"], assertion["thread"]) == ([3, 0, 0], [9, 0, 0])
+    assert assertion["condition"] == "0 <= label < classes"
+
+
+def test_soft_checks_report_every_label_fault_and_leave_the_context_alive(serial, run_on_gpu):
+    soft = run_on_gpu("labels", "--detector", "soft", "--max-risk", "quiet")
+    assert set(soft.verdicts.values()) == {"pass"}, soft.console
+    for case, result in soft.results.items():
+        asserted = serial.results[case]["observed"]["error"] == "cudaErrorAssert"
+        assert bool(result["observed"]["check"]) == asserted
+        assert result["observed"]["sticky"] is False
+    assert soft.results["labels/stray_label"]["observed"]["check"] == {
+        "claim": "0 <= label < classes",
+        "position": 777,
+        "value": "99",
+        "count": 1,
+    }
 
 
 def test_a_device_can_be_chosen_by_index_or_uuid(serial, run_on_gpu):

@@ -38,3 +38,9 @@ def test_the_example_suite_passes_by_itself_and_under_cufault(run_on_gpu):
 def test_the_googletest_example_passes():
     done = execute(PACKAGE / "lookup_test", env=environment())
     assert "[  PASSED  ] 1 test." in done.stdout
+
+
+def test_the_operations_example_reports_its_bad_label():
+    done = execute(PACKAGE / "checked_loss", env=environment())
+    assert done.stdout == "loss nan\n"
+    assert "failed at position 2: 10 is outside [0, 9] (1 failure)" in done.stderr
