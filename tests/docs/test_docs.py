@@ -14,7 +14,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_cpp_in_the_docs_is_taken_from_compiled_code():
-    sources = [*SOURCE.glob("examples/*/*.cu"), *SOURCE.glob("faults/*/*.cu")]
+    sources = [*SOURCE.glob("examples/*/*.c*"), *SOURCE.glob("faults/*/*.cu")]
     compiled = "\n".join(source.read_text() for source in sources)
     blocks = [
         block for page in PAGES for block in re.findall(r"(?s)```cpp\n(.*?)```", page.read_text())
@@ -24,8 +24,9 @@ def test_cpp_in_the_docs_is_taken_from_compiled_code():
     assert [piece for piece in pieces if piece not in compiled] == []
 
 
-def test_every_flag_of_run_is_documented():
-    flags = set(re.findall(r"--[a-z-]+", execute(CUFAULT, "run", "--help").stdout)) - {"--help"}
-    page = (SOURCE / "docs/running.md").read_text()
+@pytest.mark.parametrize(("command", "name"), [("run", "running"), ("bench", "benchmarks")])
+def test_every_flag_is_documented(command, name):
+    flags = set(re.findall(r"--[a-z-]+", execute(CUFAULT, command, "--help").stdout)) - {"--help"}
+    page = (SOURCE / f"docs/{name}.md").read_text()
     assert len(flags) > 10
     assert {flag for flag in flags if flag not in page} == set()
