@@ -11,8 +11,10 @@ namespace {
 
 constexpr std::int64_t width = 8;
 
+}  // namespace
+
 /// A table, some indices into it, and room for their rows.
-class Embedding {
+class Embedding {  // NOLINT(misc-use-internal-linkage): with it, nvcc 12 warns of its lambda.
  public:
   Embedding(Trial& trial, std::int64_t rows, const std::vector<int>& indices)
       : trial_(&trial),
@@ -44,8 +46,6 @@ class Embedding {
   ops::Tensor indices_;
   ops::Tensor output_;
 };
-
-}  // namespace
 
 CUFAULT_CASE(token_added_without_growing_embedding, {
     .name = "labels/token_added_without_growing_embedding",

@@ -12,8 +12,12 @@ namespace {
 
 constexpr int samples = 8;
 
+__global__ void next_layer() {}
+
+}  // namespace
+
 /// Probabilities whose targets are all 1, and room for their losses.
-class Predictions {
+class Predictions {  // NOLINT(misc-use-internal-linkage): with it, nvcc 12 warns of its lambda.
  public:
   Predictions(Trial& trial, ops::HostTensor probabilities)
       : trial_(&trial),
@@ -48,10 +52,6 @@ class Predictions {
   ops::Tensor targets_;
   ops::Tensor losses_;
 };
-
-__global__ void next_layer() {}
-
-}  // namespace
 
 CUFAULT_CASE(logits_given_to_bce, {
     .name = "labels/logits_given_to_bce",
