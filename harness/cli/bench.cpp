@@ -84,9 +84,7 @@ int bench_command(const BenchFlags& flags, StopFlag& stop) {
 Subcommand add_bench(CLI::App& app) {
   const auto flags = std::make_shared<BenchFlags>();
   CLI::App& command = *app.add_subcommand("bench", "Time checked kernels against unchecked ones");
-  const auto option = [&](const char* name, const char* value, auto& target, const char* help) {
-    return command.add_option(name, target, help)->type_name(value);
-  };
+  const auto option = option_adder(command);
   command.add_option("GLOB", flags->globs, "Benchmarks or operations to time (default: all)");
   add_suite_option(command, flags->suites);
   option("--variant", "NAMES", flags->variants,

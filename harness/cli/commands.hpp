@@ -22,6 +22,13 @@ Subcommand add_list(CLI::App& app);
 Subcommand add_run(CLI::App& app);
 Subcommand add_show(CLI::App& app);
 
+/// Gives a function that adds an option to `command`. `value` is what the help calls its value.
+inline auto option_adder(CLI::App& command) {
+  return [&command](const char* name, const char* value, auto& target, const char* help) {
+    return command.add_option(name, target, help)->type_name(value);
+  };
+}
+
 inline void add_suite_option(CLI::App& command, std::vector<std::string>& suites) {
   command
       .add_option("--suite", suites, "A suite of your own instead of cufault's; may be repeated")

@@ -42,9 +42,7 @@ Subcommand add_run(CLI::App& app) {
   const auto flags = std::make_shared<RunFlags>();
   CLI::App& command = *app.add_subcommand(
       "run", "Run each case in its own process, and check how its fault is reported");
-  const auto option = [&](const char* name, const char* value, auto& target, const char* help) {
-    return command.add_option(name, target, help)->type_name(value);
-  };
+  const auto option = option_adder(command);
   command.add_option("GLOB", flags->globs, "Cases or families to run (default: all)");
   option("-j,--jobs", "N", flags->jobs, "Cases at a time (default: up to 8)");
   add_suite_option(command, flags->suites);

@@ -72,17 +72,12 @@ std::string measurement(const Measurement& measured) {
 
 std::vector<BenchmarkInfo> read_benchmarks(std::string_view reply) {
   std::vector<BenchmarkInfo> infos;
-  bool whole = false;
-  for_each_message(reply, [&](const Message& message) {
+  for_each_listed(reply, "benchmarks", [&](const Message& message) {
     if (message.kind == "benchmark") {
       const FieldReader reader(message);
       benchmark_fields(reader, infos.emplace_back(BenchmarkInfo{.modes = {}}));
     }
-    whole = whole || message.kind == "listed";
   });
-  if (!whole) {
-    throw ProtocolError("the list of benchmarks stops short");
-  }
   return infos;
 }
 

@@ -152,19 +152,13 @@ std::string broken(const std::string& reason) { return write("broken", reason, o
 
 std::vector<CaseInfo> read_listing(std::string_view reply) {
   std::vector<CaseInfo> cases;
-  bool whole = false;
-  for_each_message(reply, [&](const Message& message) {
+  for_each_listed(reply, "cases", [&](const Message& message) {
     if (message.kind == "case") {
       cases.push_back(read<CaseInfo>(message, case_fields));
     } else if (message.kind == "expect" && !cases.empty()) {
       read_expectation(message, cases.back());
-    } else if (message.kind == "listed") {
-      whole = true;
     }
   });
-  if (!whole) {
-    throw ProtocolError("the list of cases stops short");
-  }
   return cases;
 }
 

@@ -38,4 +38,19 @@ void for_each_message(std::string_view reply, const std::function<void(const Mes
   }
 }
 
+void for_each_listed(std::string_view reply, std::string_view things,
+                     const std::function<void(const Message&)>& visit) {
+  bool whole = false;
+  for_each_message(reply, [&](const Message& message) {
+    if (message.kind == "listed") {
+      whole = true;
+    } else {
+      visit(message);
+    }
+  });
+  if (!whole) {
+    throw ProtocolError(concat("the list of ", things, " stops short"));
+  }
+}
+
 }  // namespace cufault::protocol

@@ -41,4 +41,8 @@ inline auto only(const char* key) {
 /// child's death, and is left out.
 void for_each_message(std::string_view reply, const std::function<void(const Message&)>& visit);
 
+/// As for_each_message(), for a list of `things`. Throws ProtocolError if its end is missing.
+void for_each_listed(std::string_view reply, std::string_view things,
+                     const std::function<void(const Message&)>& visit);
+
 }  // namespace cufault::protocol

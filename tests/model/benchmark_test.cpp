@@ -36,6 +36,12 @@ TEST(BenchProtocol, AListingSurvives) {
   EXPECT_EQ(protocol::read_benchmarks(protocol::hello() + protocol::benchmarks(infos)), infos);
 }
 
+TEST(BenchProtocol, RefusesAListingWithoutItsEnd) {
+  EXPECT_THAT(
+      [] { protocol::read_benchmarks(protocol::hello() + "benchmark\tname=a\n"); },
+      testing::ThrowsMessage<ProtocolError>(HasSubstr("the list of benchmarks stops short")));
+}
+
 TEST(BenchProtocol, AMeasurementSurvivesAnyText) {
   expect_property([](const std::string& text) {
     const std::vector<std::int64_t> samples(least_samples, 1LL << 40U);
