@@ -19,7 +19,7 @@ constexpr int blocks_each = 5;
 constexpr int packs_in_flight = 2;
 
 /// log2(1 - x) for x from 0 to 1/2. The hardware's logarithm is good to about 2e-6 of the result
-/// except near log2(1), where a series takes over. log1pf() would take three times as long.
+/// except near log2(1), where a series takes over. log1pf() takes many more instructions.
 __device__ float log2_of_rest(float x) {
   constexpr float unit = -std::numbers::log2e_v<float>;
   const float series =

@@ -4,8 +4,8 @@
 
 #include <cufault/ops/view.hpp>
 
-// Arrays of int32 or int64. The width is a uniform branch beside a load, which costs nothing that
-// can be measured, and halves the number of kernels.
+// Arrays of int32 or int64. The width is a uniform branch beside a load, rather than a template
+// parameter, which would double the number of kernels.
 
 namespace cufault::ops {
 
