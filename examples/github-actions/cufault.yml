@@ -1,0 +1,64 @@
+# Copy this to .github/workflows/. It fails when the runner's GPU no longer behaves as the committed
+# baseline says. Make that on the runner, with:
+#
+#   cufault run --json ci/cufault-baseline.json
+
+name: cufault
+
+# Not on pull_request, which would let a fork run its code on your machine.
+on:
+  push:
+    branches: [main]
+  schedule:
+    - cron: "17 3 * * *" # A driver changes without a commit.
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+env:
+  CUFAULT_PREFIX: /opt/cufault # Where the tarball is unpacked on the runner.
+  BASELINE: ci/cufault-baseline.json
+
+jobs:
+  faults:
+    runs-on: [self-hosted, linux, gpu]
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+
+      # RUNNER_TEMP is emptied for each job, so no earlier record can pass for this one.
+      - name: Run the cases
+        run: |
+          mkdir "$RUNNER_TEMP/cufault"
+          # Exit 1 is a failed case, which the next step judges: the baseline may have it too.
+          "$CUFAULT_PREFIX/bin/cufault" run --json "$RUNNER_TEMP/cufault/run.json" || [ $? -eq 1 ]
+
+      - name: Compare with the baseline
+        if: ${{ !cancelled() }}
+        run: |
+          results=$RUNNER_TEMP/cufault
+          status=0
+          "$CUFAULT_PREFIX/bin/cufault" diff "$BASELINE" "$results/run.json" \
+            --markdown "$results/diff.md" --json "$results/diff.json" || status=$?
+          if [ -f "$results/diff.md" ]; then cat "$results/diff.md" >>"$GITHUB_STEP_SUMMARY"; fi
+          exit "$status"
+
+      - name: Write the report
+        if: ${{ !cancelled() }}
+        run: |
+          python3 -m venv "$RUNNER_TEMP/venv"
+          source "$RUNNER_TEMP/venv/bin/activate"
+          # pip may build in the package's folder, which need not be the runner's to write to.
+          cp -r "$CUFAULT_PREFIX/share/cufault/reports" "$RUNNER_TEMP/reports"
+          pip install --quiet "$RUNNER_TEMP/reports"
+          "$CUFAULT_PREFIX/bin/cufault" report "$RUNNER_TEMP"/cufault/*.json \
+            -o "$RUNNER_TEMP/cufault/report.html"
+
+      - uses: actions/upload-artifact@v6
+        if: ${{ !cancelled() }}
+        with:
+          name: cufault
+          path: ${{ runner.temp }}/cufault
