@@ -1,0 +1,1 @@
+"""Renders the records of cufault as one HTML file. It judges nothing: the records do."""

@@ -1,0 +1,19 @@
+"""The members that the page shows of each format in docs/schemas.
+
+Other members are ignored. One that a record may lack has a default.
+"""
+
+from cufault_report.documents.bench import Bench
+from cufault_report.documents.diff import Diff
+from cufault_report.documents.fleet import Fleet
+from cufault_report.documents.run import Run
+
+Document = Run | Bench | Diff | Fleet
+
+NEWEST_VERSION = 1
+DOCUMENT_TYPES: dict[str, type[Document]] = {
+    "cufault-run": Run,
+    "cufault-bench": Bench,
+    "cufault-diff": Diff,
+    "cufault-fleet": Fleet,
+}

@@ -1,0 +1,82 @@
+"""Fills the templates."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.resources import files
+
+import jinja2
+from markupsafe import Markup
+
+from cufault_report.documents import Document
+from cufault_report.plots.overhead import MOST_ROWS, overhead_plot
+from cufault_report.text import count_of
+from cufault_report.views import cases, environment, matrix, nodes, outcome, steps, timings, tone
+from cufault_report.views.verdict import Verdict, verdict_of
+
+# What the templates may call, by name.
+_VIEWS = (
+    cases.case_rows,
+    count_of,
+    environment.facts,
+    matrix.describe_points,
+    matrix.matrix_of,
+    nodes.node_tiles,
+    outcome.describe_expected,
+    outcome.describe_failure,
+    outcome.describe_observed,
+    overhead_plot,
+    steps.mark_steps,
+    timings.is_baseline,
+    timings.timings_of,
+    tone.benchmark_tone,
+    tone.gate_tone,
+)
+
+
+@dataclass(frozen=True)
+class Section:
+    file_name: str
+    document: Document
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return verdict_of(self.document)
+
+    @property
+    def template(self) -> str:
+        return f"{type(self.document).__name__.lower()}.html"
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("cufault_report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.globals |= {view.__name__: view for view in _VIEWS}
+    templates.globals |= {"Tone": tone.Tone, "MOST_PLOT_ROWS": MOST_ROWS}
+    return templates
+
+
+def render_page(title: str, own: Sequence[Section], elsewhere: Sequence[Section]) -> str:
+    script = _asset("filter.js")
+    page = _templates().get_template("page.html")
+    return page.render(
+        title=title,
+        own=sorted(own, key=lambda section: section.verdict.badge.tone),
+        elsewhere=elsewhere,
+        style=_asset("page.css"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _asset(name: str) -> Markup:
+    return Markup((files("cufault_report") / "templates" / name).read_text(encoding="utf-8"))

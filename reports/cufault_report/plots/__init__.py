@@ -1,0 +1,1 @@
+"""Draws with matplotlib, into SVG that takes its colours from the page."""

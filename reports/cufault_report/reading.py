@@ -1,0 +1,81 @@
+"""Turns a file into a typed document whose text is printable, or refuses it."""
+
+import json
+import reprlib
+from pathlib import Path
+
+import msgspec
+
+from cufault_report.documents import DOCUMENT_TYPES, NEWEST_VERSION, Document
+from cufault_report.refusal import Refusal
+from cufault_report.text import printable
+
+# The limits of cufault's own reader.
+_MOST_MEBIBYTES = 256
+_MOST_DEPTH = 64
+
+
+def read_document(path: Path) -> Document:
+    content = _parse(path, _read_bytes(path))
+    document_type = _type_of(path, content)
+    try:
+        document: Document = msgspec.convert(content, document_type)
+    except msgspec.ValidationError as error:
+        raise Refusal(path, f"is not a valid record: {error}") from error
+    return document
+
+
+def _read_bytes(path: Path) -> bytes:
+    most_bytes = _MOST_MEBIBYTES << 20
+    try:
+        with path.open("rb") as file:
+            data = file.read(most_bytes + 1)  # A pipe has no size to ask for.
+    except OSError as error:
+        raise Refusal(path, f"cannot be read: {error.strerror}") from error
+    if len(data) > most_bytes:
+        raise Refusal(path, f"is larger than {_MOST_MEBIBYTES} MiB")
+    if not data or data.isspace():
+        raise Refusal(path, "is empty")
+    return data
+
+
+def _parse(path: Path, data: bytes) -> object:
+    try:
+        return _with_printable_text(json.loads(data), _MOST_DEPTH)
+    except RecursionError as error:
+        raise Refusal(path, f"is nested more than {_MOST_DEPTH} deep") from error
+    except ValueError as error:
+        raise Refusal(path, f"is truncated, or is not JSON: {error}") from error
+
+
+def _with_printable_text(value: object, depth_left: int) -> object:
+    if isinstance(value, str):
+        return printable(value)
+    if not isinstance(value, list | dict):
+        return value
+    if depth_left == 0:
+        raise RecursionError  # As the parser does at its own, deeper, limit.
+    if isinstance(value, list):
+        return [_with_printable_text(item, depth_left - 1) for item in value]
+    return {
+        printable(name): _with_printable_text(member, depth_left - 1)
+        for name, member in value.items()
+    }
+
+
+def _type_of(path: Path, content: object) -> type[Document]:
+    if not isinstance(content, dict) or "format" not in content:
+        raise Refusal(path, "is not a record of cufault: it has no `format`")
+    name, version = content["format"], content.get("version")
+    if not isinstance(name, str) or name not in DOCUMENT_TYPES:
+        known = ", ".join(DOCUMENT_TYPES)
+        raise Refusal(path, f"has the format {reprlib.repr(name)}, which is none of {known}")
+    if type(version) is not int or version < 1:
+        raise Refusal(path, "is not a valid record: `version` must be a whole number from 1")
+    if version > NEWEST_VERSION:
+        raise Refusal(
+            path,
+            f"is {name} version {version}, which is newer than version {NEWEST_VERSION}: "
+            "upgrade cufault-report",
+        )
+    return DOCUMENT_TYPES[name]

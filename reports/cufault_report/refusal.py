@@ -1,0 +1,10 @@
+"""The one error that a user is meant to see."""
+
+from pathlib import Path
+
+
+class Refusal(Exception):
+    """A file that cannot be read or written, and why."""
+
+    def __init__(self, path: Path, cause: str) -> None:
+        super().__init__(f"{path}: {cause}")

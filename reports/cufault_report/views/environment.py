@@ -1,0 +1,112 @@
+"""Where and how a record was made."""
+
+from cufault_report.documents.record import Environment, Record, Selection, Suite, Xids
+from cufault_report.text import count_of
+
+
+def describe_machine(environment: Environment) -> str:
+    return _join(
+        " · ",
+        environment.gpu or "no GPU",
+        _labelled("driver", environment.driver),
+        _labelled("runtime", environment.runtime),
+        _labelled("host", environment.host),
+    )
+
+
+def caveats(record: Record) -> list[str]:
+    """What a reader must know before relying on the verdict."""
+    notes = []
+    environment = record.environment
+    if environment.driver_dir is not None:
+        candidate = _join(" ", "A candidate user-mode driver", environment.libcuda)
+        module = _join(" ", "The kernel module", environment.kernel_module)
+        notes.append(
+            f"{candidate} was tried, from {environment.driver_dir}. {module} was not under test."
+        )
+    if record.xids:
+        notes += [
+            f"Xid {seen.xid} was not expected, and came {count_of(seen.count, 'time')}."
+            for seen in record.xids.seen
+            if not seen.expected
+        ]
+    return notes
+
+
+def facts(record: Record) -> dict[str, str]:
+    """Each thing that the record says of its machine and its run, by label."""
+    environment = record.environment
+    everything = {
+        "Started": record.started,
+        "Took": None if record.seconds is None else f"{record.seconds:,.1f} s",
+        "Selection": _describe_selection(record.selection),
+        "Host": environment.host,
+        "GPU": environment.gpu,
+        "GPU problem": environment.gpu_problem,
+        "Capability": environment.compute_capability,
+        "UUID": environment.uuid,
+        "PCI address": environment.pci,
+        "Driver": _join(", ", environment.driver, _labelled("CUDA", environment.driver_api)),
+        "Kernel module": environment.kernel_module,
+        "libcuda": _join(", ", environment.libcuda, environment.libcuda_path),
+        "Candidate driver": environment.driver_dir,
+        "Runtime": environment.runtime,
+        "Compiler": environment.compiler,
+        "Sanitizer": environment.compute_sanitizer,
+        "cufault": environment.cufault,
+        "Modes": _describe_modes(environment),
+        "Xids": _describe_xids(record.xids) if record.xids else None,
+        "Suites": "; ".join(map(_describe_suite, environment.suites)),
+        "Settings": _describe_settings(environment.cuda_settings),
+        "Hidden settings": _describe_settings(environment.neutralised_settings),
+    }
+    return {label: value for label, value in everything.items() if value}
+
+
+def _describe_selection(selection: Selection) -> str:
+    return _join(
+        " ",
+        *selection.globs,
+        _labelled("--detector", ",".join(selection.detectors)),
+        _labelled("--variant", ",".join(selection.variants)),
+        _labelled("--shard", selection.shard),
+        _labelled("--max-risk", selection.max_risk),
+    )
+
+
+def _describe_modes(environment: Environment) -> str:
+    modes = {
+        "MIG": environment.mig,
+        "ECC": environment.ecc,
+        "MPS": environment.mps,
+        "exclusive process": environment.exclusive_process,
+    }
+    return ", ".join(
+        f"{name} {'on' if on else 'off'}" for name, on in modes.items() if on is not None
+    )
+
+
+def _describe_xids(xids: Xids) -> str:
+    if xids.source == "unknown":
+        return "could not be read"
+    seen = "; ".join(
+        f"{each.xid} ({count_of(each.count, 'time')}, {'' if each.expected else 'not '}expected)"
+        for each in xids.seen
+    )
+    return f"{seen or 'none'}, according to {xids.source}"
+
+
+def _describe_suite(suite: Suite) -> str:
+    return _join(", ", suite.name, _labelled("runtime", suite.runtime), suite.compiler, suite.build)
+
+
+def _describe_settings(settings: dict[str, str]) -> str:
+    return " ".join(f"{name}={value}" for name, value in sorted(settings.items()))
+
+
+def _labelled(label: str, value: str | None) -> str | None:
+    return f"{label} {value}" if value else None
+
+
+def _join(separator: str, *parts: str | None) -> str:
+    return separator.join(filter(None, parts))

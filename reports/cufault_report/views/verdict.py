@@ -1,0 +1,148 @@
+"""Each document's own verdict, in the one shape that the top of the page shows."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from cufault_report.documents import Document
+from cufault_report.documents.bench import Bench, Gate
+from cufault_report.documents.diff import Diff
+from cufault_report.documents.fleet import Fleet
+from cufault_report.documents.record import Record, Summary
+from cufault_report.documents.run import Run
+from cufault_report.text import count_of
+from cufault_report.views.environment import caveats, describe_machine
+from cufault_report.views.tone import Tone, benchmark_tone, case_tone, gate_tone
+
+
+@dataclass(frozen=True)
+class Badge:
+    tone: Tone
+    word: str
+
+
+@dataclass(frozen=True)
+class Verdict:
+    badge: Badge
+    kind: str
+    subject: str
+    headline: str
+    notes: tuple[str, ...]
+
+
+_PASSED = Badge(Tone.GOOD, "Passed")
+_FAILED = Badge(Tone.BAD, "Failed")
+_NOT_TESTED = Badge(Tone.DOUBTFUL, "Not tested")
+_NO_GPU = Badge(Tone.DOUBTFUL, "No GPU")
+_INCOMPLETE = Badge(Tone.BAD, "Incomplete")
+_EXIT_CODES = {0: _PASSED, 3: _NOT_TESTED, 4: Badge(Tone.BAD, "Unwell")}
+_GATE_WORDS = {
+    "within": "Within budget",
+    "over": "Over budget",
+    "too_noisy": "Too noisy",
+    "unjudged": "Not judged",
+}
+_DIFF_BADGES = {
+    "same": Badge(Tone.GOOD, "Same"),
+    "not_compared": Badge(Tone.DOUBTFUL, "Not compared"),
+    "changed": Badge(Tone.DOUBTFUL, "Changed"),
+    "regressed": Badge(Tone.BAD, "Regressed"),
+}
+_FLEET_BADGES = {
+    "ok": Badge(Tone.GOOD, "OK"),
+    "not_ok": Badge(Tone.BAD, "Not OK"),
+    "empty": Badge(Tone.DOUBTFUL, "Empty"),
+}
+
+
+def verdict_of(document: Document) -> Verdict:
+    match document:
+        case Run():
+            return _run_verdict(document)
+        case Bench():
+            return _bench_verdict(document)
+        case Diff():
+            badge = _DIFF_BADGES.get(document.verdict, _FAILED)
+            subject = f"{document.old.path} → {document.new.path}"
+            return Verdict(badge, "Diff", subject, document.headline, document.warnings)
+        case Fleet():
+            badge = _FLEET_BADGES.get(document.verdict, _FAILED)
+            size = document.summary
+            subject = f"{count_of(size.gpus, 'GPU')} on {count_of(size.nodes, 'node')}"
+            return Verdict(badge, "Fleet", subject, document.headline, document.warnings)
+
+
+def _run_verdict(run: Run) -> Verdict:
+    tones = Counter(case_tone(result.verdict, run.options.strict) for result in run.results)
+    summary = run.summary
+    headline = _describe_counts(
+        passed=summary.passed if summary else tones[Tone.GOOD],
+        failed=summary.failed if summary else tones[Tone.BAD],
+        unconfirmed=summary.unconfirmed if summary else tones[Tone.DOUBTFUL],
+        skipped=summary.skipped if summary else tones[Tone.SKIPPED],
+    )
+    badge = _record_badge(run, summary, tones)
+    notes = _notes(run, summary, tones)
+    return Verdict(badge, "Cases", describe_machine(run.environment), headline, notes)
+
+
+def _bench_verdict(bench: Bench) -> Verdict:
+    tones = Counter(benchmark_tone(benchmark.status) for benchmark in bench.benchmarks)
+    tones[Tone.GOOD] = len({(timing.suite, timing.benchmark) for timing in bench.results})
+    summary = bench.summary
+    headline = _describe_counts(
+        measured=summary.measured if summary else tones[Tone.GOOD],
+        failed=summary.failed if summary else tones[Tone.BAD],
+        skipped=summary.skipped if summary else tones[Tone.SKIPPED],
+    )
+    badge = _record_badge(bench, summary, tones)
+    if gate := bench.gate:
+        headline = f"{_describe_gate(gate)}; {headline}"
+        gate_badge = Badge(gate_tone(gate.verdict), _GATE_WORDS.get(gate.verdict, _FAILED.word))
+        # The gate has the more telling word, unless something else went wrong.
+        if badge in (_PASSED, _FAILED, _NOT_TESTED) and gate_badge.tone <= badge.tone:
+            badge = gate_badge
+    elif badge == _PASSED:
+        badge = Badge(Tone.GOOD, "Measured")
+    notes = _notes(bench, summary, tones)
+    return Verdict(badge, "Benchmarks", describe_machine(bench.environment), headline, notes)
+
+
+def _record_badge(record: Record, summary: Summary | None, tones: Counter[Tone]) -> Badge:
+    stated = _EXIT_CODES.get(summary.exit_code, _FAILED) if summary else _PASSED
+    if not record.complete:
+        return _INCOMPLETE
+    if stated.tone is Tone.BAD:
+        return stated
+    if tones[Tone.BAD]:
+        return _FAILED
+    if record.environment.gpu is None:
+        return _NO_GPU
+    return stated if tones.total() > tones[Tone.SKIPPED] else _NOT_TESTED
+
+
+def _notes(record: Record, summary: Summary | None, tones: Counter[Tone]) -> tuple[str, ...]:
+    notes = []
+    if summary and summary.reason:
+        notes.append(summary.reason)
+    if summary and summary.planned is not None and not record.complete:
+        notes.append(f"A complete run would have {summary.planned:,}.")
+    if summary and tones[Tone.BAD] > summary.failed:
+        uncounted = count_of(tones[Tone.BAD] - summary.failed, "more result")
+        notes.append(f"These counts leave out {uncounted} with a failing or unknown verdict.")
+    return (*notes, *caveats(record))
+
+
+def _describe_counts(**counts: int) -> str:
+    return ", ".join(
+        f"{count:,} {word}"
+        for word, count in counts.items()
+        if count or word not in ("unconfirmed", "skipped")
+    )
+
+
+def _describe_gate(gate: Gate) -> str:
+    within = sum(comparison.verdict == "within" for comparison in gate.judged)
+    return (
+        f"{gate.variant} costs at most {gate.max_overhead_percent:g}% "
+        f"in {within:,} of {count_of(len(gate.judged), 'comparison')}"
+    )

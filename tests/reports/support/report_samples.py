@@ -1,0 +1,296 @@
+"""Documents to render: the shipped records, and small made-up ones that fit the schemas."""
+
+import copy
+import json
+from pathlib import Path
+
+from programs import SOURCE
+
+BASELINES = SOURCE / "reports/baselines"
+SHIPPED = [
+    path
+    for path in sorted(BASELINES.glob("*.json"))
+    if json.loads(path.read_bytes()).get("format") in ("cufault-run", "cufault-bench")
+]
+ALL_DETECTORS = min(BASELINES.glob("run-*-all-detectors.json"))
+BENCHMARKS = min(BASELINES.glob("bench-*.json"))
+
+
+def save(document, name="record.json"):
+    path = Path(name)
+    path.write_text(json.dumps(document))
+    return path
+
+
+def environment(**changes):
+    return {
+        "host": "n1",
+        "gpu": "Made-up GPU",
+        "uuid": "GPU-0",
+        "compute_capability": "9.0",
+        "driver": "580.1",
+        "driver_api": "13.0",
+        "runtime": "13.0",
+        "cufault": "0.1.0",
+        "gpu_problem": None,
+        "mps": False,
+        "exclusive_process": False,
+        "cuda_settings": {"CUDA_HOME": "/cuda", "CUDA_CACHE_PATH": "/cache"},
+        "neutralised_settings": {},
+        "suites": [{"name": "catalogue", "path": "/catalogue", "runtime": "13.0"}],
+    } | changes
+
+
+def step(point, name, error=None):
+    failure = {"state": "failed", "error": error, "code": 700} if error else {"state": "ok"}
+    return {"point": point, "name": name} | failure
+
+
+def process(steps, output=""):
+    return {
+        "ending": "finished",
+        "detail": None,
+        "seconds": 0.2,
+        "sticky": True,
+        "steps": steps,
+        "output": output,
+        "output_bytes": len(output),
+        "driver_log": ["a line of the driver's"],
+        "command": "catalogue --cufault fault",
+    }
+
+
+def result(case, verdict="pass", detector="plain", steps=None, **expected):
+    error = "cudaErrorIllegalAddress"
+    steps = steps or [step("launch", "fill"), step("sync", "wait", error)]
+    outcome = {"error": error, "code": 700, "point": "sync", "sticky": True, "step": "wait"}
+    outcome |= {"assertion": None, "exception": None, "status": None}
+    reason = None if verdict == "pass" else f"the reason for {verdict}"
+    attempt = {"verdict": verdict, "reason": reason, "control": process([step("sync", "wait")])}
+    attempt["fault"] = process(steps, f"the output of {case}")
+    ran = verdict != "skip"
+    return {
+        "suite": "catalogue",
+        "case": case,
+        "detector": detector,
+        "verdict": verdict,
+        "reason": reason,
+        "detected": ran and verdict != "missed",
+        "seconds": 0.4,
+        "expected": outcome
+        | {"earliest": None, "basis": "documented", "observed_on": []}
+        | expected,
+        "observed": outcome if ran else None,
+        "risk": "xid",
+        "mistake": f"The mistake of {case}.",
+        "remedy": f"The remedy for {case}.",
+        "source": {"file": "faults/case.cu", "line": 7},
+        "rerun": f"cufault run {case}",
+        "attempts": [attempt] if ran else [],
+    }
+
+
+def run(*results, exit_code=0, **changes):
+    verdicts = [each["verdict"] for each in results]
+    counts = {"passed": "pass", "unconfirmed": "unconfirmed", "skipped": "skip"}
+    counts = {name: verdicts.count(verdict) for name, verdict in counts.items()}
+    counts |= {"planned": len(results), "failed": len(results) - sum(counts.values())}
+    options = {"jobs": 1, "repeat": 1, "timeout": 30, "strict": False, "allow_no_gpu": False}
+    cell = {"detector": "plain", "ran": 4, "skipped": 1, "caught": 3, "seconds": 1}
+    cell["caught_at"] = {"launch": 1, "sync": 2, "tool": 0, "call": 0}
+    return {
+        "format": "cufault-run",
+        "version": 1,
+        "complete": True,
+        "started": "2026-01-01T00:00:00Z",
+        "seconds": 1.5,
+        "summary": {"exit_code": exit_code, "reason": None} | counts,
+        "selection": {"globs": [], "shard": None, "max_risk": "xid", "detectors": ["plain"]},
+        "options": options | {"max_skips": None},
+        "environment": environment(),
+        "matrix": [cell | {"family": "memory"}, cell | {"family": None}],
+        "results": list(results),
+    } | changes
+
+
+def passing_run(**changes):
+    return run(result("memory/null_write"), **changes)
+
+
+def mixed_run():
+    early = [step("call", "copy"), step("launch", "fill", "cudaErrorIllegalAddress")]
+    return run(
+        result("memory/null_write"),
+        result("memory/null_write", detector="blocking", steps=early, earliest="fill"),
+        result("peers/unmapped", "skip"),
+        result("labels/one_based", "unconfirmed"),
+        result("memory/overrun", "wrong_point", steps=early),
+        exit_code=1,
+    )
+
+
+def minimal_run():
+    """The least that a record of a run may be, which is less than its schema asks of a writer."""
+    outcome = {"error": "cudaErrorIllegalAddress", "point": "sync", "sticky": True}
+    only = {"suite": "catalogue", "case": "memory/null_write", "detector": "plain"}
+    only |= {"verdict": "pass", "detected": True, "seconds": 0.26}
+    return {
+        "format": "cufault-run",
+        "version": 1,
+        "complete": True,
+        "selection": {"globs": [], "shard": None, "max_risk": "xid"},
+        "environment": {"host": "n1", "gpu": "Made-up GPU"},
+        "results": [only | {"expected": outcome, "observed": outcome}],
+    }
+
+
+def interval(median, spread):
+    return {"low": median - spread, "median": median, "high": median + spread}
+
+
+def timing(benchmark, variant, percent, mode="cold"):
+    overhead = interval(percent, 0 if variant == "off" else 0.5)
+    return {
+        "suite": "benchmarks",
+        "benchmark": benchmark,
+        "mode": mode,
+        "variant": variant,
+        "baseline": "off",
+        "microseconds": 100 + percent,
+        "microseconds_interval": interval(100 + percent, 1),
+        "overhead_percent": overhead,
+        "overhead_microseconds": overhead,
+        "gigabytes_per_second": 1234.5,
+        "share_of_copy_rate": 0.5,
+        "resources": {"kernels": 1, "registers": 32, "local_bytes": 0, "occupancy_percent": 100},
+    }
+
+
+def bench(names=("gather/small",), variants=("soft",), gate=None, exit_code=0):
+    percents = {"off": 0, "control": 0.1} | dict.fromkeys(variants, 1.25)
+    measured = {"suite": "benchmarks", "status": "measured", "reason": None, "bytes": 8}
+    judged = {"suite": "benchmarks", "mode": "cold", "verdict": gate}
+    budget = {"verdict": gate, "variant": "soft", "max_overhead_percent": 2, "min_microseconds": 0}
+    counts = {"planned": len(names), "measured": len(names), "failed": 0, "skipped": 0}
+    return {
+        "format": "cufault-bench",
+        "version": 1,
+        "complete": True,
+        "started": "2026-01-01T00:00:00Z",
+        "seconds": 1.5,
+        "summary": {"exit_code": exit_code, "reason": None} | counts,
+        "selection": {"globs": [], "variants": []},
+        "options": {"samples": 30, "timeout": 300, "allow_no_gpu": False},
+        "environment": environment(),
+        "copy_gigabytes_per_second": 2469,
+        "gate": gate and budget | {"judged": [judged | {"benchmark": name} for name in names]},
+        "benchmarks": [measured | {"benchmark": name} for name in names],
+        "results": [timing(name, *each) for name in names for each in percents.items()],
+    }
+
+
+def change(case, regression=True, accepted=None):
+    return {
+        "kind": "failed" if regression else "error",
+        "heading": "Now fails" if regression else "Another error",
+        "regression": regression,
+        "title": case,
+        "suite": "catalogue",
+        "case": case,
+        "detector": "plain",
+        "old": "cudaErrorIllegalAddress at sync, sticky",
+        "new": "cudaErrorLaunchFailure at sync, sticky",
+        "rerun": f"cufault run {case}",
+        "accepted": accepted,
+    }
+
+
+def diff(verdict="regressed"):
+    side = {"started": "2026-01-01T00:00:00Z", "complete": True, "host": "n1", "gpu": "Made-up GPU"}
+    return {
+        "format": "cufault-diff",
+        "version": 1,
+        "verdict": verdict,
+        "headline": f"{verdict}: the headline of the diff",
+        "exit_code": 1,
+        "compares": "cufault-run",
+        "old": side | {"path": "old.json"},
+        "new": side | {"path": "new.json"},
+        "compared": 211,
+        "left_out": 3,
+        "environment": [{"name": "driver", "old": "580.1", "new": "595.2"}],
+        "warnings": ["The GPUs differ."],
+        "changes": [
+            change("memory/overrun"),
+            change("memory/null_write", regression=False),
+            change("launch/no_blocks", accepted="known since 595"),
+        ],
+    }
+
+
+def fleet(nodes=4, gpus=8, bad=(2,)):
+    def gpu(node, index):
+        ok = node not in bad or index != 0
+        problems = [] if ok else [{"kind": "odd", "text": "unlike the other GPUs"}]
+        identity = {"uuid": f"GPU-{node}-{index}", "model": "Made-up GPU", "driver": "580.1"}
+        state = {"group": "A" if ok else "B", "ok": ok, "problems": problems}
+        return identity | state | {"records": [f"node{node:05}-gpu{index}.json"]}
+
+    def node(number):
+        state = {"ok": number not in bad, "problems": []}
+        return {"name": f"node{number:05}", "gpus": [gpu(number, i) for i in range(gpus)]} | state
+
+    group = {"model": "Made-up GPU", "selection": "", "differences": []}
+    odd = {
+        "label": "B",
+        "gpus": len(bad),
+        "usual": False,
+        "differences": [change("memory/overrun")],
+    }
+    return {
+        "format": "cufault-fleet",
+        "version": 1,
+        "verdict": "not_ok" if bad else "ok",
+        "headline": "the headline of the fleet",
+        "exit_code": 1 if bad else 0,
+        "summary": {"nodes": nodes, "bad_nodes": len(bad), "gpus": nodes * gpus}
+        | {"bad_gpus": len(bad)},
+        "warnings": [],
+        "groups": [
+            group | {"label": "A", "gpus": nodes * gpus - len(bad), "usual": True},
+            group | odd,
+        ],
+        "changes": [{"gpus": 5, "change": change("memory/null_write", regression=False)}],
+        "nodes": [node(number) for number in range(nodes)],
+    }
+
+
+def one_of_each():
+    return [mixed_run(), bench(gate="within"), diff(), fleet()]
+
+
+def places(value, above=()):
+    """The path to every member of a document, and to the first item of each list."""
+    if isinstance(value, dict | list):
+        for key, member in value.items() if isinstance(value, dict) else enumerate(value[:1]):
+            yield (*above, key)
+            yield from places(member, (*above, key))
+
+
+def with_member(document, place, value):
+    changed = parent = copy.deepcopy(document)
+    for key in place[:-1]:
+        parent = parent[key]
+    parent[place[-1]] = value
+    return changed
+
+
+def with_text_appended(value, text):
+    """The document with text added to every string but its format."""
+    if isinstance(value, str):
+        return value if value.startswith("cufault-") else value + text
+    if isinstance(value, list):
+        return [with_text_appended(item, text) for item in value]
+    if isinstance(value, dict):
+        return {name: with_text_appended(member, text) for name, member in value.items()}
+    return value

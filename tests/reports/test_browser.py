@@ -1,0 +1,141 @@
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+import report_samples as samples
+from playwright.sync_api import expect, sync_playwright
+
+LOWEST_CONTRAST = (Path(__file__).parent / "support/lowest_contrast.js").read_text()
+OPEN_EVERYTHING = "document.querySelectorAll('details').forEach((each) => each.open = true)"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page, and afterwards checks that it asked for nothing and complained of nothing."""
+    pages, surprises = [], []
+
+    def open_page(path, **settings):
+        page = browser.new_page(offline=True, **settings)
+        pages.append(page)
+        page.on("request", lambda sent: sent.url == path.as_uri() or surprises.append(sent.url))
+        page.on("console", lambda message: surprises.append(message.text))
+        page.on("pageerror", lambda error: surprises.append(error.message))
+        page.goto(path.as_uri())
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert surprises == []
+
+
+@pytest.fixture
+def everything(render):
+    return render(*samples.one_of_each(), elsewhere=[samples.passing_run()])
+
+
+def shown_cases(page):
+    return page.locator(".case:visible .name")
+
+
+def test_search_needs_every_word_in_any_case_and_looks_inside(render, visit):
+    page = visit(render(samples.mixed_run()))
+    page.get_by_role("searchbox").fill("OVERRUN remedy")
+    expect(shown_cases(page)).to_have_text(["memory/overrun"])
+    expect(page.get_by_role("status")).to_have_text("1 of 5")
+    page.get_by_role("searchbox").fill("overrun (.*")
+    expect(page.get_by_text("No cases match.")).to_be_visible()
+    page.get_by_role("searchbox").clear()
+    expect(shown_cases(page)).to_have_count(5)
+
+
+def test_filters_narrow_each_other_and_leave_other_lists_alone(everything, visit):
+    page = visit(everything)
+    own = page.locator("#record-1")
+    own.get_by_label("family").select_option("memory")
+    expect(shown_cases(own)).to_have_count(3)
+    own.get_by_label("verdict").select_option("pass")
+    own.get_by_label("detector", exact=True).select_option("blocking")
+    expect(shown_cases(own)).to_have_count(1)
+    expect(shown_cases(page.locator("#elsewhere-1"))).to_have_count(1)
+    expect(own.get_by_label("suite")).to_be_hidden()
+
+
+def test_the_keyboard_reaches_a_case_and_opens_it(render, visit):
+    page = visit(render(samples.mixed_run()))
+    remedy = page.get_by_text("The remedy for memory/overrun.")
+    expect(remedy).to_be_hidden()
+    page.get_by_role("searchbox").fill("overrun")
+    for _ in range(page.locator("select:visible").count() + 1):
+        page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(remedy).to_be_visible()
+    expect(page.locator(".mark:visible")).to_have_text("◁ expected here")
+
+
+def test_without_javascript_only_the_controls_are_missing(everything, visit):
+    page = visit(everything, java_script_enabled=False)
+    expect(page.locator(".controls:visible")).to_have_count(0)
+    expect(page.locator("svg").first).to_be_visible()
+    page.locator(".case > summary").first.click()
+    expect(page.get_by_text("The remedy for memory/overrun.")).to_be_visible()
+
+
+def test_real_records_open_to_their_verdicts_and_can_be_filtered(render, visit):
+    page = visit(render(samples.ALL_DETECTORS, samples.BENCHMARKS))
+    expect(page.locator(".verdict").last).to_be_in_viewport()
+    page.get_by_label("detection").select_option("reported")
+    results = json.loads(samples.ALL_DETECTORS.read_bytes())["results"]
+    expect(shown_cases(page)).to_have_count(sum(each["detected"] for each in results))
+
+
+def test_a_fleet_of_ten_thousand_gpus_stays_usable(render, visit):
+    page = visit(render(samples.fleet(nodes=1250, gpus=8, bad=(700, 1249))))
+    names = page.locator(".node:visible > summary .badge")
+    expect(names.first).to_have_text("✕ node00700")
+    expect(names.first).to_be_in_viewport()
+    page.get_by_label("problem").select_option("odd")
+    page.get_by_role("searchbox").fill("GPU-1249-0")
+    expect(names).to_have_text(["✕ node01249"])
+    names.click()
+    expect(page.locator(".node[open]").get_by_text("unlike the other GPUs")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("scheme", "media", "is_dark"),
+    [("light", "screen", False), ("dark", "screen", True), ("dark", "print", False)],
+)
+def test_all_text_has_contrast_plots_included(everything, visit, scheme, media, is_dark):
+    page = visit(everything, color_scheme=scheme)
+    page.emulate_media(media=media)
+    page.evaluate(OPEN_EVERYTHING)
+    paper = page.evaluate("getComputedStyle(document.body).backgroundColor")
+    assert (paper != "rgb(255, 255, 255)") == is_dark
+    lowest = page.evaluate(LOWEST_CONTRAST)
+    assert lowest["ratio"] >= 4.5, lowest  # WCAG's level AA.
+
+
+def test_the_page_fits_a_phone(everything, visit):
+    page = visit(everything, viewport={"width": 360, "height": 740})
+    page.evaluate(OPEN_EVERYTHING)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_markup_in_records_is_found_by_search_and_never_runs(render, visit):
+    markup = "'\"></script><img src=x onerror=console.log(1)>"
+    documents = [samples.with_text_appended(each, markup) for each in samples.one_of_each()]
+    page = visit(render(*documents))
+    page.get_by_label("Search cases").fill("<img")
+    expect(shown_cases(page)).to_have_count(5)
+    expect(page.locator("img")).to_have_count(0)

@@ -1,0 +1,97 @@
+import os
+import resource
+import shutil
+import stat
+import sys
+from pathlib import Path
+
+import pytest
+import report_samples as samples
+from programs import SOURCE, environment, execute
+from report_samples import passing_run, save
+
+from cufault_report.cli import main
+
+
+def module(*arguments, env=None, **options):
+    variables = environment(PYTHONPATH=str(SOURCE / "reports"), **env or {})
+    return execute(sys.executable, "-m", "cufault_report", *arguments, env=variables, **options)
+
+
+def test_help_has_an_example(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--help"])
+    assert "cufault-report run.json -o report.html" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("arguments", [[], ["run.json"], ["-o", "report.html"]])
+def test_a_record_and_an_output_are_required(arguments):
+    with pytest.raises(SystemExit, match="2"):
+        main(arguments)
+
+
+def test_another_process_with_other_settings_writes_the_same_bytes_to_standard_output(render):
+    paths = [save(each, f"{each['format']}.json") for each in samples.one_of_each()]
+    Path("matplotlibrc").write_text("font.size: 30\ntext.usetex: True\n")
+    settings = {"LC_ALL": "C", "PYTHONIOENCODING": "ascii", "PYTHONHASHSEED": "7"}
+    done = module(paths[0], "-o", "-", *paths[1:], env=settings)
+    assert (done.returncode, done.stdout) == (0, render(*paths).read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("link", [None, os.link, os.symlink])
+def test_a_record_is_never_overwritten(refusal, link):
+    own, apart = save(passing_run(), "own.json"), save(passing_run(), "apart.json")
+    for record in (own, apart):
+        output = Path(f"{record}.html") if link else record.resolve()
+        if link:
+            link(record, output)
+        line = refusal(own, "--recorded-elsewhere", apart, output=output)
+        assert line.endswith(f"would overwrite the record {record}")
+        assert record.read_text().startswith("{")
+
+
+@pytest.mark.parametrize("output", ["absent/report.html", ".", "x" * 300, "record.json/a"])
+def test_an_output_that_cannot_be_written_is_refused(refusal, output):
+    assert f"{output}: cannot be written" in refusal(save(passing_run()), output=output)
+
+
+def test_a_write_that_fails_half_way_leaves_the_old_page_and_nothing_else():
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    Path("report.html").write_text("old")
+    done = module(save(passing_run()), "-o", "report.html", preexec_fn=limit_files)
+    assert done.returncode == 2
+    assert "report.html: cannot be written: File too large" in done.stderr
+    assert Path("report.html").read_text() == "old"
+    assert {path.name for path in Path().iterdir()} == {"record.json", "report.html"}
+
+
+def test_a_link_and_the_permissions_outlive_the_page(render):
+    Path("kept.html").touch(0o640)
+    Path("report.html").symlink_to("kept.html")
+    page = render(passing_run())
+    assert (page.name, stat.S_IMODE(page.stat().st_mode)) == ("kept.html", 0o640)
+
+
+def test_pipes_serve_as_input_and_output():
+    done = module("/dev/stdin", "-o", "/dev/stdout", input=save(passing_run()).read_text())
+    assert done.stdout.startswith("<!DOCTYPE html>")
+
+
+def test_pip_installs_a_working_command_and_leaves_the_source_alone(tmp_path):
+    source = shutil.copytree(SOURCE / "reports", tmp_path / "source")
+    files = set(source.rglob("*"))
+    site = tmp_path / "site"
+    offline = ["--no-index", "--no-deps", "--no-build-isolation"]
+    done = execute(sys.executable, "-m", "pip", "install", *offline, "--target", site, source)
+    assert done.returncode == 0, done.stderr
+    assert set(source.rglob("*")) == files
+    assert list(site.rglob("run-*.json")) == []
+
+    shutil.rmtree(source)
+    paths = [save(each, f"{each['format']}.json") for each in samples.one_of_each()]
+    command = site / "bin/cufault-report"
+    done = execute(command, *paths, "-o", "-", env=environment(PYTHONPATH=str(site)))
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("<section") == len(paths)
