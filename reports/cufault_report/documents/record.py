@@ -19,12 +19,14 @@ class Environment(Struct):
     host: str | None = None
     gpu: str | None = None
     uuid: str | None = None
+    device: str | None = None
     pci: str | None = None
     compute_capability: str | None = None
     driver: str | None = None
     driver_api: str | None = None
     driver_dir: str | None = None
     kernel_module: str | None = None
+    open_kernel_module: bool | None = None
     libcuda: str | None = None
     libcuda_path: str | None = None
     runtime: str | None = None

@@ -11,6 +11,7 @@ def describe_machine(environment: Environment) -> str:
         _labelled("driver", environment.driver),
         _labelled("runtime", environment.runtime),
         _labelled("host", environment.host),
+        _labelled("device", environment.device),
     )
 
 
@@ -76,6 +77,7 @@ def _describe_selection(selection: Selection) -> str:
 
 def _describe_modes(environment: Environment) -> str:
     modes = {
+        "open kernel module": environment.open_kernel_module,
         "MIG": environment.mig,
         "ECC": environment.ecc,
         "MPS": environment.mps,

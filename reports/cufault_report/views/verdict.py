@@ -142,7 +142,8 @@ def _describe_counts(**counts: int) -> str:
 
 def _describe_gate(gate: Gate) -> str:
     within = sum(comparison.verdict == "within" for comparison in gate.judged)
+    scope = f" of {gate.min_microseconds:g} µs or more" if gate.min_microseconds else ""
     return (
         f"{gate.variant} costs at most {gate.max_overhead_percent:g}% "
-        f"in {within:,} of {count_of(len(gate.judged), 'comparison')}"
+        f"in {within:,} of {count_of(len(gate.judged), 'comparison')}{scope}"
     )
