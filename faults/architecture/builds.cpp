@@ -24,7 +24,7 @@ CUFAULT_CASE(cubin_of_another_generation, {
     .name = "architecture/cubin_of_another_generation",
     .mistake = "The program has machine code for another GPU generation only, and no PTX.",
     .remedy = "Add this GPU's compute capability to CMAKE_CUDA_ARCHITECTURES.",
-    .expected = {.error = cudaErrorNoKernelImageForDevice, .point = Point::launch},
+    .expected = refused_launch(cudaErrorNoKernelImageForDevice),
 }) {
   skip_unless_toolkit_knows_gpu();
   run_image(trial, trial.faulty() ? foreign_image() : launch<Image::every_cubin>);
@@ -34,7 +34,7 @@ CUFAULT_CASE(ptx_for_newer_gpu, {
     .name = "architecture/ptx_for_newer_gpu",
     .mistake = "The program has PTX only for a newer GPU, and PTX never runs on an older one.",
     .remedy = "Embed PTX for the oldest GPU that you support.",
-    .expected = {.error = cudaErrorNoKernelImageForDevice, .point = Point::launch},
+    .expected = refused_launch(cudaErrorNoKernelImageForDevice),
 }) {
   if (capability() >= CUFAULT_NEWEST_GPU) {
     Trial::skip("the toolkit knows no GPU newer than this one");
@@ -47,7 +47,7 @@ CUFAULT_CASE(ptx_with_jit_disabled, {
     .name = "architecture/ptx_with_jit_disabled",
     .mistake = "A program that has only PTX runs where CUDA_DISABLE_PTX_JIT=1 is set.",
     .remedy = "Ship machine code for the GPUs that you deploy on.",
-    .expected = {.error = cudaErrorJitCompilationDisabled, .point = Point::launch},
+    .expected = refused_launch(cudaErrorJitCompilationDisabled),
     // A warm JIT cache would hide the mistake.
     .environment = {{"CUDA_DISABLE_PTX_JIT", "1"}, {"CUDA_CACHE_DISABLE", "1"}},
 }) {
@@ -60,9 +60,7 @@ CUFAULT_CASE(cubin_with_jit_forced, {
     .mistake = "A program without PTX is tested for future GPUs with CUDA_FORCE_PTX_JIT=1.",
     .remedy = "Embed PTX beside the machine code, as CMAKE_CUDA_ARCHITECTURES=90 does and 90-real "
               "does not.",
-    .expected = {.error = cudaErrorNoKernelImageForDevice,
-                 .point = Point::launch,
-                 .observed_on = {90}},
+    .expected = seen_on_hopper(refused_launch(cudaErrorNoKernelImageForDevice)),
     .environment = {{"CUDA_FORCE_PTX_JIT", "1"}},
 }) {
   skip_unless_driver_reads_ptx();

@@ -10,9 +10,7 @@ CUFAULT_CASE(ptx_newer_than_driver, {
     .name = "architecture/ptx_newer_than_driver",
     .mistake = "The PTX comes from a toolkit that is newer than the driver's JIT compiler.",
     .remedy = "Upgrade the driver, or ship machine code, which needs no JIT compiler.",
-    .expected = {.error = cudaErrorUnsupportedPtxVersion,
-                 .point = Point::call,
-                 .step = "cuModuleLoadData"},
+    .expected = failed_call(cudaErrorUnsupportedPtxVersion, "cuModuleLoadData"),
 }) {
   load_and_run(trial, store_ptx({.version = trial.faulty() ? "99.0" : "7.0"}));
 }
@@ -21,7 +19,7 @@ CUFAULT_CASE(ptx_cut_short, {
     .name = "architecture/ptx_cut_short",
     .mistake = "A PTX file is read from a cache while it is still being written.",
     .remedy = "Write cache files under another name, and rename them when they are whole.",
-    .expected = {.error = cudaErrorInvalidPtx, .point = Point::call, .step = "cuModuleLoadData"},
+    .expected = failed_call(cudaErrorInvalidPtx, "cuModuleLoadData"),
 }) {
   const std::string ptx = store_ptx();
   load_and_run(trial, trial.faulty() ? ptx.substr(0, ptx.find("st.u32")) : ptx);

@@ -20,7 +20,7 @@ CUFAULT_CASE(copy_past_the_end, {
     .name = "copies/past_the_end",
     .mistake = "A batch is copied into a device buffer that was allocated for a smaller one.",
     .remedy = "Take a copy's size from the destination, or grow the destination first.",
-    .expected = {.error = cudaErrorInvalidValue, .point = Point::call, .observed_on = {90}},
+    .expected = seen_on_hopper(failed_call(cudaErrorInvalidValue)),
 }) {
   const std::vector<int> batch(2000, fill_value);
   Buffer<int> device = zeros(trial, trial.faulty() ? 1000 : batch.size());

@@ -1,10 +1,9 @@
 // Captures that begin, end, fork or join in the wrong place.
 
-#include <future>
-
 #include "../support/delay.hpp"
 #include "../support/fill.hpp"
 #include "../support/graph.hpp"
+#include "../support/thread.hpp"
 
 namespace cufault::faults {
 
@@ -88,8 +87,7 @@ CUFAULT_CASE(ended_on_another_thread, {
                   trial.faulty() ? cudaStreamCaptureModeGlobal : cudaStreamCaptureModeRelaxed);
   queue_fill(trial.stream(), values);
   Graph graph;
-  trial.call("cudaStreamEndCapture",
-             [&] { graph = std::async(std::launch::async, &Capture::end, &capture).get(); });
+  trial.call("cudaStreamEndCapture", [&] { graph = on_new_thread([&] { return capture.end(); }); });
   replay_and_verify(trial, graph, values);
 }
 

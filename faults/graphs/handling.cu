@@ -8,11 +8,10 @@
 #include "../support/driver.hpp"
 #include "../support/fill.cuh"
 #include "../support/graph.hpp"
+#include "../support/needs.hpp"
 
 namespace cufault::faults {
 namespace {
-
-Needs pools() { return {.attributes = {{cudaDevAttrMemoryPoolsSupported, "memory pools"}}}; }
 
 /// Fills `values` by way of memory that the graph allocates.
 Graph graph_with_workspace(Trial& trial, Buffer<int>& values, bool frees) {

@@ -92,7 +92,7 @@ CUFAULT_CASE(driver_api_without_context, {
     .name = "init/driver_api_without_context",
     .mistake = "The driver API is called on a thread that has no current context.",
     .remedy = "Make a context current on each thread first; cudaSetDevice does.",
-    .expected = {.error = CUDA_ERROR_INVALID_CONTEXT, .point = Point::call},
+    .expected = failed_call(CUDA_ERROR_INVALID_CONTEXT),
 }) {
   trial.init("cuInit", [] { return CUFAULT_DRIVER(cuInit)(0); });
   if (!trial.faulty()) {

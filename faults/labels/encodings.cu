@@ -32,7 +32,7 @@ CUFAULT_CASE(int64_read_as_int32, {
     .name = "labels/int64_read_as_int32",
     .mistake = "64-bit labels are read as 32-bit ones, so every other row gets class 0.",
     .remedy = "Check a tensor's element type before casting its pointer.",
-    .expected = {.point = Point::result},
+    .expected = wrong_result(),
     .risk = Risk::quiet,
 }) {
   const std::vector<int> intended = cycling_labels(16, 9, 1);

@@ -33,7 +33,7 @@ CUFAULT_CASE(block_above_launch_bounds, {
     .mistake = "A kernel declared with __launch_bounds__(128) is launched with 256 threads a "
                "block.",
     .remedy = "Use one constant for the bound and for the launch.",
-    .expected = {.error = cudaErrorInvalidValue, .point = Point::launch, .observed_on = {90}},
+    .expected = seen_on_hopper(refused_launch(cudaErrorInvalidValue)),
 }) {
   const unsigned threads = trial.faulty() ? 2 * bound : bound;
   Buffer<int> values = zeros(trial, 1024);

@@ -77,7 +77,7 @@ CUFAULT_CASE(grid_rounded_down, {
     .mistake = "The grid is size / threads, so the elements of the last, partial block are left "
                "out.",
     .remedy = "Round up: (size + threads - 1) / threads.",
-    .expected = {.point = Point::result},
+    .expected = wrong_result(),
     .risk = Risk::quiet,
 }) {
   constexpr unsigned size = 1000;

@@ -20,7 +20,7 @@ CUFAULT_CASE(double_free, {
     .name = "memory/double_free",
     .mistake = "Two copies of an object each free the same device pointer.",
     .remedy = "Give each allocation one owner, which can be moved but not copied.",
-    .expected = {.error = cudaErrorInvalidValue, .point = Point::call, .step = "second cudaFree"},
+    .expected = failed_call(cudaErrorInvalidValue, "second cudaFree"),
 }) {
   void* original = nullptr;
   check(cudaMalloc(&original, 4000), "cudaMalloc");

@@ -2,6 +2,7 @@
 
 #include "../support/fill.hpp"
 #include "../support/graph.hpp"
+#include "../support/needs.hpp"
 
 namespace cufault::faults {
 namespace {
@@ -64,7 +65,7 @@ CUFAULT_CASE(use_after_free_async, {
                "keeps it mapped.",
     .remedy = "Queue the free after the last use, on the same stream.",
     .expected = seen_on_hopper(silent_damage()),
-    .needs = {.attributes = {{cudaDevAttrMemoryPoolsSupported, "memory pools"}}},
+    .needs = pools(),
 }) {
   Buffer<int> seen = zeros(trial);
   const auto allocate = [&] {

@@ -25,7 +25,7 @@ CUFAULT_CASE(one_past_the_end, {
     .name = "memory/one_past_the_end",
     .mistake = "A bound check uses <= for <, and overwrites the next array in a memory pool.",
     .remedy = "Test index < size; CUDA sees only accesses that leave mapped pages.",
-    .expected = {.point = Point::none},
+    .expected = silent_damage(),
     .risk = Risk::quiet,  // Both arrays are in one allocation, so this faults on no GPU.
 }) {
   constexpr unsigned size = 100;

@@ -66,7 +66,7 @@ CUFAULT_CASE(misaligned_vector_store, {
     .name = "memory/misaligned_vector_store",
     .mistake = "A slice that starts one element into a buffer is written 16 bytes at a time.",
     .remedy = "Use vector accesses only where the pointer is aligned to the vector's size.",
-    .expected = {.error = cudaErrorMisalignedAddress, .point = Point::sync, .sticky = true},
+    .expected = kernel_fault(cudaErrorMisalignedAddress),
 }) {
   constexpr unsigned threads = 32;
   const std::size_t start = trial.faulty() ? 1 : 0;

@@ -1,8 +1,7 @@
 // Several GPUs in one process.
 
-#include <future>
-
 #include "../support/fill.hpp"
+#include "../support/thread.hpp"
 #include "../support/values.hpp"
 
 namespace cufault::faults {
@@ -107,12 +106,12 @@ CUFAULT_CASE(worker_starts_on_device_0, {
     .risk = Risk::quiet,
 }) {
   use_device(1);
-  const Buffer<int> values = std::async(std::launch::async, [&] {
-                               if (!trial.faulty()) {
-                                 use_device(1);
-                               }
-                               return Buffer<int>(1000);
-                             }).get();
+  const Buffer<int> values = on_new_thread([&] {
+    if (!trial.faulty()) {
+      use_device(1);
+    }
+    return Buffer<int>(1000);
+  });
   use_device(0);
   cudaPointerAttributes place{};
   check(cudaPointerGetAttributes(&place, values.data()), "cudaPointerGetAttributes");

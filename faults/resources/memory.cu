@@ -54,7 +54,7 @@ CUFAULT_CASE(shared_memory_without_opt_in, {
     .name = "resources/shared_memory_without_opt_in",
     .mistake = "A launch asks for more than 48 KiB of dynamic shared memory without opting in.",
     .remedy = "Set cudaFuncAttributeMaxDynamicSharedMemorySize for the kernel first.",
-    .expected = {.error = cudaErrorInvalidValue, .point = Point::launch, .observed_on = {90}},
+    .expected = seen_on_hopper(refused_launch(cudaErrorInvalidValue)),
 }) {
   const int tile_bytes = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
   if (tile_bytes <= device_attribute(cudaDevAttrMaxSharedMemoryPerBlock)) {
@@ -70,7 +70,7 @@ CUFAULT_CASE(shared_memory_of_larger_gpu, {
     .name = "resources/shared_memory_of_larger_gpu",
     .mistake = "A kernel opts in to a tile that was sized for a GPU with more shared memory.",
     .remedy = "Choose the tile from cudaDevAttrMaxSharedMemoryPerBlockOptin at run time.",
-    .expected = {.error = cudaErrorInvalidValue, .point = Point::call},
+    .expected = failed_call(cudaErrorInvalidValue),
 }) {
   const int limit = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
   const int tile_bytes = trial.faulty() ? limit + (32 * 1024) : limit;

@@ -14,7 +14,7 @@ CUFAULT_CASE(too_many_registers, {
                "block.",
     .remedy = "Take the block size from cudaFuncGetAttributes, or cap registers with "
               "__launch_bounds__.",
-    .expected = {.error = cudaErrorLaunchOutOfResources, .point = Point::launch},
+    .expected = refused_launch(cudaErrorLaunchOutOfResources),
 }) {
   const int threads =
       trial.faulty() ? device_attribute(cudaDevAttrMaxThreadsPerBlock) : most_heavy_threads();
@@ -27,7 +27,7 @@ CUFAULT_CASE(cooperative_grid_too_large, {
     .name = "resources/cooperative_grid_too_large",
     .mistake = "A cooperative launch has one block more than the GPU can hold at once.",
     .remedy = "Size the grid from the kernel's occupancy and the number of multiprocessors.",
-    .expected = {.error = cudaErrorCooperativeLaunchTooLarge, .point = Point::launch},
+    .expected = refused_launch(cudaErrorCooperativeLaunchTooLarge),
     .needs = {.attributes = {{cudaDevAttrCooperativeLaunch, "cooperative launches"}}},
 }) {
   int blocks_each = 0;

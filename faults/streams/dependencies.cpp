@@ -2,6 +2,7 @@
 
 #include "../support/delay.hpp"
 #include "../support/fill.hpp"
+#include "../support/needs.hpp"
 
 namespace cufault::faults {
 namespace {
@@ -113,7 +114,7 @@ CUFAULT_CASE(freed_while_another_stream_reads, {
     .expected = seen_on_hopper(wrong_result()),
     .under = masked_by({Detector::blocking}),
     .sanitizer = {.finds = Finding::race},
-    .needs = {.attributes = {{cudaDevAttrMemoryPoolsSupported, "memory pools"}}},
+    .needs = pools(),
     .alone = true,
 }) {
   Buffer<int> result = zeros(trial);

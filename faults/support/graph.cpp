@@ -26,9 +26,9 @@ Graph end_capture(cudaStream_t stream) {
   return Graph(graph);
 }
 
-GraphExec instantiate(const Graph& graph, unsigned long long flags) {
+GraphExec instantiate(const Graph& graph) {
   cudaGraphExec_t executable = nullptr;
-  check(cudaGraphInstantiate(&executable, graph.get(), flags), "cudaGraphInstantiate");
+  check(cudaGraphInstantiate(&executable, graph.get(), 0), "cudaGraphInstantiate");
   return GraphExec(executable);
 }
 

@@ -34,7 +34,7 @@ class Capture {
 /// Ends the capture that `stream` is in. Throws Error.
 Graph end_capture(cudaStream_t stream);
 
-GraphExec instantiate(const Graph& graph, unsigned long long flags = 0);
+GraphExec instantiate(const Graph& graph);
 
 /// A graph of one fill().
 Graph graph_of_fill(Trial& trial, Buffer<int>& values);

@@ -1,21 +1,12 @@
 // State that belongs to one host thread or one context, and is used from another.
 
-#include <future>
-
 #include "../support/delay.hpp"
 #include "../support/driver.hpp"
 #include "../support/fill.cuh"
 #include "../support/skips.hpp"
+#include "../support/thread.hpp"
 
 namespace cufault::faults {
-namespace {
-
-template <class Work>
-auto on_new_thread(Work work) {
-  return std::async(std::launch::async, work).get();
-}
-
-}  // namespace
 
 CUFAULT_CASE(error_read_on_another_thread, {
     .name = "threads/error_read_on_another_thread",

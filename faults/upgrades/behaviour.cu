@@ -47,7 +47,7 @@ CUFAULT_CASE(allocation_above_card, {
     .name = "upgrades/allocation_above_card",
     .mistake = "An attention matrix is allocated whole for 2^24 tokens, which takes 1 PiB.",
     .remedy = "Work in tiles, and handle the error: the context is still usable after it.",
-    .expected = {.error = cudaErrorMemoryAllocation, .point = Point::call},
+    .expected = failed_call(cudaErrorMemoryAllocation),
 }) {
   const std::size_t tokens = trial.faulty() ? std::size_t{1} << 24U : 256;
   Buffer<int> scores(0);

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cufault/suite.hpp>
+
+// The needs that cases of several families have.
+
+namespace cufault::faults {
+
+inline Needs pools() { return {.attributes = {{cudaDevAttrMemoryPoolsSupported, "memory pools"}}}; }
+
+}  // namespace cufault::faults
