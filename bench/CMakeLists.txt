@@ -8,13 +8,17 @@ target_link_options(cufault_benchmarks PRIVATE LINKER:--exclude-libs,ALL)
 add_executable(benchmarks main.cpp)
 target_link_libraries(benchmarks PRIVATE cufault_benchmarks CUDA::toolkit)
 
+# What the driver and the node cost, apart from any kernel's work.
+add_executable(platform platform/launches.cu platform/copies.cpp platform/contexts.cpp)
+target_link_libraries(platform PRIVATE cufault::bench cufault::system)
+
 set(folder libexec/cufault)
-set_target_properties(benchmarks cufault_benchmarks PROPERTIES
+set_target_properties(benchmarks cufault_benchmarks platform PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}"
   LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}"
   INSTALL_RPATH "$ORIGIN"
 )
-install(TARGETS benchmarks cufault_benchmarks DESTINATION ${folder})
+install(TARGETS benchmarks cufault_benchmarks platform DESTINATION ${folder})
 
 configure_file(pytorch/pytorch.py "${PROJECT_BINARY_DIR}/${folder}/pytorch" COPYONLY)
 install(PROGRAMS pytorch/pytorch.py DESTINATION ${folder} RENAME pytorch)

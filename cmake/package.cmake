@@ -24,6 +24,14 @@ install(
 )
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
+if(CUFAULT_BUILD_PROGRAM)
+  install(DIRECTORY examples/slurm DESTINATION share/cufault USE_SOURCE_PERMISSIONS)
+  # For pip to install from: `cufault report` says so when it is needed.
+  install(DIRECTORY reports DESTINATION share/cufault
+    PATTERN baselines EXCLUDE
+    PATTERN __pycache__ EXCLUDE
+  )
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ)

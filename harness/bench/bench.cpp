@@ -54,13 +54,17 @@ void Bench::measure(const Work& work) {
   for (const std::string& name : wanted_) {
     const Variant& variant = variant_named(name);
     const auto resources = in_variant(name, [&] {
-      const bool waits = !timer.fit_hold_to(variant.launch);
+      const bool waits =
+          info_.modes == std::vector{Mode::host} || !timer.fit_hold_to(variant.launch);
       return waits || !variant.capturable ? std::nullopt
                                           : detail::find_resources(variant.launch, stream());
     });
     for (const Mode mode : info_.modes) {
       measured.series.push_back({.variant = name, .mode = mode, .resources = resources});
-      timed.emplace_back([&timer, &variant, mode] { return timer.seconds(variant.launch, mode); });
+      timed.push_back({[&timer, &variant, mode] { return timer.seconds(variant.launch, mode); }});
+      if (mode == Mode::host) {
+        timed.back().calls = 1;
+      }
     }
   }
   auto series = measured.series.begin();

@@ -10,8 +10,6 @@
 namespace cufault::detail {
 namespace {
 
-constexpr int calls_each_sample = 5;
-
 using Samples = std::vector<std::vector<std::int64_t>>;
 
 class Collector : public benchmark::BenchmarkReporter {
@@ -23,7 +21,8 @@ class Collector : public benchmark::BenchmarkReporter {
   void ReportRuns(const std::vector<Run>& runs) override {
     for (const Run& run : runs) {
       if (run.run_type == Run::RT_Iteration) {
-        const double nanoseconds = 1e9 * run.real_accumulated_time / calls_each_sample;
+        const double nanoseconds =
+            1e9 * run.real_accumulated_time / static_cast<double>(run.iterations);
         samples_->at(std::stoul(run.run_name.function_name))
             .push_back(std::max<std::int64_t>(std::llround(nanoseconds), 1));
       }
@@ -47,17 +46,17 @@ void configure() {
   benchmark::Initialize(&count, arguments.data());
 }
 
-void enrol([[maybe_unused]] const std::string& name, [[maybe_unused]] const Timed& once,
+void enrol([[maybe_unused]] const std::string& name, [[maybe_unused]] const Timed& timed,
            [[maybe_unused]] int samples) {
 #ifndef __clang_analyzer__  // It takes what the library keeps for a leak, in the library's header.
-  const auto repeat = [&once](benchmark::State& state) {
+  const auto repeat = [&timed](benchmark::State& state) {
     while (state.KeepRunning()) {
-      state.SetIterationTime(once());
+      state.SetIterationTime(timed.once());
     }
   };
   benchmark::RegisterBenchmark(name.c_str(), repeat)
       ->UseManualTime()
-      ->Iterations(calls_each_sample)
+      ->Iterations(timed.calls)
       ->Repetitions(samples)
       ->ReportAggregatesOnly(false);
 #endif

@@ -6,11 +6,13 @@
 
 namespace cufault::detail {
 
-/// Does something once, and gives the seconds that it took.
-using Timed = std::function<double()>;
+struct Timed {
+  std::function<double()> once;  ///< Does something, and gives the seconds that it took.
+  int calls = 5;                 ///< A sample is the mean of so many.
+};
 
-/// For each of `timed`, `samples` samples in nanoseconds, each the mean of a few calls. All are
-/// taken in one random order, so that a drifting clock or a warming chip favours none.
+/// For each of `timed`, `samples` samples in nanoseconds. All are taken in one random order, so
+/// that a drifting clock or a warming chip favours none.
 std::vector<std::vector<std::int64_t>> take_samples(const std::vector<Timed>& timed, int samples);
 
 }  // namespace cufault::detail

@@ -66,7 +66,7 @@ Measurement measure_copy() {
   timer.fit_hold_to(copy);
   constexpr int samples = 30;
   const auto taken =
-      detail::take_samples({[&] { return timer.seconds(copy, Mode::cold); }}, samples);
+      detail::take_samples({{[&] { return timer.seconds(copy, Mode::cold); }}}, samples);
   return {.bytes = 2 * size, .series = {{.variant = "copy", .nanoseconds = taken.front()}}};
 }
 

@@ -74,8 +74,8 @@ bool Timer::fit_hold_to(const Launch& launch) {
 }
 
 double Timer::seconds(const Launch& launch, Mode mode) {
-  if (mode == Mode::pipeline) {
-    return pipeline_seconds(launch);
+  if (mode == Mode::pipeline || mode == Mode::host) {
+    return seconds_in_a_row(launch, mode == Mode::pipeline ? pipeline_launches : 1);
   }
   if (mode == Mode::cold) {
     flush_cache();
@@ -89,14 +89,14 @@ double Timer::seconds(const Launch& launch, Mode mode) {
   return stop_.seconds_since(start_);
 }
 
-double Timer::pipeline_seconds(const Launch& launch) const {
+double Timer::seconds_in_a_row(const Launch& launch, int launches) const {
   return host_seconds([&] {
-           for (int count = 0; count < pipeline_launches; ++count) {
+           for (int count = 0; count < launches; ++count) {
              launch();
            }
            wait();
          }) /
-         pipeline_launches;
+         launches;
 }
 
 void Timer::hold(double seconds) {

@@ -28,7 +28,7 @@ class Timer {
 
   void hold(double seconds);
   void flush_cache();
-  [[nodiscard]] double pipeline_seconds(const Launch& launch) const;
+  [[nodiscard]] double seconds_in_a_row(const Launch& launch, int launches) const;
   void wait() const;
 
   cudaStream_t stream_;

@@ -1,3 +1,18 @@
-add_executable(cufault bench.cpp list.cpp main.cpp outputs.cpp run.cpp run_flags.cpp show.cpp)
+# CLI11 takes long to optimise, and nothing here needs to be quick.
+string(REPLACE "-O3" "" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
+add_executable(cufault
+  bench.cpp
+  diff.cpp
+  fleet.cpp
+  list.cpp
+  main.cpp
+  outputs.cpp
+  report.cpp
+  run.cpp
+  run_flags.cpp
+  show.cpp
+  targets.cpp
+)
 target_link_libraries(cufault PRIVATE cufault::output cufault::runner CLI11::CLI11)
 cufault_install_program(cufault bin)

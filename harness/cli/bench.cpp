@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <iostream>
 #include <memory>
 
@@ -23,7 +24,7 @@ struct BenchFlags {
   std::optional<std::string> max_overhead;
   std::optional<std::string> min_microseconds;
   std::optional<std::string> samples;
-  std::optional<std::string> device;
+  TargetFlags target;
   std::optional<std::string> timeout;
   std::optional<std::string> json;
   bool list = false;
@@ -46,9 +47,6 @@ BenchOptions to_options(const BenchFlags& flags) {
   if (flags.timeout) {
     settings.timeout = seconds_value("--timeout", *flags.timeout);
   }
-  if (flags.device) {
-    options.device = device_value("--device", *flags.device);
-  }
   options.suites = locate_suites(flags.suites, "benchmarks");
   return options;
 }
@@ -60,8 +58,17 @@ void show_progress(const BenchRecord& record, const BenchmarkInfo& next) {
   }
 }
 
+int bench_and_save(const BenchOptions& options, const std::optional<OutputFile>& json,
+                   StopFlag& stop) {
+  BenchRecord record = bench(options, stop, show_progress);
+
+  (is_standard_output(json) ? std::cerr : std::cout) << bench_text(record) << std::flush;
+  save(json, [&] { return bench_json(record); }, record.conclusion);
+  return record.conclusion.exit_code;
+}
+
 int bench_command(const BenchFlags& flags, StopFlag& stop) {
-  const BenchOptions options = to_options(flags);
+  BenchOptions options = to_options(flags);
   if (flags.list) {
     std::string text;
     for (const auto& [suite, info] : find_benchmarks(options, stop)) {
@@ -70,13 +77,15 @@ int bench_command(const BenchFlags& flags, StopFlag& stop) {
     OutputFile("-").write(text);
     return exit_code::ok;
   }
-  const auto json = open_output(flags.json);
-
-  BenchRecord record = bench(options, stop, show_progress);
-
-  (json && json->is_standard_output() ? std::cerr : std::cout) << bench_text(record) << std::flush;
-  save(json, [&] { return bench_json(record); }, record.conclusion);
-  return record.conclusion.exit_code;
+  const std::vector<Target> targets = find_targets(flags.target, options.suites.front(), stop);
+  std::vector<std::optional<OutputFile>> files(targets.size());
+  std::ranges::transform(targets, files.begin(), [&](const Target& target) {
+    return open_output(output_path(flags.json, "bench.json", flags.target, target));
+  });
+  return test_each_target(targets.size(), stop, [&](std::size_t index) {
+    options.target = targets[index];
+    return bench_and_save(options, files[index], stop);
+  });
 }
 
 }  // namespace
@@ -98,7 +107,7 @@ Subcommand add_bench(CLI::App& app) {
          "Judge only what takes this long (default: 0)")
       ->needs(gate);
   option("--samples", "N", flags->samples, "For each variant and mode (default: 30)");
-  add_device_option(command, flags->device);
+  add_target_options(command, flags->target);
   option("--timeout", "SECONDS", flags->timeout,
          "For each process (default: 10 a sample, at least 300)");
   add_allow_no_gpu_flag(command, flags->allow_no_gpu);
@@ -108,12 +117,13 @@ Subcommand add_bench(CLI::App& app) {
   command.footer(R"(Examples:
   cufault bench cross_entropy --json bench.json
   cufault bench --gate soft --max-overhead 2 --min-microseconds 20
+  cufault bench --suite platform --samples 10 --device all --json records/
 
 Exit codes:
   0 measured, and within the budget   1 over it, or a benchmark failed   2 bad usage
   3 too noisy to tell, nothing measured, or no GPU   4 the driver or the GPU is unwell)");
   return {.parser = &command,
-          .execute = [flags](StopFlag& stop) { return bench_command(*flags, stop); }};
+          .execute = [flags] { return bench_command(*flags, stop_on_interrupt()); }};
 }
 
 }  // namespace cufault::cli

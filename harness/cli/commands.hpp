@@ -7,18 +7,21 @@
 
 #include <CLI/CLI.hpp>
 
-#include <cufault/system/stop_flag.hpp>
+#include "targets.hpp"
 
 namespace cufault::cli {
 
 /// A subcommand, and what to do once its arguments are parsed. That returns the exit code.
 struct Subcommand {
   CLI::App* parser;
-  std::function<int(StopFlag&)> execute;
+  std::function<int()> execute;
 };
 
 Subcommand add_bench(CLI::App& app);
+Subcommand add_diff(CLI::App& app);
+Subcommand add_fleet(CLI::App& app);
 Subcommand add_list(CLI::App& app);
+Subcommand add_report(CLI::App& app);
 Subcommand add_run(CLI::App& app);
 Subcommand add_show(CLI::App& app);
 
@@ -36,9 +39,11 @@ inline void add_suite_option(CLI::App& command, std::vector<std::string>& suites
       ->allow_extra_args(false);
 }
 
-inline void add_device_option(CLI::App& command, std::optional<std::string>& device) {
-  command.add_option("--device", device, "Index or UUID of the GPU (default: the first visible)")
-      ->type_name("GPU");
+inline void add_target_options(CLI::App& command, TargetFlags& flags) {
+  const auto option = option_adder(command);
+  option("--device", "GPU", flags.device,
+         "Index or UUID, or all for a record of each (default: the first visible)");
+  option("--driver-dir", "DIR", flags.driver_dir, "Try the user-mode driver in DIR");
 }
 
 inline void add_allow_no_gpu_flag(CLI::App& command, bool& allowed) {

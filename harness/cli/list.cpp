@@ -35,7 +35,7 @@ Subcommand add_list(CLI::App& app) {
   add_json_option(command, arguments->json);
   command.footer("Example:\n  cufault list 'memory/*'");
   return {.parser = &command,
-          .execute = [arguments](StopFlag& stop) { return list(*arguments, stop); }};
+          .execute = [arguments] { return list(*arguments, stop_on_interrupt()); }};
 }
 
 }  // namespace cufault::cli

@@ -17,7 +17,8 @@ int dispatch(int argc, char** argv) {
   app.set_version_flag("--version", concat("cufault ", version()));
   app.require_subcommand(0, 1);
   app.footer("Example:\n  cufault run --json run.json\n\nEach command has its own --help.");
-  const std::array commands{add_run(app), add_bench(app), add_list(app), add_show(app)};
+  const std::array commands{add_run(app),  add_bench(app), add_list(app),  add_show(app),
+                            add_diff(app), add_fleet(app), add_report(app)};
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help_or_version) {
@@ -32,11 +33,10 @@ int dispatch(int argc, char** argv) {
     std::cerr << app.help();
     return exit_code::usage;
   }
-  StopFlag& stop = stop_on_interrupt();
   try {
-    return chosen->execute(stop);
+    return chosen->execute();
   } catch (const Stopped&) {
-    return exit_code::signal_base + stop.signal();
+    return exit_code::signal_base + stop_on_interrupt().signal();
   }
 }
 

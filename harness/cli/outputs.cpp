@@ -16,6 +16,27 @@ std::optional<OutputFile> open_output(const std::optional<std::string>& path) {
   }
 }
 
+void refuse_collision(std::string_view flag, const std::optional<OutputFile>& file,
+                      std::string_view other_flag, const std::optional<OutputFile>& other) {
+  if (file && other && file->collides_with(*other)) {
+    throw Refusal(exit_code::usage, concat(flag, " and ", other_flag, " name the same file"));
+  }
+}
+
+void refuse_overwriting(const std::optional<std::string>& output,
+                        const std::vector<std::string>& inputs) {
+  std::error_code absent;
+  if (!output || !std::filesystem::is_regular_file(*output, absent)) {
+    return;
+  }
+  for (const std::string& input : inputs) {
+    if (std::filesystem::equivalent(*output, input, absent)) {
+      throw Refusal(exit_code::usage,
+                    concat("'", *output, "' is an input, and would be overwritten"));
+    }
+  }
+}
+
 void save(const std::optional<OutputFile>& file, const std::function<std::string()>& render,
           Conclusion& conclusion) {
   try {
@@ -33,7 +54,7 @@ void print_cases(const std::vector<ListedCase>& cases, const std::string& text,
   if (json) {
     json->write(list_json(cases));
   }
-  if (!json || !json->is_standard_output()) {
+  if (!is_standard_output(json)) {
     OutputFile("-").write(text);
   }
 }

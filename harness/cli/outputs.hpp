@@ -13,6 +13,18 @@ namespace cufault::cli {
 /// The file that a flag names, if it was given. Throws a Refusal if it cannot be written.
 std::optional<OutputFile> open_output(const std::optional<std::string>& path);
 
+inline bool is_standard_output(const std::optional<OutputFile>& file) {
+  return file && file->is_standard_output();
+}
+
+/// Throws a Refusal if two flags name one file.
+void refuse_collision(std::string_view flag, const std::optional<OutputFile>& file,
+                      std::string_view other_flag, const std::optional<OutputFile>& other);
+
+/// Throws a Refusal if writing `output` would replace one of the files that the command reads.
+void refuse_overwriting(const std::optional<std::string>& output,
+                        const std::vector<std::string>& inputs);
+
 /// Writes a record, if it was asked for. A failure becomes the conclusion and is not thrown, so
 /// that the other outputs are still tried.
 void save(const std::optional<OutputFile>& file, const std::function<std::string()>& render,

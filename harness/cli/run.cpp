@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <iostream>
 #include <memory>
 
@@ -16,15 +17,21 @@
 namespace cufault::cli {
 namespace {
 
-int run_command(const RunFlags& flags, StopFlag& stop) {
-  const RunOptions options = to_options(flags);
-  const auto json = open_output(flags.json);
-  const auto junit = open_output(flags.junit);
-  if (json && junit && json->collides_with(*junit)) {
-    throw Refusal(exit_code::usage, "--json and --junit name the same file");
-  }
-  const bool stdout_taken =
-      (json && json->is_standard_output()) || (junit && junit->is_standard_output());
+struct Outputs {
+  std::optional<OutputFile> json;
+  std::optional<OutputFile> junit;
+};
+
+Outputs open_outputs(const RunFlags& flags, const Target& target) {
+  Outputs outputs{open_output(output_path(flags.json, "run.json", flags.target, target)),
+                  open_output(output_path(flags.junit, "junit.xml", flags.target, target))};
+  refuse_collision("--json", outputs.json, "--junit", outputs.junit);
+  return outputs;
+}
+
+int run_and_save(const RunOptions& options, const Outputs& outputs, StopFlag& stop) {
+  const auto& [json, junit] = outputs;
+  const bool stdout_taken = is_standard_output(json) || is_standard_output(junit);
   Console console(stdout_taken ? std::cerr : std::cout,
                   console_style(terminal_columns(stdout_taken ? STDERR_FILENO : STDOUT_FILENO),
                                 own_environment()));
@@ -34,6 +41,16 @@ int run_command(const RunFlags& flags, StopFlag& stop) {
   save(json, [&] { return run_json(record); }, record.conclusion);
   save(junit, [&] { return junit_xml(record); }, record.conclusion);
   return record.conclusion.exit_code;
+}
+
+int run_command(const RunFlags& flags, StopFlag& stop) {
+  const std::vector<RunOptions> runs = to_runs(flags, stop);
+  std::vector<Outputs> outputs(runs.size());
+  std::ranges::transform(runs, outputs.begin(),
+                         [&](const RunOptions& each) { return open_outputs(flags, each.target); });
+  return test_each_target(runs.size(), stop, [&](std::size_t index) {
+    return run_and_save(runs[index], outputs[index], stop);
+  });
 }
 
 }  // namespace
@@ -46,7 +63,7 @@ Subcommand add_run(CLI::App& app) {
   command.add_option("GLOB", flags->globs, "Cases or families to run (default: all)");
   option("-j,--jobs", "N", flags->jobs, "Cases at a time (default: up to 8)");
   add_suite_option(command, flags->suites);
-  add_device_option(command, flags->device);
+  add_target_options(command, flags->target);
   option("--detector", "NAMES", flags->detectors,
          "plain (default), blocking, soft, sanitizer, a list, or all")
       ->delimiter(',')
@@ -65,12 +82,13 @@ Subcommand add_run(CLI::App& app) {
   cufault run --json run.json --junit junit.xml
   cufault run 'labels/*' --detector plain,blocking --repeat 3
   cufault run memory --detector all
+  cufault run --device all --max-risk quiet --json records/
 
 Exit codes:
-  0 passed   1 a case failed   2 bad usage   3 nothing tested, or no GPU
+  0 passed   1 a case failed, or a stray Xid   2 bad usage   3 nothing tested, or no GPU
   4 the harness, the driver or the GPU is unwell   128+N interrupted by signal N)");
   return {.parser = &command,
-          .execute = [flags](StopFlag& stop) { return run_command(*flags, stop); }};
+          .execute = [flags] { return run_command(*flags, stop_on_interrupt()); }};
 }
 
 }  // namespace cufault::cli

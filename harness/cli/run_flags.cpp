@@ -40,7 +40,8 @@ Selection to_selection(const RunFlags& flags) {
 }
 
 /// The command that runs one result's case as this run did.
-std::string rerun_command(const std::string& program, const RunFlags& flags, const Result& result) {
+std::string rerun_command(const std::string& program, const RunFlags& flags, const Target& target,
+                          const Result& result) {
   std::vector<std::string> words{program, "run", result.info.name};
   const auto add = [&](const char* flag, const std::optional<std::string>& value) {
     if (value) {
@@ -55,7 +56,8 @@ std::string rerun_command(const std::string& program, const RunFlags& flags, con
   if (result.detector != Detector::plain) {
     add("--detector", std::string(name_of(result.detector)));
   }
-  add("--device", flags.device);
+  add("--device", target.device);
+  add("--driver-dir", flags.target.driver_dir);
   add("--timeout", flags.timeout);
   add("--repeat", flags.repeat);
   if (flags.strict) {
@@ -64,19 +66,11 @@ std::string rerun_command(const std::string& program, const RunFlags& flags, con
   return shell_command(words);
 }
 
-}  // namespace
-
 RunOptions to_options(const RunFlags& flags) {
   RunOptions options{
       .selection = to_selection(flags),
       .policy = {.strict = flags.strict,
-                 .allow_no_gpu = flags.allow_no_gpu || allows_no_gpu(own_environment())},
-      .rerun_command = [flags, program = own_arguments().front()](const Result& result) {
-        return rerun_command(program, flags, result);
-      }};
-  if (flags.device) {
-    options.device = device_value("--device", *flags.device);
-  }
+                 .allow_no_gpu = flags.allow_no_gpu || allows_no_gpu(own_environment())}};
   if (flags.jobs) {
     options.jobs = count_value("-j", *flags.jobs, 1, most_jobs);
   }
@@ -91,6 +85,22 @@ RunOptions to_options(const RunFlags& flags) {
   }
   options.suites = locate_suites(flags.suites);
   return options;
+}
+
+}  // namespace
+
+std::vector<RunOptions> to_runs(const RunFlags& flags, const StopFlag& stop) {
+  RunOptions options = to_options(flags);
+  std::vector<RunOptions> runs;
+  for (const Target& target : find_targets(flags.target, options.suites.front(), stop)) {
+    options.target = target;
+    options.rerun_command = [flags, target,
+                             program = own_arguments().front()](const Result& result) {
+      return rerun_command(program, flags, target, result);
+    };
+    runs.push_back(options);
+  }
+  return runs;
 }
 
 }  // namespace cufault::cli

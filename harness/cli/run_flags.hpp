@@ -6,6 +6,8 @@
 
 #include <cufault/runner/run.hpp>
 
+#include "targets.hpp"
+
 namespace cufault::cli {
 
 /// The command line of `cufault run`, as it was typed.
@@ -14,7 +16,7 @@ struct RunFlags {
   std::vector<std::string> suites;
   std::vector<std::string> detectors;
   std::optional<std::string> jobs;
-  std::optional<std::string> device;
+  TargetFlags target;
   std::optional<std::string> timeout;
   std::optional<std::string> repeat;
   std::optional<std::string> shard;
@@ -26,7 +28,8 @@ struct RunFlags {
   bool allow_no_gpu = false;
 };
 
-/// Checks the flags' values. Throws a Refusal that says what the flag takes.
-RunOptions to_options(const RunFlags& flags);
+/// Checks the flags' values, and gives a run for each target. Throws a Refusal that says what the
+/// flag takes.
+std::vector<RunOptions> to_runs(const RunFlags& flags, const StopFlag& stop);
 
 }  // namespace cufault::cli

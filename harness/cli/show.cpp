@@ -36,7 +36,7 @@ Subcommand add_show(CLI::App& app) {
   add_json_option(command, arguments->json);
   command.footer("Example:\n  cufault show labels/one_based");
   return {.parser = &command,
-          .execute = [arguments](StopFlag& stop) { return show(*arguments, stop); }};
+          .execute = [arguments] { return show(*arguments, stop_on_interrupt()); }};
 }
 
 }  // namespace cufault::cli

@@ -159,9 +159,7 @@ SuiteClient::Reply SuiteClient::ask(const Request& request, const Variables& var
   Reply reply{.command = suite_.command_for(request)};
   Command& command = reply.command;
   command.set.insert(variables.begin(), variables.end());
-  if (settings_.visible_devices) {
-    command.set.emplace("CUDA_VISIBLE_DEVICES", *settings_.visible_devices);  // A case's own wins.
-  }
+  command.set.insert(settings_.placement.begin(), settings_.placement.end());
   for (const auto& [name, value] : sort_cuda_settings(settings_.inherited).neutralised) {
     command.unset.push_back(name);
   }

@@ -24,5 +24,6 @@ cufault_add_library(model
   result.cpp
   selection.cpp
   text.cpp
+  xid.cpp
 )
 cufault_export(model IN suite)

@@ -40,6 +40,17 @@ std::optional<Conclusion> conclude_if_cut_short(int signal,
   return std::nullopt;
 }
 
+std::optional<Conclusion> conclude_if_xid(const Xids& xids) {
+  const auto unexpected = describe_unexpected(xids);
+  if (!unexpected) {
+    return std::nullopt;
+  }
+  return Conclusion{exit_code::finding,
+                    concat("The GPU reported ", *unexpected,
+                           ", which nothing in this run should cause. If no other program was "
+                           "using it, look in the kernel log.")};
+}
+
 Conclusion conclude(const RunOutcome& outcome, const Policy& policy) {
   const Tally counts = tally(outcome.results, policy.strict);
   const bool no_gpu = outcome.gpu.state == GpuState::absent;
@@ -53,6 +64,9 @@ Conclusion conclude(const RunOutcome& outcome, const Policy& policy) {
         return result.judgement.verdict == Verdict::harness_error;
       })) {
     return {exit_code::unwell, "The harness could not judge every case."};
+  }
+  if (auto reported = conclude_if_xid(outcome.xids)) {
+    return *reported;
   }
   if (counts.failed > 0) {
     return {exit_code::finding, untested};

@@ -1,7 +1,16 @@
+#include <algorithm>
+#include <array>
+
 #include <cufault/model/exit_code.hpp>
 #include <cufault/model/text.hpp>
 
 namespace cufault {
+
+int exit_code::worse(int one, int other) {
+  // An interrupt's code is not among these, and so comes after them all.
+  constexpr std::array best_first{ok, nothing_tested, finding, unwell, usage};
+  return std::ranges::find(best_first, one) < std::ranges::find(best_first, other) ? other : one;
+}
 
 int report_refusals(std::string_view program, std::ostream& errors,
                     const std::function<int()>& command) {

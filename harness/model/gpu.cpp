@@ -72,6 +72,15 @@ std::optional<std::string> reason_to_skip(const CaseInfo& info, Detector detecto
   return find_lack(info.needs, gpu.facts);
 }
 
+std::optional<std::string> libcuda_version(const std::string& path) {
+  constexpr std::string_view prefix = "libcuda.so.";
+  const std::string name = path.substr(path.rfind('/') + 1);
+  // "libcuda.so.1" and WSL's "libcuda.so.1.1" number the interface, not the release.
+  const bool says =
+      name.starts_with(prefix) && name != "libcuda.so.1" && !name.starts_with("libcuda.so.1.");
+  return says ? std::optional(name.substr(prefix.size())) : std::nullopt;
+}
+
 std::string cuda_version_text(int version) {
   return concat(version / 1000, '.', version % 1000 / 10);
 }

@@ -56,10 +56,14 @@ constexpr auto check_fields = [](auto& field, auto& check) {
 constexpr auto gpu_fields = [](auto& field, auto& facts) {
   field("runtime_version", facts.runtime_version);
   field("driver_version", facts.driver_version);
+  field("libcuda", facts.libcuda);
+  field("compiler", facts.compiler);
+  field("build", facts.build);
   field("device_count", facts.device_count);
   field("error", facts.error);
   field("name", facts.name);
   field("uuid", facts.uuid);
+  field("pci", facts.pci);
   field("capability", facts.capability);
   field("memory", facts.memory);
   field("mps", facts.mps);

@@ -66,6 +66,14 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return text;
 }
 
+std::string first_few(const std::vector<std::string>& names, std::size_t most) {
+  if (names.size() <= most) {
+    return join(names, ", ");
+  }
+  return concat(join({names.begin(), names.begin() + static_cast<std::ptrdiff_t>(most)}, ", "),
+                " and ", names.size() - most, " more");
+}
+
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> pieces;
   while (!text.empty()) {

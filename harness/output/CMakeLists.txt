@@ -1,7 +1,16 @@
 cufault_add_library(output
-  bench_text.cpp case_text.cpp console.cpp junit.cpp machine_text.cpp matrix_text.cpp
+  bench_text.cpp
+  case_text.cpp
+  change_text.cpp
+  console.cpp
+  diff_markdown.cpp
+  diff_text.cpp
+  fleet_text.cpp
+  junit.cpp
+  machine_text.cpp
+  matrix_text.cpp
 )
 target_link_libraries(cufault_output
-  PUBLIC cufault::record
+  PUBLIC cufault::compare
   PRIVATE fmt::fmt-header-only cufault_pugixml
 )

@@ -117,7 +117,7 @@ std::string benchmark_text(const BenchRecord& record, const BenchmarkResult& ben
 
 std::string bench_text(const BenchRecord& record) {
   std::string text = record.settings.budget ? gate_text(record, *record.settings.budget) : "";
-  text += machine_line(record.machine, record.gpu) + '\n';
+  text += machine_lines(record.machine, record.gpu);
   for (const auto& [name, value] : record.machine.cuda_settings.neutralised) {
     text += one_line(concat("note: ", name, '=', value, " is hidden from the benchmarks")) + '\n';
   }

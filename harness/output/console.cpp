@@ -56,7 +56,7 @@ void Console::on(const RunStarted& event) {
   planned_ = record.planned;
   strict_ = record.policy.strict;
   several_suites_ = record.machine.suites.size() > 1;
-  *out_ << machine_line(record.machine, record.outcome.gpu) << '\n';
+  *out_ << machine_lines(record.machine, record.outcome.gpu);
   for (const std::string& note : notes_on(record)) {
     *out_ << "note: " << one_line(note) << '\n';
   }
@@ -100,6 +100,9 @@ void Console::on(const RunFinished& event) {
     if (is_failure(result.judgement.verdict, /*strict=*/true)) {
       *out_ << label(result.judgement.verdict) << ' ' << title(result) << '\n';
     }
+  }
+  if (record.outcome.gpu.state == GpuState::ready) {
+    *out_ << describe(record.outcome.xids) << '\n';
   }
   const std::size_t not_run = record.planned - results.size();
   *out_ << fmt::format("{}{} in {:.1f} s\n", describe(tally(results, record.policy.strict)),

@@ -116,8 +116,9 @@ std::string junit_xml(const RunRecord& record) {
     set_totals(suite);
   }
   const int code = record.conclusion.exit_code;
-  const bool cases_explain_it =
-      code == exit_code::finding && !root.select_nodes(".//failure|.//error").empty();
+  const bool cases_explain_it = code == exit_code::finding &&
+                                !describe_unexpected(record.outcome.xids) &&
+                                !root.select_nodes(".//failure|.//error").empty();
   if (code != exit_code::ok && !cases_explain_it) {
     add_run_error(root, record);
   }

@@ -13,16 +13,25 @@ std::string describe_gpu(const Machine& machine, const GpuStatus& gpu) {
   if (gpu.state == GpuState::unwell) {
     return "the driver or the GPU is unwell";
   }
+  const auto driver = machine.driver_dir ? libcuda_version(gpu.facts.libcuda) : machine.driver;
   return concat(gpu.facts.name, " (", capability_text(gpu.facts.capability), "), driver ",
-                machine.driver.value_or("unknown"), " (CUDA ",
-                cuda_version_text(gpu.facts.driver_version), "), runtime ",
-                cuda_version_text(gpu.facts.runtime_version));
+                driver.value_or("unknown"), " (CUDA ", cuda_version_text(gpu.facts.driver_version),
+                "), runtime ", cuda_version_text(gpu.facts.runtime_version));
 }
 
 }  // namespace
 
-std::string machine_line(const Machine& machine, const GpuStatus& gpu) {
-  return one_line(concat("cufault ", version(), ": ", describe_gpu(machine, gpu)));
+std::string machine_lines(const Machine& machine, const GpuStatus& gpu) {
+  std::string text =
+      one_line(concat("cufault ", version(), ": ", describe_gpu(machine, gpu))) + '\n';
+  if (machine.driver_dir) {
+    text += one_line(concat("note: the user-mode driver is taken from ", *machine.driver_dir,
+                            "; the kernel module (",
+                            machine.kernel_module.value_or(machine.driver.value_or("unknown")),
+                            ") is not under test")) +
+            '\n';
+  }
+  return text;
 }
 
 }  // namespace cufault

@@ -3,6 +3,7 @@ cufault_add_library(record
   bench_record.cpp
   budget.cpp
   json_parts.cpp
+  json_writing.cpp
   list_json.cpp
   matrix.cpp
   run_json.cpp

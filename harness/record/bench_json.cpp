@@ -108,6 +108,7 @@ std::string bench_json(const BenchRecord& record) {
                  {"timeout", settings.seconds_allowed()},
                  {"allow_no_gpu", settings.allow_no_gpu}}},
                {"environment", environment_json(record.machine, record.gpu)},
+               {"xids", xids_json(record.xids)},
                {"copy_gigabytes_per_second", rounded_or_null(record.copy_rate)},
                {"gate", gate_json(record)},
                {"benchmarks", array_of(record.results, benchmark_json)},

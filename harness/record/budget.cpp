@@ -57,6 +57,9 @@ Conclusion conclude(const BenchRecord& record) {
                ? Conclusion{exit_code::ok, reason}
                : Conclusion{exit_code::nothing_tested, reason + no_gpu_advice};
   }
+  if (auto reported = conclude_if_xid(record.xids)) {
+    return *reported;
+  }
   const BenchTally counts = tally(record);
   if (counts.failed > 0) {
     return {exit_code::finding, concat(count_of(counts.failed, "benchmark"), " failed.")};

@@ -1,7 +1,5 @@
 #include "json_parts.hpp"
 
-#include <cmath>
-
 #include <cufault/model/error_codes.hpp>
 #include <cufault/record/version.hpp>
 
@@ -22,14 +20,12 @@ std::string_view basis_of(const Expectation& expected) {
 Json suite_json(const SuiteRecord& suite) {
   return {{"name", suite.name},
           {"path", suite.path},
-          {"runtime", version_or_null(suite.runtime_version)}};
+          {"runtime", version_or_null(suite.runtime_version)},
+          {"compiler", text_or_null(suite.compiler)},
+          {"build", text_or_null(suite.build)}};
 }
 
 }  // namespace
-
-double to_thousandths(double value) { return std::round(value * 1000) / 1000; }
-
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 void add_error(Json& object, int code) {
   object["error"] = code == 0 ? Json() : Json(error_name(code));
@@ -87,13 +83,23 @@ Json environment_json(const Machine& machine, const GpuStatus& status) {
       {"host", machine.host},
       {"gpu", text_or_null(gpu.name)},
       {"uuid", text_or_null(gpu.uuid)},
+      {"device", or_null(machine.device)},
+      {"pci", text_or_null(gpu.pci)},
       {"compute_capability", gpu.capability == 0 ? Json() : Json(capability_text(gpu.capability))},
       {"driver", or_null(machine.driver)},
+      {"kernel_module", or_null(machine.kernel_module)},
+      {"open_kernel_module", or_null(machine.open_kernel_module)},
+      {"libcuda", or_null(libcuda_version(gpu.libcuda))},
+      {"libcuda_path", text_or_null(gpu.libcuda)},
+      {"driver_dir", or_null(machine.driver_dir)},
       {"driver_api", version_or_null(gpu.driver_version)},
       {"runtime", version_or_null(gpu.runtime_version)},
+      {"compiler", text_or_null(gpu.compiler)},
       {"cufault", version()},
       {"compute_sanitizer", or_null(machine.sanitizer)},
       {"gpu_problem", text_or_null(status.reason)},
+      {"mig", or_null(machine.mig)},
+      {"ecc", or_null(machine.ecc)},
       {"mps", gpu.mps},
       {"exclusive_process", gpu.exclusive},
       {"cuda_settings", machine.cuda_settings.kept},
@@ -101,8 +107,11 @@ Json environment_json(const Machine& machine, const GpuStatus& status) {
       {"suites", array_of(machine.suites, suite_json)}};
 }
 
-std::string dump(const Json& document) {
-  return document.dump(1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
+Json xids_json(const Xids& xids) {
+  const auto seen_json = [](const SeenXid& seen) {
+    return Json{{"xid", seen.xid}, {"count", seen.count}, {"expected", seen.expected}};
+  };
+  return {{"source", name_of(xids.source)}, {"seen", array_of(xids.seen, seen_json)}};
 }
 
 }  // namespace cufault

@@ -148,6 +148,7 @@ std::string run_json(const RunRecord& record) {
                  {"allow_no_gpu", record.policy.allow_no_gpu},
                  {"max_skips", or_null(record.policy.max_skips)}}},
                {"environment", environment_json(record.machine, record.outcome.gpu)},
+               {"xids", xids_json(record.outcome.xids)},
                {"matrix", array_of(detector_matrix(record.outcome.results), matrix_row_json)},
                {"results", array_of(record.outcome.results, result_json)}});
 }

@@ -6,6 +6,7 @@
 #include <cufault/runner/bench.hpp>
 
 #include "survey.hpp"
+#include "xid_watch.hpp"
 
 namespace cufault {
 namespace {
@@ -60,12 +61,15 @@ BenchmarkResult run_benchmark(const SuiteClient& suite, const BenchmarkInfo& inf
 }
 
 void fill_in(BenchRecord& record, const BenchOptions& options, const StopFlag& stop,
-             const BenchProgress& progress, GpuWatch& watch) {
+             const BenchProgress& progress, GpuWatch& watch, std::optional<XidWatch>& xid_watch) {
   const std::vector<ListedBenchmark> benchmarks = find_benchmarks(options, stop);
   record.planned = benchmarks.size();
   const OpenSuites suites =
-      open_suites(options.suites, options.device, Seconds(record.settings.seconds_allowed()), stop);
-  record.gpu = survey(suites, record.machine);
+      open_suites(options.suites, options.target, Seconds(record.settings.seconds_allowed()), stop);
+  record.gpu = survey(suites, options.target, record.machine);
+  if (!record.gpu.facts.pci.empty()) {
+    xid_watch.emplace(record.gpu.facts.pci);
+  }
   if (record.gpu.state == GpuState::unwell) {
     watch.halt(record.gpu.reason);
   } else if (record.gpu.state == GpuState::ready) {
@@ -84,12 +88,16 @@ BenchRecord bench(const BenchOptions& options, StopFlag& stop, const BenchProgre
   const auto start = std::chrono::steady_clock::now();
   BenchRecord record;
   record.settings = options.settings;
-  record.machine = this_machine();
+  record.machine = this_machine(options.target);
   record.started = std::chrono::system_clock::now();
   GpuWatch watch;
+  std::optional<XidWatch> xid_watch;
   try {
-    fill_in(record, options, stop, progress, watch);
+    fill_in(record, options, stop, progress, watch, xid_watch);
   } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the flag or the watch says why.
+  }
+  if (xid_watch) {
+    record.xids = xid_watch->finish(/*kernels_faulted=*/false);
   }
   record.halt = watch.halt_reason();
   record.signal = stop.signal();

@@ -43,8 +43,8 @@ std::vector<ListedBenchmark> find_benchmarks(const BenchOptions& options, const 
   const BenchSettings& settings = options.settings;
   std::vector<ListedBenchmark> selected;
   std::vector<std::string> names;
-  for (const auto& [program, client] :
-       open_suites(options.suites, std::nullopt, default_timeout, stop)) {
+  for (const auto& [program, client] : open_suites(
+           options.suites, {.driver_dir = options.target.driver_dir}, default_timeout, stop)) {
     const std::vector<BenchmarkInfo> infos = client.list_benchmarks();
     if (infos.empty()) {
       throw Refusal(exit_code::usage, concat(program.string(), " has no benchmarks"));

@@ -11,6 +11,7 @@
 
 #include "sanitizer.hpp"
 #include "survey.hpp"
+#include "xid_watch.hpp"
 
 namespace cufault {
 namespace {
@@ -34,6 +35,9 @@ class Run {
       }
     } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the flag says why.
     }
+    if (xid_watch_) {
+      record_.outcome.xids = xid_watch_->finish(kernels_may_fault());
+    }
     record_.outcome.signal = stop_->signal();
     record_.conclusion = conclude(record_.outcome, record_.policy);
     record_.seconds = Seconds(std::chrono::steady_clock::now() - start).count();
@@ -47,14 +51,15 @@ class Run {
                .policy = options_->policy,
                .repeat = options_->repeat,
                .timeout = options_->timeout.count(),
-               .machine = this_machine(),
+               .machine = this_machine(options_->target),
                .started = std::chrono::system_clock::now()};
   }
 
   void choose_cases() {
     const Selection& selection = options_->selection;
     std::size_t position = 0;
-    for (ListedCase& listed : find_cases(options_->suites, selection.globs, *stop_)) {
+    for (ListedCase& listed :
+         find_cases(options_->suites, selection.globs, *stop_, options_->target)) {
       if (in_shard(selection.shard.value_or(Shard{}), position++)) {
         cases_.push_back(std::move(listed));
       }
@@ -64,12 +69,27 @@ class Run {
 
   void examine_gpu() {
     RunOutcome& outcome = record_.outcome;
-    suites_ = open_suites(options_->suites, options_->device, options_->timeout, *stop_);
-    outcome.gpu = survey(suites_, record_.machine);
+    suites_ = open_suites(options_->suites, options_->target, options_->timeout, *stop_);
+    outcome.gpu = survey(suites_, options_->target, record_.machine);
     if (outcome.gpu.state == GpuState::unwell) {
       outcome.halt = outcome.gpu.reason;
     }
+    if (!outcome.gpu.facts.pci.empty()) {
+      xid_watch_.emplace(outcome.gpu.facts.pci);
+    }
     record_.jobs = choose_jobs(options_->jobs, usable_cores(), outcome.gpu);
+  }
+
+  /// Goes by the plan and not by the results, which lack a case that was interrupted.
+  [[nodiscard]] bool kernels_may_fault() const {
+    return std::ranges::any_of(rules_, [&](const auto& entry) {
+      const Detector detector = entry.first;
+      const CaseRules& rules = entry.second;
+      return !rules.unavailable && std::ranges::any_of(cases_, [&](const ListedCase& listed) {
+        return risk_under(detector, listed.info) == Risk::xid &&
+               !reason_to_skip(listed.info, detector, rules.gpu, rules.max_risk);
+      });
+    });
   }
 
   void prepare_detectors() {
@@ -148,6 +168,7 @@ class Run {
   OpenSuites suites_;
   std::map<Detector, CaseRules> rules_;
   GpuWatch watch_;
+  std::optional<XidWatch> xid_watch_;
   RunRecord record_;
 };
 

@@ -51,11 +51,15 @@ std::vector<fs::path> locate_suites(const std::vector<std::string>& values,
 }
 
 std::vector<ListedCase> find_cases(const std::vector<fs::path>& suites,
-                                   const std::vector<std::string>& globs, const StopFlag& stop) {
+                                   const std::vector<std::string>& globs, const StopFlag& stop,
+                                   const Target& target) {
   std::vector<ListedCase> selected;
   std::vector<std::string> names;
   for (const fs::path& program : suites) {
-    const SuiteClient suite(suite_at(program), {.inherited = own_environment()}, stop);
+    // A case may build its own LD_LIBRARY_PATH on the one that it is listed under.
+    const SuiteClient suite(suite_at(program),
+                            {.inherited = own_environment(), .placement = driver_variables(target)},
+                            stop);
     for (CaseInfo& info : suite.list()) {
       names.push_back(info.name);
       if (is_selected(globs, info.name)) {

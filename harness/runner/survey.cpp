@@ -3,24 +3,38 @@
 #include <algorithm>
 
 #include <cufault/system/host.hpp>
+#include <cufault/system/kernel.hpp>
+#include <cufault/system/nvml.hpp>
 
 #include "device.hpp"
 
 namespace cufault {
 
-Machine this_machine() {
-  return {.host = host_name(),
-          .driver = nvidia_driver_version(),
-          .cuda_settings = sort_cuda_settings(own_environment())};
+std::string node_name() {
+  const std::string given = own_environment()["CUFAULT_NODE"];
+  return given.empty() ? host_name() : given;
 }
 
-OpenSuites open_suites(const std::vector<std::filesystem::path>& programs,
-                       const std::optional<std::string>& device, Seconds timeout,
-                       const StopFlag& stop) {
-  ChildSettings settings{.inherited = own_environment(), .timeout = timeout};
-  if (device) {
-    settings.visible_devices =
-        select_device(*device, suite_at(programs.front()), settings.inherited, stop);
+Machine this_machine(const Target& target) {
+  Machine machine{.host = node_name(),
+                  .driver = nvidia_driver_version(),
+                  .driver_dir = target.driver_dir,
+                  .device = target.device,
+                  .cuda_settings = sort_cuda_settings(own_environment())};
+  if (const auto module = loaded_kernel_module()) {
+    machine.kernel_module = module->version;
+    machine.open_kernel_module = module->open;
+  }
+  return machine;
+}
+
+OpenSuites open_suites(const std::vector<std::filesystem::path>& programs, const Target& target,
+                       Seconds timeout, const StopFlag& stop) {
+  ChildSettings settings{
+      .inherited = own_environment(), .placement = driver_variables(target), .timeout = timeout};
+  if (target.device) {
+    settings.placement["CUDA_VISIBLE_DEVICES"] =
+        select_device(*target.device, suite_at(programs.front()), settings, stop);
   }
   OpenSuites suites;
   for (const std::filesystem::path& program : programs) {
@@ -34,15 +48,28 @@ const SuiteClient& suite_named(const OpenSuites& suites, const std::string& name
       ->client;
 }
 
-GpuStatus survey(const OpenSuites& suites, Machine& machine) {
+GpuStatus survey(const OpenSuites& suites, const Target& target, Machine& machine) {
   GpuStatus worst;
   for (const auto& [program, client] : suites) {
-    const GpuStatus gpu = client.examine_gpu(RequestKind::health);
+    GpuStatus gpu = client.examine_gpu(RequestKind::health);
+    const bool answered = gpu.facts != GpuFacts{};
+    if (const auto wrong = find_wrong_driver(target, gpu.facts.libcuda); wrong && answered) {
+      gpu.state = GpuState::unwell;
+      gpu.reason = *wrong;
+    }
     if (machine.suites.empty() || gpu.state > worst.state) {
       worst = gpu;
     }
-    machine.suites.push_back(
-        {.name = client.name(), .path = program, .runtime_version = gpu.facts.runtime_version});
+    machine.suites.push_back({.name = client.name(),
+                              .path = program,
+                              .runtime_version = gpu.facts.runtime_version,
+                              .compiler = gpu.facts.compiler,
+                              .build = gpu.facts.build});
+  }
+  if (!worst.facts.pci.empty()) {
+    const NvmlDevice device(worst.facts.pci);
+    machine.mig = device.has_mig_on();
+    machine.ecc = device.has_ecc_on();
   }
   return worst;
 }

@@ -4,6 +4,7 @@ cufault_add_library(suite
   gpu_probe.cpp
   hosted.cpp
   main.cpp
+  provenance.cpp
   registry.cpp
   serve.cpp
   standalone.cpp
@@ -13,6 +14,7 @@ cufault_add_library(suite
   trial_state.cpp
 )
 target_link_libraries(cufault_suite PUBLIC cufault::core cufault::model PRIVATE cufault::execute)
+target_link_options(cufault_suite INTERFACE "$<HOST_LINK:LINKER:--build-id>") # Records name it.
 cufault_use_cuda20(cufault_suite)
 # The test kernel must run wherever a user's suite does, whatever this build was made for.
 set_target_properties(cufault_suite PROPERTIES CUDA_ARCHITECTURES "${CUFAULT_EVERY_GPU}")

@@ -1,5 +1,6 @@
 #include "gpu_probe.hpp"
 
+#include <array>
 #include <filesystem>
 #include <iomanip>
 #include <optional>
@@ -11,16 +12,19 @@
 #include <cufault/system/host.hpp>
 #include <cufault/system/library.hpp>
 
+#include "provenance.hpp"
 #include "test_kernel.hpp"
 
 namespace cufault::detail {
 namespace {
 
 /// Asks the driver itself: the runtime reports 0 for a driver that it has refused.
-int driver_version() {
-  auto* const get_version = find_function<int(int*)>("libcuda.so.1", "cuDriverGetVersion");
-  int version = 0;
-  return get_version != nullptr && get_version(&version) == 0 ? version : 0;
+void describe_driver(GpuFacts& facts) {
+  if (auto* const get_version = find_function<int(int*)>("libcuda.so.1", "cuDriverGetVersion")) {
+    int version = 0;
+    facts.driver_version = get_version(&version) == 0 ? version : 0;
+    facts.libcuda = file_holding(reinterpret_cast<const void*>(get_version));
+  }
 }
 
 std::optional<int> attribute(int number) {
@@ -55,11 +59,19 @@ std::string uuid_text(const cudaUUID_t& uuid) {
   return text.str();
 }
 
+std::string pci_address() {
+  std::array<char, 32> address{};
+  const cudaError_t error = cudaDeviceGetPCIBusId(address.data(), address.size(), 0);
+  cudaGetLastError();
+  return error == cudaSuccess ? address.data() : "";
+}
+
 void describe_device(GpuFacts& facts) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, 0));
   facts.name = properties.name;
   facts.uuid = uuid_text(properties.uuid);
+  facts.pci = pci_address();
   facts.capability = (properties.major * 10) + properties.minor;
   facts.memory = properties.totalGlobalMem;
   facts.mps = is_under_mps();
@@ -74,7 +86,10 @@ void describe_device(GpuFacts& facts) {
 }  // namespace
 
 GpuFacts describe_gpu() {
-  GpuFacts facts{.runtime_version = CUDART_VERSION, .driver_version = driver_version()};
+  GpuFacts facts{.runtime_version = CUDART_VERSION,
+                 .compiler = compiler_of_suite(),
+                 .build = build_of_suite()};
+  describe_driver(facts);
   try {
     check(cudaGetDeviceCount(&facts.device_count));
     check(facts.device_count > 0 ? cudaSuccess : cudaErrorNoDevice);

@@ -1,7 +1,10 @@
 cufault_add_library(system
   descriptor.cpp
   host.cpp
+  input_file.cpp
   keeper.cpp
+  kernel.cpp
+  nvml.cpp
   output_file.cpp
   process.cpp
   scratch_folder.cpp

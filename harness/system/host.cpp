@@ -3,12 +3,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include <array>
 #include <fstream>
 #include <string_view>
 
 #include <cufault/system/host.hpp>
-#include <cufault/system/library.hpp>
 
 namespace cufault {
 
@@ -54,22 +52,6 @@ std::size_t terminal_columns(int fd) {
   constexpr std::size_t usual = 80;
   winsize size{};
   return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : usual;
-}
-
-std::optional<std::string> nvidia_driver_version() {
-  constexpr const char* nvml = "libnvidia-ml.so.1";
-  constexpr unsigned attach_no_gpu = 2;  // NVML_INIT_FLAG_NO_ATTACH
-  auto* const init = find_function<int(unsigned)>(nvml, "nvmlInitWithFlags");
-  auto* const get_version = find_function<int(char*, unsigned)>(nvml, "nvmlSystemGetDriverVersion");
-  auto* const shutdown = find_function<int()>(nvml, "nvmlShutdown");
-  if (init == nullptr || get_version == nullptr || shutdown == nullptr ||
-      init(attach_no_gpu) != 0) {
-    return std::nullopt;
-  }
-  std::array<char, 96> version{};
-  const bool known = get_version(version.data(), version.size()) == 0;
-  shutdown();
-  return known ? std::optional<std::string>(version.data()) : std::nullopt;
 }
 
 }  // namespace cufault

@@ -34,13 +34,22 @@ bool is_ignored(int signal) {
 
 }  // namespace
 
-StopFlag::StopFlag() : event_(or_throw(eventfd(0, EFD_CLOEXEC), "eventfd")) {}
+StopFlag::StopFlag() : event_(or_throw(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")) {}
 
 void StopFlag::raise(int signal) noexcept {
   int none = 0;
   signal_.compare_exchange_strong(none, signal);
   raised_ = true;
   eventfd_write(event_.get(), 1);
+}
+
+void StopFlag::lower() noexcept {
+  eventfd_t count = 0;
+  eventfd_read(event_.get(), &count);
+  raised_ = false;
+  if (signal_ != 0) {  // Looked at last, since it may have come just now.
+    raise();
+  }
 }
 
 StopFlag& stop_on_interrupt() {

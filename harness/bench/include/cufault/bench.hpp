@@ -12,6 +12,7 @@
 
 #include <cufault/core.hpp>
 #include <cufault/model/benchmark.hpp>
+#include <cufault/suite/detail/compiler.hpp>
 
 /// Declares benchmarks: a C++ identifier, and then a body that calls `benchmarks.add()` for each.
 /// The body runs whenever the suite starts, so it must not use CUDA itself.

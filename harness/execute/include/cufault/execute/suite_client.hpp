@@ -32,7 +32,7 @@ inline constexpr Seconds default_timeout{30};
 /// What all of a run's children have in common.
 struct ChildSettings {
   Variables inherited{};
-  std::optional<std::string> visible_devices{};  ///< Replaces CUDA_VISIBLE_DEVICES.
+  Variables placement{};  ///< What chooses the GPU and the driver. A case's own variables win.
   Seconds timeout = default_timeout;
 };
 

@@ -17,10 +17,11 @@ enum class Mode {
   cold,      ///< On the GPU, after the L2 cache has been filled with other data.
   warm,      ///< On the GPU, after a launch of the same.
   pipeline,  ///< On the host's clock, as one of 100 launches in a row.
+  host,      ///< On the host's clock, by itself, with the wait for it. For what takes milliseconds.
 };
 
 constexpr auto names_of(Mode /*tag*/) {
-  return std::to_array<std::string_view>({"cold", "warm", "pipeline"});
+  return std::to_array<std::string_view>({"cold", "warm", "pipeline", "host"});
 }
 
 /// The baseline timed a second time, which shows what noise alone does. Every benchmark gets it.

@@ -8,6 +8,7 @@
 #include <cufault/model/exit_code.hpp>
 #include <cufault/model/gpu.hpp>
 #include <cufault/model/result.hpp>
+#include <cufault/model/xid.hpp>
 
 namespace cufault {
 
@@ -34,6 +35,7 @@ std::string describe(const Tally& counts);
 struct RunOutcome {
   std::vector<Result> results{};
   GpuStatus gpu{};
+  Xids xids{};
   std::optional<std::string> halt{};  ///< Why it was unsafe or useless to go on.
   int signal = 0;                     ///< The signal that interrupted it.
 };
@@ -45,6 +47,9 @@ struct Conclusion {
 
 /// The conclusion of a run that a signal or a halt cut short, if one did.
 std::optional<Conclusion> conclude_if_cut_short(int signal, const std::optional<std::string>& halt);
+
+/// A finding, if the GPU reported an Xid that the run should not have left.
+std::optional<Conclusion> conclude_if_xid(const Xids& xids);
 
 /// Ends the reason why having no GPU is a failure.
 inline constexpr const char* no_gpu_advice =

@@ -15,6 +15,9 @@ inline constexpr int usage = 2;
 inline constexpr int nothing_tested = 3;
 inline constexpr int unwell = 4;
 inline constexpr int signal_base = 128;
+
+/// The code of a command whose parts ended with these two.
+int worse(int one, int other);
 }  // namespace exit_code
 
 /// Ends a command with a message and an exit code.

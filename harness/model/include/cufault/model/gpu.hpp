@@ -13,11 +13,15 @@ namespace cufault {
 struct GpuFacts {
   int runtime_version = 0;  ///< As 13000 for 13.0.
   int driver_version = 0;   ///< The newest CUDA that the driver supports; 0 without a driver.
+  std::string libcuda{};    ///< The driver's library that was loaded, with links followed.
+  std::string compiler{};   ///< Of the suite's kernels, as "nvcc 13.0.88".
+  std::string build{};      ///< The suite's build ID, from the linker.
   int device_count = 0;
   int error = 0;  ///< The first CUDA call that failed.
 
   std::string name{};
   std::string uuid{};
+  std::string pci{};         ///< As "0000:3B:00.0".
   int capability = 0;        ///< As 90 for 9.0.
   std::uint64_t memory = 0;  ///< Free bytes if a test kernel ran, else all the card has.
   bool mps = false;
@@ -45,6 +49,9 @@ std::optional<std::string> find_lack(const Needs& needs, const GpuFacts& gpu);
 /// Why a case must not or cannot run here, if so.
 std::optional<std::string> reason_to_skip(const CaseInfo& info, Detector detector,
                                           const GpuStatus& gpu, Risk max_risk);
+
+/// "580.65.06" for "/usr/lib/libcuda.so.580.65.06". Nothing if the name does not say.
+std::optional<std::string> libcuda_version(const std::string& path);
 
 /// "13.0" for 13000.
 std::string cuda_version_text(int version);

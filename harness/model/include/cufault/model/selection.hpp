@@ -27,6 +27,8 @@ void require_matches(const std::vector<std::string>& globs, const std::vector<st
 struct Shard {
   std::size_t index = 1;
   std::size_t count = 1;
+
+  bool operator==(const Shard&) const = default;
 };
 
 /// Reads "K/N".

@@ -18,6 +18,9 @@ std::string concat(const Parts&... parts) {
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
+/// "a, b, c and 4 more".
+std::string first_few(const std::vector<std::string>& names, std::size_t most = 3);
+
 /// The pieces between separators. Empty text has none, and a last separator adds none.
 std::vector<std::string> split(std::string_view text, char separator);
 

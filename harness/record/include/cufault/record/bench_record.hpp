@@ -78,6 +78,7 @@ struct BenchRecord {
   BenchSettings settings{};
   Machine machine{};
   GpuStatus gpu{};
+  Xids xids{};
   std::chrono::system_clock::time_point started{};
   double seconds = 0;
   std::size_t planned = 0;

@@ -2,18 +2,18 @@
 
 #include <filesystem>
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include <cufault/record/bench_record.hpp>
+#include <cufault/runner/target.hpp>
 #include <cufault/system/stop_flag.hpp>
 
 namespace cufault {
 
 struct BenchOptions {
   std::vector<std::filesystem::path> suites{};
-  std::optional<std::string> device{};  ///< An index among the visible devices, or a UUID.
+  Target target{};
   BenchSettings settings{};
 };
 

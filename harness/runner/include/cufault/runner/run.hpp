@@ -9,6 +9,7 @@
 #include <cufault/execute/suite_client.hpp>
 #include <cufault/record/events.hpp>
 #include <cufault/record/run_record.hpp>
+#include <cufault/runner/target.hpp>
 
 namespace cufault {
 
@@ -16,7 +17,7 @@ struct RunOptions {
   std::vector<std::filesystem::path> suites{};
   Selection selection{};
   Policy policy{};
-  std::optional<std::string> device{};  ///< An index among the visible devices, or a UUID.
+  Target target{};
   std::optional<int> jobs{};
   int repeat = 1;
   Seconds timeout = default_timeout;

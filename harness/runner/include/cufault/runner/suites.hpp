@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <cufault/record/run_record.hpp>
+#include <cufault/runner/target.hpp>
 #include <cufault/system/stop_flag.hpp>
 
 namespace cufault {
@@ -17,6 +18,7 @@ std::vector<std::filesystem::path> locate_suites(const std::vector<std::string>&
 /// The cases that the globs select, suite by suite and by name. Throws a Refusal if one of the
 /// programs is no suite or one of the globs matches nothing.
 std::vector<ListedCase> find_cases(const std::vector<std::filesystem::path>& suites,
-                                   const std::vector<std::string>& globs, const StopFlag& stop);
+                                   const std::vector<std::string>& globs, const StopFlag& stop,
+                                   const Target& target = {});
 
 }  // namespace cufault

@@ -3,6 +3,7 @@
 #include <cuda_runtime_api.h>
 
 #include <cufault/model/case_info.hpp>
+#include <cufault/suite/detail/compiler.hpp>
 #include <cufault/suite/trial.hpp>
 
 /// Declares a case: a C++ identifier, a braced CaseInfo, and then a body, in which `trial` is the

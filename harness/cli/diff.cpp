@@ -1,0 +1,63 @@
+#include <iostream>
+#include <memory>
+
+#include <cufault/compare/json.hpp>
+#include <cufault/output/diff_text.hpp>
+
+#include "leeway.hpp"
+#include "outputs.hpp"
+
+namespace cufault::cli {
+namespace {
+
+constexpr int usual_tolerance = 10;
+
+struct DiffFlags {
+  std::string before;
+  std::string after;
+  LeewayFlags leeway;
+  std::optional<std::string> json;
+  std::optional<std::string> markdown;
+};
+
+int diff_command(const DiffFlags& flags) {
+  for (const auto& output : {flags.json, flags.markdown}) {
+    refuse_overwriting(output, {flags.before, flags.after, flags.leeway.accept.value_or("")});
+  }
+  const auto json = open_output(flags.json);
+  const auto markdown = open_output(flags.markdown);
+  refuse_collision("--json", json, "--markdown", markdown);
+  Leeway leeway = to_leeway(flags.leeway);
+  const StoredRecord before = read_record(flags.before);
+
+  const Diff diff = diff_records(before, read_record(flags.after), std::move(leeway));
+
+  Conclusion conclusion{diff.exit_code};
+  save(json, [&] { return diff_json(diff); }, conclusion);
+  save(markdown, [&] { return diff_markdown(diff); }, conclusion);
+  (is_standard_output(json) || is_standard_output(markdown) ? std::cerr : std::cout)
+      << diff_text(diff);
+  return conclusion.exit_code;
+}
+
+}  // namespace
+
+Subcommand add_diff(CLI::App& app) {
+  const auto flags = std::make_shared<DiffFlags>();
+  CLI::App& command = *app.add_subcommand("diff", "Show what changed between two records");
+  command.add_option("OLD", flags->before, "A record of run or bench")->required();
+  command.add_option("NEW", flags->after, "A later record of the same command")->required();
+  add_leeway_options(command, flags->leeway, usual_tolerance);
+  add_json_option(command, flags->json);
+  option_adder(command)("--markdown", "FILE", flags->markdown,
+                        "Write Markdown to FILE; - is standard output");
+  command.footer(R"(Examples:
+  cufault diff before.json after.json
+  cufault diff baseline.json run.json --accept accepted.json --markdown comment.md
+
+Exit codes:
+  0 same   1 changed or regressed   2 bad usage or a bad record   3 nothing to compare)");
+  return {.parser = &command, .execute = [flags] { return diff_command(*flags); }};
+}
+
+}  // namespace cufault::cli

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <cufault/compare/diff.hpp>
+#include <cufault/model/flag_values.hpp>
+
+#include "commands.hpp"
+
+// --accept and --tolerance, which `diff` and `fleet` share.
+
+namespace cufault::cli {
+
+struct LeewayFlags {
+  std::optional<std::string> accept;
+  std::string tolerance;
+};
+
+inline void add_leeway_options(CLI::App& command, LeewayFlags& flags, int usual_tolerance) {
+  const auto option = option_adder(command);
+  flags.tolerance = concat(usual_tolerance);
+  option("--accept", "FILE", flags.accept, "Changes that have been reviewed, each with its reason");
+  option("--tolerance", "PCT", flags.tolerance,
+         concat("How far apart two times' intervals may lie (default: ", usual_tolerance, ')')
+             .c_str());
+}
+
+/// Throws a Refusal.
+inline Leeway to_leeway(const LeewayFlags& flags) {
+  return {amount_value("--tolerance", flags.tolerance),
+          flags.accept ? read_acceptances(*flags.accept) : std::vector<Acceptance>{}};
+}
+
+}  // namespace cufault::cli

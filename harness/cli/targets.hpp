@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <cufault/runner/target.hpp>
+
+// --device and --driver-dir, which `run` and `bench` share.
+
+namespace cufault::cli {
+
+struct TargetFlags {
+  std::optional<std::string> device;
+  std::optional<std::string> driver_dir;
+
+  [[nodiscard]] bool every_gpu() const { return device == "all"; }
+};
+
+/// One target, or under `--device all` one for each GPU that `suite` sees. Throws a Refusal.
+std::vector<Target> find_targets(const TargetFlags& flags, const std::filesystem::path& suite,
+                                 const StopFlag& stop);
+
+/// Where a target's output goes. Under `--device all`, "out/a.json" becomes "out/a-NODE-gpu0.json",
+/// and the folder "out" is taken for "out/" + `usual_name`. Throws a Refusal.
+std::optional<std::string> output_path(const std::optional<std::string>& path,
+                                       const char* usual_name, const TargetFlags& flags,
+                                       const Target& target);
+
+/// Calls `test` with each index below `count`, and gives the worst exit code. A GPU that is unwell
+/// does not keep the others from being tested, but an interrupt does.
+int test_each_target(std::size_t count, StopFlag& stop,
+                     const std::function<int(std::size_t)>& test);
+
+}  // namespace cufault::cli

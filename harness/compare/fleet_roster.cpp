@@ -1,0 +1,118 @@
+#include <filesystem>
+
+#include <cufault/model/text.hpp>
+
+#include "fleet_checks.hpp"
+
+namespace cufault {
+namespace {
+
+std::string without_domain(const std::string& name) { return name.substr(0, name.find('.')); }
+
+/// Gives a host the name that the list has for it, where only one of them has a domain.
+class NodeNames {
+ public:
+  explicit NodeNames(const NodeList& listed) : listed_(&listed) {
+    for (const auto& [name, gpus] : listed) {
+      in_full_.emplace(without_domain(name), name);
+    }
+  }
+
+  [[nodiscard]] std::string of(const std::string& host) const {
+    if (listed_->contains(host)) {
+      return host;
+    }
+    if (listed_->contains(without_domain(host))) {
+      return without_domain(host);
+    }
+    return in_full_.count(host) == 1 ? in_full_.find(host)->second : host;
+  }
+
+ private:
+  const NodeList* listed_;
+  std::multimap<std::string, std::string> in_full_;
+};
+
+/// NODE, from the "run-NODE-gpu0.json" that --device all writes. Any other file stands for itself.
+std::string node_in_file_name(const std::filesystem::path& path) {
+  const std::string name = path.filename();
+  const std::size_t start = name.find('-');
+  const std::size_t end = name.rfind("-gpu");
+  return end != std::string::npos && start + 1 < end ? name.substr(start + 1, end - start - 1)
+                                                     : path.string();
+}
+
+std::string driver_of(const StoredRecord& record) {
+  for (const char* const name : {"libcuda", "kernel_module", "driver"}) {
+    if (std::string version = record.fact(name); !version.empty()) {
+      return version;
+    }
+  }
+  return "";
+}
+
+void file_under(FleetNode& node, StoredRecord record) {
+  if (record.fact("gpu").empty() && record.fact("uuid").empty()) {
+    const std::string cause = record.fact("gpu_problem");
+    node.problems.push_back({ProblemKind::missing_gpu, concat("a run found no usable GPU",
+                                                              cause.empty() ? "" : ": ", cause)});
+    return;
+  }
+  FleetGpu& gpu = node.gpus[record.fact("uuid")];
+  const auto [place, is_first] = gpu.records.try_emplace(record.format);
+  StoredRecord& kept = place->second;
+  if (!is_first) {
+    gpu.problems.push_back(
+        {ProblemKind::duplicate, concat("'", kept.path, "' and '", record.path,
+                                        "' are both of it, and only the newer is judged")});
+  }
+  if (is_first || record.started > kept.started) {
+    kept = std::move(record);
+  }
+  const StoredRecord& telling = gpu.records.begin()->second;
+  gpu.model = telling.fact("gpu");
+  gpu.driver = driver_of(telling);
+}
+
+}  // namespace
+
+Fleet take_roster(FleetRecords records, const NodeList& listed) {
+  const NodeNames names(listed);
+  Fleet fleet;
+  for (StoredRecord& record : records.records) {
+    const std::string host = record.fact("host");
+    FleetNode& node = fleet.nodes[host.empty() ? record.path : names.of(host)];
+    file_under(node, std::move(record));
+  }
+  for (const auto& [path, message] : records.unread) {
+    fleet.nodes[names.of(node_in_file_name(path))].problems.push_back(
+        {ProblemKind::unreadable, message});
+  }
+  return fleet;
+}
+
+void call_roll(Fleet& fleet, const NodeList& listed) {
+  std::vector<std::string> unlisted;
+  for (const auto& [name, node] : fleet.nodes) {
+    if (!listed.contains(name) && !node.gpus.empty()) {
+      unlisted.push_back(name);
+    }
+  }
+  if (!unlisted.empty()) {
+    fleet.warnings.push_back("there are records of nodes that --nodes does not list: " +
+                             first_few(unlisted));
+  }
+  for (const auto& [name, gpus] : listed) {
+    const auto [place, is_new] = fleet.nodes.try_emplace(name);
+    FleetNode& node = place->second;
+    if (is_new) {
+      node.problems.push_back({ProblemKind::missing_node, "it is listed, but has no record"});
+    } else if (node.gpus.size() < gpus && gpus > 1) {
+      node.problems.push_back(
+          {ProblemKind::missing_gpu,
+           concat("it has records of ", node.gpus.size(), " of its ", gpus, " GPUs")});
+    }
+  }
+}
+
+}  // namespace cufault

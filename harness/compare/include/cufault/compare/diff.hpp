@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include <cufault/compare/accepted.hpp>
+#include <cufault/compare/change.hpp>
+
+namespace cufault {
+
+enum class DiffVerdict { same, not_compared, changed, regressed };
+
+constexpr auto names_of(DiffVerdict /*tag*/) {
+  return std::to_array<std::string_view>({"same", "not_compared", "changed", "regressed"});
+}
+
+/// Empty text stands for a fact that the record does not have.
+struct FactChange {
+  std::string name;
+  std::string before;
+  std::string after;
+};
+
+struct Diff {
+  StoredRecord before{};
+  StoredRecord after{};
+  DiffVerdict verdict = DiffVerdict::same;
+  std::string headline{};
+  int exit_code = 0;
+  std::size_t compared = 0;
+  std::size_t left_out = 0;
+  std::vector<FactChange> environment{};
+  std::vector<std::string> warnings{};
+  std::vector<Change> changes{};  ///< By kind.
+};
+
+inline constexpr const char* driver_dir_caveat =
+    "--driver-dir tries a user-mode driver only: the kernel module was not under test";
+
+/// What does not count as a difference.
+struct Leeway {
+  double tolerance_percent = 0;
+  std::vector<Acceptance> acceptances{};
+};
+
+/// Throws a Refusal if one record is of cases and the other of benchmarks.
+Diff diff_records(const StoredRecord& before, const StoredRecord& after, Leeway leeway);
+
+}  // namespace cufault

@@ -1,0 +1,111 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <cufault/compare/diff.hpp>
+#include <cufault/compare/node_list.hpp>
+#include <cufault/compare/read_record.hpp>
+
+namespace cufault {
+
+/// In the order that an operator should look at them.
+enum class ProblemKind {
+  unreadable,
+  missing_node,
+  missing_gpu,
+  missing_record,
+  duplicate,
+  incomplete,
+  wrong_driver,
+  stale,
+  xid,
+  failed,
+  odd,
+  slow,
+  changed,
+  no_baseline,
+};
+
+constexpr auto names_of(ProblemKind /*tag*/) {
+  return std::to_array<std::string_view>(
+      {"unreadable", "missing_node", "missing_gpu", "missing_record", "duplicate", "incomplete",
+       "wrong_driver", "stale", "xid", "failed", "odd", "slow", "changed", "no_baseline"});
+}
+
+struct Problem {
+  ProblemKind kind = ProblemKind::failed;
+  std::string
+      text{};  ///< It does not name the GPU, so that those with the same can be listed together.
+
+  auto operator<=>(const Problem&) const = default;
+};
+
+struct FleetGpu {
+  std::string model{};
+  std::string driver{};
+  std::string group{};  ///< Its label. Empty without a complete run of cases.
+  std::map<Format, StoredRecord> records{};
+  std::vector<Problem> problems{};
+
+  [[nodiscard]] bool ok() const { return problems.empty(); }
+};
+
+struct FleetNode {
+  std::map<std::string, FleetGpu> gpus{};  ///< By UUID.
+  std::vector<Problem> problems{};
+
+  [[nodiscard]] bool ok() const {
+    return problems.empty() &&
+           std::ranges::all_of(gpus, [](const auto& gpu) { return gpu.second.ok(); });
+  }
+};
+
+/// GPUs of one model that ran the same selection, and behaved alike.
+struct Group {
+  std::string label{};
+  std::string model{};
+  std::string selection{};
+  std::size_t gpus = 0;
+  bool usual = false;
+  std::vector<Change> differences{};  ///< From the first group of its model and selection.
+};
+
+struct SharedChange {
+  Change change{};  ///< As the first of the GPUs showed it.
+  std::size_t gpus = 0;
+};
+
+struct FleetTally {
+  std::size_t nodes = 0;
+  std::size_t bad_nodes = 0;
+  std::size_t gpus = 0;
+  std::size_t bad_gpus = 0;
+};
+
+struct Fleet {
+  std::string headline{};
+  int exit_code = 0;
+  FleetTally tally{};
+  std::vector<std::string> warnings{};
+  std::vector<Group> groups{};
+  std::vector<SharedChange> changes{};  ///< Against the baseline, by kind.
+  std::map<std::string, FleetNode> nodes{};
+};
+
+/// What a fleet is held to, beyond its GPUs being alike.
+struct FleetRules {
+  std::optional<FleetRecords> baseline{};
+  std::optional<NodeList> nodes{};
+  std::optional<std::string> driver{};  ///< A version, or its first numbers.
+  std::optional<Time> not_before{};     ///< A record that began earlier is stale.
+  Leeway leeway{};
+};
+
+Fleet judge_fleet(FleetRecords records, FleetRules rules);
+
+}  // namespace cufault

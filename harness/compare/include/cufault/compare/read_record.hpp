@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <cufault/compare/stored_record.hpp>
+#include <cufault/model/exit_code.hpp>
+
+namespace cufault {
+
+/// Names the file and the cause.
+class UnusableFile : public Refusal {
+ public:
+  UnusableFile(const std::string& path, const std::string& cause)
+      : Refusal(exit_code::usage, "cannot use '" + path + "': " + cause) {}
+};
+
+/// The file is what `diff` or `fleet` made of records.
+class NotARecord : public UnusableFile {
+ public:
+  using UnusableFile::UnusableFile;
+};
+
+/// Reads a cufault-run or a cufault-bench. Throws UnusableFile.
+StoredRecord read_record(const std::string& path);
+
+struct UnreadRecord {
+  std::string path;
+  std::string message;
+};
+
+struct FleetRecords {
+  std::vector<StoredRecord> records{};
+  std::vector<UnreadRecord> unread{};
+};
+
+/// Reads files, and the *.json of folders, on several threads. Each file is read once, however
+/// often it is named.
+FleetRecords read_fleet(const std::vector<std::string>& paths);
+
+}  // namespace cufault

@@ -1,0 +1,146 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <compare>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <cufault/model/names.hpp>
+#include <cufault/model/selection.hpp>
+#include <cufault/model/xid.hpp>
+#include <cufault/record/statistics.hpp>
+
+// What a comparison needs of a record. Verdicts, errors and detectors stay text, since a later
+// cufault may have written ones that this one does not know.
+
+namespace cufault {
+
+enum class Format { run, bench };
+
+constexpr auto names_of(Format /*tag*/) {
+  return std::to_array<std::string_view>({"cufault-run", "cufault-bench"});
+}
+
+/// "case" or "benchmark".
+constexpr std::string_view noun_for(Format format) {
+  return format == Format::run ? "case" : "benchmark";
+}
+
+struct ResultKey {
+  std::string suite{};
+  std::string name{};
+  std::string way{};  ///< A case's detector, or a timing's "mode/variant".
+
+  auto operator<=>(const ResultKey&) const = default;
+};
+
+/// "labels/one_based [blocking]".
+std::string title_of(const ResultKey& key);
+
+/// What was observed, without what differs from run to run, such as which thread asserted.
+struct Outcome {
+  std::string failure{};  ///< "cudaErrorAssert (`i < n`)", "a wrong result", "no error".
+  std::string place{};    ///< "call 'cudaMalloc'".
+  std::optional<bool> sticky{};
+  bool detected = false;
+
+  auto operator<=>(const Outcome&) const = default;
+};
+
+/// A case under one detector, or a benchmark apart from its times.
+struct StoredResult {
+  ResultKey key{};
+  std::string verdict{};
+  bool failed = false;
+  std::optional<Outcome> outcome{};
+  std::string reason{};
+
+  [[nodiscard]] bool skipped() const { return verdict == "skip"; }
+
+  auto operator<=>(const StoredResult&) const = default;
+};
+
+/// "cudaErrorAssert at sync, sticky", after the verdict unless it is a pass.
+std::string describe(const StoredResult& result);
+
+using StoredResults = std::vector<StoredResult>;
+
+struct Timing {
+  ResultKey key{};
+  std::string variant{};
+  Interval microseconds{};
+};
+
+/// "12.30 us [12.10, 12.55]".
+std::string describe_time(const Interval& microseconds);
+
+struct StoredSelection {
+  std::vector<std::string> globs{};
+  std::optional<Shard> shard{};
+  std::vector<std::string> detectors{};  ///< None means any, as for `variants`.
+  std::vector<std::string> variants{};
+  std::string max_risk{};
+};
+
+/// As the flags that make that selection. Empty for a whole plain run.
+std::string describe(const StoredSelection& selection);
+
+using Time = std::chrono::sys_seconds;
+
+struct StoredSuite {
+  std::string path{};
+  std::string build{};
+};
+
+struct StoredRecord {
+  std::string path{};
+  Format format = Format::run;
+  bool complete = true;
+  std::optional<Time> started{};
+  int exit_code = 0;
+  std::string reason{};  ///< For the exit code.
+  StoredSelection selection{};
+  /// The members of `environment` that are not null, as text, and each CUDA_* setting.
+  std::map<std::string, std::string> facts{};
+  std::map<std::string, StoredSuite> suites{};
+  Xids xids{};
+  /// In the record's order. Shared, because most of a fleet's records have the very same.
+  std::shared_ptr<const StoredResults> results = std::make_shared<StoredResults>();
+  std::vector<Timing> timings{};
+
+  /// Empty if the record does not say.
+  [[nodiscard]] std::string fact(const std::string& name) const;
+};
+
+/// The members of `environment` that are kept as facts, in the order that a reader wants them.
+inline constexpr auto fact_names = std::to_array<const char*>({"gpu",
+                                                               "compute_capability",
+                                                               "gpu_problem",
+                                                               "driver",
+                                                               "kernel_module",
+                                                               "open_kernel_module",
+                                                               "libcuda",
+                                                               "libcuda_path",
+                                                               "driver_dir",
+                                                               "driver_api",
+                                                               "runtime",
+                                                               "compiler",
+                                                               "compute_sanitizer",
+                                                               "cufault",
+                                                               "mig",
+                                                               "ecc",
+                                                               "mps",
+                                                               "exclusive_process",
+                                                               "host",
+                                                               "uuid",
+                                                               "device"});
+
+/// The command that runs one case or benchmark as that record did. It is made anew and not taken
+/// from the record, whose text must not become a shell's.
+std::string rerun_command(const StoredRecord& record, const ResultKey& key);
+
+}  // namespace cufault

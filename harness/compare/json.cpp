@@ -1,0 +1,113 @@
+#include <cufault/compare/json.hpp>
+#include <cufault/record/json_writing.hpp>
+#include <cufault/record/timestamp.hpp>
+
+namespace cufault {
+namespace {
+
+Json change_json(const Change& change) {
+  const ResultKey key = change.key.value_or(ResultKey{});
+  return {{"kind", name_of(change.kind)},
+          {"heading", heading_of(change.kind)},
+          {"regression", is_regression(change.kind)},
+          {"title", title_of(change)},
+          {"suite", text_or_null(key.suite)},
+          {"case", text_or_null(key.name)},
+          {"detector", text_or_null(key.way)},
+          {"old", change.before},
+          {"new", change.after},
+          {"rerun", text_or_null(change.rerun)},
+          {"accepted", or_null(change.accepted)}};
+}
+
+Json side_json(const StoredRecord& record) {
+  return {{"path", record.path},
+          {"started", record.started ? Json(utc_timestamp(*record.started) + "Z") : Json()},
+          {"complete", record.complete},
+          {"host", text_or_null(record.fact("host"))},
+          {"gpu", text_or_null(record.fact("gpu"))}};
+}
+
+Json fact_json(const FactChange& fact) {
+  return {
+      {"name", fact.name}, {"old", text_or_null(fact.before)}, {"new", text_or_null(fact.after)}};
+}
+
+Json problem_json(const Problem& problem) {
+  return {{"kind", name_of(problem.kind)}, {"text", problem.text}};
+}
+
+Json gpu_json(const std::pair<const std::string, FleetGpu>& entry) {
+  const auto& [uuid, gpu] = entry;
+  return {{"uuid", uuid},
+          {"model", gpu.model},
+          {"driver", text_or_null(gpu.driver)},
+          {"group", text_or_null(gpu.group)},
+          {"ok", gpu.ok()},
+          {"records", array_of(gpu.records, [](const auto& each) { return each.second.path; })},
+          {"problems", array_of(gpu.problems, problem_json)}};
+}
+
+Json node_json(const std::pair<const std::string, FleetNode>& entry) {
+  const auto& [name, node] = entry;
+  return {{"name", name},
+          {"ok", node.ok()},
+          {"problems", array_of(node.problems, problem_json)},
+          {"gpus", array_of(node.gpus, gpu_json)}};
+}
+
+Json group_json(const Group& group) {
+  return {
+      {"label", group.label},         {"model", group.model},
+      {"selection", group.selection}, {"gpus", group.gpus},
+      {"usual", group.usual},         {"differences", array_of(group.differences, change_json)}};
+}
+
+Json shared_json(const SharedChange& shared) {
+  return {{"gpus", shared.gpus}, {"change", change_json(shared.change)}};
+}
+
+std::string_view verdict_of(const FleetTally& tally) {
+  if (tally.nodes == 0) {
+    return "empty";
+  }
+  return tally.bad_nodes == 0 ? "ok" : "not_ok";
+}
+
+}  // namespace
+
+std::string diff_json(const Diff& diff) {
+  return dump({{"format", "cufault-diff"},
+               {"version", 1},
+               {"verdict", name_of(diff.verdict)},
+               {"headline", diff.headline},
+               {"exit_code", diff.exit_code},
+               {"compares", name_of(diff.after.format)},
+               {"old", side_json(diff.before)},
+               {"new", side_json(diff.after)},
+               {"compared", diff.compared},
+               {"left_out", diff.left_out},
+               {"environment", array_of(diff.environment, fact_json)},
+               {"warnings", diff.warnings},
+               {"changes", array_of(diff.changes, change_json)}});
+}
+
+std::string fleet_json(const Fleet& fleet) {
+  const FleetTally& tally = fleet.tally;
+  return dump({{"format", "cufault-fleet"},
+               {"version", 1},
+               {"verdict", verdict_of(tally)},
+               {"headline", fleet.headline},
+               {"exit_code", fleet.exit_code},
+               {"summary",
+                {{"nodes", tally.nodes},
+                 {"bad_nodes", tally.bad_nodes},
+                 {"gpus", tally.gpus},
+                 {"bad_gpus", tally.bad_gpus}}},
+               {"warnings", fleet.warnings},
+               {"groups", array_of(fleet.groups, group_json)},
+               {"changes", array_of(fleet.changes, shared_json)},
+               {"nodes", array_of(fleet.nodes, node_json)}});
+}
+
+}  // namespace cufault

@@ -1,0 +1,123 @@
+#include <algorithm>
+#include <atomic>
+#include <filesystem>
+#include <future>
+#include <mutex>
+#include <set>
+
+#include <cufault/compare/read_record.hpp>
+#include <cufault/system/host.hpp>
+
+namespace cufault {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int most_threads = 8;
+
+struct Listed {
+  std::string path;
+  bool by_name = false;  ///< As against found in a folder.
+};
+
+std::vector<fs::path> records_in(const fs::path& folder, std::vector<UnreadRecord>& unread) {
+  std::vector<fs::path> paths;
+  try {
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+      std::error_code dangling;
+      // Reading a pipe could wait for ever, and a copy from macOS has a hidden twin of each file.
+      if (entry.path().extension() == ".json" && !entry.is_other(dangling) &&
+          !entry.path().filename().string().starts_with('.')) {
+        paths.push_back(entry.path());
+      }
+    }
+  } catch (const fs::filesystem_error& error) {
+    unread.push_back({folder, UnusableFile(folder, error.code().message()).what()});
+  }
+  std::ranges::sort(paths);
+  return paths;
+}
+
+std::vector<Listed> list_files(const std::vector<std::string>& paths,
+                               std::vector<UnreadRecord>& unread) {
+  std::vector<Listed> files;
+  std::set<fs::path> seen;
+  std::error_code absent;
+  for (const std::string& path : paths) {
+    const bool by_name = !fs::is_directory(path, absent);
+    for (const fs::path& file : by_name ? std::vector{fs::path(path)} : records_in(path, unread)) {
+      if (seen.insert(fs::absolute(file, absent).lexically_normal()).second) {
+        files.push_back({file, by_name});
+      }
+    }
+  }
+  return files;
+}
+
+/// Keeps one copy of each different list of results.
+class ResultPool {
+ public:
+  using Shared = std::shared_ptr<const StoredResults>;
+
+  Shared share(const Shared& results) {
+    const std::scoped_lock lock(mutex_);
+    return *kept_.insert(results).first;
+  }
+
+ private:
+  struct ByContents {
+    bool operator()(const Shared& left, const Shared& right) const { return *left < *right; }
+  };
+
+  std::mutex mutex_;
+  std::set<Shared, ByContents> kept_;
+};
+
+struct Reading {
+  std::optional<StoredRecord> record{};
+  std::optional<std::string> failure{};
+};
+
+Reading read_one(const Listed& file, ResultPool& pool) {
+  try {
+    StoredRecord record = read_record(file.path);
+    record.results = pool.share(record.results);
+    return {.record = std::move(record)};
+  } catch (const NotARecord& error) {
+    return file.by_name ? Reading{.failure = error.what()} : Reading{};
+  } catch (const UnusableFile& error) {
+    return {.failure = error.what()};
+  }
+}
+
+}  // namespace
+
+FleetRecords read_fleet(const std::vector<std::string>& paths) {
+  FleetRecords fleet;
+  const std::vector<Listed> files = list_files(paths, fleet.unread);
+  std::vector<Reading> readings(files.size());
+  ResultPool pool;
+  std::atomic<std::size_t> next{0};
+  const auto work = [&] {
+    for (std::size_t index = next++; index < files.size(); index = next++) {
+      readings[index] = read_one(files[index], pool);
+    }
+  };
+  std::vector<std::future<void>> workers(
+      static_cast<std::size_t>(std::min(usable_cores(), most_threads)));
+  std::ranges::generate(workers, [&] { return std::async(std::launch::async, work); });
+  for (std::future<void>& worker : workers) {
+    worker.get();
+  }
+  for (std::size_t index = 0; index < files.size(); ++index) {
+    auto& [record, failure] = readings[index];
+    if (record) {
+      fleet.records.push_back(std::move(*record));
+    } else if (failure) {
+      fleet.unread.push_back({files[index].path, *failure});
+    }
+  }
+  return fleet;
+}
+
+}  // namespace cufault

@@ -1,0 +1,136 @@
+#include <ctime>
+#include <stdexcept>
+
+#include <cufault/compare/read_record.hpp>
+#include <cufault/model/text.hpp>
+#include <cufault/system/input_file.hpp>
+
+#include "read_results.hpp"
+
+namespace cufault {
+namespace {
+
+constexpr std::size_t most_mebibytes = 256;
+constexpr int newest_version = 1;
+
+Format format_of(const nlohmann::json& document, const std::string& path) {
+  const JsonView record(document);
+  const bool says = document.contains("format") && document["format"].is_string();
+  const std::string name = says ? record["format"].text().substr(0, 80) : "";
+  const auto format = from_name<Format>(name);
+  if (!format) {
+    const std::string cause =
+        concat("it is not a record of cufault run or bench: ",
+               says ? concat("its format is '", name, "'") : "it has no format");
+    if (name == "cufault-diff" || name == "cufault-fleet") {
+      throw NotARecord(path, cause);
+    }
+    throw std::runtime_error(cause);
+  }
+  const int version = record["version"].integer();
+  if (version > newest_version) {
+    throw std::runtime_error(concat("it is version ", version, " of ", name,
+                                    ", and this cufault reads only up to ", newest_version,
+                                    ": upgrade cufault"));
+  }
+  if (version < 1) {
+    record["version"].refuse("is below 1");
+  }
+  return *format;
+}
+
+Time time_of(const JsonView& text) {
+  const std::string stamp = text.text();
+  std::tm parts{};
+  const char* const rest = strptime(stamp.c_str(), "%Y-%m-%dT%H:%M:%S%z", &parts);
+  if (rest == nullptr || *rest != '\0') {
+    text.refuse("is not a time such as 2026-01-31T23:59:59Z");
+  }
+  const long offset = parts.tm_gmtoff;  // Which timegm() clears.
+  return Time(std::chrono::seconds(timegm(&parts) - offset));
+}
+
+StoredSelection selection_of(const JsonView& selection) {
+  StoredSelection stored;
+  stored.globs = selection["globs"].texts();
+  stored.detectors = selection["detectors"].texts();
+  stored.variants = selection["variants"].texts();
+  stored.max_risk = selection["max_risk"].text_or_empty();
+  if (selection["shard"].present()) {
+    stored.shard = parse_shard(selection["shard"].text());
+    if (!stored.shard) {
+      selection["shard"].refuse("is not K/N");
+    }
+  }
+  return stored;
+}
+
+void read_environment(const JsonView& environment, StoredRecord& record) {
+  environment.require();
+  for (const char* const name : fact_names) {
+    if (environment[name].present()) {
+      record.facts[name] = environment[name].scalar();
+    }
+  }
+  const JsonView settings = environment["cuda_settings"];
+  for (const std::string& name : settings.member_names()) {
+    if (name.starts_with("CUDA_")) {
+      record.facts[name] = settings[name].text();
+    }
+  }
+  const JsonView suites = environment["suites"];
+  for (const JsonView& suite : suites.elements()) {
+    record.suites[suite["name"].text()] = {suite["path"].text_or_empty(),
+                                           suite["build"].text_or_empty()};
+  }
+}
+
+Xids xids_of(const JsonView& xids) {
+  Xids stored{from_name<XidSource>(xids["source"].text_or_empty()).value_or(XidSource::unknown)};
+  const JsonView seen = xids["seen"];
+  for (const JsonView& each : seen.elements()) {
+    stored.seen.push_back(
+        {each["xid"].integer(), each["count"].integer(), each["expected"].flag()});
+  }
+  return stored;
+}
+
+StoredRecord record_of(const nlohmann::json& document, const std::string& path) {
+  StoredRecord record;
+  record.path = path;
+  record.format = format_of(document, path);
+  const JsonView root(document);
+  record.complete = root["complete"].flag();
+  if (root["started"].present()) {
+    record.started = time_of(root["started"]);
+  }
+  if (const JsonView summary = root["summary"]; summary.present()) {
+    record.exit_code = summary["exit_code"].integer();
+    record.reason = summary["reason"].text_or_empty();
+  }
+  record.selection = selection_of(root["selection"]);
+  read_environment(root["environment"], record);
+  record.xids = xids_of(root["xids"]);
+  root["results"].require();
+  if (record.format == Format::run) {
+    record.results = std::make_shared<StoredResults>(read_cases(root));
+  } else {
+    record.timings = read_timings(root);
+    record.results = std::make_shared<StoredResults>(read_benchmarks(root));
+  }
+  return record;
+}
+
+}  // namespace
+
+StoredRecord read_record(const std::string& path) {
+  try {
+    return record_of(parse_json(read_text(path, most_mebibytes), "attempts"), path);
+  } catch (const UnusableFile&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    throw UnusableFile(path, error.what());
+  }
+}
+
+}  // namespace cufault

@@ -1,0 +1,135 @@
+#include "read_results.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include <cufault/model/benchmark.hpp>
+#include <cufault/model/text.hpp>
+#include <cufault/model/verdict.hpp>
+
+namespace cufault {
+namespace {
+
+/// Empty if nothing reported the mistake.
+std::string report_in(const JsonView& observed) {
+  std::vector<std::string> parts;
+  const JsonView assertion = observed["assertion"];
+  const JsonView check = observed["check"];
+  if (observed["error"].present()) {
+    const std::string condition = assertion["condition"].text_or_empty();
+    parts.push_back(observed["error"].text() + (condition.empty() ? "" : " (" + condition + ")"));
+  }
+  if (observed["status"].present()) {
+    parts.push_back(concat("status ", observed["status"].scalar()));
+  }
+  if (check.present()) {
+    parts.push_back(concat("a failed check (", check["claim"].text_or_empty(), ')'));
+  }
+  // A message may hold an address or a line number, so only that there is one is compared.
+  if (parts.empty() && observed["exception"].present()) {
+    parts.emplace_back("an exception");
+  }
+  if (observed["finding"].present()) {
+    parts.push_back("compute-sanitizer's " + observed["finding"].text());
+  }
+  return join(parts, " and ");
+}
+
+Outcome outcome_of(const JsonView& result) {
+  const JsonView observed = result["observed"];
+  const std::string point = observed["point"].text_or_empty();
+  const std::string step = observed["step"].text_or_empty();
+  Outcome outcome{.failure = report_in(observed)};
+  outcome.detected = !outcome.failure.empty();
+  if (!outcome.detected) {
+    const char* const otherwise = step.empty() ? "no error" : "silent damage";
+    outcome.failure = point == "result" ? "a wrong result" : otherwise;
+  }
+  if (observed["sticky"].present()) {
+    outcome.sticky = observed["sticky"].flag();
+  }
+  const JsonView expected = result["expected"];
+  if (expected["earliest"].present() && result["verdict"].text() == "pass") {
+    // Which step of its window an error comes at is a matter of timing.
+    outcome.place = concat("'", expected["earliest"].text(), "' or later");
+  } else if (point == "result" || point == "none") {
+    outcome.place = step.empty() ? "" : concat("'", step, "'");
+  } else {
+    outcome.place = step.empty() || step == point ? point : concat(point, " '", step, "'");
+  }
+  return outcome;
+}
+
+template <class Result, class Read>
+std::vector<Result> read_each(const JsonView& list, Read read) {
+  std::vector<Result> results;
+  std::set<ResultKey> keys;
+  for (const JsonView& element : list.elements()) {
+    results.push_back(read(element));
+    if (!keys.insert(results.back().key).second) {
+      element.refuse(concat("is a second result of ", title_of(results.back().key)));
+    }
+  }
+  return results;
+}
+
+Interval time_of(const JsonView& result) {
+  const double median = result["microseconds"].number();
+  const JsonView interval = result["microseconds_interval"];
+  const Interval time = interval.present()
+                            ? Interval{interval["low"].number(), median, interval["high"].number()}
+                            : Interval{median, median, median};
+  if (time.low <= 0 || time.low > time.median || time.median > time.high) {
+    result.refuse("has a time that is not above 0 and within its interval");
+  }
+  return time;
+}
+
+Timing timing_of(const JsonView& result) {
+  const std::string mode = result["mode"].text_or_empty();
+  const std::string variant = result["variant"].text();
+  return {{result["suite"].text_or_empty(), result["benchmark"].text(),
+           mode.empty() ? variant : concat(mode, '/', variant)},
+          variant,
+          time_of(result)};
+}
+
+}  // namespace
+
+StoredResults read_cases(const JsonView& record) {
+  const JsonView options = record["options"];
+  const bool strict = options["strict"].present() && options["strict"].flag();
+  return read_each<StoredResult>(record["results"], [&](const JsonView& result) {
+    StoredResult stored;
+    stored.key = {result["suite"].text(), result["case"].text(), result["detector"].text()};
+    stored.verdict = result["verdict"].text();
+    const auto known = from_name<Verdict>(stored.verdict);
+    stored.failed = !known || is_failure(*known, strict);
+    if (result["observed"].present() && !stored.skipped()) {
+      stored.outcome = outcome_of(result);
+    }
+    stored.reason = result["reason"].text_or_empty();
+    return stored;
+  });
+}
+
+StoredResults read_benchmarks(const JsonView& record) {
+  record["benchmarks"].require();
+  return read_each<StoredResult>(record["benchmarks"], [](const JsonView& benchmark) {
+    StoredResult stored;
+    stored.key = {benchmark["suite"].text_or_empty(), benchmark["benchmark"].text()};
+    stored.verdict = benchmark["status"].text();
+    stored.failed = !stored.skipped() && stored.verdict != name_of(BenchStatus::measured);
+    stored.reason = benchmark["reason"].text_or_empty();
+    return stored;
+  });
+}
+
+std::vector<Timing> read_timings(const JsonView& record) {
+  auto timings = read_each<Timing>(record["results"], timing_of);
+  // It is the baseline again, and says nothing of its own.
+  std::erase_if(timings, [](const Timing& timing) { return timing.variant == control_variant; });
+  return timings;
+}
+
+}  // namespace cufault

@@ -1,0 +1,188 @@
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include <fmt/format.h>
+
+#include <cufault/compare/change.hpp>
+
+namespace cufault {
+namespace {
+
+constexpr const char* absent = "not in the record";
+
+bool allows(const std::vector<std::string>& chosen, const std::string& name) {
+  return chosen.empty() || std::ranges::count(chosen, name) > 0;
+}
+
+/// The results of `other` that `selection` would not have run.
+std::set<ResultKey> left_out_by(const StoredSelection& selection, const StoredRecord& other) {
+  std::set<ResultKey> with_variant;
+  for (const Timing& timing : other.timings) {
+    if (allows(selection.variants, timing.variant)) {
+      with_variant.insert({timing.key.suite, timing.key.name});
+    }
+  }
+  const Shard shard = selection.shard.value_or(Shard{});
+  const Shard other_shard = other.selection.shard.value_or(Shard{});
+  // A case's place among the shards is known only from a list that has all of them.
+  const bool has_whole_list = other_shard.count == 1 && (other.selection.globs.empty() ||
+                                                         other.selection.globs == selection.globs);
+  const auto is_dealt = [&](std::size_t position) {
+    return has_whole_list ? in_shard(shard, position) : shard.count == 1 || shard == other_shard;
+  };
+  std::map<ResultKey, std::size_t> positions;
+  std::set<ResultKey> left_out;
+  for (const StoredResult& result : *other.results) {
+    const auto& [suite, name, detector] = result.key;
+    const bool selected =
+        is_selected(selection.globs, name) &&
+        is_dealt(positions.emplace(ResultKey{suite, name}, positions.size()).first->second) &&
+        allows(selection.detectors, detector) &&
+        (selection.variants.empty() || with_variant.contains(result.key));
+    if (!selected) {
+      left_out.insert(result.key);
+    }
+  }
+  return left_out;
+}
+
+std::optional<ChangeKind> kind_of_change(const Outcome& before, const Outcome& after) {
+  if (before.detected && !after.detected) {
+    return ChangeKind::undetected;
+  }
+  if (before.failure != after.failure) {
+    return ChangeKind::error;
+  }
+  if (before.place != after.place) {
+    return ChangeKind::point;
+  }
+  return before.sticky != after.sticky ? std::optional(ChangeKind::aftermath) : std::nullopt;
+}
+
+std::optional<ChangeKind> kind_of_change(const StoredResult& before, const StoredResult& after) {
+  if (after.failed && !before.failed && after.verdict != before.verdict) {
+    return ChangeKind::failed;
+  }
+  if (before.skipped() != after.skipped()) {
+    return after.skipped() ? ChangeKind::skipped : ChangeKind::added;
+  }
+  if (before.failed && !after.failed && after.verdict != before.verdict) {
+    return ChangeKind::fixed;
+  }
+  if (const auto kind =
+          kind_of_change(before.outcome.value_or(Outcome{}), after.outcome.value_or(Outcome{}))) {
+    return kind;
+  }
+  return before.verdict != after.verdict ? std::optional(ChangeKind::verdict) : std::nullopt;
+}
+
+template <class Result>
+using Pairs = std::map<ResultKey, std::pair<const Result*, const Result*>>;
+
+/// By key, with null for the side that lacks it.
+template <class Result>
+Pairs<Result> pair_up(const std::vector<Result>& before, const std::vector<Result>& after) {
+  Pairs<Result> pairs;
+  for (const Result& result : before) {
+    pairs[result.key].first = &result;
+  }
+  for (const Result& result : after) {
+    pairs[result.key].second = &result;
+  }
+  return pairs;
+}
+
+class Comparer {
+ public:
+  Comparer(const StoredRecord& before, const StoredRecord& after)
+      : before_(&before), after_(&after) {}
+
+  void compare_verdicts() {
+    const std::set<ResultKey> dropped = left_out_by(after_->selection, *before_);
+    const std::set<ResultKey> taken_up = left_out_by(before_->selection, *after_);
+    for (const auto& [key, pair] : pair_up(*before_->results, *after_->results)) {
+      const auto [before, after] = pair;
+      if (before != nullptr && after != nullptr) {
+        compare(*before, *after);
+      } else if (after != nullptr && after->failed) {
+        add(ChangeKind::failed, key, absent, describe(*after));
+      } else if (dropped.contains(key) || taken_up.contains(key)) {
+        ++found_.left_out;
+      } else if (after != nullptr) {
+        add(ChangeKind::added, key, absent, describe(*after));
+      } else if (before != nullptr) {
+        add(ChangeKind::missing, key, describe(*before), absent);
+      }
+    }
+  }
+
+  /// Only of the benchmarks that compare_verdicts() found measured on both sides.
+  void compare_timings(double tolerance_percent) {
+    for (const auto& [key, pair] : pair_up(before_->timings, after_->timings)) {
+      const auto [before, after] = pair;
+      if (!well_on_both_sides_.contains({key.suite, key.name})) {
+        continue;
+      }
+      if (before != nullptr && after != nullptr) {
+        compare(key, before->microseconds, after->microseconds, tolerance_percent);
+      } else if (before != nullptr && allows(after_->selection.variants, before->variant)) {
+        add(ChangeKind::missing, key, describe_time(before->microseconds), absent);
+      } else if (after != nullptr && allows(before_->selection.variants, after->variant)) {
+        add(ChangeKind::added, key, absent, describe_time(after->microseconds));
+      }
+    }
+  }
+
+  ResultChanges finish() && {
+    std::ranges::stable_sort(found_.changes, {}, &Change::kind);
+    return std::move(found_);
+  }
+
+ private:
+  void compare(const StoredResult& before, const StoredResult& after) {
+    if (const auto kind = kind_of_change(before, after)) {
+      add(*kind, after.key, describe(before), describe(after));
+    }
+    if (before.skipped() || after.skipped()) {
+      return;
+    }
+    ++found_.compared;
+    found_.still_failing += before.failed && after.failed ? 1U : 0U;
+    if (after_->format == Format::bench && !before.failed && !after.failed) {
+      well_on_both_sides_.insert(after.key);
+    }
+  }
+
+  void compare(const ResultKey& key, const Interval& before, const Interval& after,
+               double tolerance_percent) {
+    const bool slower = is_slower(after, before, tolerance_percent);
+    if (slower || is_slower(before, after, tolerance_percent)) {
+      add(slower ? ChangeKind::slower : ChangeKind::faster, key, describe_time(before),
+          fmt::format("{}, {:+.0f}%", describe_time(after),
+                      100 * (after.median - before.median) / before.median));
+    }
+  }
+
+  void add(ChangeKind kind, const ResultKey& key, std::string before, std::string after) {
+    found_.changes.push_back(
+        {kind, key, std::move(before), std::move(after), rerun_command(*after_, key)});
+  }
+
+  const StoredRecord* before_;
+  const StoredRecord* after_;
+  std::set<ResultKey> well_on_both_sides_;
+  ResultChanges found_;
+};
+
+}  // namespace
+
+ResultChanges compare_results(const StoredRecord& before, const StoredRecord& after,
+                              double tolerance_percent) {
+  Comparer comparer(before, after);
+  comparer.compare_verdicts();
+  comparer.compare_timings(tolerance_percent);
+  return std::move(comparer).finish();
+}
+
+}  // namespace cufault

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <cufault/model/names.hpp>
+
+// An Xid is the driver's report of an error on a GPU. It names no process that we could trust.
+
+namespace cufault {
+
+enum class XidSource { unknown, nvml, kernel_log };
+
+constexpr auto names_of(XidSource /*tag*/) {
+  return std::to_array<std::string_view>({"unknown", "nvml", "kernel_log"});
+}
+
+/// How often each Xid came.
+using XidCounts = std::map<int, int>;
+
+struct SeenXid {
+  int xid = 0;
+  int count = 0;
+  bool expected = false;
+
+  bool operator==(const SeenXid&) const = default;
+};
+
+/// The Xids of one GPU during one run.
+struct Xids {
+  XidSource source = XidSource::unknown;
+  std::vector<SeenXid> seen{};
+};
+
+/// Only the Xids of a kernel's fault are expected, and only if kernels were meant to fault.
+Xids judge_xids(XidSource source, const XidCounts& counts, bool kernels_faulted);
+
+/// "Xid 48, Xid 79 (2 times)", of those that no case should leave, if there are any.
+std::optional<std::string> describe_unexpected(const Xids& xids);
+
+/// "Xids: 13 (9 times), 43 (once)", "Xids: none", or why they are unknown.
+std::string describe(const Xids& xids);
+
+/// The Xid in a line of the kernel log, if it is about the GPU at `pci`, as "0000:3B:00.0".
+std::optional<int> xid_in_log_line(std::string_view line, std::string_view pci);
+
+}  // namespace cufault

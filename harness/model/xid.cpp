@@ -1,0 +1,70 @@
+#include <algorithm>
+#include <cctype>
+
+#include <cufault/model/number.hpp>
+#include <cufault/model/text.hpp>
+#include <cufault/model/xid.hpp>
+
+namespace cufault {
+namespace {
+
+/// An exception in a kernel, a page fault, and the end of the channel that had either.
+constexpr std::array xids_of_a_fault{13, 31, 43};
+
+std::string with_count(const SeenXid& seen) {
+  return concat(seen.xid, seen.count == 1 ? " (once)" : concat(" (", seen.count, " times)"));
+}
+
+/// The log may leave out the function, which is 0 for a GPU, and may add a MIG instance.
+bool is_same_device(std::string_view left, std::string_view right) {
+  left = left.substr(0, left.find_first_of(". "));
+  right = right.substr(0, right.find('.'));
+  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
+  return std::ranges::equal(left, right, {}, lower, lower);
+}
+
+}  // namespace
+
+Xids judge_xids(XidSource source, const XidCounts& counts, bool kernels_faulted) {
+  Xids xids{.source = source};
+  for (const auto& [xid, count] : counts) {
+    xids.seen.push_back(
+        {xid, count, kernels_faulted && std::ranges::count(xids_of_a_fault, xid) > 0});
+  }
+  return xids;
+}
+
+std::optional<std::string> describe_unexpected(const Xids& xids) {
+  std::vector<std::string> parts;
+  for (const SeenXid& seen : xids.seen) {
+    if (!seen.expected) {
+      parts.push_back("Xid " + with_count(seen));
+    }
+  }
+  return parts.empty() ? std::nullopt : std::optional(join(parts, ", "));
+}
+
+std::string describe(const Xids& xids) {
+  if (xids.source == XidSource::unknown && xids.seen.empty()) {
+    return "Xids: unknown, since neither NVML's events nor the kernel log could be read";
+  }
+  std::vector<std::string> parts(xids.seen.size());
+  std::ranges::transform(xids.seen, parts.begin(), with_count);
+  return "Xids: " + (parts.empty() ? "none" : join(parts, ", "));
+}
+
+std::optional<int> xid_in_log_line(std::string_view line, std::string_view pci) {
+  // NVRM: Xid (PCI:0000:3b:00): 31, pid=...
+  constexpr std::string_view opening = "NVRM: Xid (PCI:";
+  constexpr std::string_view closing = "): ";
+  const std::size_t start = line.find(opening);
+  const std::size_t end = line.find(closing, start);
+  if (end == std::string_view::npos ||
+      !is_same_device(line.substr(0, end).substr(start + opening.size()), pci)) {
+    return std::nullopt;
+  }
+  line.remove_prefix(end + closing.size());
+  return parse_number(line.substr(0, line.find_first_not_of("0123456789")));
+}
+
+}  // namespace cufault

@@ -1,0 +1,55 @@
+#include <cufault/model/exit_code.hpp>
+#include <cufault/model/text.hpp>
+#include <cufault/runner/target.hpp>
+#include <cufault/system/host.hpp>
+
+namespace cufault {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* library = "libcuda.so.1";
+
+}  // namespace
+
+fs::path candidate_driver(const std::string& folder) {
+  const auto refusal = [&](const auto&... cause) {
+    return Refusal(exit_code::usage, concat("--driver-dir '", folder, "' ", cause...));
+  };
+  std::error_code error;
+  fs::path path = fs::canonical(folder, error);
+  if (!fs::is_directory(path, error)) {
+    throw refusal("is not a folder");
+  }
+  if (path.string().find_first_of(":;$") != std::string::npos) {
+    throw refusal("has one of :;$ in its path, which the loader would not take literally");
+  }
+  if (!fs::is_regular_file(path / library, error)) {
+    throw refusal("has no ", library, "; if it has libcuda.so.VERSION, make the links with: ",
+                  shell_command({"ldconfig", "-n", folder}));
+  }
+  return path;
+}
+
+Variables driver_variables(const Target& target) {
+  if (!target.driver_dir) {
+    return {};
+  }
+  // An empty entry would stand for the current folder.
+  const std::string inherited = own_environment()["LD_LIBRARY_PATH"];
+  return {{"LD_LIBRARY_PATH",
+           concat(target.driver_dir->string(), inherited.empty() ? "" : ":", inherited)}};
+}
+
+std::optional<std::string> find_wrong_driver(const Target& target, const std::string& libcuda) {
+  std::error_code missing;
+  if (!target.driver_dir || fs::equivalent(*target.driver_dir / library, libcuda, missing)) {
+    return std::nullopt;
+  }
+  return concat("the suite did not load the ", library, " in ", target.driver_dir->string(),
+                libcuda.empty()
+                    ? ", or did not say so: see whether ldd can load that library"
+                    : concat(", but ", libcuda, ": look for an LD_PRELOAD or an RPATH"));
+}
+
+}  // namespace cufault

@@ -1,0 +1,87 @@
+#include <array>
+
+#include <cufault/system/library.hpp>
+#include <cufault/system/nvml.hpp>
+
+// Not every toolkit has nvml.h, so the little that is needed of it stands here.
+
+namespace cufault {
+namespace {
+
+constexpr int success = 0;
+constexpr int not_supported = 3;
+constexpr int timed_out = 10;
+constexpr int function_not_found = 13;
+
+constexpr unsigned attach_no_gpu = 2;        // NVML_INIT_FLAG_NO_ATTACH
+constexpr unsigned long long xid_event = 8;  // nvmlEventTypeXidCriticalError
+
+/// nvmlEventData_t.
+struct Event {
+  void* device;
+  unsigned long long type;
+  unsigned long long xid;
+  unsigned gpu_instance;
+  unsigned compute_instance;
+};
+
+template <class... Arguments>
+int call(const char* name, Arguments... arguments) {
+  auto* const function = find_function<int(Arguments...)>("libnvidia-ml.so.1", name);
+  return function == nullptr ? function_not_found : function(arguments...);
+}
+
+}  // namespace
+
+std::optional<std::string> nvidia_driver_version() {
+  if (call("nvmlInitWithFlags", attach_no_gpu) != success) {
+    return std::nullopt;
+  }
+  constexpr unsigned longest = 96;
+  std::array<char, longest> version{};
+  const bool known = call("nvmlSystemGetDriverVersion", version.data(), longest) == success;
+  call("nvmlShutdown");
+  return known ? std::optional<std::string>(version.data()) : std::nullopt;
+}
+
+NvmlDevice::NvmlDevice(const std::string& pci) : started_(call("nvmlInit_v2") == success) {
+  if (started_ && call("nvmlDeviceGetHandleByPciBusId_v2", pci.c_str(), &device_) != success) {
+    device_ = nullptr;
+  }
+}
+
+NvmlDevice::~NvmlDevice() {
+  if (events_ != nullptr) {
+    call("nvmlEventSetFree", events_);
+  }
+  if (started_) {
+    call("nvmlShutdown");
+  }
+}
+
+bool NvmlDevice::subscribe_to_xids() {
+  return device_ != nullptr && call("nvmlEventSetCreate", &events_) == success &&
+         call("nvmlDeviceRegisterEvents", device_, xid_event, events_) == success;
+}
+
+NvmlDevice::Heard NvmlDevice::next_xid(std::chrono::milliseconds patience) const {
+  Event event{};
+  const int status =
+      call("nvmlEventSetWait_v2", events_, &event, static_cast<unsigned>(patience.count()));
+  if (status == success && event.type == xid_event) {
+    return {.xid = static_cast<int>(event.xid)};
+  }
+  return {.lost = status != success && status != timed_out};
+}
+
+std::optional<bool> NvmlDevice::mode(const char* function) const {
+  if (device_ == nullptr) {
+    return std::nullopt;
+  }
+  unsigned current = 0;
+  unsigned pending = 0;
+  const int status = call(function, device_, &current, &pending);
+  return status == success || status == not_supported ? std::optional(current != 0) : std::nullopt;
+}
+
+}  // namespace cufault
