@@ -51,9 +51,7 @@ jobs:
         run: |
           python3 -m venv "$RUNNER_TEMP/venv"
           source "$RUNNER_TEMP/venv/bin/activate"
-          # pip may build in the package's folder, which need not be the runner's to write to.
-          cp -r "$CUFAULT_PREFIX/share/cufault/reports" "$RUNNER_TEMP/reports"
-          pip install --quiet "$RUNNER_TEMP/reports"
+          pip install --quiet "$CUFAULT_PREFIX/share/cufault/reports"
           "$CUFAULT_PREFIX/bin/cufault" report "$RUNNER_TEMP"/cufault/*.json \
             -o "$RUNNER_TEMP/cufault/report.html"
 

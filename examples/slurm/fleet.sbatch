@@ -148,7 +148,7 @@ run_step() {
   # needs the node's help to end a step, which a dead node does not give.
   timeout --verbose --kill-after=10 "$node_timeout" \
     srun --nodelist="$node" --nodes=1 --ntasks=1 ${gpus:+"--gres=gpu:$gpus"} --export=ALL \
-    bash -c "$program"
+    "$BASH" -c "$program"
 }
 
 main() {

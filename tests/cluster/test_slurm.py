@@ -5,6 +5,7 @@ import json
 import time
 
 import pytest
+from catalogue import DRIVERS
 from slurm_cluster import NODES
 from slurm_job import Job
 
@@ -118,6 +119,14 @@ def test_a_drained_canary_is_tested_inside_a_reservation(submit, cluster, tmp_pa
     assert "xid/steady" in job.cases_passed("run-n2-gpu1")
     verdict = json.loads((tmp_path / "verdict.json").read_text())
     assert [(node["name"], len(node["gpus"])) for node in verdict["nodes"]] == [("n2", 2)]
+
+
+def test_the_shipped_suites_name_nodes_whose_driver_is_broken(cluster, problems, tmp_path):
+    job = Job(cluster, tmp_path / "out", ["--driver-dir", DRIVERS / "stub"])
+
+    assert job.wait() == 1
+    assert problems(job.out) == {node: {"missing_gpu"} for node in NODES}
+    assert "the toolkit's stub" in job.console
 
 
 def test_nodes_that_cannot_run_the_benchmark_do_not_pass(submit, problems):

@@ -12,7 +12,7 @@ FINAL_STATES = {"COMPLETED", "FAILED", "CANCELLED", "NODE_FAIL", "TIMEOUT"}
 
 
 class Job:
-    def __init__(self, cluster, out, arguments, sbatch_options):
+    def __init__(self, cluster, out, arguments, sbatch_options=()):
         self.cluster = cluster
         self.out = out
         self.id = cluster.command(
