@@ -37,12 +37,13 @@ need_packages() {
 # need_wheels NAME installs scripts/requirements/NAME.txt into the checkout's virtual environment.
 need_wheels() {
   local list=$root/scripts/requirements/$1.txt
-  cmp -s "$list" "$venv/$1.txt" && return
+  # One list may include another, so a change to any counts.
+  cmp -s <(cat "$root"/scripts/requirements/*.txt) "$venv/$1.txt" && return
   need_packages python3 python3-venv ca-certificates
   say "Installing with pip into $venv: $(grep -v '^#' "$list" | paste -sd ' ')"
   [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
   "$venv/bin/pip" install --quiet --requirement "$list" >&2
-  cp "$list" "$venv/$1.txt"
+  cat "$root"/scripts/requirements/*.txt >"$venv/$1.txt"
 }
 
 is_usable_nvcc() {

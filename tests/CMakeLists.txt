@@ -15,7 +15,7 @@ function(add_unit_tests target)
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS
-  model/*.cpp ops/*.cpp output/*.cpp record/*.cpp runner/*.cpp system/*.cpp
+  compare/*.cpp model/*.cpp ops/*.cpp output/*.cpp record/*.cpp runner/*.cpp system/*.cpp
 )
 add_unit_tests(unit_tests ${sources})
 target_link_libraries(unit_tests PRIVATE
@@ -35,6 +35,13 @@ foreach(suite IN ITEMS bad_days host_cases)
   cufault_add_suite(${suite} suites/${suite}.cpp NO_CTEST)
   target_link_libraries(${suite} PRIVATE cufault::system)
 endforeach()
+
+add_library(scripted_nvml SHARED support/scripted_nvml.cpp)
+set_target_properties(scripted_nvml PROPERTIES
+  OUTPUT_NAME nvidia-ml
+  SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/nvml"
+)
 
 function(add_python_test path label)
   add_test(NAME ${path}
@@ -75,9 +82,12 @@ if(CUFAULT_BUILD_CATALOGUE AND CUFAULT_BUILD_BENCH)
 
   add_python_test(bench host)
   add_python_test(faults host)
+  add_python_test(cluster host)
   add_python_test(docs host)
+  add_python_test(reports host)
   add_python_test(package host)
   add_python_test(gpu gpu)
+  set_tests_properties(cluster PROPERTIES RUN_SERIAL ON) # Its healthy nodes have a time limit.
   # The GPU tests run the tarball and the examples that the package tests build.
   set_tests_properties(package PROPERTIES FIXTURES_SETUP package)
   set_tests_properties(gpu PROPERTIES FIXTURES_REQUIRED package RUN_SERIAL ON)

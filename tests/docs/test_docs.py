@@ -24,9 +24,16 @@ def test_cpp_in_the_docs_is_taken_from_compiled_code():
     assert [piece for piece in pieces if piece not in compiled] == []
 
 
-@pytest.mark.parametrize(("command", "name"), [("run", "running"), ("bench", "benchmarks")])
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("run", "running"),
+        ("bench", "benchmarks"),
+        *((name, name) for name in ("diff", "fleet", "report")),
+    ],
+)
 def test_every_flag_is_documented(command, name):
     flags = set(re.findall(r"--[a-z-]+", execute(CUFAULT, command, "--help").stdout)) - {"--help"}
     page = (SOURCE / f"docs/{name}.md").read_text()
-    assert len(flags) > 10
+    assert len(flags) >= 3
     assert {flag for flag in flags if flag not in page} == set()

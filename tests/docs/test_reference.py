@@ -59,4 +59,5 @@ def test_every_case_that_the_docs_name_exists():
     text = "".join(page.read_text() for page in [SOURCE / "README.md", *SOURCE.glob("docs/*.md")])
     named = set(re.findall(rf"`((?:{families})/\w+)`", text))
     assert len(named) > 20
-    assert named - names == set()
+    benchmarks = execute(CUFAULT, "bench", "--list", "--suite", "platform").stdout.split()
+    assert named - names - set(benchmarks) == set()

@@ -74,6 +74,16 @@ def test_the_programs_need_only_the_c_library(prefix):
         assert "PATH" not in dynamic
 
 
+def test_it_brings_the_batch_script_and_the_report_package(prefix):
+    assert (prefix / "share/cufault/slurm/fleet.sbatch").is_file()
+    package = prefix / "share/cufault/reports"
+    done = execute(prefix / "bin/cufault", "report", "a.json", "-o", "-", env=without_gpu(PATH=""))
+    assert f"pip install '{package}'" in done.stderr
+    assert (package / "pyproject.toml").is_file()
+    assert list(package.glob("cufault_report/templates/*.html"))
+    assert not list(package.rglob("*.json"))
+
+
 def test_no_stand_in_driver_is_where_a_loader_looks(prefix):
     assert {path.relative_to(prefix).parts[0] for path in prefix.rglob("libcuda*")} == {"libexec"}
 

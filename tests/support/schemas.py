@@ -2,6 +2,7 @@ import json
 
 import jsonschema
 from programs import SOURCE
+from referencing import Registry, Resource
 
 
 def closed(schema):
@@ -14,5 +15,9 @@ def closed(schema):
 
 def validate(document):
     """Readers must accept unknown members, but all that cufault writes must be in its schema."""
-    schema = json.loads((SOURCE / f"docs/schemas/{document['format']}.schema.json").read_text())
-    jsonschema.validate(document, closed(schema))
+    registry = Registry().with_resources(
+        (path.name, Resource.from_contents(closed(json.loads(path.read_text()))))
+        for path in SOURCE.glob("docs/schemas/*.json")
+    )
+    schema = registry.contents(f"{document['format']}.schema.json")
+    jsonschema.validate(document, schema, registry=registry)

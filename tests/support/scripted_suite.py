@@ -31,6 +31,7 @@ def describe_gpu():
         return
     gpu |= {"device_count": len(visible), "name": "Scripted", "uuid": f"GPU-{visible[0]}"}
     gpu |= {"capability": 90, "memory": 2**36} | script.get("gpu", {})
+    gpu |= script.get(f"gpu_{visible[0]}", {}) if len(visible) == 1 else {}
     if "fault" in earlier:
         time.sleep(script.get("check_seconds", 0))
         gpu |= script.get("gpu_afterwards", {})
@@ -47,7 +48,7 @@ def try_case(behaviour):
             if log.read_text().count("health") > 1:
                 break
             time.sleep(0.01)
-    if behaviour == "hangs":
+    if behaviour == "hangs" or behaviour == f"hangs_on_{os.environ.get('CUDA_VISIBLE_DEVICES')}":
         time.sleep(120)
     usual = 719 if sys.argv[4] == "sanitizer" else 700
     error = {"differs": 716}.get(behaviour, usual) if request == "fault" else 0

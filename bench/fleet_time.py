@@ -1,0 +1,75 @@
+#!/usr/bin/env python3
+"""Times `cufault fleet` on many copies of one record, each with its own node and GPU.
+
+Example:  bench/fleet_time.py build/bin/cufault reports/baselines/run-h200-driver580-cuda13.0.json
+It exits with 1 if 1,000 records take more than 10 s or 500 MB, or if ten times as many take more
+than ten times either, with a tenth to spare for noise. The copies need 7 GB under TMPDIR.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+FEW, MANY = 1_000, 10_000
+MOST_SECONDS, MOST_MEGABYTES = 10, 500
+MOST_GROWTH = 1.1 * MANY / FEW
+GPUS_A_NODE = 8
+ODD_EVERY = 100
+ROUNDS = 3
+
+
+def write_copies(record: Path, folder: Path, numbers: range) -> None:
+    text = record.read_text()
+    environment = json.loads(text)["environment"]
+    for number in numbers:
+        node, gpu = divmod(number, GPUS_A_NODE)
+        copy = text.replace(f'"host": "{environment["host"]}"', f'"host": "n{node}"', 1)
+        copy = copy.replace(environment["uuid"], f"GPU-{number}", 1)
+        if number % ODD_EVERY == 0:
+            copy = copy.replace("cudaErrorMisalignedAddress", f"error_{number}")
+        (folder / f"run-n{node}-gpu{gpu}.json").write_text(copy)
+
+
+def measure(cufault: Path, folder: Path, records: int) -> tuple[float, float]:
+    """Seconds and megabytes of one run, which must have found just the odd GPUs."""
+    answer = folder / "fleet.json"
+    start = time.monotonic()
+    command = [str(cufault), "fleet", str(folder), "--json", str(answer)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        usage = os.wait4(process.pid, 0)[2]
+    seconds = time.monotonic() - start
+    summary = json.loads(answer.read_text())["summary"]
+    answer.unlink()
+    if (summary["gpus"], summary["bad_gpus"]) != (records, records // ODD_EVERY):
+        sys.exit(f"fleet gave a wrong answer: {summary}")
+    return seconds, usage.ru_maxrss * 1024 / 1e6
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("cufault", type=Path)
+    parser.add_argument("record", type=Path, help="a run of the whole catalogue")
+    arguments = parser.parse_args()
+    figures: dict[int, list[float]] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for start, count in ((0, FEW), (FEW, MANY)):
+            write_copies(arguments.record, Path(scratch), range(start, count))
+            os.sync()
+            rounds = [measure(arguments.cufault, Path(scratch), count) for _ in range(ROUNDS)]
+            figures[count] = [statistics.median(column) for column in zip(*rounds, strict=True)]
+            print(f"{count:>6} records  {figures[count][0]:6.1f} s  {figures[count][1]:5.0f} MB")
+    seconds, megabytes = figures[FEW]
+    growth = max(many / few for few, many in zip(figures[FEW], figures[MANY], strict=True))
+    return int(seconds > MOST_SECONDS or megabytes > MOST_MEGABYTES or growth > MOST_GROWTH)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

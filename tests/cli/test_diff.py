@@ -1,0 +1,273 @@
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+from programs import CUFAULT, environment, execute, run
+from records import (
+    ASSERT,
+    LAUNCH,
+    ROUND_TRIP,
+    WINDOW,
+    accept,
+    bench_record,
+    diff,
+    result,
+    run_record,
+    save,
+    with_observed,
+    with_time,
+    with_verdict,
+    without,
+)
+
+
+def kinds(answer):
+    return [(change["kind"], change["case"]) for change in answer["changes"]]
+
+
+def another_error():
+    return with_observed(run_record(), error="cudaErrorInvalidConfiguration", code=9)
+
+
+@pytest.mark.parametrize(
+    ("new", "kind", "verdict"),
+    [
+        (another_error, "error", "changed"),
+        (lambda: with_observed(run_record(), status=7), "error", "changed"),
+        (lambda: with_observed(run_record(), point="sync", step="sync"), "point", "changed"),
+        (lambda: with_observed(run_record(), step="second"), "point", "changed"),
+        (lambda: with_observed(run_record(), sticky=True), "aftermath", "changed"),
+        (lambda: with_verdict(run_record(), "unconfirmed"), "verdict", "changed"),
+        (lambda: with_observed(run_record(), error=None, point="none"), "undetected", "regressed"),
+        (lambda: with_verdict(run_record(), "control_failed"), "failed", "regressed"),
+        (lambda: with_verdict(run_record(), "from_a_later_release"), "failed", "regressed"),
+        (lambda: with_verdict(run_record(), "skip"), "skipped", "regressed"),
+        (lambda: without(run_record()), "missing", "regressed"),
+    ],
+)
+def test_each_kind_of_change(new, kind, verdict):
+    answer = diff(run_record(), new())
+    assert (answer.exit_code, answer["verdict"], kinds(answer)) == (1, verdict, [(kind, LAUNCH)])
+    assert f"rerun       cufault run {LAUNCH}\n" in answer.text
+
+
+@pytest.mark.parametrize(
+    ("old", "kind"),
+    [
+        (lambda: with_verdict(run_record(), "missed"), "fixed"),
+        (lambda: with_verdict(run_record(), "skip"), "added"),
+        (lambda: without(run_record()), "added"),
+    ],
+)
+def test_a_change_for_the_better_is_still_a_change(old, kind):
+    answer = diff(old(), run_record())
+    assert (answer.exit_code, answer["verdict"], kinds(answer)) == (1, "changed", [(kind, LAUNCH)])
+
+
+def test_what_depends_on_timing_is_no_change():
+    new = with_observed(run_record(), WINDOW, point="launch", step="launch")
+    assert result(new, WINDOW)["expected"]["earliest"] == "launch"
+    result(new, ASSERT)["observed"]["assertion"] |= {"thread": [19, 0, 0], "line": 1}
+    result(new, ASSERT)["seconds"] *= 50
+    new["xids"]["seen"][0]["count"] += 1
+    answer = diff(run_record(), new)
+    assert (answer.exit_code, answer["changes"], answer["environment"]) == (0, [], [])
+    assert answer.text.startswith("same: no change (3 cases compared)\n")
+
+
+def test_another_assert_is_a_change():
+    new = run_record()
+    result(new, ASSERT)["observed"]["assertion"]["condition"] = "0 <= p <= 1"
+    assert kinds(diff(run_record(), new)) == [("error", ASSERT)]
+
+
+def test_a_failure_on_both_sides_is_no_change_but_is_said():
+    answer = diff(*[with_verdict(run_record(), "missed")] * 2)
+    assert (answer["verdict"], answer["warnings"]) == ("same", ["1 case failed on both sides"])
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_an_incomplete_record_is_never_the_same(side):
+    records = [run_record(), run_record()]
+    records[side]["complete"] = False
+    answer = diff(*records)
+    assert (answer.exit_code, kinds(answer)) == (1, [("incomplete", None)])
+
+
+def test_a_stray_xid_is_a_regression():
+    new = run_record()
+    new["xids"]["seen"].append({"xid": 79, "count": 1, "expected": False})
+    answer = diff(run_record(), new)
+    assert (answer["verdict"], answer["changes"][0]["new"]) == ("regressed", "Xid 79 (once)")
+
+
+def test_cases_that_were_not_asked_for_are_counted_and_are_not_lost():
+    new = without(run_record())
+    new["selection"]["globs"] = ["labels"]
+    answer = diff(run_record(), new)
+    assert answer["headline"] == "same: no change (2 cases compared, 1 not selected on one side)"
+    assert kinds(diff(run_record(), without(new, ASSERT))) == [("missing", ASSERT)]
+
+
+def test_a_failure_counts_even_if_the_old_run_did_not_ask_for_the_case():
+    old = without(run_record())
+    old["selection"]["globs"] = ["labels"]
+    assert kinds(diff(old, with_verdict(run_record(), "crash"))) == [("failed", LAUNCH)]
+
+
+def test_records_with_nothing_in_common_are_not_the_same(scripted):
+    suite = scripted({"a": "faults", "b": "faults"})
+    env = environment(CUDA_VISIBLE_DEVICES="0")
+    shards = [run("--suite", suite, "--shard", part, env=env).record for part in ("1/2", "2/2")]
+    answer = diff(*shards)
+    assert (answer.exit_code, answer["verdict"]) == (3, "not_compared")
+
+
+def test_a_gpu_that_was_missing_both_times_is_not_green():
+    record = run_record(gpu=None, uuid=None)
+    record["summary"]["exit_code"] = 3
+    assert diff(record, record).exit_code == 3
+
+
+def test_the_environment_comes_before_the_changes_and_another_build_is_warned_of():
+    new = another_error()
+    new["environment"] |= {"libcuda": "595.1", "driver_dir": "/a b"}
+    new["environment"]["cuda_settings"]["CUDA_CACHE_PATH"] = "/c"
+    assert not any("build" in warning for warning in diff(run_record(), new)["warnings"])
+    new["environment"]["suites"][0]["build"] = "f00d"
+    answer = diff(run_record(), new)
+    names = [fact["name"] for fact in answer["environment"]]
+    assert names == ["libcuda", "driver_dir", "CUDA_CACHE_PATH", "build of catalogue"]
+    order = ["changed:", "-> 595.1", "build differs", "module was not under test", "Another error"]
+    assert sorted(order, key=answer.text.index) == order
+    assert answer["changes"][0]["rerun"].endswith("--driver-dir '/a b'")
+
+
+def test_the_rerun_command_runs_that_case(scripted):
+    env = environment(CUDA_VISIBLE_DEVICES="0,1")
+    flags = ("--detector", "soft", "--device", "1")
+    records = [
+        run("--suite", scripted({"a": way, "b": "faults"}, name="my suite"), *flags, env=env).record
+        for way in ("faults", "differs")
+    ]
+    (change,) = diff(*records)["changes"]
+    again = run(*shlex.split(change["rerun"])[2:], env=env)
+    assert again.verdicts == {"a": "wrong_error"}
+    assert (again.results["a"]["detector"], again.record["environment"]["uuid"]) == (
+        "soft",
+        "GPU-1",
+    )
+
+
+@pytest.mark.parametrize(
+    ("new", "flags", "found"),
+    [
+        ((10.5, 30, 40), [], []),
+        ((12.1, 13, 14), [], []),
+        ((12.2, 13, 14), [], ["slower"]),
+        ((12.2, 13, 14), ["--tolerance", "20"], []),
+        ((11.1, 12, 13), ["--tolerance", "0"], ["slower"]),
+        ((7, 7.5, 8), [], ["faster"]),
+    ],
+)
+def test_times_differ_only_if_their_intervals_lie_apart(new, flags, found):
+    answer = diff(with_time(bench_record(), 9, 10, 11), with_time(bench_record(), *new), *flags)
+    assert kinds(answer) == [(kind, ROUND_TRIP) for kind in found]
+    assert (f"cufault bench {ROUND_TRIP} --suite platform" in answer.text) == bool(found)
+
+
+@pytest.mark.parametrize(
+    ("status", "kind"), [("skip", "skipped"), ("timeout", "failed"), ("measured", "missing")]
+)
+def test_a_benchmark_without_times_is_a_regression(status, kind):
+    new = bench_record()
+    new["results"] = [each for each in new["results"] if each["benchmark"] != ROUND_TRIP]
+    next(each for each in new["benchmarks"] if each["benchmark"] == ROUND_TRIP)["status"] = status
+    answer = diff(bench_record(), new)
+    assert (answer["verdict"], kinds(answer)) == ("regressed", [(kind, ROUND_TRIP)])
+
+
+def test_cases_and_benchmarks_are_not_compared():
+    done = execute(CUFAULT, "diff", save("a.json", run_record()), save("b.json", bench_record()))
+    assert done.returncode == 2
+    assert "'a.json' is a cufault-run and 'b.json' a cufault-bench" in done.stderr
+
+
+ENTRY = {"case": "launch/*", "kind": "error", "old": "InvalidValue", "new": "InvalidConfiguration"}
+
+
+def test_an_accepted_change_is_green_and_still_shown():
+    answer = diff(run_record(), another_error(), *accept(ENTRY))
+    assert (answer.exit_code, answer["verdict"], answer["warnings"]) == (0, "same", [])
+    assert "1 change accepted" in answer["headline"]
+    assert "accepted    Reviewed." in answer.text
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"case": "labels"},
+        {"kind": "point"},
+        {"old": "x"},
+        {"new": "yes"},
+        {"detector": "soft"},
+        {"suite": "z"},
+    ],
+)
+def test_an_entry_accepts_only_what_it_describes(other):
+    answer = diff(run_record(), another_error(), *accept(ENTRY | other))
+    assert answer.exit_code == 1
+    assert "did not occur" in answer["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("flaw", "cause"),
+    [
+        ({"reason": None}, "accepted[0].reason is missing"),
+        ({"reason": " "}, "accepted[0].reason is blank"),
+        ({"kind": "incomplete"}, "accepted[0].kind is none of failed, "),
+        ({"knew": "x"}, "accepted[0] has the member 'knew'"),
+    ],
+)
+def test_a_flawed_entry_is_refused(flaw, cause):
+    done = execute(CUFAULT, "diff", *[save("a.json", run_record())] * 2, *accept(ENTRY | flaw))
+    assert done.returncode == 2
+    assert f"cannot use 'accepted.json': {cause}" in done.stderr
+
+
+def markdown(old, new):
+    done = execute(CUFAULT, "diff", save("a.json", old), save("b.json", new), "--markdown", "-")
+    return done.stdout
+
+
+def test_text_from_a_record_stays_text():
+    hostile = "-<img src=x> | **b** _c_ [d](e) `f` ``` ~~g~~ &lt; \\| www.h.org http://i.org $(j) '"
+    new = with_observed(run_record(driver=hostile + "\n# k\x1b[2J"), error=hostile)
+    old = run_record()
+    for record in (old, new):
+        result(record, LAUNCH)["case"] = hostile
+    tokens = MarkdownIt("gfm-like", {"linkify": False}).parse(markdown(old, new))
+    inline = [child for token in tokens for child in token.children or []]
+    assert {child.type for child in inline} == {"text"}
+    assert {hostile, hostile + " # k\\x1b[2J"} <= {child.content for child in inline}
+    (fence,) = [token for token in tokens if token.type == "fence"]
+    assert shlex.split(fence.content) == ["cufault", "run", "--", hostile]
+    assert "\x1b" not in diff(old, new).text
+
+
+def test_markdown_fits_a_comment_and_says_what_it_left_out():
+    old = run_record()
+    old["results"] += [result(old, LAUNCH) | {"case": f"many/{n}"} for n in range(1000)]
+    page = markdown(old, run_record())
+    assert page.startswith("## regressed: 1000 regressions")
+    assert len(page) < 65536
+    assert page.count("| many/") + int(re.search(r"leaves out (\d+) rows", page)[1]) == 1000
+
+
+@pytest.mark.parametrize("flag", ["--json", "--markdown"])
+def test_an_input_is_never_overwritten(flag):
+    before = Path(save("a.json", run_record())).read_text()
+    assert execute(CUFAULT, "diff", "a.json", "a.json", flag, "./a.json").returncode == 2
+    assert Path("a.json").read_text() == before

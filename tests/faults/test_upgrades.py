@@ -1,0 +1,65 @@
+"""What the kept records say of two toolkits and two drivers."""
+
+import json
+
+import pytest
+from catalogue import DRIVERS
+from programs import CUFAULT, SOURCE, execute, run
+from records import BASELINES, ask
+from schemas import validate
+
+
+def path(name, driver=580, runtime="13.0", suffix=""):
+    return BASELINES / f"{name}-h200-driver{driver}-cuda{runtime}{suffix}.json"
+
+
+@pytest.mark.parametrize("name", ["run", "platform"])
+def test_two_runs_of_one_build_show_no_change(name):
+    answer = ask("diff", path(name), path(name, suffix="-again"))
+    assert answer["old"]["started"] != answer["new"]["started"]
+    assert (answer["verdict"], answer["environment"], answer["warnings"]) == ("same", [], [])
+
+
+def test_runtime_13_changed_the_code_of_a_bad_launch_configuration():
+    answer = ask("diff", path("run", runtime="12.9"), path("run"))
+    assert (answer["verdict"], {each["kind"] for each in answer["changes"]}) == (
+        "changed",
+        {"error"},
+    )
+    (change,) = [each for each in answer["changes"] if each["case"] == "launch/block_too_large"]
+    assert change["old"].startswith("cudaErrorInvalidConfiguration at launch")
+    assert change["new"].startswith("cudaErrorInvalidValue at launch")
+    assert "build differs" in answer["warnings"][0]
+
+
+def test_the_example_accepts_just_those_changes():
+    accepted = SOURCE / "examples/accepted-cuda13.json"
+    answer = ask("diff", path("run", runtime="12.9"), path("run"), "--accept", accepted)
+    assert (answer.exit_code, len(answer["warnings"])) == (0, 1)
+    assert accepted.read_text() in (SOURCE / "docs/diff.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("page", "old", "new"),
+    [
+        ("driver-upgrade", path("run"), path("run", driver=595)),
+        ("diff", path("run", runtime="12.9"), path("run")),
+    ],
+    ids=["driver", "toolkit"],
+)
+def test_the_docs_show_the_real_diff(page, old, new):
+    start = execute(CUFAULT, "diff", old, new).stdout.splitlines(keepends=True)[:17]
+    assert "".join(start) in (SOURCE / f"docs/{page}.md").read_text()
+
+
+def test_the_quiet_cases_left_no_xid():
+    record = json.loads(path("quiet").read_text())
+    validate(record)
+    assert record["xids"] == {"source": "nvml", "seen": []}
+    assert (record["complete"], record["summary"]["exit_code"]) == (True, 0)
+
+
+def test_the_catalogue_names_its_compiler_and_the_library_that_it_really_loaded():
+    facts = run("init/no_driver", "--driver-dir", DRIVERS / "stub").record["environment"]
+    assert facts["libcuda_path"] == str((DRIVERS / "stub/libcuda.so.1").resolve())
+    assert facts["compiler"].startswith(f"nvcc {facts['runtime']}.")

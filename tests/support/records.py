@@ -1,0 +1,102 @@
+"""Small records for the tests of `diff` and `fleet`, cut from real ones and then changed."""
+
+import copy
+import functools
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from programs import CUFAULT, SOURCE, execute
+from schemas import validate
+
+BASELINES = SOURCE / "reports/baselines"
+LAUNCH, ASSERT, WINDOW = (
+    "launch/block_too_large",
+    "labels/one_based",
+    "labels/boxes_as_width_and_height",
+)
+ROUND_TRIP = "launch/round_trip"
+
+
+@functools.cache
+def _baseline(name):
+    return json.loads((BASELINES / f"{name}-h200-driver580-cuda13.0.json").read_text())
+
+
+def run_record(**environment):
+    whole = _baseline("run")
+    kept = [each for each in whole["results"] if each["case"] in (LAUNCH, ASSERT, WINDOW)]
+    record = copy.deepcopy(whole | {"results": kept, "matrix": []})
+    record["environment"] |= environment
+    return record
+
+
+def bench_record(**environment):
+    record = copy.deepcopy(_baseline("platform"))
+    record["environment"] |= environment
+    return record
+
+
+def result(record, case):
+    return next(each for each in record["results"] if each["case"] == case)
+
+
+def with_observed(record, case=LAUNCH, **observed):
+    result(record, case)["observed"] |= observed
+    return record
+
+
+def with_verdict(record, verdict, case=LAUNCH):
+    result(record, case).update(verdict=verdict, reason="so it goes")
+    if verdict == "skip":
+        result(record, case)["observed"] = None
+    return record
+
+
+def without(record, case=LAUNCH):
+    record["results"].remove(result(record, case))
+    return record
+
+
+def with_time(record, low, median, high, benchmark=ROUND_TRIP):
+    for each in record["results"]:
+        if each["benchmark"] == benchmark:
+            each["microseconds"] = median
+            each["microseconds_interval"] = {"low": low, "median": median, "high": high}
+    return record
+
+
+def save(path, document):
+    Path(path).parent.mkdir(exist_ok=True)
+    Path(path).write_text(json.dumps(document, indent=1))
+    return path
+
+
+def accept(*entries):
+    entries = [{"reason": "Reviewed."} | entry for entry in entries]
+    return "--accept", save("accepted.json", {"accepted": entries})
+
+
+@dataclass
+class Answer:
+    exit_code: int
+    text: str
+    document: dict
+
+    def __getitem__(self, member):
+        return self.document[member]
+
+
+def ask(command, *arguments):
+    """Runs `diff` or `fleet`, and holds its JSON to the schema and to its text."""
+    done = execute(CUFAULT, command, *arguments, "--json", "-")
+    assert done.stdout, done.stderr
+    document = json.loads(done.stdout)
+    validate(document)
+    assert document["exit_code"] == done.returncode
+    assert done.stderr.startswith(document["verdict"].replace("_", " ") + ":")
+    return Answer(done.returncode, done.stderr, document)
+
+
+def diff(old, new, *arguments):
+    return ask("diff", save("old.json", old), save("new.json", new), *arguments)
