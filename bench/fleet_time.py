@@ -3,7 +3,7 @@
 
 Example:  bench/fleet_time.py build/bin/cufault reports/baselines/run-h200-driver580-cuda13.0.json
 It exits with 1 if 1,000 records take more than 10 s or 500 MB, or if ten times as many take more
-than ten times either, with a tenth to spare for noise. The copies need 7 GB under TMPDIR.
+than ten times either, with a tenth to spare for noise. The copies need 7.5 GB under TMPDIR.
 """
 
 import argparse
@@ -24,10 +24,11 @@ ODD_EVERY = 100
 ROUNDS = 3
 
 
-def write_copies(record: Path, folder: Path, numbers: range) -> None:
+def write_copies(record: Path, folder: Path, count: int) -> None:
+    folder.mkdir()
     text = record.read_text()
     environment = json.loads(text)["environment"]
-    for number in numbers:
+    for number in range(count):
         node, gpu = divmod(number, GPUS_A_NODE)
         copy = text.replace(f'"host": "{environment["host"]}"', f'"host": "n{node}"', 1)
         copy = copy.replace(environment["uuid"], f"GPU-{number}", 1)
@@ -58,14 +59,22 @@ def main() -> int:
     parser.add_argument("cufault", type=Path)
     parser.add_argument("record", type=Path, help="a run of the whole catalogue")
     arguments = parser.parse_args()
-    figures: dict[int, list[float]] = {}
     with tempfile.TemporaryDirectory() as scratch:
-        for start, count in ((0, FEW), (FEW, MANY)):
-            write_copies(arguments.record, Path(scratch), range(start, count))
-            os.sync()
-            rounds = [measure(arguments.cufault, Path(scratch), count) for _ in range(ROUNDS)]
-            figures[count] = [statistics.median(column) for column in zip(*rounds, strict=True)]
-            print(f"{count:>6} records  {figures[count][0]:6.1f} s  {figures[count][1]:5.0f} MB")
+        folders = {count: Path(scratch, str(count)) for count in (FEW, MANY)}
+        for count, folder in folders.items():
+            write_copies(arguments.record, folder, count)
+        os.sync()
+        # The sizes take turns, so that a machine whose speed drifts favours neither.
+        rounds = [
+            {count: measure(arguments.cufault, folder, count) for count, folder in folders.items()}
+            for _ in range(ROUNDS)
+        ]
+    figures = {
+        count: [statistics.median(each[count][column] for each in rounds) for column in (0, 1)]
+        for count in folders
+    }
+    for count, (seconds, megabytes) in figures.items():
+        print(f"{count:>6} records  {seconds:6.1f} s  {megabytes:5.0f} MB")
     seconds, megabytes = figures[FEW]
     growth = max(many / few for few, many in zip(figures[FEW], figures[MANY], strict=True))
     return int(seconds > MOST_SECONDS or megabytes > MOST_MEGABYTES or growth > MOST_GROWTH)

@@ -10,8 +10,6 @@
 namespace cufault::cli {
 namespace {
 
-constexpr int usual_tolerance = 10;
-
 struct DiffFlags {
   std::string before;
   std::string after;
@@ -47,7 +45,7 @@ Subcommand add_diff(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("diff", "Show what changed between two records");
   command.add_option("OLD", flags->before, "A record of run or bench")->required();
   command.add_option("NEW", flags->after, "A later record of the same command")->required();
-  add_leeway_options(command, flags->leeway, usual_tolerance);
+  add_leeway_options(command, flags->leeway);
   add_json_option(command, flags->json);
   option_adder(command)("--markdown", "FILE", flags->markdown,
                         "Write Markdown to FILE; - is standard output");

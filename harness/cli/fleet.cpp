@@ -12,12 +12,9 @@
 namespace cufault::cli {
 namespace {
 
-// Wider than diff's: here a false alarm has as many chances as there are GPUs.
-constexpr int usual_tolerance = 25;
-
 struct FleetFlags {
   std::vector<std::string> records;
-  std::optional<std::string> baseline;
+  std::vector<std::string> baselines;
   std::optional<std::string> driver;
   std::optional<std::string> nodes;
   std::optional<std::string> max_age;
@@ -25,14 +22,23 @@ struct FleetFlags {
   std::optional<std::string> json;
 };
 
-FleetRecords read_baseline(const std::string& path) {
-  FleetRecords baseline = read_fleet({path});
+FleetRecords read_baseline(const std::vector<std::string>& paths) {
+  FleetRecords baseline = read_fleet(paths);
   if (baseline.records.empty()) {
     throw Refusal(exit_code::usage,
-                  concat("--baseline '", path, "' has no record",
+                  concat("--baseline '", first_few(paths), "' has no record",
                          baseline.unread.empty() ? "" : ": " + baseline.unread.front().message));
   }
   return baseline;
+}
+
+/// One that is absent among others is a node that wrote nothing. All absent is a typing error.
+void refuse_if_none_exists(const std::vector<std::string>& paths) {
+  std::error_code absent;
+  if (std::ranges::none_of(paths,
+                           [&](auto& path) { return std::filesystem::exists(path, absent); })) {
+    throw UnusableFile(paths.front(), "there is no such file or folder");
+  }
 }
 
 FleetRules to_rules(const FleetFlags& flags) {
@@ -52,8 +58,8 @@ FleetRules to_rules(const FleetFlags& flags) {
   if (flags.nodes) {
     rules.nodes = read_node_list(*flags.nodes);
   }
-  if (flags.baseline) {
-    rules.baseline = read_baseline(*flags.baseline);
+  if (!flags.baselines.empty()) {
+    rules.baseline = read_baseline(flags.baselines);
   }
   return rules;
 }
@@ -69,6 +75,7 @@ std::vector<std::string> paths_in(const FleetRecords& fleet) {
 
 int fleet_command(const FleetFlags& flags) {
   refuse_overwriting(flags.json, {flags.nodes.value_or(""), flags.leeway.accept.value_or("")});
+  refuse_if_none_exists(flags.records);
   const auto json = open_output(flags.json);
   FleetRules rules = to_rules(flags);
   FleetRecords records = read_fleet(flags.records);
@@ -94,11 +101,12 @@ Subcommand add_fleet(CLI::App& app) {
   const auto option = option_adder(command);
   command.add_option("RECORD", flags->records, "Records of run and bench, or folders of them")
       ->required();
-  option("--baseline", "DIR", flags->baseline, "Earlier records of the same GPUs");
+  option("--baseline", "DIR", flags->baselines, "Earlier records of the same GPUs; may be repeated")
+      ->allow_extra_args(false);
   option("--expect-driver", "VERSION", flags->driver, "The driver that every node must have");
   option("--nodes", "FILE", flags->nodes, "The nodes that must have records, one a line");
   option("--max-age", "HOURS", flags->max_age, "An older record is stale");
-  add_leeway_options(command, flags->leeway, usual_tolerance);
+  add_leeway_options(command, flags->leeway);
   add_json_option(command, flags->json);
   command.footer(R"(Examples:
   cufault fleet records/

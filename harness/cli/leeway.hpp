@@ -14,16 +14,14 @@ namespace cufault::cli {
 
 struct LeewayFlags {
   std::optional<std::string> accept;
-  std::string tolerance;
+  std::string tolerance = "10";
 };
 
-inline void add_leeway_options(CLI::App& command, LeewayFlags& flags, int usual_tolerance) {
+inline void add_leeway_options(CLI::App& command, LeewayFlags& flags) {
   const auto option = option_adder(command);
-  flags.tolerance = concat(usual_tolerance);
   option("--accept", "FILE", flags.accept, "Changes that have been reviewed, each with its reason");
   option("--tolerance", "PCT", flags.tolerance,
-         concat("How far apart two times' intervals may lie (default: ", usual_tolerance, ')')
-             .c_str());
+         "How far apart two times' intervals may lie (default: 10)");
 }
 
 /// Throws a Refusal.

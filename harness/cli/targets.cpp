@@ -22,9 +22,11 @@ std::vector<Target> find_targets(const TargetFlags& flags, const fs::path& suite
     }
     return {target};
   }
+  target.devices = count_devices(suite, target, stop);
   std::vector<Target> targets;
-  for (const std::string& device : all_devices(suite, target, stop)) {
-    targets.push_back({device, target.driver_dir});
+  while (targets.size() < target.devices) {
+    target.device = concat(targets.size());
+    targets.push_back(target);
   }
   return targets;
 }
@@ -44,6 +46,9 @@ std::optional<std::string> output_path(const std::optional<std::string>& path,
                "'"));
   }
   fs::path file = is_folder ? fs::path(*path) / usual_name : fs::path(*path);
+  if (!file.has_extension()) {
+    file += fs::path(usual_name).extension();
+  }
   std::string node = node_name();
   std::ranges::replace(node, '/', '_');
   return file.replace_filename(concat(file.stem().string(), '-', node, "-gpu",
@@ -59,10 +64,7 @@ int test_each_target(std::size_t count, StopFlag& stop,
   std::vector<std::string> codes;
   for (std::size_t index = 0; index < count && !stop.raised(); ++index) {
     std::cout << "== GPU " << index << " (" << index + 1 << " of " << count << ")\n" << std::flush;
-    // A GPU may vanish between being counted and being tested.
-    const int code = index == 0
-                         ? test(index)
-                         : report_refusals("cufault", std::cerr, [&] { return test(index); });
+    const int code = test(index);
     std::cout << '\n';
     codes.push_back(concat("GPU ", index, ": ", code));
     worst = exit_code::worse(worst, code);

@@ -1,10 +1,12 @@
 cufault_add_library(compare
   accepted.cpp
+  caveats.cpp
   change.cpp
   diff.cpp
   fleet.cpp
   fleet_history.cpp
   fleet_peers.cpp
+  fleet_records.cpp
   fleet_roster.cpp
   json.cpp
   json_reading.cpp

@@ -61,7 +61,8 @@ bool matches(const Acceptance& entry, const Change& change) {
   return change.key && change.kind == entry.kind && matches_glob(entry.glob, change.key->name) &&
          is(entry.suite, change.key->suite) && is(entry.detector, change.key->way) &&
          change.before.find(entry.before) != std::string::npos &&
-         change.after.find(entry.after) != std::string::npos;
+         (change.has_more ? change.after == entry.after
+                          : change.after.find(entry.after) != std::string::npos);
 }
 
 }  // namespace
@@ -90,6 +91,16 @@ void accept(std::vector<Change>& changes, std::vector<Acceptance>& acceptances) 
       }
     }
   }
+}
+
+bool accept_failure(const StoredResult& result, std::vector<Acceptance>& acceptances) {
+  bool accepted = false;
+  for (Acceptance& entry : acceptances) {
+    if (matches(entry, {ChangeKind::failed, result.key, entry.before, describe(result)})) {
+      accepted = entry.used = true;
+    }
+  }
+  return accepted;
 }
 
 std::vector<std::string> warn_of_unused(const std::vector<Acceptance>& acceptances) {

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <set>
 
 #include <cufault/compare/diff.hpp>
 #include <cufault/model/exit_code.hpp>
@@ -8,70 +7,16 @@
 namespace cufault {
 namespace {
 
-/// Without their counts, which depend on timing.
-std::string xid_numbers(const Xids& xids) {
-  std::vector<std::string> numbers(xids.seen.size());
-  std::ranges::transform(xids.seen, numbers.begin(), [](auto seen) { return concat(seen.xid); });
-  return numbers.empty() && xids.source != XidSource::unknown ? "none" : join(numbers, ", ");
-}
-
-std::string build_of(const StoredRecord& record, const std::string& suite) {
-  constexpr std::size_t enough_digits = 12;
-  const auto found = record.suites.find(suite);
-  return found == record.suites.end() ? "" : found->second.build.substr(0, enough_digits);
-}
-
-std::vector<FactChange> compare_environments(const StoredRecord& before,
-                                             const StoredRecord& after) {
-  std::vector<std::string> names(fact_names.begin(), fact_names.end());
-  std::set<std::string> settings;
-  for (const StoredRecord* record : {&before, &after}) {
-    for (const auto& [name, value] : record->facts) {
-      if (name.starts_with("CUDA_")) {
-        settings.insert(name);
-      }
-    }
+std::vector<std::string> warnings_about(const StoredRecord& before, const StoredRecord& after,
+                                        const ResultChanges& found) {
+  std::vector<std::string> warnings = caveats_of(before, after, found);
+  std::ranges::move(caveats_of(after), std::back_inserter(warnings));
+  if (found.still_failing > 0) {
+    warnings.push_back(
+        concat(count_of(found.still_failing, noun_for(after.format)), " failed on both sides"));
   }
-  names.insert(names.end(), settings.begin(), settings.end());
-  std::vector<FactChange> facts(names.size());
-  std::ranges::transform(names, facts.begin(), [&](const std::string& name) {
-    return FactChange{name, before.fact(name), after.fact(name)};
-  });
-  for (const auto& [name, suite] : after.suites) {
-    facts.push_back({"build of " + name, build_of(before, name), build_of(after, name)});
-  }
-  facts.push_back({"selection", describe(before.selection), describe(after.selection)});
-  facts.push_back({"xids", xid_numbers(before.xids), xid_numbers(after.xids)});
-  std::erase_if(facts, [](const FactChange& fact) { return fact.before == fact.after; });
-  return facts;
-}
-
-bool builds_differ(const StoredRecord& before, const StoredRecord& after) {
-  const auto differs = [](const std::string& one, const std::string& other) {
-    return !one.empty() && !other.empty() && one != other;
-  };
-  return differs(before.fact("runtime"), after.fact("runtime")) ||
-         differs(before.fact("cufault"), after.fact("cufault")) ||
-         std::ranges::any_of(after.suites, [&](const auto& suite) {
-           return differs(build_of(before, suite.first), build_of(after, suite.first));
-         });
-}
-
-std::vector<std::string> warnings_about(const StoredRecord& before, const StoredRecord& after) {
-  std::vector<std::string> warnings;
-  if (builds_differ(before, after)) {
-    warnings.emplace_back(
-        "the suite's build differs, so a change may be its doing and not the driver's");
-  }
-  if (!after.fact("driver_dir").empty() || !before.fact("driver_dir").empty()) {
-    warnings.emplace_back(driver_dir_caveat);
-  }
-  if (before.fact("gpu") != after.fact("gpu")) {
-    warnings.emplace_back("the records are not of the same model of GPU");
-  } else if (after.fact("gpu").empty()) {
-    warnings.emplace_back("neither record was made on a GPU");
-  } else if (after.format == Format::bench && before.fact("uuid") != after.fact("uuid")) {
-    warnings.emplace_back("the times are of two different GPUs");
+  if (after.complete && after.exit_code != exit_code::ok && !after.reason.empty()) {
+    warnings.push_back(concat("the new run ended in exit ", after.exit_code, ": ", after.reason));
   }
   return warnings;
 }
@@ -122,10 +67,10 @@ void conclude(Diff& diff) {
     set(DiffVerdict::same, exit_code::ok,
         accepted > 0 ? "same: no change but those accepted" : "same: no change");
   }
-  diff.headline += concat(
-      " (", count_of(diff.compared, noun_for(diff.after.format)), " compared",
-      accepted > 0 ? concat(", ", count_of(accepted, "change"), " accepted") : "",
-      diff.left_out > 0 ? concat(", ", diff.left_out, " not selected on one side") : "", ')');
+  diff.headline +=
+      concat(" (", count_of(diff.compared, noun_for(diff.after.format)), " compared",
+             accepted > 0 ? concat(", ", count_of(accepted, "change"), " accepted") : "",
+             diff.left_out > 0 ? concat(", ", diff.left_out, " left out") : "", ')');
 }
 
 }  // namespace
@@ -145,11 +90,7 @@ Diff diff_records(const StoredRecord& before, const StoredRecord& after, Leeway 
   diff.environment = compare_environments(before, after);
   diff.changes = changes_of_whole_run(before, after);
   std::ranges::move(found.changes, std::back_inserter(diff.changes));
-  diff.warnings = warnings_about(before, after);
-  if (found.still_failing > 0) {
-    diff.warnings.push_back(
-        concat(count_of(found.still_failing, noun_for(after.format)), " failed on both sides"));
-  }
+  diff.warnings = warnings_about(before, after, found);
   std::ranges::move(warn_of_unused(leeway.acceptances), std::back_inserter(diff.warnings));
   conclude(diff);
   return diff;

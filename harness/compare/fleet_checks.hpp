@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <cufault/compare/fleet.hpp>
+#include <cufault/model/text.hpp>
 
 // The stages of judge_fleet(). Each adds its problems to the fleet's nodes and GPUs.
 
@@ -24,6 +25,10 @@ inline const StoredRecord* complete_record(const FleetGpu& gpu, Format format) {
   return found != gpu.records.end() && found->second.complete ? &found->second : nullptr;
 }
 
+inline Problem missing_record(Format format) {
+  return {ProblemKind::missing_record, concat("it has no ", name_of(format), " record")};
+}
+
 /// Files each record under its node and GPU. `listed` says how nodes' names are spelt.
 Fleet take_roster(FleetRecords records, const NodeList& listed);
 
@@ -33,11 +38,11 @@ void call_roll(Fleet& fleet, const NodeList& listed);
 /// Groups the GPUs by behaviour, and finds those that are odd or slow among their model.
 void compare_with_peers(Fleet& fleet, double tolerance_percent);
 
-/// The failures of each record that a reviewer has accepted.
-using AcceptedFailures = std::map<const StoredRecord*, std::vector<ResultKey>>;
-
 /// Compares each GPU with itself in `past`. If `nodes` is given, only those must still be there.
-AcceptedFailures compare_with_past(Fleet& fleet, const Fleet& past,
-                                   const std::optional<NodeList>& nodes, Leeway& leeway);
+void compare_with_past(Fleet& fleet, const Fleet& past, const std::optional<NodeList>& nodes,
+                       Leeway& leeway);
+
+/// Looks at each record by itself: its failures, its driver and its age.
+void check_records(Fleet& fleet, FleetRules& rules);
 
 }  // namespace cufault

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include <fmt/format.h>
@@ -10,14 +11,24 @@
 namespace cufault {
 namespace {
 
+/// A record's results by key, since two runs may have named their suites in another order.
+using Behaviour = std::vector<const StoredResult*>;
+
+Behaviour behaviour_in(const StoredResults& results) {
+  Behaviour behaviour(results.size());
+  std::ranges::transform(results, behaviour.begin(),
+                         [](const StoredResult& each) { return &each; });
+  std::ranges::sort(behaviour, {}, &StoredResult::key);
+  return behaviour;
+}
+
 /// Leaves out the reasons, which may hold such things as the free memory.
-struct ByBehaviour {
-  bool operator()(const StoredResults* left, const StoredResults* right) const {
-    const auto behaviour = [](const StoredResult& result) {
-      return std::tie(result.key, result.verdict, result.outcome);
+struct ByOutcome {
+  bool operator()(const Behaviour& left, const Behaviour& right) const {
+    const auto outcome = [](const StoredResult* result) {
+      return std::tie(result->key, result->verdict, result->outcome);
     };
-    return left != right &&
-           std::ranges::lexicographical_compare(*left, *right, {}, behaviour, behaviour);
+    return left != right && std::ranges::lexicographical_compare(left, right, {}, outcome, outcome);
   }
 };
 
@@ -57,7 +68,11 @@ std::string why_odd(const Group& group, const Group& first) {
 
 void add_groups(Fleet& fleet, const std::string& model, const std::string& selection,
                 std::vector<Members> cohort) {
-  std::ranges::stable_sort(cohort, std::greater<>(), standing);
+  // Groups that stand alike go by their first record's name, so that labels do not depend on luck.
+  std::ranges::sort(cohort, [](const Members& left, const Members& right) {
+    return std::pair(standing(right), run_of(left).path) <
+           std::pair(standing(left), run_of(right).path);
+  });
   const std::size_t first = fleet.groups.size();
   const bool has_usual = cohort.size() == 1 || standing(cohort[0]) != standing(cohort[1]);
   for (const Members& members : cohort) {
@@ -79,13 +94,25 @@ void add_groups(Fleet& fleet, const std::string& model, const std::string& selec
   }
 }
 
+void warn_of_several_selections(Fleet& fleet) {
+  std::map<std::string, std::set<std::string>> selections;
+  for (const Group& group : fleet.groups) {
+    selections[group.model].insert(group.selection);
+  }
+  for (const auto& [model, chosen] : selections) {
+    if (chosen.size() > 1) {
+      fleet.warnings.push_back(
+          concat("the ", model, " ran ", chosen.size(),
+                 " different selections, which are not compared with each other"));
+    }
+  }
+}
+
 void group_by_behaviour(Fleet& fleet) {
-  std::map<std::pair<std::string, std::string>,
-           std::map<const StoredResults*, Members, ByBehaviour>>
-      cohorts;
+  std::map<std::pair<std::string, std::string>, std::map<Behaviour, Members, ByOutcome>> cohorts;
   for_each_gpu(fleet, [&](FleetGpu& gpu) {
     if (const StoredRecord* run = complete_record(gpu, Format::run)) {
-      cohorts[{gpu.model, describe(run->selection)}][run->results.get()].push_back(&gpu);
+      cohorts[{gpu.model, describe(run->selection)}][behaviour_in(*run->results)].push_back(&gpu);
     }
   });
   for (auto& [key, groups] : cohorts) {
@@ -95,6 +122,7 @@ void group_by_behaviour(Fleet& fleet) {
     }
     add_groups(fleet, key.first, key.second, std::move(cohort));
   }
+  warn_of_several_selections(fleet);
 }
 
 void find_slow_gpus(Fleet& fleet, double tolerance_percent) {
@@ -102,6 +130,9 @@ void find_slow_gpus(Fleet& fleet, double tolerance_percent) {
   std::map<std::pair<std::string, ResultKey>, std::vector<Timed>> by_model;
   for_each_gpu(fleet, [&](FleetGpu& gpu) {
     if (const StoredRecord* bench = complete_record(gpu, Format::bench)) {
+      if (std::ranges::any_of(*bench->results, &StoredResult::skipped)) {
+        gpu.caveats.emplace_back("some benchmarks were skipped");
+      }
       for (const Timing& timing : bench->timings) {
         by_model[{gpu.model, timing.key}].emplace_back(timing.microseconds, &gpu);
       }
@@ -135,8 +166,7 @@ void find_missing_records(Fleet& fleet) {
   for_each_gpu(fleet, [&](FleetGpu& gpu) {
     for (const auto& [format, count] : having) {
       if (2 * count >= gpus && !gpu.records.contains(format)) {
-        gpu.problems.push_back({ProblemKind::missing_record,
-                                concat("it has no ", name_of(format), " record, as others have")});
+        gpu.problems.push_back(missing_record(format));
       }
     }
   });
@@ -146,7 +176,9 @@ void find_missing_records(Fleet& fleet) {
 
 void compare_with_peers(Fleet& fleet, double tolerance_percent) {
   group_by_behaviour(fleet);
-  find_slow_gpus(fleet, tolerance_percent);
+  // Two sound GPUs differ more, by their slots and their hosts, than one does from itself.
+  constexpr double least_between_gpus = 25;
+  find_slow_gpus(fleet, std::max(tolerance_percent, least_between_gpus));
   find_missing_records(fleet);
 }
 

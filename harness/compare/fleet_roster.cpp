@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include <cufault/model/text.hpp>
 
@@ -43,12 +45,42 @@ std::string node_in_file_name(const std::filesystem::path& path) {
 }
 
 std::string driver_of(const StoredRecord& record) {
-  for (const char* const name : {"libcuda", "kernel_module", "driver"}) {
-    if (std::string version = record.fact(name); !version.empty()) {
-      return version;
+  const std::string library = record.fact("libcuda");
+  const std::string module = record.module_version();
+  if (library.empty() || module.empty() || library == module) {
+    return std::max(library, module);
+  }
+  return concat(library, " over module ", module);
+}
+
+Problem too_few(std::size_t found, std::size_t gpus) {
+  return {ProblemKind::missing_gpu, concat("it has records of ", found, " of its ", gpus, " GPUs")};
+}
+
+/// Holds a node to the count of GPUs in its newest record. A GPU that has vanished since an earlier
+/// round would otherwise live on in the file that the round left.
+void check_count(FleetNode& node) {
+  const StoredRecord* newest = nullptr;
+  for (const auto& [uuid, gpu] : node.gpus) {
+    for (const auto& [format, record] : gpu.records) {
+      if (record.devices && (newest == nullptr || record.started > newest->started)) {
+        newest = &record;
+      }
     }
   }
-  return "";
+  const int count = newest == nullptr ? 0 : newest->devices.value_or(0);
+  if (std::cmp_less(node.gpus.size(), count)) {
+    node.problems.push_back(too_few(node.gpus.size(), static_cast<std::size_t>(count)));
+  }
+  for (auto& [uuid, gpu] : node.gpus) {
+    for (const auto& [format, record] : gpu.records) {
+      if (record.devices && record.devices != count) {
+        gpu.problems.push_back(
+            {ProblemKind::stale, concat("it is of a round with ", *record.devices,
+                                        " GPUs, and the newest had ", count)});
+      }
+    }
+  }
 }
 
 void file_under(FleetNode& node, StoredRecord record) {
@@ -84,6 +116,9 @@ Fleet take_roster(FleetRecords records, const NodeList& listed) {
     FleetNode& node = fleet.nodes[host.empty() ? record.path : names.of(host)];
     file_under(node, std::move(record));
   }
+  for (auto& [name, node] : fleet.nodes) {
+    check_count(node);
+  }
   for (const auto& [path, message] : records.unread) {
     fleet.nodes[names.of(node_in_file_name(path))].problems.push_back(
         {ProblemKind::unreadable, message});
@@ -107,10 +142,8 @@ void call_roll(Fleet& fleet, const NodeList& listed) {
     FleetNode& node = place->second;
     if (is_new) {
       node.problems.push_back({ProblemKind::missing_node, "it is listed, but has no record"});
-    } else if (node.gpus.size() < gpus && gpus > 1) {
-      node.problems.push_back(
-          {ProblemKind::missing_gpu,
-           concat("it has records of ", node.gpus.size(), " of its ", gpus, " GPUs")});
+    } else if (!node.gpus.empty() && node.gpus.size() < gpus) {  // With none, it has said why.
+      node.problems.push_back(too_few(node.gpus.size(), gpus));
     }
   }
 }

@@ -34,7 +34,7 @@ Json fact_json(const FactChange& fact) {
 }
 
 Json problem_json(const Problem& problem) {
-  return {{"kind", name_of(problem.kind)}, {"text", problem.text}};
+  return {{"kind", name_of(problem.kind)}, {"text", problem.text}, {"cases", problem.cases}};
 }
 
 Json gpu_json(const std::pair<const std::string, FleetGpu>& entry) {
@@ -64,7 +64,7 @@ Json group_json(const Group& group) {
 }
 
 Json shared_json(const SharedChange& shared) {
-  return {{"gpus", shared.gpus}, {"change", change_json(shared.change)}};
+  return {{"gpus", shared.gpus}, {"nodes", shared.nodes}, {"change", change_json(shared.change)}};
 }
 
 std::string_view verdict_of(const FleetTally& tally) {

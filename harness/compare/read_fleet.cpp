@@ -15,11 +15,6 @@ namespace fs = std::filesystem;
 
 constexpr int most_threads = 8;
 
-struct Listed {
-  std::string path;
-  bool by_name = false;  ///< As against found in a folder.
-};
-
 std::vector<fs::path> records_in(const fs::path& folder, std::vector<UnreadRecord>& unread) {
   std::vector<fs::path> paths;
   try {
@@ -38,16 +33,17 @@ std::vector<fs::path> records_in(const fs::path& folder, std::vector<UnreadRecor
   return paths;
 }
 
-std::vector<Listed> list_files(const std::vector<std::string>& paths,
-                               std::vector<UnreadRecord>& unread) {
-  std::vector<Listed> files;
+std::vector<std::string> list_files(const std::vector<std::string>& paths,
+                                    std::vector<UnreadRecord>& unread) {
+  std::vector<std::string> files;
   std::set<fs::path> seen;
   std::error_code absent;
   for (const std::string& path : paths) {
-    const bool by_name = !fs::is_directory(path, absent);
-    for (const fs::path& file : by_name ? std::vector{fs::path(path)} : records_in(path, unread)) {
+    const bool is_folder = fs::is_directory(path, absent);
+    for (const fs::path& file :
+         is_folder ? records_in(path, unread) : std::vector{fs::path(path)}) {
       if (seen.insert(fs::absolute(file, absent).lexically_normal()).second) {
-        files.push_back({file, by_name});
+        files.push_back(file);
       }
     }
   }
@@ -78,13 +74,13 @@ struct Reading {
   std::optional<std::string> failure{};
 };
 
-Reading read_one(const Listed& file, ResultPool& pool) {
+Reading read_one(const std::string& path, ResultPool& pool) {
   try {
-    StoredRecord record = read_record(file.path);
+    StoredRecord record = read_record(path);
     record.results = pool.share(record.results);
     return {.record = std::move(record)};
-  } catch (const NotARecord& error) {
-    return file.by_name ? Reading{.failure = error.what()} : Reading{};
+  } catch (const NotARecord&) {
+    return {};
   } catch (const UnusableFile& error) {
     return {.failure = error.what()};
   }
@@ -94,7 +90,7 @@ Reading read_one(const Listed& file, ResultPool& pool) {
 
 FleetRecords read_fleet(const std::vector<std::string>& paths) {
   FleetRecords fleet;
-  const std::vector<Listed> files = list_files(paths, fleet.unread);
+  const std::vector<std::string> files = list_files(paths, fleet.unread);
   std::vector<Reading> readings(files.size());
   ResultPool pool;
   std::atomic<std::size_t> next{0};
@@ -114,7 +110,7 @@ FleetRecords read_fleet(const std::vector<std::string>& paths) {
     if (record) {
       fleet.records.push_back(std::move(*record));
     } else if (failure) {
-      fleet.unread.push_back({files[index].path, *failure});
+      fleet.unread.push_back({files[index], *failure});
     }
   }
   return fleet;

@@ -22,7 +22,8 @@ Format format_of(const nlohmann::json& document, const std::string& path) {
     const std::string cause =
         concat("it is not a record of cufault run or bench: ",
                says ? concat("its format is '", name, "'") : "it has no format");
-    if (name == "cufault-diff" || name == "cufault-fleet") {
+    if (name == "cufault-diff" || name == "cufault-fleet" ||
+        (!says && document.contains("accepted"))) {
       throw NotARecord(path, cause);
     }
     throw std::runtime_error(cause);
@@ -72,6 +73,9 @@ void read_environment(const JsonView& environment, StoredRecord& record) {
       record.facts[name] = environment[name].scalar();
     }
   }
+  if (environment["devices"].present()) {
+    record.devices = environment["devices"].integer();
+  }
   const JsonView settings = environment["cuda_settings"];
   for (const std::string& name : settings.member_names()) {
     if (name.starts_with("CUDA_")) {
@@ -108,6 +112,8 @@ StoredRecord record_of(const nlohmann::json& document, const std::string& path) 
     record.exit_code = summary["exit_code"].integer();
     record.reason = summary["reason"].text_or_empty();
   }
+  // Such a run reached its end, but with cases that the harness could not judge.
+  record.complete = record.complete && record.exit_code != exit_code::unwell;
   record.selection = selection_of(root["selection"]);
   read_environment(root["environment"], record);
   record.xids = xids_of(root["xids"]);

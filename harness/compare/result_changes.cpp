@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include <fmt/format.h>
 
@@ -47,6 +48,12 @@ std::set<ResultKey> left_out_by(const StoredSelection& selection, const StoredRe
   return left_out;
 }
 
+/// Other shards run what a shard leaves out, but nothing runs what a glob does.
+StoredSelection without_shard(StoredSelection selection) {
+  selection.shard.reset();
+  return selection;
+}
+
 std::optional<ChangeKind> kind_of_change(const Outcome& before, const Outcome& after) {
   if (before.detected && !after.detected) {
     return ChangeKind::undetected;
@@ -77,6 +84,13 @@ std::optional<ChangeKind> kind_of_change(const StoredResult& before, const Store
   return before.verdict != after.verdict ? std::optional(ChangeKind::verdict) : std::nullopt;
 }
 
+bool differs_beyond(ChangeKind kind, const StoredResult& before, const StoredResult& after) {
+  const Outcome old = before.outcome.value_or(Outcome{});
+  const Outcome now = after.outcome.value_or(Outcome{});
+  return (kind == ChangeKind::error && old.place != now.place) ||
+         ((kind == ChangeKind::error || kind == ChangeKind::point) && old.sticky != now.sticky);
+}
+
 template <class Result>
 using Pairs = std::map<ResultKey, std::pair<const Result*, const Result*>>;
 
@@ -93,13 +107,17 @@ Pairs<Result> pair_up(const std::vector<Result>& before, const std::vector<Resul
   return pairs;
 }
 
+Interval point_at(const Interval& time) { return {time.median, time.median, time.median}; }
+
 class Comparer {
  public:
   Comparer(const StoredRecord& before, const StoredRecord& after)
       : before_(&before), after_(&after) {}
 
   void compare_verdicts() {
-    const std::set<ResultKey> dropped = left_out_by(after_->selection, *before_);
+    const StoredSelection& selection = after_->selection;
+    const std::set<ResultKey> dropped = left_out_by(selection, *before_);
+    const std::set<ResultKey> lost = left_out_by(without_shard(selection), *before_);
     const std::set<ResultKey> taken_up = left_out_by(before_->selection, *after_);
     for (const auto& [key, pair] : pair_up(*before_->results, *after_->results)) {
       const auto [before, after] = pair;
@@ -107,7 +125,10 @@ class Comparer {
         compare(*before, *after);
       } else if (after != nullptr && after->failed) {
         add(ChangeKind::failed, key, absent, describe(*after));
-      } else if (dropped.contains(key) || taken_up.contains(key)) {
+      } else if (before != nullptr && lost.contains(key)) {
+        add(ChangeKind::missing, key, describe(*before), "not selected");
+      } else if (dropped.contains(key) || taken_up.contains(key) ||
+                 (before == nullptr && !before_->complete)) {
         ++found_.left_out;
       } else if (after != nullptr) {
         add(ChangeKind::added, key, absent, describe(*after));
@@ -126,7 +147,7 @@ class Comparer {
       }
       if (before != nullptr && after != nullptr) {
         compare(key, before->microseconds, after->microseconds, tolerance_percent);
-      } else if (before != nullptr && allows(after_->selection.variants, before->variant)) {
+      } else if (before != nullptr) {
         add(ChangeKind::missing, key, describe_time(before->microseconds), absent);
       } else if (after != nullptr && allows(before_->selection.variants, after->variant)) {
         add(ChangeKind::added, key, absent, describe_time(after->microseconds));
@@ -135,7 +156,8 @@ class Comparer {
   }
 
   ResultChanges finish() && {
-    std::ranges::stable_sort(found_.changes, {}, &Change::kind);
+    std::ranges::sort(found_.changes, {},
+                      [](const Change& each) { return std::tie(each.kind, each.key); });
     return std::move(found_);
   }
 
@@ -143,6 +165,7 @@ class Comparer {
   void compare(const StoredResult& before, const StoredResult& after) {
     if (const auto kind = kind_of_change(before, after)) {
       add(*kind, after.key, describe(before), describe(after));
+      found_.changes.back().has_more = differs_beyond(*kind, before, after);
     }
     if (before.skipped() || after.skipped()) {
       return;
@@ -161,6 +184,8 @@ class Comparer {
       add(slower ? ChangeKind::slower : ChangeKind::faster, key, describe_time(before),
           fmt::format("{}, {:+.0f}%", describe_time(after),
                       100 * (after.median - before.median) / before.median));
+    } else if (is_slower(point_at(after), point_at(before), tolerance_percent)) {
+      found_.too_noisy.push_back(title_of(key));
     }
   }
 

@@ -65,6 +65,10 @@ std::string StoredRecord::fact(const std::string& name) const {
   return found == facts.end() ? "" : found->second;
 }
 
+std::string StoredRecord::module_version() const {
+  return fact(facts.contains("kernel_module") ? "kernel_module" : "driver");
+}
+
 std::string rerun_command(const StoredRecord& record, const ResultKey& key) {
   const bool is_run = record.format == Format::run;
   std::vector<std::string> flags;

@@ -42,7 +42,7 @@ std::map<ProblemKind, Sufferers> sufferers_by_kind(const Fleet& fleet) {
       by_kind[problem.kind][problem.text].push_back(
           having.size() == node.gpus.size() ? name : concat(name, " (", join(having, ", "), ')'));
     }
-    for (const auto& [kind, text] : node.problems) {
+    for (const auto& [kind, text, cases] : node.problems) {
       by_kind[kind][text].push_back(name);
     }
   }
@@ -74,7 +74,8 @@ std::string group_text(const Group& group) {
 std::string shared_text(const SharedChange& shared) {
   const Change& change = shared.change;
   return change_text(
-      concat(title_of(change), ": ", name_of(change.kind), ", on ", count_of(shared.gpus, "GPU")),
+      concat(title_of(change), ": ", name_of(change.kind), ", on ", count_of(shared.gpus, "GPU"),
+             " (", first_few({shared.nodes.begin(), shared.nodes.end()}), ')'),
       change);
 }
 

@@ -84,6 +84,7 @@ Json environment_json(const Machine& machine, const GpuStatus& status) {
       {"gpu", text_or_null(gpu.name)},
       {"uuid", text_or_null(gpu.uuid)},
       {"device", or_null(machine.device)},
+      {"devices", or_null(machine.devices)},
       {"pci", text_or_null(gpu.pci)},
       {"compute_capability", gpu.capability == 0 ? Json() : Json(capability_text(gpu.capability))},
       {"driver", or_null(machine.driver)},

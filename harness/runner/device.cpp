@@ -6,6 +6,7 @@
 #include <cufault/model/text.hpp>
 #include <cufault/runner/target.hpp>
 #include <cufault/system/host.hpp>
+#include <cufault/system/nvml.hpp>
 
 namespace cufault {
 
@@ -40,23 +41,21 @@ std::string select_device(const std::string& device, const Suite& suite,
   return "";  // There is no GPU at all, which the run goes on to report.
 }
 
-std::vector<std::string> all_devices(const std::filesystem::path& suite, const Target& target,
-                                     const StopFlag& stop) {
-  Variables inherited = own_environment();
-  const SuiteClient client(suite_at(suite),
-                           {.inherited = inherited, .placement = driver_variables(target)}, stop);
-  auto count = static_cast<std::size_t>(client.examine_gpu(RequestKind::probe).facts.device_count);
-  // A process sees only the first MIG instance, however many are listed.
-  const std::vector<std::string> listed = split(inherited["CUDA_VISIBLE_DEVICES"], ',');
-  if (count > 0 &&
-      std::ranges::all_of(listed, [](const auto& id) { return id.starts_with("MIG-"); })) {
-    count = std::max(count, listed.size());
+std::size_t count_devices(const std::filesystem::path& suite, const Target& target,
+                          const StopFlag& stop) {
+  const Variables inherited = own_environment();
+  std::size_t count = 0;
+  // CUDA's own count stops at a GPU that is gone, is 0 if one is broken, and has one MIG instance.
+  if (const auto listed = inherited.find("CUDA_VISIBLE_DEVICES"); listed != inherited.end()) {
+    count = split(listed->second, ',').size();
+  } else {
+    const SuiteClient client(suite_at(suite),
+                             {.inherited = inherited, .placement = driver_variables(target)}, stop);
+    const GpuStatus all = client.examine_gpu(RequestKind::probe);
+    count = all.state == GpuState::unwell ? nvidia_gpu_count()
+                                          : static_cast<std::size_t>(all.facts.device_count);
   }
-  std::vector<std::string> devices{"0"};
-  while (devices.size() < count) {
-    devices.push_back(concat(devices.size()));
-  }
-  return devices;
+  return std::max<std::size_t>(count, 1);
 }
 
 }  // namespace cufault

@@ -20,6 +20,7 @@ Machine this_machine(const Target& target) {
                   .driver = nvidia_driver_version(),
                   .driver_dir = target.driver_dir,
                   .device = target.device,
+                  .devices = target.devices,
                   .cuda_settings = sort_cuda_settings(own_environment())};
   if (const auto module = loaded_kernel_module()) {
     machine.kernel_module = module->version;
@@ -32,7 +33,10 @@ OpenSuites open_suites(const std::vector<std::filesystem::path>& programs, const
                        Seconds timeout, const StopFlag& stop) {
   ChildSettings settings{
       .inherited = own_environment(), .placement = driver_variables(target), .timeout = timeout};
-  if (target.device) {
+  if (target.device && target.devices) {  // If it is gone, that is for its record to say.
+    settings.placement["CUDA_VISIBLE_DEVICES"] =
+        visible_device(*target.device, settings.inherited).value_or("");
+  } else if (target.device) {
     settings.placement["CUDA_VISIBLE_DEVICES"] =
         select_device(*target.device, suite_at(programs.front()), settings, stop);
   }

@@ -26,7 +26,7 @@ std::optional<KernelModule> loaded_kernel_module(const std::filesystem::path& ve
 
 KernelLog::KernelLog(const std::filesystem::path& path)
     : log_(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)) {
-  if (lseek(log_.get(), 0, SEEK_END) < 0) {
+  if (log_.get() >= 0 && lseek(log_.get(), 0, SEEK_END) < 0) {
     log_.reset();
   }
 }

@@ -44,6 +44,15 @@ std::optional<std::string> nvidia_driver_version() {
   return known ? std::optional<std::string>(version.data()) : std::nullopt;
 }
 
+std::size_t nvidia_gpu_count() {
+  unsigned count = 0;
+  if (call("nvmlInit_v2") == success) {
+    call("nvmlDeviceGetCount_v2", &count);
+    call("nvmlShutdown");
+  }
+  return count;
+}
+
 NvmlDevice::NvmlDevice(const std::string& pci) : started_(call("nvmlInit_v2") == success) {
   if (started_ && call("nvmlDeviceGetHandleByPciBusId_v2", pci.c_str(), &device_) != success) {
     device_ = nullptr;

@@ -103,12 +103,31 @@ def test_a_stray_xid_is_a_regression():
     assert (answer["verdict"], answer["changes"][0]["new"]) == ("regressed", "Xid 79 (once)")
 
 
-def test_cases_that_were_not_asked_for_are_counted_and_are_not_lost():
-    new = without(run_record())
-    new["selection"]["globs"] = ["labels"]
-    answer = diff(run_record(), new)
-    assert answer["headline"] == "same: no change (2 cases compared, 1 not selected on one side)"
-    assert kinds(diff(run_record(), without(new, ASSERT))) == [("missing", ASSERT)]
+def test_a_narrower_selection_is_lost_coverage_and_a_wider_one_is_not():
+    narrow = without(run_record())
+    narrow["selection"]["globs"] = ["labels"]
+    answer = diff(run_record(), narrow)
+    assert (kinds(answer), answer["changes"][0]["new"]) == ([("missing", LAUNCH)], "not selected")
+    assert diff(narrow, run_record())["headline"].endswith(
+        "no change (2 cases compared, 1 left out)"
+    )
+
+
+def test_a_run_that_the_harness_could_not_judge_is_never_the_same():
+    record = with_verdict(run_record(), "harness_error")
+    record["summary"]["exit_code"] = 4
+    assert kinds(diff(record, record)) == [("incomplete", None)]
+
+
+def test_what_an_incomplete_old_run_never_reached_is_not_new():
+    old = without(run_record()) | {"complete": False}
+    assert kinds(diff(old, run_record())) == [("incomplete", None)]
+
+
+def test_unknown_xids_and_a_failed_gate_are_warned_of():
+    new = bench_record() | {"xids": None, "summary": {"exit_code": 1, "reason": "Over."}}
+    warnings = ["the run's Xids are unknown", "the new run ended in exit 1: Over."]
+    assert diff(bench_record(), new)["warnings"] == warnings
 
 
 def test_a_failure_counts_even_if_the_old_run_did_not_ask_for_the_case():
@@ -175,6 +194,7 @@ def test_the_rerun_command_runs_that_case(scripted):
 def test_times_differ_only_if_their_intervals_lie_apart(new, flags, found):
     answer = diff(with_time(bench_record(), 9, 10, 11), with_time(bench_record(), *new), *flags)
     assert kinds(answer) == [(kind, ROUND_TRIP) for kind in found]
+    assert ("too noisy to tell" in answer.text) == (not found)
     assert (f"cufault bench {ROUND_TRIP} --suite platform" in answer.text) == bool(found)
 
 
@@ -220,6 +240,13 @@ def test_an_entry_accepts_only_what_it_describes(other):
     answer = diff(run_record(), another_error(), *accept(ENTRY | other))
     assert answer.exit_code == 1
     assert "did not occur" in answer["warnings"][0]
+
+
+def test_accepting_an_error_does_not_accept_a_new_aftermath_with_it():
+    new = with_observed(another_error(), sticky=True)
+    assert diff(run_record(), new, *accept(ENTRY)).exit_code == 1
+    in_full = ENTRY | {"new": "cudaErrorInvalidConfiguration at launch, sticky"}
+    assert diff(run_record(), new, *accept(in_full)).exit_code == 0
 
 
 @pytest.mark.parametrize(

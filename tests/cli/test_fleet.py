@@ -14,6 +14,7 @@ from records import (
     with_observed,
     with_time,
     with_verdict,
+    without,
 )
 
 NODES = ("n1", "n2", "n3")
@@ -120,7 +121,7 @@ def test_a_change_that_all_share_needs_the_baseline_and_can_be_accepted():
             put(node, differing(), gpu)
     assert problems() == {}
     assert problems(*UPGRADE) == {node: {"changed"} for node in NODES}
-    assert f"{LAUNCH}: error, on 6 GPUs" in ask("fleet", "after", *UPGRADE).text
+    assert f"{LAUNCH}: error, on 6 GPUs (n1, n2, n3)" in ask("fleet", "after", *UPGRADE).text
     assert problems(*UPGRADE, *accept({"case": LAUNCH, "kind": "error"})) == {}
 
 
@@ -129,7 +130,9 @@ def test_a_failure_that_all_share_is_a_problem_unless_it_is_accepted():
         for gpu in (0, 1):
             put(node, with_verdict(run_record(), "missed"), gpu)
     assert problems() == {node: {"failed"} for node in NODES}
-    assert problems(*UPGRADE, *accept({"case": LAUNCH, "kind": "failed"})) == {}
+    accepted = accept({"case": LAUNCH, "kind": "failed"})
+    assert problems(*UPGRADE, *accepted) == problems(*accepted) == {}
+    assert ask("fleet", "after")["nodes"][0]["gpus"][0]["problems"][0]["cases"] == [LAUNCH]
 
 
 def test_a_slow_gpu_and_a_slower_driver():
@@ -167,11 +170,62 @@ def test_a_node_that_never_upgraded(environment):
     assert problems(*UPGRADE) == {"n1": {"wrong_driver"}}
 
 
-def test_the_expected_driver_may_be_a_branch_and_under_driver_dir_is_the_library_alone():
-    put("n1", run_record(), kernel_module="580.1.2", driver_dir="/opt/595")
+def test_the_expected_driver_may_be_a_branch():
     assert problems("--expect-driver", "595") == {}
-    assert "module was not under test" in ask("fleet", "after").text
     assert len(problems("--expect-driver", "59")) == 3
+
+
+def test_a_candidate_library_stands_for_the_driver_only_if_all_try_one():
+    put("n1", run_record(), kernel_module="580.1.2", driver_dir="/opt/595")
+    assert problems("--expect-driver", "595") == {"n1": {"wrong_driver"}}
+    answer = ask("fleet", "after/run-n1-gpu0.json", "--expect-driver", "595")
+    assert answer.exit_code == 0
+    assert answer["warnings"][0].startswith("n1: --driver-dir tries a user-mode driver only")
+    assert answer["nodes"][0]["gpus"][0]["driver"] == "595.3.4 over module 580.1.2"
+
+
+def test_what_weakens_a_comparison_is_said_with_its_nodes():
+    record = run_record() | {"xids": None}
+    record["environment"]["suites"][0]["build"] = "f00d"
+    put("n2", record, ecc=False, libcuda=None)
+    answer = ask("fleet", "after", *UPGRADE)
+    assert answer.exit_code == 0
+    assert [warning[:30] for warning in answer["warnings"]] == [
+        "n2: ecc was true, and is false",
+        "n2: the run's Xids are unknown",
+        "n2: the suite's build differs,",
+        "n2: the version of the libcuda",
+    ]
+
+
+def test_a_node_that_ran_less_than_its_baseline_has_changed():
+    record = without(run_record())
+    record["selection"]["globs"] = ["labels"]
+    put("n1", record)
+    assert problems(*UPGRADE) == {"n1": {"changed"}}
+    assert "2 different selections" in ask("fleet", "after").text
+
+
+def test_the_order_of_results_makes_no_gpu_odd():
+    record = run_record()
+    record["results"].reverse()
+    put("n1", record)
+    assert problems(*UPGRADE) == {}
+
+
+def test_a_vanished_gpu_does_not_live_on_in_an_earlier_rounds_file():
+    put("n1", run_record(), gpu=1, hours=2, devices=2)
+    put("n1", run_record(), gpu=0, devices=1)
+    put("n2", run_record(), devices=3)
+    assert problems() == {"n1": {"stale"}, "n2": {"missing_gpu"}}
+
+
+def test_the_baseline_may_be_in_several_folders_with_the_accepted_changes():
+    Path("wave").mkdir()
+    for path in Path("before").glob("*-n3-*"):
+        path.rename("wave" / path.relative_to("before"))
+    save("before/accepted.json", {"accepted": []})
+    assert problems(*UPGRADE, "--baseline", "wave") == {}
 
 
 @pytest.mark.parametrize("flags", [UPGRADE, UPGRADE[:2], UPGRADE[4:]])
@@ -219,7 +273,7 @@ def test_a_benchmark_that_no_node_ran_is_missed_against_the_baseline():
 
 def test_stale_records():
     put("n1", run_record(), hours=30)
-    assert problems(*UPGRADE) == problems("--max-age", "2") == {"n1": {"stale"}}
+    assert problems("--nodes", "nodes") == problems("--max-age", "2") == {"n1": {"stale"}}
     assert problems(*UPGRADE, "--max-age", "48") == {}
     assert problems("--baseline", "after", "--max-age", "48") == {node: {"stale"} for node in NODES}
 
@@ -263,6 +317,7 @@ def test_its_own_output_may_lie_among_the_records_but_may_not_replace_one():
 def test_no_record_is_not_ok():
     remove("after/*")
     assert ask("fleet", "after").exit_code == 3
+    assert execute(CUFAULT, "fleet", "aftr").returncode == 2
 
 
 @pytest.mark.parametrize(

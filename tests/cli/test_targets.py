@@ -24,7 +24,9 @@ def records():
     return {str(path): json.loads(path.read_text()) for path in Path().rglob("*-gpu*.json")}
 
 
-@pytest.mark.parametrize(("path", "stem"), [("out", "out/run"), ("out/a.json", "out/a")])
+@pytest.mark.parametrize(
+    ("path", "stem"), [("out", "out/run"), ("out/a.json", "out/a"), ("out/a", "out/a")]
+)
 def test_each_gpu_gets_its_own_record(scripted, path, stem):
     Path("out").mkdir()
     assert run_on_all(scripted({"a": "faults"}), "--json", path, "--junit", "out/").returncode == 0
@@ -53,6 +55,22 @@ def test_an_unwell_gpu_does_not_keep_the_next_from_being_tested(scripted, case, 
     assert done.returncode == 4
     assert done.stdout.endswith("Exit codes: GPU 0: 4, GPU 1: 0\n")
     assert records()["run-n7-gpu1.json"]["summary"]["passed"] == 1
+
+
+@pytest.mark.parametrize("gone", ["gpu_0", "gpu_1"])
+def test_a_gpu_that_is_gone_has_a_record_that_says_so(scripted, gone):
+    Path("out").mkdir()
+    lost = {gone: {"error": 100, "name": "", "uuid": ""}}
+    assert run_on_all(scripted({"a": "faults"}, **lost), "--json", "out").returncode == 3
+    assert sorted(each["summary"]["passed"] for each in records().values()) == [0, 1]
+    assert "it has records of 1 of its 2 GPUs" in execute(CUFAULT, "fleet", "out").stdout
+
+
+def test_where_cuda_cannot_count_the_gpus_nvml_does(scripted):
+    env = with_nvml()
+    del env["CUDA_VISIBLE_DEVICES"]
+    done = run_on_all(scripted({"a": "faults"}, gpu_0={"error": 999}), env=env)
+    assert done.stdout.endswith("Exit codes: GPU 0: 4, GPU 1: 0\n")
 
 
 def test_an_interrupt_ends_them_all(scripted):
@@ -84,7 +102,7 @@ def test_a_node_without_a_gpu_still_writes_a_record(scripted):
 @pytest.mark.parametrize("path", ["-", "/dev/null", "absent/"])
 def test_records_that_could_not_be_kept_apart_are_refused_before_any_case(scripted, path):
     assert run_on_all(scripted({"a": "faults"}), "--json", path).returncode == 2
-    assert "fault" not in Path("scripted.log").read_text()
+    assert not Path("scripted.log").exists()
 
 
 @pytest.fixture

@@ -10,9 +10,8 @@
 
 namespace {
 
-const char* scripted_xids() {
-  return std::getenv("SCRIPTED_XIDS");
-}  // NOLINT(concurrency-mt-unsafe)
+// NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets a variable.
+const char* scripted_xids() { return std::getenv("SCRIPTED_XIDS"); }
 
 struct Event {
   void* device;
@@ -31,6 +30,11 @@ int nvmlShutdown() { return 0; }
 
 int nvmlSystemGetDriverVersion(char* version, unsigned size) {
   return std::snprintf(version, size, "580.1.2") > 0 ? 0 : 1;
+}
+
+int nvmlDeviceGetCount_v2(unsigned* count) {
+  *count = 2;
+  return 0;
 }
 
 int nvmlDeviceGetHandleByPciBusId_v2(const char* pci, void** device) {

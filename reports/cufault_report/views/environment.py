@@ -8,7 +8,7 @@ def describe_machine(environment: Environment) -> str:
     return _join(
         " · ",
         environment.gpu or "no GPU",
-        _labelled("driver", environment.driver),
+        _labelled("driver", _describe_driver(environment)),
         _labelled("runtime", environment.runtime),
         _labelled("host", environment.host),
         _labelled("device", environment.device),
@@ -62,6 +62,13 @@ def facts(record: Record) -> dict[str, str]:
         "Hidden settings": _describe_settings(environment.neutralised_settings),
     }
     return {label: value for label, value in everything.items() if value}
+
+
+def _describe_driver(environment: Environment) -> str | None:
+    module = environment.kernel_module or environment.driver
+    if environment.libcuda and module and environment.libcuda != module:
+        return f"{environment.libcuda} over module {module}"
+    return module or environment.libcuda
 
 
 def _describe_selection(selection: Selection) -> str:

@@ -44,6 +44,7 @@ struct Change {
   std::string before{};
   std::string after{};
   std::string rerun{};
+  bool has_more = false;  ///< The point or the aftermath differs too, which the kind does not say.
   std::optional<std::string> accepted{};  ///< The reason.
 };
 
@@ -52,8 +53,9 @@ std::string title_of(const Change& change);
 struct ResultChanges {
   std::vector<Change> changes{};  ///< By kind, and then by key.
   std::size_t compared = 0;       ///< The cases or benchmarks that ran on both sides.
-  std::size_t left_out = 0;       ///< Those that one side did not select.
+  std::size_t left_out = 0;       ///< Those of another shard, and those that `before` never tried.
   std::size_t still_failing = 0;
+  std::vector<std::string> too_noisy{};  ///< Times whose median is slower, but not their interval.
 };
 
 /// What changed between two records of one format.

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <cufault/compare/accepted.hpp>
+#include <cufault/compare/caveats.hpp>
 #include <cufault/compare/change.hpp>
 
 namespace cufault {
@@ -14,13 +15,6 @@ enum class DiffVerdict { same, not_compared, changed, regressed };
 constexpr auto names_of(DiffVerdict /*tag*/) {
   return std::to_array<std::string_view>({"same", "not_compared", "changed", "regressed"});
 }
-
-/// Empty text stands for a fact that the record does not have.
-struct FactChange {
-  std::string name;
-  std::string before;
-  std::string after;
-};
 
 struct Diff {
   StoredRecord before{};
@@ -34,9 +28,6 @@ struct Diff {
   std::vector<std::string> warnings{};
   std::vector<Change> changes{};  ///< By kind.
 };
-
-inline constexpr const char* driver_dir_caveat =
-    "--driver-dir tries a user-mode driver only: the kernel module was not under test";
 
 /// What does not count as a difference.
 struct Leeway {

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,7 @@ struct Problem {
   ProblemKind kind = ProblemKind::failed;
   std::string
       text{};  ///< It does not name the GPU, so that those with the same can be listed together.
+  std::vector<std::string> cases{};  ///< All of those of which the text names the first few.
 
   auto operator<=>(const Problem&) const = default;
 };
@@ -51,6 +53,7 @@ struct FleetGpu {
   std::string group{};  ///< Its label. Empty without a complete run of cases.
   std::map<Format, StoredRecord> records{};
   std::vector<Problem> problems{};
+  std::vector<std::string> caveats{};
 
   [[nodiscard]] bool ok() const { return problems.empty(); }
 };
@@ -78,6 +81,7 @@ struct Group {
 struct SharedChange {
   Change change{};  ///< As the first of the GPUs showed it.
   std::size_t gpus = 0;
+  std::set<std::string> nodes{};
 };
 
 struct FleetTally {

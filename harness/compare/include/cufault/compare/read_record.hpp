@@ -15,7 +15,7 @@ class UnusableFile : public Refusal {
       : Refusal(exit_code::usage, "cannot use '" + path + "': " + cause) {}
 };
 
-/// The file is what `diff` or `fleet` made of records.
+/// The file is one that belongs beside records: what `diff` or `fleet` wrote, or accepted changes.
 class NotARecord : public UnusableFile {
  public:
   using UnusableFile::UnusableFile;
@@ -35,7 +35,7 @@ struct FleetRecords {
 };
 
 /// Reads files, and the *.json of folders, on several threads. Each file is read once, however
-/// often it is named.
+/// often it is named, and one that is NotARecord is passed over.
 FleetRecords read_fleet(const std::vector<std::string>& paths);
 
 }  // namespace cufault

@@ -107,6 +107,7 @@ struct StoredRecord {
   /// The members of `environment` that are not null, as text, and each CUDA_* setting.
   std::map<std::string, std::string> facts{};
   std::map<std::string, StoredSuite> suites{};
+  std::optional<int> devices{};  ///< How many GPUs --device all found on its node.
   Xids xids{};
   /// In the record's order. Shared, because most of a fleet's records have the very same.
   std::shared_ptr<const StoredResults> results = std::make_shared<StoredResults>();
@@ -114,6 +115,9 @@ struct StoredRecord {
 
   /// Empty if the record does not say.
   [[nodiscard]] std::string fact(const std::string& name) const;
+
+  /// The kernel module's, or where Linux would not say, the installed driver's.
+  [[nodiscard]] std::string module_version() const;
 };
 
 /// The members of `environment` that are kept as facts, in the order that a reader wants them.

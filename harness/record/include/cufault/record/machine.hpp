@@ -24,6 +24,7 @@ struct Machine {
   std::optional<bool> open_kernel_module{};
   std::optional<std::string> driver_dir{};  ///< Where a candidate user-mode driver was taken from.
   std::optional<std::string> device{};      ///< As --device gave it.
+  std::optional<std::size_t> devices{};     ///< How many --device all found.
   std::optional<bool> mig{};
   std::optional<bool> ecc{};
   std::optional<std::string> sanitizer{};  ///< compute-sanitizer's version, if the run looked.

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include <cufault/model/case_info.hpp>
 #include <cufault/system/stop_flag.hpp>
@@ -14,6 +13,7 @@ namespace cufault {
 struct Target {
   std::optional<std::string> device{};  ///< An index among the visible devices, or a UUID.
   std::optional<std::filesystem::path> driver_dir{};  ///< From candidate_driver().
+  std::optional<std::size_t> devices{};  ///< From count_devices(), if each is being tested in turn.
 };
 
 /// The absolute path of a folder that holds a user-mode driver. Throws a Refusal if it holds none.
@@ -25,9 +25,9 @@ Variables driver_variables(const Target& target);
 /// Why a suite that loaded `libcuda` is not testing the target's driver, if it is not.
 std::optional<std::string> find_wrong_driver(const Target& target, const std::string& libcuda);
 
-/// The index of each GPU that this process may use. With none it is {"0"}, so that a run says so.
-std::vector<std::string> all_devices(const std::filesystem::path& suite, const Target& target,
-                                     const StopFlag& stop);
+/// How many GPUs this process should be able to use. With none it is 1, so that a run says so.
+std::size_t count_devices(const std::filesystem::path& suite, const Target& target,
+                          const StopFlag& stop);
 
 /// CUFAULT_NODE, since a scheduler's name for a node need not be its host name; else that.
 std::string node_name();

@@ -1,0 +1,94 @@
+#include <algorithm>
+#include <set>
+
+#include <cufault/compare/caveats.hpp>
+#include <cufault/model/text.hpp>
+
+namespace cufault {
+namespace {
+
+/// Without their counts, which depend on timing.
+std::string xid_numbers(const Xids& xids) {
+  std::vector<std::string> numbers(xids.seen.size());
+  std::ranges::transform(xids.seen, numbers.begin(), [](auto seen) { return concat(seen.xid); });
+  return numbers.empty() && xids.source != XidSource::unknown ? "none" : join(numbers, ", ");
+}
+
+std::string build_of(const StoredRecord& record, const std::string& suite) {
+  constexpr std::size_t enough_digits = 12;
+  const auto found = record.suites.find(suite);
+  return found == record.suites.end() ? "" : found->second.build.substr(0, enough_digits);
+}
+
+bool builds_differ(const StoredRecord& before, const StoredRecord& after) {
+  const auto differs = [](const std::string& one, const std::string& other) {
+    return !one.empty() && !other.empty() && one != other;
+  };
+  return differs(before.fact("runtime"), after.fact("runtime")) ||
+         differs(before.fact("cufault"), after.fact("cufault")) ||
+         std::ranges::any_of(after.suites, [&](const auto& suite) {
+           return differs(build_of(before, suite.first), build_of(after, suite.first));
+         });
+}
+
+}  // namespace
+
+std::vector<FactChange> compare_environments(const StoredRecord& before,
+                                             const StoredRecord& after) {
+  std::vector<std::string> names(fact_names.begin(), fact_names.end());
+  std::set<std::string> settings;
+  for (const StoredRecord* record : {&before, &after}) {
+    for (const auto& [name, value] : record->facts) {
+      if (name.starts_with("CUDA_")) {
+        settings.insert(name);
+      }
+    }
+  }
+  names.insert(names.end(), settings.begin(), settings.end());
+  std::vector<FactChange> facts(names.size());
+  std::ranges::transform(names, facts.begin(), [&](const std::string& name) {
+    return FactChange{name, before.fact(name), after.fact(name)};
+  });
+  for (const auto& [name, suite] : after.suites) {
+    facts.push_back({"build of " + name, build_of(before, name), build_of(after, name)});
+  }
+  facts.push_back({"selection", describe(before.selection), describe(after.selection)});
+  facts.push_back({"xids", xid_numbers(before.xids), xid_numbers(after.xids)});
+  std::erase_if(facts, [](const FactChange& fact) { return fact.before == fact.after; });
+  return facts;
+}
+
+std::vector<std::string> caveats_of(const StoredRecord& record) {
+  std::vector<std::string> caveats;
+  if (!record.fact("driver_dir").empty()) {
+    caveats.emplace_back(
+        "--driver-dir tries a user-mode driver only: the kernel module was not under test");
+  }
+  if (record.fact("gpu").empty()) {
+    caveats.emplace_back("the run had no GPU");
+  } else if (record.xids.source == XidSource::unknown) {
+    caveats.emplace_back("the run's Xids are unknown");
+  }
+  return caveats;
+}
+
+std::vector<std::string> caveats_of(const StoredRecord& before, const StoredRecord& after,
+                                    const ResultChanges& found) {
+  std::vector<std::string> caveats;
+  if (builds_differ(before, after)) {
+    caveats.emplace_back(
+        "the suite's build differs, so a change may be its doing and not the driver's");
+  }
+  if (before.fact("gpu") != after.fact("gpu")) {
+    caveats.emplace_back("the records are not of the same model of GPU");
+  } else if (after.format == Format::bench && before.fact("uuid") != after.fact("uuid")) {
+    caveats.emplace_back("the times are of two different GPUs");
+  }
+  if (!found.too_noisy.empty()) {
+    caveats.push_back(concat("too noisy to tell whether ", first_few(found.too_noisy),
+                             " became slower: raise --samples"));
+  }
+  return caveats;
+}
+
+}  // namespace cufault
