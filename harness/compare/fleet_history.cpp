@@ -66,6 +66,7 @@ class History {
 
   std::vector<SharedChange> finish() && {
     std::vector<SharedChange> changes;
+    changes.reserve(shared_.size());
     for (auto& [key, shared] : shared_) {
       changes.push_back(std::move(shared));
     }

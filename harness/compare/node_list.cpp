@@ -44,14 +44,14 @@ void add_line(const std::string& line, NodeList& nodes) {
 NodeList parse_node_list(std::string_view text) {
   NodeList nodes;
   std::size_t number = 0;
-  for (const std::string& line : split(text, '\n')) {
+  for (const std::string& line :
+       split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n')) {
     ++number;
     try {
       add_line(line, nodes);
     } catch (const std::runtime_error& error) {
-      throw std::runtime_error(concat("line ", number, " ('",
-                                      line.substr(0, std::min<std::size_t>(line.find('\r'), 60)),
-                                      "') ", error.what()));
+      const std::string start = line.substr(0, std::min<std::size_t>(line.find('\r'), 60));
+      throw std::runtime_error(concat("line ", number, " ('", start, "') ", error.what()));
     }
   }
   if (nodes.empty()) {

@@ -247,6 +247,11 @@ def test_a_missing_gpu_shows_against_the_baseline_or_a_count():
     assert problems("--nodes", "nodes") == {"n2": {"missing_gpu"}}
 
 
+def test_a_comment_ends_at_any_kind_of_line_end():
+    Path("nodes").write_bytes(b"n1 # old\rn2\rn3\rn4")
+    assert problems("--nodes", "nodes") == {"n4": {"missing_node"}}
+
+
 def test_a_node_without_a_gpu_is_never_ok():
     record = run_record(host="n4", gpu=None, uuid=None, gpu_problem="the driver shows no device")
     save("after/run-n4-gpu0.json", record)
