@@ -3,7 +3,7 @@
 
 Example:  bench/fleet_time.py build/bin/cufault reports/baselines/run-h200-driver580-cuda13.0.json
 It exits with 1 if 1,000 records take more than 10 s or 500 MB, or if ten times as many take more
-than ten times either, with a tenth to spare for noise. The copies need 7.5 GB under TMPDIR.
+than ten times either, with a tenth to spare for noise. The copies need 7 GB under TMPDIR.
 """
 
 import argparse
@@ -24,11 +24,11 @@ ODD_EVERY = 100
 ROUNDS = 3
 
 
-def write_copies(record: Path, folder: Path, count: int) -> None:
+def write_copies(record: Path, folder: Path, numbers: range) -> None:
     folder.mkdir()
     text = record.read_text()
     environment = json.loads(text)["environment"]
-    for number in range(count):
+    for number in numbers:
         node, gpu = divmod(number, GPUS_A_NODE)
         copy = text.replace(f'"host": "{environment["host"]}"', f'"host": "n{node}"', 1)
         copy = copy.replace(environment["uuid"], f"GPU-{number}", 1)
@@ -37,16 +37,16 @@ def write_copies(record: Path, folder: Path, count: int) -> None:
         (folder / f"run-n{node}-gpu{gpu}.json").write_text(copy)
 
 
-def measure(cufault: Path, folder: Path, records: int) -> tuple[float, float]:
+def measure(cufault: Path, folders: list[Path]) -> tuple[float, float]:
     """Seconds and megabytes of one run, which must have found just the odd GPUs."""
-    answer = folder / "fleet.json"
+    answer = folders[0].parent / "fleet.json"
+    records = FEW * len(folders)
     start = time.monotonic()
-    command = [str(cufault), "fleet", str(folder), "--json", str(answer)]
+    command = [str(cufault), "fleet", *map(str, folders), "--json", str(answer)]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         usage = os.wait4(process.pid, 0)[2]
     seconds = time.monotonic() - start
     summary = json.loads(answer.read_text())["summary"]
-    answer.unlink()
     if (summary["gpus"], summary["bad_gpus"]) != (records, records // ODD_EVERY):
         sys.exit(f"fleet gave a wrong answer: {summary}")
     return seconds, usage.ru_maxrss * 1024 / 1e6
@@ -59,19 +59,19 @@ def main() -> int:
     parser.add_argument("cufault", type=Path)
     parser.add_argument("record", type=Path, help="a run of the whole catalogue")
     arguments = parser.parse_args()
+    runs: dict[int, list[tuple[float, float]]] = {FEW: [], MANY: []}
     with tempfile.TemporaryDirectory() as scratch:
-        folders = {count: Path(scratch, str(count)) for count in (FEW, MANY)}
-        for count, folder in folders.items():
-            write_copies(arguments.record, folder, count)
+        folders = [Path(scratch, str(start)) for start in range(0, MANY, FEW)]
+        for folder in folders:
+            write_copies(arguments.record, folder, range(int(folder.name), int(folder.name) + FEW))
         os.sync()
-        # The sizes take turns, so that a machine whose speed drifts favours neither.
-        rounds = [
-            {count: measure(arguments.cufault, folder, count) for count, folder in folders.items()}
-            for _ in range(ROUNDS)
-        ]
+        # Both sizes read the same files in turn, so neither finds more of them in the page cache.
+        for _ in range(ROUNDS):
+            runs[FEW] += [measure(arguments.cufault, [folder]) for folder in folders]
+            runs[MANY].append(measure(arguments.cufault, folders))
     figures = {
-        count: [statistics.median(each[count][column] for each in rounds) for column in (0, 1)]
-        for count in folders
+        count: [statistics.median(column) for column in zip(*each, strict=True)]
+        for count, each in runs.items()
     }
     for count, (seconds, megabytes) in figures.items():
         print(f"{count:>6} records  {seconds:6.1f} s  {megabytes:5.0f} MB")

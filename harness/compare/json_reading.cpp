@@ -18,7 +18,7 @@ constexpr std::size_t most_values = 5'000'000;
 /// Builds the document as the library would. Its own way to filter takes quadratic time.
 class Builder final : public nlohmann::json_sax<json> {
  public:
-  Builder(json& document, std::string_view text, std::string_view unwanted)
+  Builder(json& document, std::string_view text, std::span<const std::string_view> unwanted)
       : next_(&document), text_(text), unwanted_(unwanted) {}
 
   bool null() override { return add(nullptr); }
@@ -35,7 +35,7 @@ class Builder final : public nlohmann::json_sax<json> {
 
   bool key(string_t& name) override {
     json* const object = open_.back();
-    const bool wanted = object != nullptr && (unwanted_.empty() || name != unwanted_);
+    const bool wanted = object != nullptr && std::ranges::find(unwanted_, name) == unwanted_.end();
     if (wanted && object->contains(name)) {
       throw std::runtime_error(concat("an object has the member '", name.substr(0, 80), "' twice"));
     }
@@ -94,14 +94,14 @@ class Builder final : public nlohmann::json_sax<json> {
 
   json* next_;
   std::string_view text_;
-  std::string_view unwanted_;
+  std::span<const std::string_view> unwanted_;
   std::vector<json*> open_;
   std::size_t values_ = 0;
 };
 
 }  // namespace
 
-json parse_json(std::string_view text, std::string_view unwanted) {
+json parse_json(std::string_view text, std::span<const std::string_view> unwanted) {
   if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
     throw std::runtime_error("it is empty");
   }

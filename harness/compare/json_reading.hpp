@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,9 +12,9 @@
 
 namespace cufault {
 
-/// Parses `text`, within limits of depth and size. Members named `unwanted` are checked and then
+/// Parses `text`, within limits of depth and size. Members named in `unwanted` are checked and then
 /// dropped, which saves most of the time and memory that a record takes.
-nlohmann::json parse_json(std::string_view text, std::string_view unwanted = {});
+nlohmann::json parse_json(std::string_view text, std::span<const std::string_view> unwanted = {});
 
 /// A value that knows where it stands, so that a complaint can say. It must not outlive the
 /// document. An absent member and a null one are alike: each reads as an empty object or array.

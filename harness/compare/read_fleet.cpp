@@ -2,8 +2,8 @@
 #include <atomic>
 #include <filesystem>
 #include <future>
-#include <mutex>
 #include <set>
+#include <span>
 
 #include <cufault/compare/read_record.hpp>
 #include <cufault/system/host.hpp>
@@ -56,8 +56,9 @@ class ResultPool {
   using Shared = std::shared_ptr<const StoredResults>;
 
   Shared share(const Shared& results) {
-    const std::scoped_lock lock(mutex_);
-    return *kept_.insert(results).first;
+    const auto kept = kept_.find(results);
+    return kept != kept_.end() ? *kept
+                               : *kept_.insert(std::make_shared<StoredResults>(*results)).first;
   }
 
  private:
@@ -65,38 +66,30 @@ class ResultPool {
     bool operator()(const Shared& left, const Shared& right) const { return *left < *right; }
   };
 
-  std::mutex mutex_;
   std::set<Shared, ByContents> kept_;
 };
 
 struct Reading {
   std::optional<StoredRecord> record{};
-  std::optional<std::string> failure{};
+  std::optional<UnreadRecord> failure{};
 };
 
-Reading read_one(const std::string& path, ResultPool& pool) {
+Reading read_one(const std::string& path) {
   try {
-    StoredRecord record = read_record(path);
-    record.results = pool.share(record.results);
-    return {.record = std::move(record)};
+    return {.record = read_record(path)};
   } catch (const NotARecord&) {
     return {};
   } catch (const UnusableFile& error) {
-    return {.failure = error.what()};
+    return {.failure = UnreadRecord{path, error.what()}};
   }
 }
 
-}  // namespace
-
-FleetRecords read_fleet(const std::vector<std::string>& paths) {
-  FleetRecords fleet;
-  const std::vector<std::string> files = list_files(paths, fleet.unread);
+std::vector<Reading> read_on_threads(std::span<const std::string> files) {
   std::vector<Reading> readings(files.size());
-  ResultPool pool;
   std::atomic<std::size_t> next{0};
   const auto work = [&] {
     for (std::size_t index = next++; index < files.size(); index = next++) {
-      readings[index] = read_one(files[index], pool);
+      readings[index] = read_one(files[index]);
     }
   };
   std::vector<std::future<void>> workers(
@@ -105,12 +98,27 @@ FleetRecords read_fleet(const std::vector<std::string>& paths) {
   for (std::future<void>& worker : workers) {
     worker.get();
   }
-  for (std::size_t index = 0; index < files.size(); ++index) {
-    auto& [record, failure] = readings[index];
-    if (record) {
-      fleet.records.push_back(std::move(*record));
-    } else if (failure) {
-      fleet.unread.push_back({files[index], *failure});
+  return readings;
+}
+
+}  // namespace
+
+FleetRecords read_fleet(const std::vector<std::string>& paths) {
+  constexpr std::size_t batch = 128;
+  FleetRecords fleet;
+  const std::vector<std::string> files = list_files(paths, fleet.unread);
+  ResultPool pool;
+  for (std::size_t start = 0; start < files.size(); start += batch) {
+    const auto part = std::span(files).subspan(start, std::min(batch, files.size() - start));
+    // Copied and not moved: kept among the parser's short-lived blocks, records would break up its
+    // heap, and each file would take longer than the one before.
+    for (const auto& [record, failure] : read_on_threads(part)) {
+      if (record) {
+        fleet.records.push_back(*record);
+        fleet.records.back().results = pool.share(record->results);
+      } else if (failure) {
+        fleet.unread.push_back(*failure);
+      }
     }
   }
   return fleet;

@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <array>
 #include <ctime>
 #include <stdexcept>
 
@@ -12,6 +14,11 @@ namespace {
 
 constexpr std::size_t most_mebibytes = 256;
 constexpr int newest_version = 1;
+
+/// Most of a record. No member that is read, at any depth, has one of these names.
+constexpr auto never_read = std::to_array<std::string_view>(
+    {"attempts", "matrix", "mistake", "remedy", "rerun", "risk", "seconds", "detected", "code",
+     "basis", "masked", "observed_on", "file", "line", "kernel", "block", "thread"});
 
 Format format_of(const nlohmann::json& document, const std::string& path) {
   const JsonView record(document);
@@ -41,7 +48,8 @@ Format format_of(const nlohmann::json& document, const std::string& path) {
 }
 
 Time time_of(const JsonView& text) {
-  const std::string stamp = text.text();
+  std::string stamp = text.text();
+  std::ranges::replace(stamp, ' ', 'T');  // RFC 3339 allows either.
   std::tm parts{};
   const char* const rest = strptime(stamp.c_str(), "%Y-%m-%dT%H:%M:%S%z", &parts);
   if (rest == nullptr || *rest != '\0') {
@@ -131,7 +139,7 @@ StoredRecord record_of(const nlohmann::json& document, const std::string& path) 
 
 StoredRecord read_record(const std::string& path) {
   try {
-    return record_of(parse_json(read_text(path, most_mebibytes), "attempts"), path);
+    return record_of(parse_json(read_text(path, most_mebibytes), never_read), path);
   } catch (const UnusableFile&) {
     throw;
   } catch (const std::runtime_error& error) {

@@ -81,6 +81,9 @@ def named():
         lambda plain: plain.replace("\n", "\r\n").encode(),
         lambda plain: ("\ufeff" + plain).encode("utf-16-le"),
         lambda plain: ("\ufeff" + plain.replace("\n", "\r\n")).encode("utf-16-be"),
+        lambda plain: json.dumps(
+            json.loads(plain) | {"started": "2026-01-31 23:59:59+01:00"}
+        ).encode(),
         lambda plain: json.dumps(json.loads(plain), sort_keys=True).encode(),
         lambda plain: json.dumps(json.loads(plain) | {"version": 1.0, "later": [{}]}).encode(),
     ],
