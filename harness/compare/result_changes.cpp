@@ -184,7 +184,8 @@ class Comparer {
       add(slower ? ChangeKind::slower : ChangeKind::faster, key, describe_time(before),
           fmt::format("{}, {:+.0f}%", describe_time(after),
                       100 * (after.median - before.median) / before.median));
-    } else if (is_slower(point_at(after), point_at(before), tolerance_percent)) {
+    } else if (is_slower(point_at(after), point_at(before), 2 * tolerance_percent)) {
+      // Twice, since a median alone moves by the tolerance between two runs of one driver.
       found_.too_noisy.push_back(title_of(key));
     }
   }

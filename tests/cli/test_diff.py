@@ -194,7 +194,7 @@ def test_the_rerun_command_runs_that_case(scripted):
 def test_times_differ_only_if_their_intervals_lie_apart(new, flags, found):
     answer = diff(with_time(bench_record(), 9, 10, 11), with_time(bench_record(), *new), *flags)
     assert kinds(answer) == [(kind, ROUND_TRIP) for kind in found]
-    assert ("too noisy to tell" in answer.text) == (not found)
+    assert ("too noisy to tell" in answer.text) == (not found and not flags)
     assert (f"cufault bench {ROUND_TRIP} --suite platform" in answer.text) == bool(found)
 
 

@@ -55,7 +55,8 @@ struct ResultChanges {
   std::size_t compared = 0;       ///< The cases or benchmarks that ran on both sides.
   std::size_t left_out = 0;       ///< Those of another shard, and those that `before` never tried.
   std::size_t still_failing = 0;
-  std::vector<std::string> too_noisy{};  ///< Times whose median is slower, but not their interval.
+  std::vector<std::string>
+      too_noisy{};  ///< Times whose median is far slower, but not their interval.
 };
 
 /// What changed between two records of one format.
