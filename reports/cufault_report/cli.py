@@ -39,7 +39,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="RECORD",
         type=Path,
         nargs="+",
-        help="what --json wrote, for cufault run, bench, diff or fleet",
+        help="what --json wrote, for cufault run, bench, diff, fleet or sweep",
     )
     parser.add_argument(
         "-o",

@@ -13,7 +13,18 @@ from markupsafe import Markup
 from cufault_report.documents import Document
 from cufault_report.plots.overhead import MOST_ROWS, overhead_plot
 from cufault_report.text import count_of
-from cufault_report.views import cases, environment, matrix, nodes, outcome, steps, timings, tone
+from cufault_report.views import (
+    cases,
+    environment,
+    matrix,
+    nodes,
+    outcome,
+    program,
+    sites,
+    steps,
+    timings,
+    tone,
+)
 from cufault_report.views.verdict import Verdict, verdict_of
 
 # What the templates may call, by name.
@@ -27,7 +38,13 @@ _VIEWS = (
     outcome.describe_expected,
     outcome.describe_failure,
     outcome.describe_observed,
+    outcome.tool_of,
     overhead_plot,
+    program.describe_address,
+    program.describe_command,
+    program.describe_ending,
+    program.describe_line,
+    sites.site_rows,
     steps.mark_steps,
     timings.is_baseline,
     timings.timings_of,

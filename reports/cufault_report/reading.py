@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from cufault_report.documents import DOCUMENT_TYPES, NEWEST_VERSION, Document
+from cufault_report.documents import DOCUMENT_TYPES, NEWEST_VERSION, UNRENDERED_FORMATS, Document
 from cufault_report.refusal import Refusal
 from cufault_report.text import printable
 
@@ -67,8 +67,10 @@ def _type_of(path: Path, content: object) -> type[Document]:
     if not isinstance(content, dict) or "format" not in content:
         raise Refusal(path, "is not a record of cufault: it has no `format`")
     name, version = content["format"], content.get("version")
+    known = ", ".join(DOCUMENT_TYPES)
+    if name in UNRENDERED_FORMATS:
+        raise Refusal(path, f"is {name}, which the report does not render: it takes {known}")
     if not isinstance(name, str) or name not in DOCUMENT_TYPES:
-        known = ", ".join(DOCUMENT_TYPES)
         raise Refusal(path, f"has the format {reprlib.repr(name)}, which is none of {known}")
     if type(version) is not int or version < 1:
         raise Refusal(path, "is not a valid record: `version` must be a whole number from 1")

@@ -18,5 +18,9 @@ def one_line(text: str) -> str:
     return printable(text).replace("\n", r"\n")
 
 
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
 def count_of(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

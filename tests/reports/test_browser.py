@@ -46,7 +46,7 @@ def everything(render):
 
 
 def shown_cases(page):
-    return page.locator(".case:visible .name")
+    return page.locator(".cases .case:visible .name")
 
 
 def test_search_needs_every_word_in_any_case_and_looks_inside(render, visit):
@@ -110,6 +110,22 @@ def test_a_fleet_of_ten_thousand_gpus_stays_usable(render, visit):
     expect(names).to_have_text(["✕ node01249"])
     names.click()
     expect(page.locator(".node[open]").get_by_text("unlike the other GPUs")).to_be_visible()
+
+
+def test_a_sweep_of_two_thousand_sites_stays_usable(render, visit):
+    sites = [
+        samples.site(line, "ignored" if line % 900 == 0 else "reported") for line in range(1, 2001)
+    ]
+    page = visit(render(samples.sweep(*sites, exit_code=1)))
+    names = page.locator(".site:visible .name")
+    expect(names.first).to_have_text("src/prog.cu:900")
+    expect(names.first).to_be_in_viewport()
+    page.get_by_label("class").select_option("ignored")
+    expect(page.get_by_role("status")).to_have_text("2 of 2000")
+    page.get_by_role("searchbox").fill("errors 1800")
+    expect(names).to_have_text(["src/prog.cu:1800"])
+    names.click()
+    expect(page.get_by_text("the output of 1800")).to_be_visible()
 
 
 @pytest.mark.parametrize(

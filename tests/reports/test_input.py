@@ -37,6 +37,9 @@ BAD_RECORDS = {
     "list": ("[]", "is not a record of cufault"),
     "foreign": ('{"name": "left-pad"}', "is not a record of cufault"),
     "other format": (changed(format="cufault-list"), "has the format 'cufault-list'"),
+    "inject": (changed(format="cufault-inject"), "is cufault-inject, which the report does not"),
+    "fence": (changed(format="cufault-fence"), "is cufault-fence, which the report does not"),
+    "newer sweep": (changed(format="cufault-sweep", version=2), "version 2, which is newer"),
     "format of a wrong type": (changed(format=[]), "has the format []"),
     "newer": (changed(version=2, results=7), "is cufault-run version 2, which is newer"),
     "version as text": (changed(version="1"), "`version` must be"),
@@ -77,7 +80,9 @@ def test_unknown_members_are_ignored_down_to_the_deepest_allowed(render):
     assert render(json.loads(nested(64)) | {"\ud800": float("inf")}).read_bytes() == plain
 
 
-@pytest.mark.parametrize("document", [samples.mixed_run(), samples.diff(), samples.fleet()])
+@pytest.mark.parametrize(
+    "document", [samples.mixed_run(), samples.diff(), samples.fleet(), samples.mixed_sweep()]
+)
 def test_a_member_of_any_other_type_is_refused_or_shown(document):
     """Whatever gets past the reader must not trip a template."""
     for place in samples.places(document):

@@ -103,6 +103,24 @@ def test_a_flaky_case_shows_one_attempt_of_each_verdict(render):
     assert texts(page, ".case > dl > dd > strong") == ["pass in 9 of 10.", "missed in 1 of 10."]
 
 
+@pytest.mark.parametrize(
+    ("detector", "finding", "tool", "label"),
+    [
+        ("fence", "slack_written", "fence", "Fence"),
+        ("memcheck", "leak", "compute-sanitizer", "Sanitizer"),
+    ],
+)
+def test_a_finding_is_credited_to_the_detectors_tool(render, detector, finding, tool, label):
+    found = result("a/b", detector=detector, finding=finding)
+    found["observed"]["finding"] = finding
+    found["attempts"][0]["fault"]["report"] = {"text": "the tool's report"}
+    case = parse(render(run(found))).select_one(".case")
+    facts = dict(zip(texts(case, "dt"), texts(case, "dd"), strict=True))
+    for text in (*texts(case, ".gist"), facts["Expected"], facts["Observed"]):
+        assert f"; {tool}: {finding}" in text
+    assert facts[label] == "the tool's report"
+
+
 def test_the_matrix_has_the_records_numbers(render):
     cell = "3 of 4 1 launch, 2 sync; 1 skipped"
     page = parse(render(samples.passing_run()))

@@ -1,7 +1,7 @@
 import pytest
 import report_samples as samples
 from report_page import parse, texts
-from report_samples import bench, diff, environment, fleet, passing_run, result, run
+from report_samples import bench, diff, environment, fleet, passing_run, result, run, site, sweep
 
 STRICT = {"strict": True}
 NO_GPU = environment(gpu=None)
@@ -30,6 +30,16 @@ NO_GPU = environment(gpu=None)
         (bench(gate="over", exit_code=1), "✕ Over budget"),
         (bench(gate="too_noisy", exit_code=3), "! Too noisy"),
         (bench(gate="of_the_future"), "✕ Failed"),
+        (sweep(site(1)), "✓ Passed"),
+        (sweep(site(1, "ignored"), exit_code=1), "✕ Failed"),
+        (sweep(site(1, "ignored", failed=False)), "✓ Passed"),
+        (sweep(site(1, "reported", failed=True)), "✕ Failed"),
+        (sweep(site(1, "of_the_future")), "✕ Failed"),
+        (sweep(site(1, "not_reached"), exit_code=3), "! Not tested"),
+        (sweep(site(1), environment=NO_GPU), "! No GPU"),
+        (sweep(exit_code=3, complete=False, environment=NO_GPU), "! Not tested"),
+        (sweep(site(1), exit_code=4), "✕ Unwell"),
+        (sweep(exit_code=130, complete=False), "✕ Incomplete"),
         (diff("same"), "✓ Same"),
         (diff("changed"), "! Changed"),
         (diff("regressed"), "✕ Regressed"),

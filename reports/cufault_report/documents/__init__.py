@@ -7,8 +7,9 @@ from cufault_report.documents.bench import Bench
 from cufault_report.documents.diff import Diff
 from cufault_report.documents.fleet import Fleet
 from cufault_report.documents.run import Run
+from cufault_report.documents.sweep import Sweep
 
-Document = Run | Bench | Diff | Fleet
+Document = Run | Bench | Diff | Fleet | Sweep
 
 NEWEST_VERSION = 1
 DOCUMENT_TYPES: dict[str, type[Document]] = {
@@ -16,4 +17,7 @@ DOCUMENT_TYPES: dict[str, type[Document]] = {
     "cufault-bench": Bench,
     "cufault-diff": Diff,
     "cufault-fleet": Fleet,
+    "cufault-sweep": Sweep,
 }
+# Records of cufault that have no section.
+UNRENDERED_FORMATS = ("cufault-inject", "cufault-fence")

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from cufault_report.documents.record import Number, Record, Summary
+from cufault_report.documents.record import Number, Record, SuiteSummary
 
 
 class Interval(Struct, frozen=True):
@@ -52,7 +52,7 @@ class Gate(Struct):
     judged: tuple[Comparison, ...] = ()
 
 
-class BenchSummary(Summary, kw_only=True):
+class BenchSummary(SuiteSummary, kw_only=True):
     measured: int
 
 

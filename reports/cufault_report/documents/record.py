@@ -1,4 +1,4 @@
-"""What the records of a run and of benchmarks have in common."""
+"""What the records of a run, of benchmarks and of a sweep have in common."""
 
 from typing import Annotated
 
@@ -62,12 +62,20 @@ class Xids(Struct):
     seen: tuple[Xid, ...] = ()
 
 
+class Source(Struct):
+    file: str
+    line: int
+
+
 class Summary(Struct, kw_only=True):
     exit_code: int
-    failed: int
-    skipped: int
     reason: str | None = None
     planned: int | None = None
+
+
+class SuiteSummary(Summary, kw_only=True):
+    failed: int
+    skipped: int
 
 
 class Record(Struct, kw_only=True):

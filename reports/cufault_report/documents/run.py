@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from cufault_report.documents.record import Number, Record, Summary
+from cufault_report.documents.record import Number, Record, Source, SuiteSummary
 
 
 class Assertion(Struct):
@@ -51,7 +51,7 @@ class Expectation(Outcome, kw_only=True):
     observed_on: tuple[str, ...] = ()
 
 
-class SanitizerReport(Struct):
+class ToolReport(Struct):
     text: str
     kernel: str | None = None
     file: str | None = None
@@ -62,7 +62,7 @@ class Process(Struct):
     ending: str
     detail: str | None = None
     steps: tuple[Step, ...] = ()
-    report: SanitizerReport | None = None
+    report: ToolReport | None = None
     output: str = ""
     driver_log: tuple[str, ...] = ()
     command: str | None = None
@@ -72,11 +72,6 @@ class Attempt(Struct):
     verdict: str
     fault: Process
     control: Process | None = None
-
-
-class Source(Struct):
-    file: str
-    line: int
 
 
 class Result(Struct):
@@ -106,7 +101,7 @@ class MatrixCell(Struct):
     caught_at: dict[str, int]
 
 
-class RunSummary(Summary, kw_only=True):
+class RunSummary(SuiteSummary, kw_only=True):
     passed: int
     unconfirmed: int
 

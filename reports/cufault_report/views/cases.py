@@ -15,8 +15,8 @@ class CaseRow:
 
     @property
     def gist(self) -> str:
-        observed = self.result.observed
-        return self.result.reason or (describe_observed(observed) if observed else "")
+        observed, detector = self.result.observed, self.result.detector
+        return self.result.reason or (describe_observed(observed, detector) if observed else "")
 
     @property
     def attempts_by_verdict(self) -> dict[str, list[Attempt]]:

@@ -1,8 +1,21 @@
 """What was expected of a case and what came of it, worded as on the console."""
 
+from dataclasses import dataclass
+
 from cufault_report.documents.run import Expectation, Failure, Outcome, SoftCheck
 
 _SILENT_FAILURES = {"result": "a wrong result", "none": "silent damage"}
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    label: str
+
+
+def tool_of(detector: str) -> Tool:
+    """Whose findings a detector's results hold."""
+    return Tool("fence", "Fence") if detector == "fence" else Tool("compute-sanitizer", "Sanitizer")
 
 
 def describe_failure(failure: Failure) -> str:
@@ -17,16 +30,16 @@ def describe_failure(failure: Failure) -> str:
     return _SILENT_FAILURES.get(failure.point, "a failure")
 
 
-def describe_expected(expected: Expectation) -> str:
+def describe_expected(expected: Expectation, detector: str) -> str:
     failure = "no error" if expected.masked else _describe_failure_and_place(expected)
     window = f" or as early as '{expected.earliest}'" if expected.earliest else ""
-    return failure + window + _describe_aftermath(expected)
+    return failure + window + _describe_aftermath(expected, detector)
 
 
-def describe_observed(observed: Outcome) -> str:
+def describe_observed(observed: Outcome, detector: str) -> str:
     no_step_failed = observed.point == "none" and observed.step is None and not observed.error
     failure = "no error" if no_step_failed else _describe_failure_and_place(observed)
-    return failure + _describe_aftermath(observed)
+    return failure + _describe_aftermath(observed, detector)
 
 
 def _describe_failure_and_place(outcome: Outcome) -> str:
@@ -38,9 +51,11 @@ def _describe_failure_and_place(outcome: Outcome) -> str:
     return f"{failure} at {outcome.point}" + (f" '{name}'" if name else "")
 
 
-def _describe_aftermath(outcome: Outcome) -> str:
+def _describe_aftermath(outcome: Outcome, detector: str) -> str:
     stickiness = {True: ", sticky", False: ", not sticky", None: ""}[outcome.sticky]
-    return stickiness + (f"; compute-sanitizer: {outcome.finding}" if outcome.finding else "")
+    return stickiness + (
+        f"; {tool_of(detector).name}: {outcome.finding}" if outcome.finding else ""
+    )
 
 
 def _describe_check(check: SoftCheck) -> str:

@@ -26,6 +26,13 @@ def case_tone(verdict: str, strict: bool) -> Tone:
     return tones.get(verdict, Tone.BAD)
 
 
+def site_tone(class_: str, failed: bool) -> Tone:
+    """A mishandled error that the record does not count as a failure is one that was allowed."""
+    tones = {"recovered": Tone.GOOD, "reported": Tone.GOOD, "not_reached": Tone.SKIPPED}
+    tones |= dict.fromkeys(("ignored", "crashed", "hung"), Tone.DOUBTFUL)
+    return Tone.BAD if failed else tones.get(class_, Tone.BAD)
+
+
 def benchmark_tone(status: str) -> Tone:
     return {"measured": Tone.GOOD, "skip": Tone.SKIPPED}.get(status, Tone.BAD)
 

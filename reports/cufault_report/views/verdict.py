@@ -7,11 +7,13 @@ from cufault_report.documents import Document
 from cufault_report.documents.bench import Bench, Gate
 from cufault_report.documents.diff import Diff
 from cufault_report.documents.fleet import Fleet
-from cufault_report.documents.record import Record, Summary
+from cufault_report.documents.record import Record, SuiteSummary, Summary
 from cufault_report.documents.run import Run
-from cufault_report.text import count_of
+from cufault_report.documents.sweep import Sweep
+from cufault_report.text import count_of, one_line, shortened
 from cufault_report.views.environment import caveats, describe_machine
-from cufault_report.views.tone import Tone, benchmark_tone, case_tone, gate_tone
+from cufault_report.views.program import describe_command
+from cufault_report.views.tone import Tone, benchmark_tone, case_tone, gate_tone, site_tone
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ _FLEET_BADGES = {
     "not_ok": Badge(Tone.BAD, "Not OK"),
     "empty": Badge(Tone.DOUBTFUL, "Empty"),
 }
+_COMMAND_WIDTH = 60  # The subject is also in a heading that stays in view.
 
 
 def verdict_of(document: Document) -> Verdict:
@@ -60,6 +63,8 @@ def verdict_of(document: Document) -> Verdict:
             return _run_verdict(document)
         case Bench():
             return _bench_verdict(document)
+        case Sweep():
+            return _sweep_verdict(document)
         case Diff():
             badge = _DIFF_BADGES.get(document.verdict, _FAILED)
             subject = f"{document.old.path} → {document.new.path}"
@@ -107,6 +112,23 @@ def _bench_verdict(bench: Bench) -> Verdict:
     return Verdict(badge, "Benchmarks", describe_machine(bench.environment), headline, notes)
 
 
+def _sweep_verdict(sweep: Sweep) -> Verdict:
+    tones = Counter(site_tone(site.class_, site.failed) for site in sweep.sites)
+    summary = sweep.summary
+    badge = _record_badge(sweep, summary, tones)
+    # Whatever kept a sweep from starting, it is not known to be the want of a GPU.
+    if not sweep.sites and _EXIT_CODES.get(summary.exit_code) == _NOT_TESTED:
+        badge = _NOT_TESTED
+    notes = _notes(sweep, summary, tones)
+    if allowed := tones[Tone.DOUBTFUL]:
+        notes += (
+            f"{count_of(allowed, 'site')} would have failed, had the class not been allowed.",
+        )
+    command = shortened(one_line(describe_command(sweep.command)), _COMMAND_WIDTH)
+    subject = f"{command} · {describe_machine(sweep.environment)}"
+    return Verdict(badge, "Sweep", subject, _describe_sites(sweep, tones[Tone.BAD]), notes)
+
+
 def _record_badge(record: Record, summary: Summary | None, tones: Counter[Tone]) -> Badge:
     stated = _EXIT_CODES.get(summary.exit_code, _FAILED) if summary else _PASSED
     if not record.complete:
@@ -124,9 +146,9 @@ def _notes(record: Record, summary: Summary | None, tones: Counter[Tone]) -> tup
     notes = []
     if summary and summary.reason:
         notes.append(summary.reason)
-    if summary and summary.planned is not None and not record.complete:
+    if summary and summary.planned and not record.complete:
         notes.append(f"A complete run would have {summary.planned:,}.")
-    if summary and tones[Tone.BAD] > summary.failed:
+    if isinstance(summary, SuiteSummary) and tones[Tone.BAD] > summary.failed:
         uncounted = count_of(tones[Tone.BAD] - summary.failed, "more result")
         notes.append(f"These counts leave out {uncounted} with a failing or unknown verdict.")
     return (*notes, *caveats(record))
@@ -138,6 +160,23 @@ def _describe_counts(**counts: int) -> str:
         for word, count in counts.items()
         if count or word not in ("unconfirmed", "skipped")
     )
+
+
+def _describe_sites(sweep: Sweep, failed: int) -> str:
+    if not sweep.sites:
+        return "No site was tried"
+    summary = sweep.summary
+    counts = {
+        "ignored": summary.ignored,
+        "crashed": summary.crashed,
+        "hung": summary.hung,
+        "reported": summary.reported,
+        "recovered": summary.recovered,
+        "not reached": summary.not_reached,
+    }
+    counts["of an unknown class"] = len(sweep.sites) - sum(counts.values())
+    classes = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count > 0)
+    return f"{failed:,} of {count_of(len(sweep.sites), 'site')} failed; {classes}"
 
 
 def _describe_gate(gate: Gate) -> str:

@@ -265,8 +265,75 @@ def fleet(nodes=4, gpus=8, bad=(2,)):
     }
 
 
+def program(ending="exited", status=0, signal=None, output="", errors=""):
+    ended = {"ending": ending, "status": status, "signal": signal, "seconds": 0.3}
+    return ended | {"output": output, "errors": errors}
+
+
+def frame(function=None, file=None, line=None, module=None, offset=None):
+    return {"function": function, "file": file, "line": line, "module": module, "offset": offset}
+
+
+def site(line, class_="reported", **changes):
+    rule = f"alloc:site={line:016x},nth=1,error=cudaErrorMemoryAllocation"
+    return {
+        "id": f"{line:016x}",
+        "call": "alloc",
+        "function": "cuMemAlloc_v2",
+        "kernel": None,
+        "bytes": 4000,
+        "source": {"file": "src/prog.cu", "line": line},
+        "stack": [
+            frame("cudaMalloc", module="/lib/libcudart.so.13", offset=0x51F0),
+            frame("main", "src/prog.cu", line, "/bin/prog", 0x1234),
+        ],
+        "rule": rule,
+        "error": "cudaErrorMemoryAllocation",
+        "code": 2,
+        "sticky": False,
+        "class": class_,
+        "failed": class_ in ("ignored", "crashed", "hung"),
+        "reason": f"the reason for {class_}",
+        "program": program(output=f"the output of {line}", errors=f"the errors of {line}"),
+        "replay": f"cufault inject '{rule}' -- ./prog 'an argument'",
+    } | changes
+
+
+def sweep(*sites, exit_code=0, reason=None, planned=None, **changes):
+    classes = [each["class"] for each in sites]
+    known = ("recovered", "reported", "ignored", "crashed", "hung", "not_reached")
+    summary = {"exit_code": exit_code, "reason": reason, "planned": planned or len(sites)}
+    options = {"jobs": 4, "timeout": 10.0, "calls": ["alloc", "launch"], "refuse": ["launch"]}
+    return {
+        "format": "cufault-sweep",
+        "version": 1,
+        "complete": True,
+        "started": "2026-01-01T00:00:00Z",
+        "seconds": 3.2,
+        "summary": summary | {name: classes.count(name) for name in known},
+        "command": ["./prog", "an argument"],
+        "options": options | {"allow": ["hung"], "check": "cmp out.bin good.bin"},
+        "environment": environment(runtime=None, suites=[]),
+        "clean": program(output="the clean output"),
+        "sites": list(sites),
+    } | changes
+
+
+def mixed_sweep():
+    launch = {"call": "launch", "function": "cuLaunchKernel", "kernel": "scale(float*, int)"}
+    return sweep(
+        site(10, "reported", program=program(status=1, errors="out of memory")),
+        site(11, "not_reached"),
+        site(12, "crashed", program=program("signalled", None, 11), bytes=None, **launch),
+        site(13, "hung", program=program("timed_out", None), failed=False),
+        site(14, "ignored"),
+        site(15, "recovered", source=None),
+        exit_code=1,
+    )
+
+
 def one_of_each():
-    return [mixed_run(), bench(gate="within"), diff(), fleet()]
+    return [mixed_run(), bench(gate="within"), diff(), fleet(), mixed_sweep()]
 
 
 def places(value, above=()):

@@ -1,0 +1,58 @@
+"""The rows of a sweep's list of call sites."""
+
+from dataclasses import dataclass
+
+from cufault_report.documents.sweep import Frame, Site, Sweep
+from cufault_report.text import count_of, shortened
+from cufault_report.views.program import describe_address, describe_line
+from cufault_report.views.tone import Tone, site_tone
+
+_FUNCTION_WIDTH = 60  # A template's name can fill a screen.
+
+
+@dataclass(frozen=True)
+class SiteRow:
+    site: Site
+    tone: Tone
+
+    @property
+    def place(self) -> str:
+        """The source line, or failing that the most that the stack says."""
+        if source := self.site.source:
+            return f"{source.file}:{source.line}"
+        for frame in self.site.stack:
+            function = shortened(frame.function or "", _FUNCTION_WIDTH)
+            parts = (function, describe_line(frame) or describe_address(frame))
+            if any(parts):
+                return " at ".join(filter(None, parts))
+        return f"site {self.site.id}"
+
+    @property
+    def size(self) -> str | None:
+        return None if self.site.bytes is None else count_of(self.site.bytes, "byte")
+
+    @property
+    def source_frame(self) -> Frame | None:
+        source = self.site.source
+        line = (source.file, source.line) if source else None
+        return next((frame for frame in self.site.stack if (frame.file, frame.line) == line), None)
+
+    @property
+    def is_allowed(self) -> bool:
+        return self.tone is Tone.DOUBTFUL
+
+    @property
+    def facets(self) -> dict[str, list[str]]:
+        site = self.site
+        return {
+            "verdict": ["failed" if self.tone is Tone.BAD else "not failed"],
+            "class": [site.class_],
+            "call": [site.call],
+            "file": [site.source.file] if site.source else [],
+        }
+
+
+def site_rows(sweep: Sweep) -> list[SiteRow]:
+    """The worst first. Ignored errors lead their equals, since nothing else would reveal them."""
+    rows = (SiteRow(site, site_tone(site.class_, site.failed)) for site in sweep.sites)
+    return sorted(rows, key=lambda row: (row.tone, row.site.class_ != "ignored"))
