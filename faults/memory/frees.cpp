@@ -48,6 +48,7 @@ CUFAULT_CASE(leak_on_each_step, {
     .mistake = "Each step allocates a workspace, and only the last one is freed.",
     .remedy = "Hold device memory in an owning type, or allocate it once outside the loop.",
     .expected = silent_damage(),
+    .under = {{Detector::fence, {.point = Point::none, .finding = Finding::leak}}},
     .sanitizer = {.tool = Tool::leakcheck, .finds = Finding::leak},
     .risk = Risk::quiet,
 }) {

@@ -46,6 +46,7 @@ CUFAULT_CASE(stale_pointer_after_resize, {
                "owner.",
     .remedy = "Ask the owner for its pointer at each launch, rather than keeping one.",
     .expected = seen_on_hopper(silent_damage()),
+    .under = faults_when_fenced(),
 }) {
   const Buffer<int> resident = zeros(trial);  // Keeps the page mapped, as any real program does.
   Buffer<int> values = zeros(trial);
@@ -65,6 +66,7 @@ CUFAULT_CASE(use_after_free_async, {
                "keeps it mapped.",
     .remedy = "Queue the free after the last use, on the same stream.",
     .expected = seen_on_hopper(silent_damage()),
+    .under = faults_when_fenced("launch"),
     .needs = pools(),
 }) {
   Buffer<int> seen = zeros(trial);

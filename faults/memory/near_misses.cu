@@ -47,6 +47,7 @@ CUFAULT_CASE(missing_bounds_guard, {
                "element.",
     .remedy = "Guard the kernel's body with index < size.",
     .expected = seen_on_hopper(silent_damage()),
+    .under = {{Detector::fence, {.point = Point::none, .finding = Finding::slack_written}}},
     .sanitizer = {.finds = Finding::invalid_access},
 }) {
   Buffer<int> values = zeros(trial, 1000);
@@ -73,6 +74,7 @@ CUFAULT_CASE(allocation_size_in_elements, {
                "allocation.",
     .remedy = "Multiply the count by the size of an element, or allocate through a typed owner.",
     .expected = seen_on_hopper(silent_damage()),
+    .under = faults_when_fenced(),
     .sanitizer = {.finds = Finding::invalid_access},
 }) {
   constexpr std::size_t size = 1024;
@@ -89,6 +91,7 @@ CUFAULT_CASE(read_before_the_start, {
                "allocation's data.",
     .remedy = "Treat the edges apart, or pad the array.",
     .expected = seen_on_hopper(wrong_result()),
+    .under = faults_when_fenced(),
     .sanitizer = {.finds = Finding::invalid_access},
 }) {
   constexpr unsigned size = 128;  // Its 512 bytes leave no gap before the next allocation.

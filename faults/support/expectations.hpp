@@ -48,6 +48,13 @@ inline Expectation untried(Expectation expected) {
   return expected;
 }
 
+/// For a stray access that stays in mapped memory, until the fence takes that away.
+inline std::map<Detector, Expectation> faults_when_fenced(std::string earliest = "") {
+  Expectation expected = illegal_address();
+  expected.earliest = std::move(earliest);
+  return {{Detector::fence, expected}};
+}
+
 /// For a race that these detectors keep from happening.
 inline std::map<Detector, Expectation> masked_by(std::initializer_list<Detector> detectors) {
   std::map<Detector, Expectation> under;

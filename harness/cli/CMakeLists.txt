@@ -5,7 +5,9 @@ string(REPLACE "-O3" "-O1" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 add_executable(cufault
   bench.cpp
   diff.cpp
+  fence.cpp
   fleet.cpp
+  inject.cpp
   list.cpp
   main.cpp
   outputs.cpp
@@ -13,7 +15,9 @@ add_executable(cufault
   run.cpp
   run_flags.cpp
   show.cpp
+  sweep.cpp
   targets.cpp
 )
 target_link_libraries(cufault PRIVATE cufault::output cufault::runner CLI11::CLI11)
+add_dependencies(cufault cufault_shim)
 cufault_install_program(cufault bin)

@@ -11,19 +11,27 @@
 
 namespace cufault::cli {
 
+/// A user's program and its arguments.
+using ProgramWords = std::vector<std::string>;
+
 /// A subcommand, and what to do once its arguments are parsed. That returns the exit code.
 struct Subcommand {
   CLI::App* parser;
-  std::function<int()> execute;
+  std::function<int()> execute{};
+  /// In place of `execute`, for one that runs the program that follows `--`.
+  std::function<int(const ProgramWords&)> execute_on{};
 };
 
 Subcommand add_bench(CLI::App& app);
 Subcommand add_diff(CLI::App& app);
+Subcommand add_fence(CLI::App& app);
 Subcommand add_fleet(CLI::App& app);
+Subcommand add_inject(CLI::App& app);
 Subcommand add_list(CLI::App& app);
 Subcommand add_report(CLI::App& app);
 Subcommand add_run(CLI::App& app);
 Subcommand add_show(CLI::App& app);
+Subcommand add_sweep(CLI::App& app);
 
 /// Gives a function that adds an option to `command`. `value` is what the help calls its value.
 inline auto option_adder(CLI::App& command) {
@@ -53,6 +61,10 @@ inline void add_allow_no_gpu_flag(CLI::App& command, bool& allowed) {
 
 inline void add_json_option(CLI::App& command, std::optional<std::string>& path) {
   command.add_option("--json", path, "Write JSON to FILE; - is standard output")->type_name("FILE");
+}
+
+inline void add_junit_option(CLI::App& command, std::optional<std::string>& path) {
+  option_adder(command)("--junit", "FILE", path, "Write JUnit XML to FILE; - is standard output");
 }
 
 }  // namespace cufault::cli

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <iostream>
+#include <span>
 
 #include <cufault/execute/suite_client.hpp>
 #include <cufault/model/exit_code.hpp>
@@ -17,24 +18,41 @@ int dispatch(int argc, char** argv) {
   app.set_version_flag("--version", concat("cufault ", version()));
   app.require_subcommand(0, 1);
   app.footer("Example:\n  cufault run --json run.json\n\nEach command has its own --help.");
-  const std::array commands{add_run(app),  add_bench(app), add_list(app),  add_show(app),
-                            add_diff(app), add_fleet(app), add_report(app)};
+  const std::array commands{add_run(app),   add_bench(app), add_list(app),   add_show(app),
+                            add_diff(app),  add_fleet(app), add_report(app), add_inject(app),
+                            add_sweep(app), add_fence(app)};
+  const std::span words(argv, static_cast<std::size_t>(argc));
+  const auto* const chosen = std::ranges::find_if(commands, [&](const Subcommand& each) {
+    return argc > 1 && each.parser->get_name() == words[1];
+  });
+  // CLI11 would take the words after "--" for more rules, and would split those in brackets.
+  const bool takes_program = chosen != commands.end() && chosen->execute_on;
+  const auto ours_end =
+      takes_program ? std::ranges::find(words, std::string_view("--")) : words.end();
+  const bool has_program = words.end() - ours_end > 1;
+  const auto lacks_program = [&] {
+    return Refusal(exit_code::usage,
+                   concat(words[1], " needs -- and then the program to run; see --help"));
+  };
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(ours_end - words.begin()), argv);
   } catch (const CLI::Success& help_or_version) {
     return app.exit(help_or_version);
   } catch (const CLI::ParseError& error) {
-    throw Refusal(exit_code::usage, concat(error.what(), "; see --help"));
+    throw takes_program && !has_program
+        ? lacks_program()
+        : Refusal(exit_code::usage, concat(error.what(), "; see --help"));
   }
 
-  const auto* const chosen =
-      std::ranges::find_if(commands, [](const Subcommand& each) { return each.parser->parsed(); });
   if (chosen == commands.end()) {
     std::cerr << app.help();
     return exit_code::usage;
   }
+  if (takes_program && !has_program) {
+    throw lacks_program();
+  }
   try {
-    return chosen->execute();
+    return takes_program ? chosen->execute_on({ours_end + 1, words.end()}) : chosen->execute();
   } catch (const Stopped&) {
     return exit_code::signal_base + stop_on_interrupt().signal();
   }

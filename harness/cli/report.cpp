@@ -78,7 +78,7 @@ Subcommand add_report(CLI::App& app) {
   const auto flags = std::make_shared<ReportFlags>();
   CLI::App& command = *app.add_subcommand("report", "Render records as one HTML file");
   const auto option = option_adder(command);
-  command.add_option("RECORD", flags->records, "JSON from run, bench, diff or fleet");
+  command.add_option("RECORD", flags->records, "JSON from run, bench, diff, fleet or sweep");
   option("-o,--output", "FILE", flags->output, "The HTML file; - is standard output")->required();
   option("--title", "TEXT", flags->title, "The page's title");
   option("--recorded-elsewhere", "RECORD", flags->elsewhere,

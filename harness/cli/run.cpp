@@ -65,7 +65,7 @@ Subcommand add_run(CLI::App& app) {
   add_suite_option(command, flags->suites);
   add_target_options(command, flags->target);
   option("--detector", "NAMES", flags->detectors,
-         "plain (default), blocking, soft, sanitizer, a list, or all")
+         "plain (default), blocking, soft, fence, sanitizer, a list, or all")
       ->delimiter(',')
       ->allow_extra_args(false);
   option("--timeout", "SECONDS", flags->timeout, "For each process (default: 30)");
@@ -77,7 +77,7 @@ Subcommand add_run(CLI::App& app) {
   command.add_flag("--strict", flags->strict, "Count an unconfirmed expectation as a failure");
   add_allow_no_gpu_flag(command, flags->allow_no_gpu);
   add_json_option(command, flags->json);
-  option("--junit", "FILE", flags->junit, "Write JUnit XML to FILE; - is standard output");
+  add_junit_option(command, flags->junit);
   command.footer(R"(Examples:
   cufault run --json run.json --junit junit.xml
   cufault run 'labels/*' --detector plain,blocking --repeat 3

@@ -4,13 +4,13 @@
 
 #include <cufault/model/flag_values.hpp>
 #include <cufault/model/text.hpp>
+#include <cufault/runner/scheduler.hpp>
 #include <cufault/runner/suites.hpp>
 #include <cufault/system/host.hpp>
 
 namespace cufault::cli {
 namespace {
 
-constexpr int most_jobs = 64;
 constexpr int most_repeats = 10'000;
 constexpr int most_skips = 1'000'000;
 

@@ -30,7 +30,7 @@ std::string report_in(const JsonView& observed) {
     parts.emplace_back("an exception");
   }
   if (observed["finding"].present()) {
-    parts.push_back("compute-sanitizer's " + observed["finding"].text());
+    parts.push_back("the tool's " + observed["finding"].text());
   }
   return join(parts, " and ");
 }

@@ -1,6 +1,7 @@
 cufault_add_library(model
   bench_protocol.cpp
   benchmark.cpp
+  call_site.cpp
   case_info.cpp
   conclusion.cpp
   describe.cpp
@@ -13,16 +14,23 @@ cufault_add_library(model
   failed_check.cpp
   finding.cpp
   flag_values.cpp
+  function_name.cpp
   gpu.cpp
   judge.cpp
   message.cpp
   observation.cpp
   output_digest.cpp
+  program_run.cpp
   protocol.cpp
   replies.cpp
   request.cpp
   result.cpp
+  rule.cpp
+  rule_syntax.cpp
   selection.cpp
+  shim_log.cpp
+  shim_plan.cpp
+  sweep.cpp
   text.cpp
   xid.cpp
 )

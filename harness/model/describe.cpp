@@ -28,7 +28,7 @@ std::string failure_and_place(const Step& step) {
 }
 
 std::string found(const std::optional<Finding>& finding) {
-  return finding ? concat("; compute-sanitizer: ", name_of(*finding)) : "";
+  return finding ? concat("; the tool reports ", name_of(*finding)) : "";
 }
 
 std::string_view stickiness(bool sticky) { return sticky ? ", sticky" : ", not sticky"; }

@@ -9,20 +9,6 @@ namespace {
 
 constexpr std::size_t label_width = 12;
 
-std::string last_lines(const OutputDigest& output) {
-  constexpr std::size_t most_lines = 8;
-  constexpr std::size_t most_bytes = 400;
-  std::vector<std::string> lines = split(output.tail, '\n');
-  lines.erase(lines.begin(),
-              lines.end() - static_cast<std::ptrdiff_t>(std::min(lines.size(), most_lines)));
-  for (std::string& line : lines) {
-    if (line.size() > most_bytes) {
-      line.replace(0, line.size() - most_bytes, "...");
-    }
-  }
-  return join(lines, "\n");
-}
-
 std::string with_assertion(const std::string& outcome,
                            const std::optional<DeviceAssert>& assertion) {
   return assertion ? concat(outcome, "\nassert ", describe(*assertion)) : outcome;
@@ -59,11 +45,25 @@ std::vector<Detail> details_of(const Result& result) {
   }
   details.insert(details.end(), {{"mistake", result.info.mistake},
                                  {"source", source_of(result.info)},
-                                 {"output", last_lines(culprit->output)},
+                                 {"output", last_lines(culprit->output.tail)},
                                  {"driver log", join(culprit->output.driver_log, "\n")},
                                  {"rerun", result.rerun},
                                  {"child", describe(culprit->command)}});
   return details;
+}
+
+std::string last_lines(std::string_view output) {
+  constexpr std::size_t most_lines = 8;
+  constexpr std::size_t most_bytes = 400;
+  std::vector<std::string> lines = split(output, '\n');
+  lines.erase(lines.begin(),
+              lines.end() - static_cast<std::ptrdiff_t>(std::min(lines.size(), most_lines)));
+  for (std::string& line : lines) {
+    if (line.size() > most_bytes) {
+      line.replace(0, line.size() - most_bytes, "...");
+    }
+  }
+  return join(lines, "\n");
 }
 
 std::string format_details(const std::vector<Detail>& details, std::size_t indent) {

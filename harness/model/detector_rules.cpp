@@ -93,14 +93,17 @@ Expectation expectation_under(Detector detector, const CaseInfo& info) {
     case Detector::blocking: return with_blocking_launches(std::move(plain));
     case Detector::sanitizer: return with_sanitizer(std::move(plain), info.sanitizer);
     case Detector::plain:
-    case Detector::soft: break;
+    case Detector::soft:
+    case Detector::fence: break;
   }
   return plain;
 }
 
 Risk risk_under(Detector detector, const CaseInfo& info) {
   const Expectation expected = expectation_under(detector, info);
-  if (tool_stops_kernel(expected)) {
+  const bool may_hit_guard = detector == Detector::fence && info.needs.gpu == GpuUse::always &&
+                             (is_silent(expected.point) || is_kernel_fault(expected.error));
+  if (tool_stops_kernel(expected) || may_hit_guard) {
     return Risk::xid;  // Even for an access that is harmless without the tool.
   }
   if (info.risk) {
@@ -117,6 +120,9 @@ Risk risk_under(Detector detector, const CaseInfo& info) {
 std::optional<std::string> why_unfit(Detector detector, const CaseInfo& info) {
   if (const auto stated = info.unfit.find(detector); stated != info.unfit.end()) {
     return stated->second;
+  }
+  if (detector == Detector::fence && info.needs.gpu != GpuUse::always) {
+    return "its mistake never reaches a GPU, so there is nothing to fence";
   }
   if (detector != Detector::sanitizer) {
     return std::nullopt;

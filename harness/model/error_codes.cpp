@@ -1,8 +1,11 @@
 #include <algorithm>
 #include <array>
+#include <cctype>
+#include <span>
 #include <string_view>
 
 #include <cufault/model/error_codes.hpp>
+#include <cufault/model/number.hpp>
 #include <cufault/model/text.hpp>
 
 namespace cufault {
@@ -150,11 +153,79 @@ constexpr auto known_errors = std::to_array<KnownError>({
     {999, "cudaErrorUnknown"},
 });
 
+/// The driver's names that are not the runtime's in another spelling.
+constexpr auto driver_names = std::to_array<KnownError>({
+    {2, "CUDA_ERROR_OUT_OF_MEMORY"},
+    {3, "CUDA_ERROR_NOT_INITIALIZED"},
+    {4, "CUDA_ERROR_DEINITIALIZED"},
+    {46, "CUDA_ERROR_DEVICE_UNAVAILABLE"},
+    {200, "CUDA_ERROR_INVALID_IMAGE"},
+    {201, "CUDA_ERROR_INVALID_CONTEXT"},
+    {202, "CUDA_ERROR_CONTEXT_ALREADY_CURRENT"},
+    {205, "CUDA_ERROR_MAP_FAILED"},
+    {206, "CUDA_ERROR_UNMAP_FAILED"},
+    {209, "CUDA_ERROR_NO_BINARY_FOR_GPU"},
+    {216, "CUDA_ERROR_CONTEXT_ALREADY_IN_USE"},
+    {400, "CUDA_ERROR_INVALID_HANDLE"},
+    {500, "CUDA_ERROR_NOT_FOUND"},
+    {708, "CUDA_ERROR_PRIMARY_CONTEXT_ACTIVE"},
+    {719, "CUDA_ERROR_LAUNCH_FAILED"},
+    {916, "CUDA_ERROR_KEY_ROTATION"},
+});
+
+constexpr auto nicknames = std::to_array<KnownError>({
+    {2, "oom"},
+    {214, "ecc"},
+    {999, "off-bus"},  // It has no code of its own.
+    {702, "launch-timeout"},
+    {803, "driver-mismatch"},
+});
+
+/// "launchfailed" for "CUDA_ERROR_LAUNCH_FAILED".
+std::string essence(std::string_view name) {
+  constexpr std::string_view prefix = "cudaerror";
+  std::string letters;
+  for (const char letter : name) {
+    if (letter != '_' && letter != '-') {
+      letters += static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    }
+  }
+  return letters.starts_with(prefix) ? letters.substr(prefix.size()) : letters;
+}
+
 }  // namespace
 
 bool is_kernel_fault(int code) {
   constexpr std::array faults{700, 702, 710, 714, 715, 716, 717, 718, 719, 721};
   return std::ranges::count(faults, code) > 0;
+}
+
+bool is_sticky(int code) {
+  // The hardware has failed, or the driver will not start.
+  constexpr std::array lasting{34, 35, 100, 214, 220, 226, 802, 803, 804, 810, 911, 999};
+  return is_kernel_fault(code) || std::ranges::count(lasting, code) > 0;
+}
+
+std::optional<int> error_named(std::string_view text) {
+  if (const auto number = parse_number(text)) {
+    return *number >= 0 && *number <= known_errors.back().code ? number : std::nullopt;
+  }
+  const std::string wanted = essence(text);
+  for (const auto table :
+       std::array<std::span<const KnownError>, 3>{known_errors, driver_names, nicknames}) {
+    for (const auto& [code, name] : table) {
+      if (essence(name) == wanted) {
+        return code;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> error_nicknames() {
+  std::vector<std::string> names(nicknames.size());
+  std::ranges::transform(nicknames, names.begin(), &KnownError::name);
+  return names;
 }
 
 std::string error_name(int code) {

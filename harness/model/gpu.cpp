@@ -81,6 +81,15 @@ std::optional<std::string> libcuda_version(const std::string& path) {
   return says ? std::optional(name.substr(prefix.size())) : std::nullopt;
 }
 
+std::string uuid_text(std::string_view bytes) {
+  std::string text = "GPU";
+  for (const std::size_t group : {4U, 2U, 2U, 2U, 6U}) {
+    text += '-' + hexadecimal(bytes.substr(0, group));
+    bytes.remove_prefix(std::min(group, bytes.size()));
+  }
+  return text;
+}
+
 std::string cuda_version_text(int version) {
   return concat(version / 1000, '.', version % 1000 / 10);
 }

@@ -111,14 +111,13 @@ Objection check_point(const Expectation& expected, const std::vector<Step>& step
 
 Judgement compare_report(const Expectation& expected, const Observation& fault) {
   if (!fault.report) {
-    return expected.finding ? Judgement{Verdict::missed, "compute-sanitizer reported nothing"}
-                            : Judgement{};
+    return expected.finding ? Judgement{Verdict::missed, "the tool reported nothing"} : Judgement{};
   }
   const Finding found = fault.report->finding;
   if (expected.finding ? found == expected.finding : !tool_finding(fault)) {
     return {};
   }
-  return {Verdict::wrong_error, concat("compute-sanitizer reported ", name_of(found), ", not ",
+  return {Verdict::wrong_error, concat("the tool reported ", name_of(found), ", not ",
                                        expected.finding ? name_of(*expected.finding) : "nothing")};
 }
 

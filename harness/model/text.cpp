@@ -90,16 +90,24 @@ std::string count_of(std::size_t count, std::string_view noun) {
 
 std::string mebibytes(std::uint64_t bytes) { return concat(bytes >> 20U, " MiB"); }
 
-std::string printable(std::string_view text) {
+std::string hexadecimal(std::string_view bytes) {
   constexpr std::string_view digits = "0123456789abcdef";
+  std::string text;
+  for (const char each : bytes) {
+    const auto byte = static_cast<unsigned char>(each);
+    text += {digits[byte / 16U], digits[byte % 16U]};
+  }
+  return text;
+}
+
+std::string printable(std::string_view text) {
   std::string safe;
   while (!text.empty()) {
     const std::size_t length = printable_length(text);
     if (length > 0) {
       safe += text.substr(0, length);
     } else {
-      const auto byte = static_cast<unsigned char>(text.front());
-      safe += {'\\', 'x', digits[byte / 16U], digits[byte % 16U]};
+      safe += "\\x" + hexadecimal(text.substr(0, 1));
     }
     text.remove_prefix(std::max<std::size_t>(length, 1));
   }

@@ -7,8 +7,11 @@ cufault_add_library(output
   diff_text.cpp
   fleet_text.cpp
   junit.cpp
+  junit_document.cpp
   machine_text.cpp
   matrix_text.cpp
+  program_text.cpp
+  site_text.cpp
 )
 target_link_libraries(cufault_output
   PUBLIC cufault::compare

@@ -14,9 +14,10 @@ std::string describe_gpu(const Machine& machine, const GpuStatus& gpu) {
     return "the driver or the GPU is unwell";
   }
   const auto driver = machine.driver_dir ? libcuda_version(gpu.facts.libcuda) : machine.driver;
+  const int runtime = gpu.facts.runtime_version;  // Not known of a user's program.
   return concat(gpu.facts.name, " (", capability_text(gpu.facts.capability), "), driver ",
                 driver.value_or("unknown"), " (CUDA ", cuda_version_text(gpu.facts.driver_version),
-                "), runtime ", cuda_version_text(gpu.facts.runtime_version));
+                ")", runtime == 0 ? "" : ", runtime " + cuda_version_text(runtime));
 }
 
 }  // namespace

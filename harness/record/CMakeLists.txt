@@ -6,6 +6,7 @@ cufault_add_library(record
   json_writing.cpp
   list_json.cpp
   matrix.cpp
+  program_json.cpp
   run_json.cpp
   statistics.cpp
   timestamp.cpp

@@ -3,12 +3,19 @@ cufault_add_library(runner
   bench_selection.cpp
   device.cpp
   driver.cpp
+  fence_detector.cpp
+  frame_names.cpp
+  inject.cpp
+  output_judge.cpp
+  program.cpp
   run.cpp
   sanitizer.cpp
   sanitizer_xml.cpp
   scheduler.cpp
+  stand_in.cpp
   suites.cpp
   survey.cpp
+  sweep.cpp
   xid_watch.cpp
 )
 target_link_libraries(cufault_runner PUBLIC cufault::execute cufault::record PRIVATE cufault_pugixml)

@@ -9,6 +9,7 @@
 #include <cufault/runner/suites.hpp>
 #include <cufault/system/host.hpp>
 
+#include "fence_detector.hpp"
 #include "sanitizer.hpp"
 #include "survey.hpp"
 #include "xid_watch.hpp"
@@ -101,6 +102,8 @@ class Run {
       rules.repeat = options_->repeat;
       if (detector == Detector::sanitizer && gpu.state == GpuState::ready) {
         prepare_sanitizer(rules);
+      } else if (detector == Detector::fence && gpu.state == GpuState::ready) {
+        rules.observe = fence_observer(gpu.facts.libcuda);
       }
     }
   }

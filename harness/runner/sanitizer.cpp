@@ -1,13 +1,12 @@
 #include "sanitizer.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <fstream>
 
 #include <cufault/model/exit_code.hpp>
 #include <cufault/model/text.hpp>
 #include <cufault/runner/sanitizer_xml.hpp>
+#include <cufault/system/host.hpp>
 #include <cufault/system/scratch_folder.hpp>
 
 namespace cufault {
@@ -17,11 +16,6 @@ namespace fs = std::filesystem;
 
 constexpr const char* program_variable = "CUFAULT_COMPUTE_SANITIZER";
 
-bool is_program(const fs::path& path) {
-  std::error_code unreadable;
-  return fs::is_regular_file(path, unreadable) && access(path.c_str(), X_OK) == 0;
-}
-
 /// Empty if there is none.
 fs::path locate(Variables variables) {
   if (const std::string& chosen = variables[program_variable]; !chosen.empty()) {
@@ -30,15 +24,9 @@ fs::path locate(Variables variables) {
     }
     return fs::absolute(chosen);
   }
-  std::vector<std::string> folders = split(variables["PATH"], ':');
   const std::string& home = variables["CUDA_HOME"];
-  folders.push_back((home.empty() ? "/usr/local/cuda" : home) + "/bin");
-  for (const fs::path folder : folders) {
-    if (folder.is_absolute() && is_program(folder / "compute-sanitizer")) {
-      return folder / "compute-sanitizer";
-    }
-  }
-  return {};
+  return find_program("compute-sanitizer", concat(variables["PATH"], ':',
+                                                  home.empty() ? "/usr/local/cuda" : home, "/bin"));
 }
 
 /// "2025.3.1.0".

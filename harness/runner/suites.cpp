@@ -11,11 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Relative to the program, so that an installed tree can be moved.
-fs::path installed_suite(const std::string& name) {
-  return own_program().parent_path().parent_path() / "libexec" / "cufault" / name;
-}
-
 bool is_file(const fs::path& path) {
   std::error_code unreadable;
   return fs::is_regular_file(path, unreadable);
@@ -23,18 +18,22 @@ bool is_file(const fs::path& path) {
 
 fs::path locate(const std::string& value) {
   const bool is_bare_name = value.find('/') == std::string::npos;
-  if (is_bare_name && is_file(installed_suite(value))) {
-    return installed_suite(value);
+  if (is_bare_name && is_file(installed_file(value))) {
+    return installed_file(value);
   }
   if (is_file(value)) {
     return fs::absolute(value).lexically_normal();
   }
   throw Refusal(exit_code::usage,
                 concat("no suite '", value, "': there is no such file",
-                       is_bare_name ? concat(", here or in ", installed_suite("").string()) : ""));
+                       is_bare_name ? concat(", here or in ", installed_file("").string()) : ""));
 }
 
 }  // namespace
+
+fs::path installed_file(const std::string& name) {
+  return own_program().parent_path().parent_path() / "libexec" / "cufault" / name;
+}
 
 std::vector<fs::path> locate_suites(const std::vector<std::string>& values,
                                     const std::string& usual) {

@@ -2,9 +2,7 @@
 
 #include <array>
 #include <filesystem>
-#include <iomanip>
 #include <optional>
-#include <sstream>
 
 #include <cuda_runtime_api.h>
 
@@ -36,27 +34,13 @@ std::optional<int> attribute(int number) {
 }
 
 bool is_under_mps() {
-  constexpr int mps_enabled = 133;  // cudaDevAttrMpsEnabled, which the first 12.x releases lack.
-  if (const auto enabled = attribute(mps_enabled)) {
+  if (const auto enabled = attribute(mps_attribute)) {
     return *enabled != 0;
   }
   Variables variables = own_environment();
   variables.emplace("CUDA_MPS_PIPE_DIRECTORY", "/tmp/nvidia-mps");
   std::error_code unreadable;
   return std::filesystem::exists(variables["CUDA_MPS_PIPE_DIRECTORY"] + "/control", unreadable);
-}
-
-/// As nvidia-smi prints it.
-std::string uuid_text(const cudaUUID_t& uuid) {
-  std::ostringstream text;
-  text << "GPU" << std::hex << std::setfill('0');
-  int index = 0;
-  for (const char byte : uuid.bytes) {
-    const bool starts_group = index == 0 || index == 4 || index == 6 || index == 8 || index == 10;
-    text << (starts_group ? "-" : "") << std::setw(2) << int{static_cast<unsigned char>(byte)};
-    ++index;
-  }
-  return text.str();
 }
 
 std::string pci_address() {
@@ -70,7 +54,7 @@ void describe_device(GpuFacts& facts) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, 0));
   facts.name = properties.name;
-  facts.uuid = uuid_text(properties.uuid);
+  facts.uuid = uuid_text({properties.uuid.bytes, sizeof properties.uuid.bytes});
   facts.pci = pci_address();
   facts.capability = (properties.major * 10) + properties.minor;
   facts.memory = properties.totalGlobalMem;

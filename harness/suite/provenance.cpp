@@ -7,9 +7,7 @@
 #include <array>
 #include <cstring>
 #include <filesystem>
-#include <iomanip>
 #include <span>
-#include <sstream>
 
 #include <cufault/model/text.hpp>
 #include <cufault/suite/detail/compiler.hpp>
@@ -23,15 +21,6 @@ std::array<int, 3>& nvcc_version() {
 }
 
 using Segment = ElfW(Phdr);
-
-std::string hexadecimal(std::string_view bytes) {
-  std::ostringstream text;
-  text << std::hex << std::setfill('0');
-  for (const char byte : bytes) {
-    text << std::setw(2) << int{static_cast<unsigned char>(byte)};
-  }
-  return text.str();
-}
 
 std::string build_id_in(std::string_view notes, std::size_t alignment) {
   const auto aligned = [&](std::size_t size) {

@@ -27,9 +27,9 @@ StandaloneOptions parse_standalone_options(const std::vector<std::string>& argum
       options.globs = {value()};
     } else if (word == "--detector") {
       options.detector = choice_value<Detector>(word, value());
-      if (options.detector == Detector::sanitizer) {
-        throw Refusal(exit_code::usage,
-                      "only cufault reads compute-sanitizer's reports: use cufault run --suite");
+      if (options.detector == Detector::sanitizer || options.detector == Detector::fence) {
+        throw Refusal(exit_code::usage, concat("only cufault has the ", name_of(options.detector),
+                                               " detector: use cufault run --suite"));
       }
     } else if (word == "--max-risk") {
       options.max_risk = choice_value<Risk>(word, value());

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <fstream>
+#include <sstream>
 #include <string_view>
 
 #include <cufault/system/host.hpp>
@@ -30,6 +31,23 @@ std::map<std::string, std::string> own_environment() {
     }
   }
   return variables;
+}
+
+bool is_program(const std::filesystem::path& path) {
+  std::error_code unreadable;
+  return std::filesystem::is_regular_file(path, unreadable) && access(path.c_str(), X_OK) == 0;
+}
+
+std::filesystem::path find_program(const std::string& name, const std::string& folders) {
+  std::istringstream list(folders);
+  for (std::string folder; std::getline(list, folder, ':');) {
+    // A relative one would run whatever lies in the current folder.
+    if (const auto path = std::filesystem::path(folder) / name;
+        path.is_absolute() && is_program(path)) {
+      return path;
+    }
+  }
+  return {};
 }
 
 std::string host_name() {

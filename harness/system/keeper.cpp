@@ -41,12 +41,13 @@ void close_from(int first) {
 /// Leaves open only 0 to `link_fd`. The others include the links of other keepers, which would
 /// not see the harness die while this process held them.
 void arrange_descriptors(const Launch& launch) {
-  std::array fds{open("/dev/null", O_RDONLY), launch.output, launch.output, launch.channel,
+  const int nothing = open("/dev/null", O_RDWR);
+  std::array fds{launch.streams[0], launch.streams[1], launch.streams[2], launch.channel,
                  launch.link};
   static_assert(fds.size() == link_fd + 1);
   for (int& fd : fds) {
-    fd =
-        fcntl(fd, F_DUPFD, link_fd + 1);  // Out of the way first: a source may be another's target.
+    // Out of the way first: a source may be another's target.
+    fd = fcntl(fcntl(fd, F_GETFD) < 0 ? nothing : fd, F_DUPFD, link_fd + 1);
   }
   int target = 0;
   for (const int fd : fds) {
@@ -65,7 +66,7 @@ void restore_default_handlers() {
 }
 
 [[noreturn]] void become_child(const Launch& launch) {
-  setpgid(0, 0);
+  setpgid(0, launch.group);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   sigset_t none;
   sigemptyset(&none);
@@ -93,8 +94,9 @@ void watch(pid_t child, int child_signals) {
       if (read(link_fd, &request, 1) <= 0) {
         return;
       }
-      kill(-child, SIGTERM);
-      kill(-child, SIGCONT);
+      const pid_t target = getpgid(child) == child ? -child : child;
+      kill(target, SIGTERM);
+      kill(target, SIGCONT);
     }
     signalfd_siginfo signal{};
     if (waits[1].revents != 0 && read(child_signals, &signal, sizeof signal) < 0) {
@@ -157,7 +159,7 @@ void keep(const Launch& launch) {
   if (child == 0) {
     become_child(launch);
   }
-  setpgid(child, child);  // Both sides do, so the group exists whichever runs first.
+  setpgid(child, launch.group);  // Both sides do, so the group exists whichever runs first.
   watch(child, child_signals);
   report_and_exit({.start_errno = 0, .wait_status = end_family(child)});
 }

@@ -89,7 +89,8 @@ pid_t fork_keeper(const keeper::Launch& launch) {
 /// The harness's side of a child and its keeper.
 class Child {
  public:
-  explicit Child(const ProcessSpec& spec) : output_(spec.on_output), channel_(spec.on_channel) {
+  explicit Child(const ProcessSpec& spec)
+      : output_(spec.on_output), errors_(spec.on_errors), channel_(spec.on_channel) {
     std::vector<std::string> arguments = spec.arguments;
     std::vector<std::string> variables;
     variables.reserve(spec.environment.size());
@@ -100,10 +101,15 @@ class Child {
     or_throw(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
     link_ = Descriptor(ends[0]);
     const Descriptor far_link(ends[1]);
+    const Descriptor output = output_.take_write_end();
+    const Descriptor errors = errors_.take_write_end();
+    const std::array piped{-1, output.get(), (spec.on_errors ? errors : output).get()};
+    const std::array attached{STDIN_FILENO, spec.attached_output.value_or(-1), STDERR_FILENO};
     keeper_ = fork_keeper({.arguments = pointers_to(arguments).data(),
                            .environment = pointers_to(variables).data(),
                            .directory = spec.directory.empty() ? nullptr : spec.directory.c_str(),
-                           .output = output_.take_write_end().get(),
+                           .streams = spec.attached_output ? attached : piped,
+                           .group = spec.attached_output ? getpgrp() : 0,
                            .channel = channel_.take_write_end().get(),
                            .link = far_link.get()});
   }
@@ -112,9 +118,10 @@ class Child {
   std::optional<ProcessEnd> wait(Deadline deadline, int stop_fd = -1) {
     while (true) {
       const double left = std::clamp(Seconds(deadline - Clock::now()).count(), 0.0, 60.0);
-      std::array<pollfd, 4> waits{{{link_.get(), POLLIN, 0},
+      std::array<pollfd, 5> waits{{{link_.get(), POLLIN, 0},
                                    {stop_fd, POLLIN, 0},
                                    {output_.fd(), POLLIN, 0},
+                                   {errors_.fd(), POLLIN, 0},
                                    {channel_.fd(), POLLIN, 0}}};
       if (poll(waits.data(), waits.size(), left > 0 ? static_cast<int>(left * 1000) + 1 : 0) < 0) {
         continue;
@@ -123,7 +130,8 @@ class Child {
         return collect();
       }
       output_.on_poll(waits[2]);
-      channel_.on_poll(waits[3]);
+      errors_.on_poll(waits[3]);
+      channel_.on_poll(waits[4]);
       if (waits[1].revents != 0 || left == 0) {
         return std::nullopt;
       }
@@ -141,6 +149,7 @@ class Child {
     while (waitpid(keeper_, nullptr, 0) < 0 && errno == EINTR) {
     }
     output_.drain();
+    errors_.drain();
     channel_.drain();
     if (report.start_errno != 0) {
       return {.fate = ProcessFate::not_started, .code = report.start_errno};
@@ -152,6 +161,7 @@ class Child {
   }
 
   Inflow output_;
+  Inflow errors_;
   Inflow channel_;
   Descriptor link_;
   pid_t keeper_ = 0;

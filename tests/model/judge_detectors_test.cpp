@@ -52,7 +52,7 @@ TEST(JudgeReport, AControlMayHandleAFailedCallButHaveNoOtherFinding) {
   EXPECT_THAT(judged(assert_at_sync(), asserts_at_sync(), reporting(Finding::api_error, clean())),
               Is(Verdict::pass, ""));
   EXPECT_THAT(judged(assert_at_sync(), asserts_at_sync(), reporting(Finding::race, clean())),
-              Is(Verdict::control_failed, "compute-sanitizer: race"));
+              Is(Verdict::control_failed, "the tool reports race"));
 }
 
 TEST(JudgeReport, AFailedCallProvesNothingIfTheControlHasOneToo) {

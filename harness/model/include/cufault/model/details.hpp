@@ -16,6 +16,9 @@ struct Detail {
 /// What a person needs to understand a result and to reproduce it.
 std::vector<Detail> details_of(const Result& result);
 
+/// As much of the end of a child's output as a row should show.
+std::string last_lines(std::string_view output);
+
 /// The rows that have text, as aligned and printable lines.
 std::string format_details(const std::vector<Detail>& details, std::size_t indent);
 

@@ -53,7 +53,7 @@ struct Expectation {
   /// A library's own status code, which the step returns.
   std::optional<int> status{};
 
-  /// Under `sanitizer`: what it reports. Left out, it may only repeat the error of a failed step.
+  /// What the detector's tool reports. Left out, it may only repeat the error of a failed step.
   std::optional<Finding> finding{};
   /// The detector changes the timing so that the mistake does no harm, and every step succeeds.
   bool masked = false;

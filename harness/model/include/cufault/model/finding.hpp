@@ -22,7 +22,7 @@ constexpr auto names_of(Tool /*tag*/) {
       {"memcheck", "leakcheck", "racecheck", "initcheck", "synccheck"});
 }
 
-/// What compute-sanitizer reports.
+/// What compute-sanitizer or the fence reports.
 enum class Finding {
   invalid_access,    ///< Out of bounds or misaligned. memcheck then ends the context.
   stack_overflow,    ///< memcheck ends the context for this too.
@@ -31,17 +31,18 @@ enum class Finding {
   uninitialised_read,
   leak,
   bad_barrier,
-  api_error,  ///< A call failed, whether or not the program looked.
+  api_error,      ///< A call failed, whether or not the program looked.
+  slack_written,  ///< The fence's: a write between an allocation and the edge of its pages.
   other,
 };
 
 constexpr auto names_of(Finding /*tag*/) {
   return std::to_array<std::string_view>({"invalid_access", "stack_overflow", "kernel_exception",
                                           "race", "uninitialised_read", "leak", "bad_barrier",
-                                          "api_error", "other"});
+                                          "api_error", "slack_written", "other"});
 }
 
-/// One entry of compute-sanitizer's report.
+/// One entry of such a tool's report.
 struct Report {
   Finding finding = Finding::other;
   std::string text{};

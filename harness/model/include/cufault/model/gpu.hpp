@@ -3,11 +3,15 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <cufault/model/case_info.hpp>
 
 namespace cufault {
+
+/// cudaDevAttrMpsEnabled, which the first 12.x releases lack.
+inline constexpr int mps_attribute = 133;
 
 /// What a suite saw when it looked for a GPU. Past `error`, the fields describe device 0.
 struct GpuFacts {
@@ -52,6 +56,9 @@ std::optional<std::string> reason_to_skip(const CaseInfo& info, Detector detecto
 
 /// "580.65.06" for "/usr/lib/libcuda.so.580.65.06". Nothing if the name does not say.
 std::optional<std::string> libcuda_version(const std::string& path);
+
+/// The 16 bytes of a GPU's UUID, as nvidia-smi prints them.
+std::string uuid_text(std::string_view bytes);
 
 /// "13.0" for 13000.
 std::string cuda_version_text(int version);

@@ -52,7 +52,7 @@ struct Observation {
   std::vector<Step> steps{};
   std::optional<bool> sticky{};  ///< Unknown unless it finished.
   bool aftermath_begun = false;
-  /// Under `sanitizer`: the first entry of its report. Failed calls give way to anything else.
+  /// The first entry of the tool's report. Failed calls give way to anything else.
   std::optional<Report> report{};
   OutputDigest output{};
   Command command{};
@@ -65,7 +65,7 @@ const Step* failed_step(const Observation& observation);
 /// Whether CUDA or a library failed a step. A wrong result or damage does not count.
 bool step_detected(const Observation& observation);
 
-/// What compute-sanitizer reported, unless it only repeated the error of a failed step.
+/// What the detector's tool reported, unless it only repeated the error of a failed step.
 std::optional<Finding> tool_finding(const Observation& observation);
 
 inline bool detected(const Observation& observation) {

@@ -30,6 +30,9 @@ std::string count_of(std::size_t count, std::string_view noun);
 /// "64 MiB", rounded down.
 std::string mebibytes(std::uint64_t bytes);
 
+/// Two lower-case digits for each byte.
+std::string hexadecimal(std::string_view bytes);
+
 /// Text that a terminal and an XML parser both take literally. Invalid UTF-8, control characters
 /// other than tab and newline, and direction overrides become `\xNN`.
 std::string printable(std::string_view text);

@@ -2,11 +2,13 @@
 
 #include <string>
 
+#include <cufault/record/program_record.hpp>
 #include <cufault/record/run_record.hpp>
 
 namespace cufault {
 
 /// The run as JUnit XML. It shows a failure or an error whenever the exit code is not 0.
 std::string junit_xml(const RunRecord& record);
+std::string junit_xml(const SweepRecord& record);
 
 }  // namespace cufault

@@ -7,6 +7,8 @@
 
 namespace cufault {
 
+inline constexpr int most_jobs = 64;
+
 struct Task {
   std::function<void()> work;
   bool alone = false;  ///< No other task may run at the same time.

@@ -10,6 +10,10 @@
 
 namespace cufault {
 
+/// A suite or a library that comes with cufault. It is found relative to the program, so that an
+/// installed tree can be moved.
+std::filesystem::path installed_file(const std::string& name);
+
 /// The programs that `--suite` values stand for: paths, or names of suites installed with cufault.
 /// No value stands for `usual`. Throws a Refusal.
 std::vector<std::filesystem::path> locate_suites(const std::vector<std::string>& values,

@@ -16,6 +16,11 @@ std::vector<std::string> own_arguments();
 
 std::map<std::string, std::string> own_environment();
 
+bool is_program(const std::filesystem::path& path);
+
+/// The first program of that name in a list of folders, as PATH is. Empty if there is none.
+std::filesystem::path find_program(const std::string& name, const std::string& folders);
+
 std::string host_name();
 
 /// The cores that this process may use, which under Slurm or taskset are fewer than the node has.

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,9 +22,13 @@ struct ProcessSpec {
   std::map<std::string, std::string> environment{};
   std::string directory{};  ///< Empty for the current one.
   Seconds timeout{};
-  /// These get bytes as they arrive. Standard output and error come as one stream.
+  /// These get bytes as they arrive. Without `on_errors`, standard error joins the output.
   std::function<void(std::string_view)> on_output{};
+  std::function<void(std::string_view)> on_errors{};
   std::function<void(std::string_view)> on_channel{};
+  /// For a program that a person runs through this one. It writes its output to this descriptor,
+  /// and shares our standard input and error, and our process group, so a terminal still works.
+  std::optional<int> attached_output{};
 };
 
 enum class ProcessFate {

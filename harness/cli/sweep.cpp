@@ -1,0 +1,127 @@
+#include <algorithm>
+#include <iostream>
+#include <memory>
+
+#include <cufault/model/flag_values.hpp>
+#include <cufault/output/junit.hpp>
+#include <cufault/output/program_text.hpp>
+#include <cufault/record/json.hpp>
+#include <cufault/runner/scheduler.hpp>
+#include <cufault/runner/sweep.hpp>
+
+#include "commands.hpp"
+#include "outputs.hpp"
+
+namespace cufault::cli {
+namespace {
+
+struct SweepFlags {
+  std::optional<std::string> jobs;
+  std::optional<std::string> timeout;
+  std::optional<std::string> check;
+  std::vector<std::string> calls;
+  std::vector<std::string> refused;
+  std::vector<std::string> allowed;
+  std::optional<std::string> json;
+  std::optional<std::string> junit;
+};
+
+template <NamedEnum Enum>
+std::set<Enum> choices_among(const std::vector<Enum>& valid, std::string_view flag,
+                             const std::vector<std::string>& names) {
+  std::vector<std::string> valid_names(valid.size());
+  std::ranges::transform(valid, valid_names.begin(), name_of<Enum>);
+  std::set<Enum> chosen;
+  for (const std::string& name : names) {
+    if (std::ranges::count(valid_names, name) == 0) {
+      refuse_value(flag, one_of(valid_names), name);
+    }
+    chosen.insert(choice_value<Enum>(flag, name));
+  }
+  return chosen;
+}
+
+SweepOptions to_options(const SweepFlags& flags, const ProgramWords& program) {
+  using enum CallKind;
+  SweepOptions options{
+      .command = program,
+      .policy = {
+          .calls = choices_among(all_values<CallKind>(), "--calls",
+                                 flags.calls.empty() ? all_names<CallKind>() : flags.calls),
+          .refused =
+              choices_among<CallKind>({launch, copy, module, peer}, "--refuse", flags.refused),
+          .allowed = choices_among<SiteClass>(
+              {SiteClass::ignored, SiteClass::crashed, SiteClass::hung}, "--allow", flags.allowed),
+          .check = flags.check}};
+  if (flags.check && flags.check->empty()) {
+    refuse_value("--check", "a shell command", "");
+  }
+  if (flags.jobs) {
+    options.jobs = count_value("-j", *flags.jobs, 1, most_jobs);
+  }
+  if (flags.timeout) {
+    options.timeout = Seconds(seconds_value("--timeout", *flags.timeout));
+  }
+  return options;
+}
+
+int sweep_command(const SweepFlags& flags, const ProgramWords& program) {
+  const SweepOptions options = to_options(flags, program);
+  refuse_overwriting(flags.json, program);
+  refuse_overwriting(flags.junit, program);
+  const std::optional<OutputFile> json = open_output(flags.json);
+  const std::optional<OutputFile> junit = open_output(flags.junit);
+  refuse_collision("--json", json, "--junit", junit);
+  std::ostream& console =
+      is_standard_output(json) || is_standard_output(junit) ? std::cerr : std::cout;
+
+  std::size_t finished = 0;
+  SweepRecord record = sweep(options, stop_on_interrupt(), [&](const SweepEvent& event) {
+    finished += std::holds_alternative<SiteFinished>(event) ? 1U : 0U;
+    console << sweep_text(event, finished) << std::flush;
+  });
+
+  console << sweep_summary(record) << std::flush;
+  save(json, [&] { return sweep_json(record); }, record.conclusion);
+  save(junit, [&] { return junit_xml(record); }, record.conclusion);
+  return record.conclusion.exit_code;
+}
+
+}  // namespace
+
+Subcommand add_sweep(CLI::App& app) {
+  const auto flags = std::make_shared<SweepFlags>();
+  CLI::App& command = *app.add_subcommand(
+      "sweep", "Fail each CUDA call site of a program in turn, and see whether it notices");
+  const auto option = option_adder(command);
+  const auto list = [&](const char* name, std::vector<std::string>& target, const char* help) {
+    option(name, "LIST", target, help)->delimiter(',')->allow_extra_args(false);
+  };
+  option("-j,--jobs", "N", flags->jobs, "Runs at a time (default: up to 8, as memory allows)");
+  option("--timeout", "SECONDS", flags->timeout,
+         "For each run (default: 4 times a clean one, and at least 10)");
+  option("--check", "COMMAND", flags->check,
+         "Reads a run's output, and exits with 0 if it is right (default: compare it)");
+  list("--calls", flags->calls, "Of init, alloc, copy, launch, sync, module, peer (default: all)");
+  list("--refuse", flags->refused,
+       "Of launch, copy, module, peer: skip the call, and leave CUDA usable. A later kernel "
+       "could wait for ever, so use it on your own kernels only");
+  list("--allow", flags->allowed, "Of ignored, crashed, hung: classes that do not fail the sweep");
+  add_json_option(command, flags->json);
+  add_junit_option(command, flags->junit);
+  command.footer(R"(The program and its arguments follow --.
+
+Examples:
+  cufault sweep --junit sweep.xml -- ./solver input.dat
+  cufault sweep --calls alloc --check 'grep -q "accuracy 0.9"' -- python3 train.py
+
+Exit codes:
+  0 every failure was recovered from or reported   1 one was ignored, or crashed or hung it
+  2 bad usage, or it fails with no fault   3 nothing tested, no GPU, or its output varies
+  4 it hung with GPU work pending   128+N interrupted by signal N)");
+  return {.parser = &command, .execute_on = [flags](const ProgramWords& program) {
+            return sweep_command(*flags, program);
+          }};
+}
+
+}  // namespace cufault::cli

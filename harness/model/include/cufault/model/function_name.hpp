@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace cufault {
+
+/// The symbol as its source spells it. One that is not mangled comes back as it is.
+std::string demangle(const std::string& symbol);
+
+/// "scale" for "void ops::scale<float>(float*, int)".
+std::string bare_name(std::string_view function);
+
+/// Whether the glob matches the function's name, with as many of its namespaces as the glob gives,
+/// or its whole signature.
+bool names_function(const std::string& glob, const std::string& function);
+
+}  // namespace cufault

@@ -1,0 +1,188 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <cufault/model/error_codes.hpp>
+#include <cufault/model/function_name.hpp>
+#include <cufault/model/text.hpp>
+#include <cufault/output/program_text.hpp>
+
+#include "machine_text.hpp"
+#include "site_text.hpp"
+
+namespace cufault {
+namespace {
+
+constexpr std::size_t most_shown = 5;
+
+/// These lines come among the program's own, so each says whose it is.
+std::string said(const auto&... parts) { return "cufault: " + one_line(concat(parts...)) + '\n'; }
+
+std::string indented(const std::vector<Detail>& details) { return format_details(details, 4); }
+
+std::string notes_of(const ProgramRecord& record) {
+  std::string text;
+  for (const std::string& note : record.notes) {
+    text += "note: " + one_line(note) + '\n';
+  }
+  return text;
+}
+
+std::string ending_of(const ProgramRecord& record, const ProgramEnd& end) {
+  const std::string& reason = record.conclusion.reason;
+  const bool reason_says_it = reason.find(end.text) != std::string::npos;
+  return notes_of(record) + (reason_says_it ? "" : said("The program ", end.text, ".")) +
+         (reason.empty() ? "" : said(reason));
+}
+
+template <class Entries, class Describe>
+std::string first_entries(const Entries& entries, Describe describe_one) {
+  std::string text;
+  for (std::size_t index = 0; index < std::min(entries.size(), most_shown); ++index) {
+    text += describe_one(entries[index]);
+  }
+  return entries.size() > most_shown
+             ? text + said("and ", entries.size() - most_shown, " more, which --json lists")
+             : text;
+}
+
+std::string firing_text(const Firing& firing) {
+  return indented(
+      {{concat("match ", firing.ordinal),
+        concat(describe_call(firing.site), " at ", one_line(describe_place(firing.site)),
+               firing.damaged_byte ? concat(", byte ", *firing.damaged_byte) : "",
+               " (site=", site_id_text(firing.site.id), ')')}});
+}
+
+std::string rule_text(const InjectRecord& record, std::size_t index) {
+  const ShimLog& log = record.run.log;
+  const Rule& rule = record.rules[index];
+  const auto [matched, fired] = log.counters.rules.at(index);
+  std::string text =
+      said('\'', rule.text, "' fired on ", fired, " of ", count_of(matched, "matching call"),
+           rule.effect == Effect::error && fired > 0
+               ? concat(", with ", error_name(rule.error), is_sticky(rule.error) ? ", sticky" : "")
+               : "");
+  if (matched == 0 && !rule.kernel.empty() && !log.kernels.empty()) {
+    text += indented({{"kernels", first_few(log.kernels, 20)}});
+  }
+  std::vector<Firing> own = log.firings;
+  std::erase_if(own, [&](const Firing& firing) { return firing.rule != index; });
+  return text + first_entries(own, firing_text);
+}
+
+std::string kernel_name(const std::string& kernel) {
+  return kernel.empty() ? "a graph or an unnamed kernel" : bare_name(kernel);
+}
+
+std::string fault_text(const KernelFault& fault, bool blocking) {
+  std::vector<std::string> names(fault.kernels.size());
+  std::ranges::transform(fault.kernels, names.begin(), kernel_name);
+  const bool is_named = names.size() == 1 && !fault.more_kernels;
+  const std::string advice = blocking ? "" : "; --blocking names it";
+  const std::string culprit =
+      is_named        ? names.front()
+      : names.empty() ? "a kernel whose launch was not seen"
+                      : concat("one of ", join(names, ", "),
+                               fault.more_kernels ? " or an earlier kernel" : "", advice);
+  return said(error_name(fault.error), " in ", culprit) +
+         indented(
+             {{"seen by", fault.function.empty() ? "no call of the program's" : fault.function},
+              {"stack", stack_text(fault.site)}});
+}
+
+std::string slack_text(const SlackWrite& write, bool blocking) {
+  const char* const advice = blocking ? "" : "unknown; --blocking names it";
+  return said(describe(write)) +
+         indented({{"kernel", write.kernel.empty() ? advice : bare_name(write.kernel)},
+                   {"allocated", stack_text(write.site)}});
+}
+
+std::string coverage_text(const FenceRecord& record) {
+  const ShimLog& log = record.run.log;
+  std::string text =
+      said("fenced ", count_of(log.counters.fenced, "allocation"), " at the ",
+           name_of(record.settings.side), ", aligned to ", record.settings.alignment, " bytes");
+  for (const Unfenced reason : all_values<Unfenced>()) {
+    if (const std::uint64_t count = log.counters.unfenced_for(reason); count > 0) {
+      text += said("could not fence ", count_of(count, "allocation"), ": ", describe(reason));
+    }
+  }
+  if (log.is_open(Milestone::fence_raised, Milestone::fence_checked)) {
+    text += said("a process ended without exit(), so what it had not freed is unchecked");
+  }
+  return text;
+}
+
+std::string heading(const SitesChosen& event) {
+  const SweepRecord& record = *event.record;
+  return machine_lines(record.machine, record.gpu) + notes_of(record) +
+         fmt::format("{}, {} at a time, each for up to {} s\n\n",
+                     count_of(record.planned, "call site"), record.jobs, record.timeout);
+}
+
+std::string site_lines(const SiteFinished& event, std::size_t finished) {
+  const auto& [record, result] = event;
+  const std::string planned = concat(record->planned);
+  const std::string line = fmt::format("[{:>{}}/{}] {:<11} {}  {}", finished, planned.size(),
+                                       planned, name_of(result->outcome),
+                                       describe_place(result->site), describe_call(result->site));
+  if (!record->policy.fails(result->outcome)) {
+    return one_line(line) + '\n';
+  }
+  std::vector<Detail> details = details_of(*result);
+  details.insert(details.begin() + 1, {"outcome", explain(*result, record->policy)});
+  return one_line(line) + '\n' + indented(details) + '\n';
+}
+
+}  // namespace
+
+std::string inject_text(const InjectRecord& record) {
+  std::string text;
+  for (std::size_t index = 0; index < record.rules.size(); ++index) {
+    text += rule_text(record, index);
+  }
+  return text + ending_of(record, record.run.end);
+}
+
+std::string fence_text(const FenceRecord& record) {
+  const ShimLog& log = record.run.log;
+  const bool blocking = record.settings.blocking;
+  const auto leak_text = [](const Leak& leak) {
+    return said("leaked ", describe(leak), " from ", describe_place(leak.site));
+  };
+  return coverage_text(record) +
+         first_entries(log.faults, [&](const auto& each) { return fault_text(each, blocking); }) +
+         first_entries(log.slack_writes,
+                       [&](const auto& each) { return slack_text(each, blocking); }) +
+         first_entries(log.leaks, leak_text) + ending_of(record, record.run.end);
+}
+
+std::string sweep_text(const SweepEvent& event, std::size_t finished) {
+  const auto* const site = std::get_if<SiteFinished>(&event);
+  return site != nullptr ? site_lines(*site, finished) : heading(std::get<SitesChosen>(event));
+}
+
+std::string sweep_summary(const SweepRecord& record) {
+  std::string text;
+  std::vector<std::string> counts;
+  for (const SiteClass kind : all_values<SiteClass>()) {
+    counts.push_back(concat(count_in_class(record.results, kind), ' ', name_of(kind)));
+  }
+  for (const SiteResult& result : record.results) {
+    if (record.policy.fails(result.outcome)) {
+      text += one_line(fmt::format("{:<7} {}  {}", name_of(result.outcome),
+                                   describe_place(result.site), describe_call(result.site))) +
+              '\n';
+    }
+  }
+  if (!record.results.empty()) {
+    const std::size_t not_tried = record.planned - record.results.size();
+    text = fmt::format("\n{}{}{} in {:.1f} s\n", text, join(counts, ", "),
+                       not_tried > 0 ? concat(", ", not_tried, " not tried") : "", record.seconds);
+  }
+  const std::string& reason = record.conclusion.reason;
+  return reason.empty() ? text : text + one_line(reason) + '\n';
+}
+
+}  // namespace cufault

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+
+#include <cufault/model/case_info.hpp>
+#include <cufault/model/shim_log.hpp>
+#include <cufault/model/shim_plan.hpp>
+#include <cufault/system/scratch_folder.hpp>
+
+namespace cufault {
+
+/// The file that a program would load as libcuda.so.1. Throws a Refusal if there is none.
+std::filesystem::path find_real_driver();
+
+/// The folder that puts the shim in the driver's place for one run, and takes its log.
+class StandIn {
+ public:
+  StandIn(const ShimPlan& plan, const std::filesystem::path& real_driver);
+
+  /// What to change in that environment.
+  [[nodiscard]] Variables variables(Variables inherited) const;
+
+  /// Its frames have no names yet: see name_frames().
+  [[nodiscard]] ShimLog log() const;
+
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_.path(); }
+
+ private:
+  ShimPlan plan_;
+  std::filesystem::path real_driver_;
+  ScratchFolder folder_;
+};
+
+}  // namespace cufault

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <cuda.h>
+
+#include <cufault/model/gpu.hpp>
+
+// The real driver. What the shim calls through here, it does not intercept.
+
+namespace cufault::shim {
+
+/// Null if the driver is too old to have it.
+void* find_in_driver(const char* name);
+
+template <class Function>
+class DriverFunction {
+ public:
+  explicit DriverFunction(const char* name)
+      : address_(reinterpret_cast<Function*>(find_in_driver(name))) {}
+
+  template <class... Arguments>
+  CUresult operator()(Arguments... arguments) const {
+    return address_ == nullptr ? CUDA_ERROR_NOT_SUPPORTED : address_(arguments...);
+  }
+
+ private:
+  Function* address_;
+};
+
+/// All that the shim calls for its own ends.
+struct Driver {
+  template <class Function>
+  using F = DriverFunction<Function>;
+
+  F<decltype(cuDriverGetVersion)> version{"cuDriverGetVersion"};
+  F<decltype(cuDeviceGetAttribute)> device_attribute{"cuDeviceGetAttribute"};
+  F<decltype(cuDeviceGetName)> device_name{"cuDeviceGetName"};
+  F<decltype(cuDeviceGetUuid_v2)> device_uuid{"cuDeviceGetUuid_v2"};
+  F<decltype(cuDevicePrimaryCtxGetState)> primary_state{"cuDevicePrimaryCtxGetState"};
+
+  F<decltype(cuCtxGetCurrent)> current_context{"cuCtxGetCurrent"};
+  F<decltype(cuCtxGetDevice)> current_device{"cuCtxGetDevice"};
+  F<decltype(cuCtxPushCurrent_v2)> push_context{"cuCtxPushCurrent_v2"};
+  F<decltype(cuCtxPopCurrent_v2)> pop_context{"cuCtxPopCurrent_v2"};
+  F<decltype(cuCtxSynchronize)> wait_for_context{"cuCtxSynchronize"};
+
+  F<decltype(cuStreamCreate)> create_stream{"cuStreamCreate"};
+  F<decltype(cuStreamSynchronize)> wait_for_stream{"cuStreamSynchronize"};
+  F<decltype(cuStreamIsCapturing)> capture_status{"cuStreamIsCapturing"};
+  F<decltype(cuThreadExchangeStreamCaptureMode)> swap_capture_mode{
+      "cuThreadExchangeStreamCaptureMode"};
+
+  F<decltype(cuModuleLoadData)> load_module{"cuModuleLoadData"};
+  F<decltype(cuModuleGetFunction)> find_kernel{"cuModuleGetFunction"};
+  F<decltype(cuLaunchKernel)> launch{"cuLaunchKernel"};
+  F<CUresult(const char**, CUfunction)> function_name{"cuFuncGetName"};  // Both since 12.3.
+  F<CUresult(const char**, CUkernel)> kernel_name{"cuKernelGetName"};
+
+  F<decltype(cuMemGetInfo_v2)> memory_info{"cuMemGetInfo_v2"};
+  F<decltype(cuPointerGetAttributes)> pointer_attributes{"cuPointerGetAttributes"};
+  F<decltype(cuMemcpyHtoDAsync_v2)> upload{"cuMemcpyHtoDAsync_v2"};
+  F<decltype(cuMemcpyDtoHAsync_v2)> download{"cuMemcpyDtoHAsync_v2"};
+
+  F<decltype(cuMemGetAllocationGranularity)> page_size{"cuMemGetAllocationGranularity"};
+  F<decltype(cuMemAddressReserve)> reserve_addresses{"cuMemAddressReserve"};
+  F<decltype(cuMemCreate)> create_pages{"cuMemCreate"};
+  F<decltype(cuMemRelease)> release_pages{"cuMemRelease"};
+  F<decltype(cuMemMap)> map{"cuMemMap"};
+  F<decltype(cuMemUnmap)> unmap{"cuMemUnmap"};
+  F<decltype(cuMemSetAccess)> set_access{"cuMemSetAccess"};
+};
+
+const Driver& driver();
+
+/// Null if this thread has none.
+CUcontext current_context();
+
+/// The current context's GPU. Nothing if there is no usable context.
+std::optional<GpuFacts> describe_current_gpu();
+
+bool is_under_mps();
+
+bool is_capturing(CUstream stream);
+
+/// Where a kernel can reach that memory. Nothing for memory that CUDA does not know of.
+std::optional<CUdeviceptr> device_address_of(CUdeviceptr address);
+
+bool is_device_memory(CUdeviceptr address);
+
+/// Makes a context current, and keeps the shim's own calls from spoiling a capture in progress.
+class Aside {
+ public:
+  explicit Aside(CUcontext context = current_context());
+  Aside(const Aside&) = delete;
+  Aside(Aside&&) = delete;
+  Aside& operator=(const Aside&) = delete;
+  Aside& operator=(Aside&&) = delete;
+  ~Aside();
+
+ private:
+  bool pushed_;
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+}  // namespace cufault::shim
