@@ -1,0 +1,89 @@
+#pragma once
+
+// A libcuda.so.1 over host memory. The environment scripts it:
+//
+//   SCRIPTED_DEVICES            how many there are; 1 if it is not set
+//   SCRIPTED_FREE_MIB           their memory; 16 GiB if it is not set
+//   SCRIPTED_INIT_ERROR         what cuInit returns
+//   SCRIPTED_MPS, SCRIPTED_EXCLUSIVE, SCRIPTED_NO_VIRTUAL_MEMORY, SCRIPTED_NO_JIT    1 for yes
+//   SCRIPTED_ENDLESS_KERNEL     the symbol of a kernel that never ends
+//
+// Queued work runs only when someone waits for it, so a wait that the shim leaves out shows.
+
+#include <array>
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <string>
+
+#include <cuda.h>
+
+namespace cufault::test::driver {
+
+/// Returns its fault, or CUDA_ERROR_NOT_READY if it never ends.
+using Work = std::function<CUresult()>;
+
+struct Queued {
+  CUstream stream;
+  Work work;
+};
+
+/// A device's primary context, which is its only one.
+struct Context {
+  CUdevice device = 0;
+  int users = 0;
+  std::deque<Queued> queue{};
+};
+
+std::string scripted_text(const char* variable);
+int scripted_number(const char* variable, int otherwise = 0);
+
+using Lock = std::unique_lock<std::mutex>;
+
+/// Guards all of the driver's state.
+Lock lock_driver();
+
+/// One call's hold on the driver and on the current context.
+class Call {
+ public:
+  Call(Context& context, Lock lock) : context_(&context), lock_(std::move(lock)) {}
+
+  [[nodiscard]] CUdevice device() const { return context_->device; }
+
+  CUresult queue(CUstream stream, Work work);
+  CUresult wait_for_stream(CUstream stream);
+  CUresult wait_for_context();
+
+ private:
+  CUresult run_queued(const std::function<bool(CUstream)>& is_wanted);
+
+  Context* context_;
+  Lock lock_;
+};
+
+/// Runs `body`, unless this thread has no context or a kernel of this process has faulted.
+CUresult in_context(const std::function<CUresult(Call&)>& body);
+
+/// Where the host finds those bytes, or null if a kernel on that device would fault on them.
+unsigned char* reach(CUdevice device, CUdeviceptr address, std::size_t bytes);
+
+void free_memory_of(CUdevice device);
+
+}  // namespace cufault::test::driver
+
+/// Defines an entry point and its twin for per-thread default streams. In `body`, a lambda's,
+/// `or_default(stream)` is the stream that is meant.
+// NOLINTBEGIN(bugprone-macro-parentheses): the parameters bring their own.
+#define SCRIPTED_TWIN(name, default_stream, parameters, ...)                \
+  extern "C" CUresult name parameters {                                     \
+    [[maybe_unused]] const auto or_default = [](CUstream given = nullptr) { \
+      return given != nullptr ? given : default_stream;                     \
+    };                                                                      \
+    return in_context([&]([[maybe_unused]] Call& call) { __VA_ARGS__; });   \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+#define SCRIPTED_TWINS(name, suffix, ...)            \
+  SCRIPTED_TWIN(name, CU_STREAM_LEGACY, __VA_ARGS__) \
+  SCRIPTED_TWIN(name##suffix, CU_STREAM_PER_THREAD, __VA_ARGS__)
