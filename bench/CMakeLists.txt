@@ -28,3 +28,9 @@ get_target_property(kind benchmark::benchmark TYPE)
 if(kind STREQUAL SHARED_LIBRARY)
   install(IMPORTED_RUNTIME_ARTIFACTS benchmark::benchmark LIBRARY DESTINATION ${folder})
 endif()
+
+# For shim/cost.py, and not installed.
+add_executable(launch_loop shim/launch_loop.cu)
+target_link_libraries(launch_loop PRIVATE cufault::core)
+target_compile_features(launch_loop PRIVATE cxx_std_20)
+cufault_use_cuda20(launch_loop)

@@ -43,6 +43,28 @@ set_target_properties(scripted_nvml PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/nvml"
 )
 
+add_library(scripted_driver SHARED
+  support/scripted_driver.cpp support/scripted_driver_kernels.cpp support/scripted_driver_memory.cpp
+)
+target_compile_features(scripted_driver PRIVATE cxx_std_20)
+target_link_libraries(scripted_driver PRIVATE CUDA::toolkit)
+target_link_options(scripted_driver PRIVATE LINKER:-Bsymbolic) # Or it would call the shim.
+set_target_properties(scripted_driver PROPERTIES
+  OUTPUT_NAME cuda
+  SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/driver"
+)
+
+# The tests know the lines and the stacks of these programs' calls.
+foreach(program IN ITEMS driver_lookup driver_steps driver_user)
+  add_executable(${program} suites/${program}.cpp)
+  target_compile_features(${program} PRIVATE cxx_std_20)
+  target_compile_options(${program} PRIVATE -g -O0)
+  target_link_libraries(${program} PRIVATE CUDA::toolkit Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
+target_link_libraries(driver_steps PRIVATE scripted_driver)
+target_link_libraries(driver_user PRIVATE scripted_driver)
+
 function(add_python_test path label)
   add_test(NAME ${path}
     COMMAND Python3::Interpreter -m pytest -q "${CMAKE_CURRENT_SOURCE_DIR}/${path}"
@@ -79,6 +101,14 @@ if(CUFAULT_BUILD_CATALOGUE AND CUFAULT_BUILD_BENCH)
   )
   add_executable(bench_verdicts suites/bench_verdicts.cu)
   target_link_libraries(bench_verdicts PRIVATE cufault::bench)
+
+  # One program, built in each way that reaches the driver differently.
+  foreach(target IN ITEMS runtime_user runtime_user_shared runtime_user_per_thread)
+    add_executable(${target} suites/runtime_user.cu)
+    target_compile_options(${target} PRIVATE -g)
+  endforeach()
+  set_target_properties(runtime_user_shared PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
+  target_compile_options(runtime_user_per_thread PRIVATE --default-stream=per-thread)
 
   add_python_test(bench host)
   add_python_test(faults host)

@@ -27,23 +27,26 @@ CUresult Fence::allocate(const Entry& entry, CUdeviceptr* pointer, std::size_t b
     mapped = pages_.map(bytes);
   }
   lock.unlock();  // The driver's call may wait for the GPU.
-  const Mapping* const mapping = std::get_if<Mapping>(&mapped);
-  if (mapping == nullptr) {
+  const auto without_fence = [&](Unfenced reason) {
     const CUresult result = from_driver(pointer, bytes);
     if (result == CUDA_SUCCESS) {
-      count_unfenced(std::get<Unfenced>(mapped));
+      count_unfenced(reason);
     }
     return result;
+  };
+  const Mapping* const mapping = std::get_if<Mapping>(&mapped);
+  if (mapping == nullptr) {
+    return without_fence(std::get<Unfenced>(mapped));
   }
 
   CUdeviceptr token = 0;
-  const CUresult result = from_driver(&token, 1);
+  if (const CUresult refused = from_driver(&token, 1); refused != CUDA_SUCCESS) {
+    give_back(*mapping);
+    // The pages may have taken the last of the memory.
+    return refused == CUDA_ERROR_OUT_OF_MEMORY ? without_fence(Unfenced::no_room) : refused;
+  }
   const Aside aside;
   lock.lock();
-  if (result != CUDA_SUCCESS) {
-    pages_.unmap(*mapping);
-    return result;
-  }
   const std::size_t padded = round_up(bytes, static_cast<std::size_t>(settings_.alignment));
   *pointer = mapping->start + (settings_.side == FenceSide::end ? mapping->bytes - padded : 0);
   Allocation allocation{.bytes = bytes,
@@ -185,6 +188,13 @@ void Fence::finish() {
     }
   }
   journal_->add(log_entry::of(Milestone::fence_checked));
+}
+
+void Fence::give_back(const Mapping& mapping) {
+  const Aside aside;
+  const std::scoped_lock lock(mutex_);
+  pages_.unmap(mapping);
+  pages_.release_spares();
 }
 
 void Fence::check(Allocation& allocation, const std::string& kernel) {

@@ -74,6 +74,7 @@ class Fence {
     bool is_watched = false;  ///< Whether the slack has the pattern, as far as is known.
   };
 
+  void give_back(const Mapping& mapping);
   void check(Allocation& allocation, const std::string& kernel = "");
   CUstream own_stream();
   void add_leak(const Allocation& allocation);

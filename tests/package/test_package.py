@@ -47,15 +47,17 @@ def prefix(tmp_path_factory):
 def example(prefix, tmp_path_factory):
     builds = {}
     programs = {
-        "suite": "histogram_faults",
-        "gtest": "lookup_test",
-        "bench": "lookup_bench",
-        "ops": "checked_loss",
+        "suite": ["histogram_faults"],
+        "gtest": ["lookup_test"],
+        "bench": ["lookup_bench"],
+        "ops": ["checked_loss"],
+        "sweep": ["unchecked", "mended"],
     }
-    for name, program in programs.items():
+    for name, built in programs.items():
         build = tmp_path_factory.mktemp("example") / "build folder"
         builds[name] = build_against(prefix, SOURCE / "examples" / name, build)
-        shutil.copy(build / program, PACKAGE)
+        for program in built:
+            shutil.copy(build / program, PACKAGE)
     return builds
 
 

@@ -1,0 +1,263 @@
+"""inject, sweep and fence over the real driver."""
+
+import json
+import re
+import sys
+from dataclasses import dataclass
+
+import pytest
+from programs import PACKAGE, SOURCE, SUITES, environment, execute
+
+USER = SUITES / "runtime_user"
+OK = "cudaSuccess"
+
+
+@dataclass
+class Outcome:
+    exit_code: int
+    record: dict
+    console: str
+
+    @property
+    def steps(self):
+        return dict(re.findall(r"(?m)^(\w+)=(\S+)$", self.console))
+
+    @property
+    def failed(self):
+        return {step: error for step, error in self.steps.items() if error.startswith("cudaError")}
+
+
+@pytest.fixture
+def under(cufault):
+    def run(command, *words, **variables):
+        done = execute(cufault, command, "--json=-", *words, env=environment(**variables))
+        if done.returncode == 4:
+            pytest.exit(f"Nothing more may run on this GPU:\n{done.stderr}", returncode=4)
+        assert done.stdout, done.stderr
+        print(done.stderr)
+        return Outcome(done.returncode, json.loads(done.stdout), done.stderr)
+
+    return run
+
+
+@pytest.fixture
+def inject(under):
+    return lambda rule, scenario, program=USER: under(
+        "inject", rule, "--timeout=20", "--", program, scenario
+    )
+
+
+@pytest.fixture
+def fence(under):
+    return lambda scenario, *flags: under("fence", *flags, "--timeout=20", "--", USER, scenario)
+
+
+def lines_with(marker, path="tests/suites/runtime_user.cu"):
+    lines = (SOURCE / path).read_text().splitlines()
+    return {number for number, line in enumerate(lines, 1) if marker in line}
+
+
+@pytest.mark.parametrize("build", ["", "_shared", "_per_thread"])
+@pytest.mark.parametrize(
+    ("kernel", "step", "total"), [("double_each", "double", 2000), ("add_to_each", "add", 2000)]
+)
+def test_a_refused_launch_does_not_run_and_is_placed(inject, build, kernel, step, total):
+    done = inject(f"launch:kernel={kernel}", "steps", f"{USER}{build}")
+    assert done.exit_code == 0
+    assert done.failed == {step: "cudaErrorLaunchOutOfResources"}
+    assert done.steps["sum"] == str(total)
+    (firing,) = done.record["rules"][0]["firings"]
+    assert {firing["source"]["line"]} == lines_with(f"The line of {kernel}")
+    assert firing["function"].endswith("_ptsz") == (build == "_per_thread")
+
+
+def test_a_rule_that_never_fires_changes_nothing(inject):
+    done = inject("launch:kernel=absent", "steps")
+    assert (done.exit_code, done.failed, done.steps["sum"]) == (3, {}, "3000")
+    assert "double_each, add_to_each" in done.console
+
+
+@pytest.mark.parametrize(
+    ("name", "error"),
+    [
+        ("ecc", "cudaErrorECCUncorrectable"),
+        ("off-bus", "cudaErrorUnknown"),
+        ("launch-timeout", "cudaErrorLaunchTimeout"),
+        ("InvalidPc", "cudaErrorInvalidPc"),
+    ],
+)
+def test_a_sticky_code_stays(inject, name, error):
+    done = inject(f"sync:nth=1,error={name}", "steps")
+    assert done.failed == dict.fromkeys(["sync", "download", "fill", "free", "next_alloc"], error)
+
+
+def test_a_driver_mismatch_keeps_cuda_from_starting(inject):
+    done = inject("init:nth=1,error=driver-mismatch", "steps")
+    assert done.failed == dict.fromkeys(["alloc", "upload"], "cudaErrorSystemDriverMismatch")
+
+
+def test_a_module_that_does_not_load_fails_its_kernels(inject):
+    assert inject("module", "steps").failed["double"] == "cudaErrorNoKernelImageForDevice"
+
+
+@pytest.mark.parametrize(
+    ("rule", "scenario", "error", "first"),
+    [
+        ("launch:kernel=add_to_each,assert", "steps", "cudaErrorAssert", "sync"),
+        ("sync:nth=1,illegal-address", "steps", "cudaErrorIllegalAddress", "sync"),
+        ("copy:to=host,assert", "steps", "cudaErrorAssert", "download"),
+        ("launch:kernel=double_each,assert", "graph", "cudaErrorAssert", None),
+    ],
+)
+def test_a_real_fault_ends_the_use_of_cuda(inject, rule, scenario, error, first):
+    done = inject(rule, scenario)
+    assert done.exit_code == 0
+    assert done.failed["next_alloc"] == error
+    assert first in (None, next(iter(done.failed)))
+    assert "capture" not in done.failed
+    assert ("Assertion `injected` failed" in done.console) == (error == "cudaErrorAssert")
+
+
+@pytest.mark.parametrize(
+    ("rule", "scenario", "step", "value"),
+    [
+        ("copy:to=device,flip,at=31", "steps", "sum", "2996"),  # The first 1 becomes -1.
+        ("copy:to=host,flip,at=31", "steps", "sum", "2994"),
+        ("copy:to=host,nth=1,flip,at=63", "pinned", "pinned_sum", "998"),
+        ("copy:to=device,nan", "steps", "sum", "nan"),
+        ("copy:nth=2,nan", "graph", "sum", "nan"),
+    ],
+)
+def test_a_copy_is_spoiled(inject, rule, scenario, step, value):
+    done = inject(rule, scenario)
+    assert (done.exit_code, done.failed) == (0, {})
+    assert done.steps[step].removeprefix("-") == value
+
+
+@pytest.mark.parametrize("build", ["", "_per_thread"])
+def test_threads_share_one_count(inject, build):
+    done = inject("launch:from=901", "threads", f"{USER}{build}")
+    assert (done.steps["refused"], done.steps["sum"]) == ("100", "1900")
+
+
+def test_a_replay_of_a_graph_is_a_launch(inject):
+    done = inject("launch:nth=3", "graph")
+    assert done.failed == {"second_replay": "cudaErrorLaunchOutOfResources"}
+    assert done.steps["sum"] == "2000"
+
+
+def test_child_processes_share_one_count(under):
+    done = under("inject", "alloc:nth=3", "--", "sh", "-c", '"$0" steps; "$0" steps', USER)
+    assert re.findall(r"(?m)^alloc=(\w+)", done.console) == [OK, "cudaErrorMemoryAllocation"]
+
+
+@pytest.mark.parametrize("library", ["libcuda.so.1", "libcuda.so"])
+def test_the_driver_api_is_reached_too(under, library):
+    script = f"""
+from ctypes import *
+cuda, context, memory = CDLL("{library}"), c_void_p(), c_uint64()
+cuda.cuInit(0), cuda.cuDevicePrimaryCtxRetain(byref(context), 0), cuda.cuCtxSetCurrent(context)
+for step in ("first", "second"):
+    print(step, cuda.cuMemAlloc_v2(byref(memory), c_size_t(64)), sep="=")
+"""
+    done = under("inject", "alloc:nth=2", "--", sys.executable, "-c", script)
+    assert done.steps == {"first": "0", "second": "2"}
+    assert done.record["rules"][0]["firings"][0]["source"] == {"file": "<string>", "line": 6}
+
+
+@pytest.mark.parametrize("flags", [(), ("--refuse=launch,copy",)])
+def test_the_sweep_finds_each_planted_bug_at_its_line_and_none_in_the_twin(under, flags):
+    done = under("sweep", *flags, "--", PACKAGE / "unchecked")
+    failed = {site["source"]["line"] for site in done.record["sites"] if site["failed"]}
+    assert (done.exit_code, failed) == (1, lines_with("// Bug", "examples/sweep/unchecked.cu"))
+    twin = under("sweep", *flags, "--", PACKAGE / "mended")
+    assert twin.exit_code == 0
+    assert {site["class"] for site in twin.record["sites"]} == {"recovered", "reported"}
+
+
+def test_a_loop_of_a_million_launches_is_one_site(under):
+    done = under("sweep", "--calls=launch", "-j2", "--", USER, "million_launches")
+    assert [site["class"] for site in done.record["sites"]] == ["reported"]
+
+
+def test_a_hang_on_the_host_does_not_stop_the_sweep(under):
+    done = under("sweep", "--calls=sync", "--timeout=5", "-j2", "--", USER, "polling")
+    assert done.record["complete"]
+    assert [site["class"] for site in done.record["sites"]] == ["hung", "ignored"]
+
+
+@pytest.mark.parametrize("scenario", ["steps", "threads", "graph", "pinned", "free_while_busy"])
+@pytest.mark.parametrize("side", ["end", "start"])
+def test_the_fence_raises_no_false_alarm(fence, scenario, side):
+    done = fence(scenario, f"--side={side}")
+    assert (done.exit_code, done.failed, done.record["leaks"]) == (0, {}, [])
+    assert done.steps == {
+        **dict(re.findall(r"(\w+)=(\S+)", execute(USER, scenario, env=environment()).stdout))
+    }
+
+
+@pytest.mark.parametrize(("scenario", "offset"), [("one_past", 4000), ("one_before", -1)])
+def test_a_write_to_the_slack_is_found_and_blocking_names_its_kernel(fence, scenario, offset):
+    for flags, kernel in [((), None), (("--blocking",), "write_at")]:
+        done = fence(scenario, *flags)
+        (write,) = done.record["slack_writes"]
+        assert (done.exit_code, write["offset"], write["bytes"]) == (1, offset, 4000)
+        assert write["kernel"] is None if kernel is None else kernel in write["kernel"]
+
+
+@pytest.mark.parametrize(
+    ("scenario", "flags"),
+    [
+        ("far_past", ()),
+        ("one_past", ("--align=4",)),
+        ("one_before", ("--side=start",)),
+        ("use_after_free", ()),
+        ("use_after_free_async", ()),
+    ],
+)
+def test_a_silent_access_becomes_a_fault_that_stays(fence, scenario, flags):
+    assert "cudaError" not in execute(USER, scenario, env=environment()).stdout
+    done = fence(scenario, "--blocking", *flags)
+    (fault,) = done.record["faults"]
+    assert (done.exit_code, fault["error"]) == (1, "cudaErrorIllegalAddress")
+    assert [kernel.split("::")[-1] for kernel in fault["kernels"]] == ["write_at(float*, int)"]
+    assert done.failed["next_alloc"] == "cudaErrorIllegalAddress"
+
+
+def test_without_blocking_the_kernel_is_among_the_suspects(fence):
+    (fault,) = fence("far_past").record["faults"]
+    assert any("write_at" in kernel for kernel in fault["kernels"])
+
+
+def test_leaks_and_what_has_no_fence_are_listed(fence):
+    done = fence("leak")
+    assert done.exit_code == 0
+    assert done.record["unfenced"] == [{"reason": "managed", "count": 1}]
+    (leak,) = done.record["leaks"]
+    assert (leak["count"], leak["bytes"]) == (3, 12000)
+    assert {leak["source"]["line"]} == lines_with("The line of the leak")
+
+
+@pytest.mark.parametrize(
+    ("rule", "real"),
+    [
+        ("alloc:size=20M..", "torch.empty(2**50, dtype=torch.uint8, device='cuda')"),
+        (
+            "launch:kernel=*nll_loss_forward*,nth=3,assert",
+            "torch.nn.functional.nll_loss(torch.ones(1, 2).cuda(), torch.tensor([2]).cuda()).item()",
+        ),
+    ],
+)
+def test_pytorch_raises_what_it_does_for_a_real_error(under, rule, real):
+    pytest.importorskip("torch")
+
+    def exception(text):
+        return re.findall(r"(?m)^[\w.]+Error: CUDA [a-z: -]+", text)
+
+    expected = exception(
+        execute(sys.executable, "-c", f"import torch; {real}", env=environment()).stderr
+    )
+    done = under("inject", rule, "--", sys.executable, SOURCE / "examples/sweep/train.py")
+    assert (done.exit_code, done.record["program"]["status"]) == (0, 1)
+    assert len(expected) == 1
+    assert exception(done.console) == expected
