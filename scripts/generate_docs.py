@@ -46,7 +46,10 @@ def other_detectors(case: Json) -> str:
         if under["unfit"]:
             notes.append(f"not run under `{name}`")
         elif expected["finding"]:
-            notes.append(f"{case['sanitizer_tool']}: {expected['finding'].replace('_', ' ')}")
+            tool = case["sanitizer_tool"] if name == "sanitizer" else name
+            notes.append(f"{tool}: {expected['finding'].replace('_', ' ')}")
+        elif name == "fence" and expected["error"] != case["expected"]["error"]:
+            notes.append("fence: a fault")
         elif expected["masked"]:
             notes.append(f"masked by `{name}`")
         elif expected["check"]:

@@ -112,7 +112,8 @@ CUFAULT_CASE(freed_while_another_stream_reads, {
     .remedy = "Have the freeing stream wait for every stream that used the memory, as PyTorch's "
               "record_stream does.",
     .expected = seen_on_hopper(wrong_result()),
-    .under = masked_by({Detector::blocking}),
+    .under = {{Detector::blocking, seen_on_hopper({.masked = true})},
+              {Detector::fence, seen_on_hopper(illegal_address())}},
     .sanitizer = {.finds = Finding::race},
     .needs = pools(),
     .alone = true,

@@ -14,6 +14,7 @@ struct FenceFlags : AttachedFlags {
   std::optional<std::string> side;
   std::optional<std::string> alignment;
   std::optional<std::string> most_extra;
+  std::vector<std::string> excepted;
   bool blocking = false;
   bool fails_on_leaks = false;
 };
@@ -33,6 +34,9 @@ FenceSettings to_settings(const FenceFlags& flags) {
     constexpr int most = 1 << 24;
     settings.most_extra_bytes =
         static_cast<std::uint64_t>(count_value("--max-extra", *flags.most_extra, 1, most)) << 20U;
+  }
+  for (const std::string& text : flags.excepted) {
+    settings.excepted_sites.push_back(site_value("--except", text));
   }
   return settings;
 }
@@ -58,6 +62,10 @@ Subcommand add_fence(CLI::App& app) {
                    "Wait for each kernel and check the slack, to name the one at fault");
   option("--max-extra", "MIB", flags->most_extra,
          "Memory that whole pages may waste (default: a quarter of what is free)");
+  option("--except", "SITES", flags->excepted,
+         "Leave these allocations out, as an earlier run has advised")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   command.add_flag("--fail-on-leaks", flags->fails_on_leaks, "Count a leak as a finding");
   add_attached_options(command, *flags);
   command.footer(R"(The program and its arguments follow --.

@@ -49,6 +49,9 @@ bool is_installed_python(const Frame& frame) {
 
 bool is_launch_stub(const Frame& frame) { return has_any(frame.function, {"__device_stub_"}); }
 
+/// addr2line may give an inlined stub the name of the function that it was inlined into.
+bool is_generated(const Frame& frame) { return frame.file.ends_with(".stub.c"); }
+
 /// nvcc gives each kernel a host function of the same name, which calls the stub. Its line is the
 /// kernel's, and the launch's is one frame further out.
 bool is_kernel_of(const std::string& stub, const Frame& frame) {
@@ -62,7 +65,7 @@ bool is_runtime(const Frame& frame) {
   // The static runtime has no lines, which tells its cudaMalloc from a program's cudaHelper.
   const bool is_static_api = frame.line == 0 && name.size() > 4 && name.starts_with("cuda") &&
                              std::isupper(static_cast<unsigned char>(name[4])) != 0;
-  return is_static_api || is_launch_stub(frame) ||
+  return is_static_api || is_launch_stub(frame) || is_generated(frame) ||
          starts_with_any(name, {"libcudart_static_", "__cuda"}) ||
          starts_with_any(file_name(frame.module), {"libcudart.", "libcudart-"}) ||
          starts_with_any(file_name(frame.file), {"cuda_runtime.h", "device_functions.h"});
@@ -117,7 +120,11 @@ std::vector<Frame> own_frames(std::vector<Frame> stack) {
   std::string stub;
   for (Frame& frame : stack) {
     const bool is_kernel = is_kernel_of(stub, frame);
-    stub = is_launch_stub(frame) ? bare_name(frame.function) : "";
+    if (is_launch_stub(frame)) {
+      stub = bare_name(frame.function);
+    } else if (!is_generated(frame)) {
+      stub.clear();
+    }
     if (frame.module.empty() || !(is_kernel || is_runtime(frame) || is_system(frame))) {
       own.push_back(std::move(frame));
     }
@@ -125,12 +132,14 @@ std::vector<Frame> own_frames(std::vector<Frame> stack) {
   return own;
 }
 
+bool has_own_line(const Frame& frame) {
+  return frame.line != 0 && !frame.file.starts_with("/usr/include/") &&
+         !has_any(frame.file, {"/include/c++/", "/include/cccl/", "/include/cub/",
+                               "/include/thrust/", "/include/cuda/"});
+}
+
 const Frame* source_frame(const CallSite& site) {
-  const auto found = std::ranges::find_if(site.stack, [](const Frame& frame) {
-    return frame.line != 0 && !frame.file.starts_with("/usr/include/") &&
-           !has_any(frame.file, {"/include/c++/", "/include/cccl/", "/include/cub/",
-                                 "/include/thrust/", "/include/cuda/"});
-  });
+  const auto found = std::ranges::find_if(site.stack, has_own_line);
   return found == site.stack.end() ? nullptr : &*found;
 }
 

@@ -1,3 +1,4 @@
+#include <cufault/model/call_site.hpp>
 #include <cufault/model/exit_code.hpp>
 #include <cufault/model/flag_values.hpp>
 #include <cufault/model/number.hpp>
@@ -41,6 +42,14 @@ double seconds_value(std::string_view flag, std::string_view text) {
     return value;
   }
   refuse_value(flag, concat("seconds, above 0 and up to ", day), text);
+}
+
+std::uint64_t site_value(std::string_view flag, std::string_view text) {
+  const auto id = parse_site_id(text);
+  if (!id) {
+    refuse_value(flag, "the 16 hexadecimal digits that cufault printed for a site", text);
+  }
+  return *id;
 }
 
 std::string device_value(std::string_view flag, std::string_view text) {

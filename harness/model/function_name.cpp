@@ -30,7 +30,9 @@ std::string_view without_arguments(std::string_view function) {
   if (function.ends_with(") const")) {
     function = function.substr(0, function.rfind(' '));
   }
-  return without_last(without_last(function, '(', ')'), '<', '>');
+  return function.ends_with("operator()")
+             ? function
+             : without_last(without_last(function, '(', ')'), '<', '>');
 }
 
 bool matches(const std::string& glob, const std::string& text) {

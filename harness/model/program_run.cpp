@@ -78,6 +78,11 @@ Conclusion conclude_fence(const ProgramRun& run, bool fails_on_leaks, int signal
     return *troubled;
   }
   const ShimLog& log = run.log;
+  if (!log.shared_sites.empty()) {
+    return {exit_code::unwell, concat("Fenced memory cannot be shared with another process. To "
+                                      "leave those allocations out, add --except ",
+                                      join(log.shared_sites, ","))};
+  }
   if (!log.faults.empty() || !log.slack_writes.empty() || (fails_on_leaks && !log.leaks.empty())) {
     return {exit_code::finding, ""};
   }

@@ -2,7 +2,6 @@
 #include <map>
 #include <set>
 
-#include <cufault/model/call_site.hpp>
 #include <cufault/model/error_codes.hpp>
 #include <cufault/model/exit_code.hpp>
 #include <cufault/model/flag_values.hpp>
@@ -104,13 +103,6 @@ void read_kernel(Rule& rule, std::string_view text) {
   rule.kernel = text;
 }
 
-void read_site(Rule& rule, std::string_view text) {
-  rule.site = parse_site_id(text);
-  if (!rule.site) {
-    refuse_value("site", "the 16 hexadecimal digits that sweep or inject printed", text);
-  }
-}
-
 void read_nth(Rule& rule, std::string_view text) {
   rule.first = whole_value("nth", text, 1);
   rule.once = true;
@@ -133,7 +125,7 @@ std::vector<Key> keys_for(CallKind kind) {
       {"to",
        [](Rule& rule, Text text) { rule.to = choice_value<Destination>("to", text); },
        {copy}},
-      {"site", read_site},
+      {"site", [](Rule& rule, Text text) { rule.site = site_value("site", text); }},
       {"nth", read_nth},
       {"from", [](Rule& rule, Text text) { rule.first = whole_value("from", text, 1); }},
       {"p", read_probability},

@@ -114,6 +114,8 @@ void add(ShimLog& log, const Message& message) {
     log.milestones.push_back(read<Milestone>(message, only("name")));
   } else if (kind == "kernel") {
     add_once(log.kernels, message);
+  } else if (kind == "shared") {
+    add_once(log.shared_sites, message);
   } else if (kind == "trouble") {
     add_once(log.troubles, message);
   }
@@ -128,6 +130,7 @@ std::string_view describe(Unfenced reason) {
     case Unfenced::mapped: return "memory that the program maps itself";
     case Unfenced::pool: return "memory from a pool that the program names";
     case Unfenced::graph: return "memory that a captured graph owns";
+    case Unfenced::excepted: return "left out by --except";
     case Unfenced::no_room: return "no room was left for whole pages; see --max-extra";
     case Unfenced::unsupported: return "the GPU or its driver cannot map guard pages";
     case Unfenced::mps: break;
@@ -162,6 +165,9 @@ std::string of(const SlackWrite& write) { return write_entry("slack", write, sla
 std::string of(const Leak& leak) { return write_entry("leak", leak, leak_fields); }
 std::string of(Milestone milestone) { return write("milestone", milestone, only("name")); }
 std::string kernel(const std::string& name) { return write("kernel", name, only("text")); }
+std::string shared_site(std::uint64_t id) {
+  return write("shared", site_id_text(id), only("text"));
+}
 std::string trouble(const std::string& text) { return write("trouble", text, only("text")); }
 }  // namespace log_entry
 

@@ -17,6 +17,7 @@ constexpr auto fence_fields = [](auto& field, auto& fence) {
   field("alignment", fence.alignment);
   field("blocking", fence.blocking);
   field("most_extra_bytes", fence.most_extra_bytes);
+  field("except", fence.excepted_sites);
 };
 
 }  // namespace

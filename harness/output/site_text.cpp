@@ -13,7 +13,7 @@ std::string stack_text(const CallSite& site) {
   const bool has_source = source_frame(site) != nullptr;
   std::vector<std::string> lines;
   for (const Frame& frame : site.stack) {
-    if (lines.size() < most && (frame.line != 0 || !has_source)) {
+    if (lines.size() < most && (has_own_line(frame) || !has_source)) {
       lines.push_back(one_line(describe(frame)));
     }
   }

@@ -151,6 +151,7 @@ std::string fence_json(const FenceRecord& record) {
          {"alignment", record.settings.alignment},
          {"blocking", record.settings.blocking},
          {"max_extra_bytes", or_null(record.settings.most_extra_bytes)},
+         {"except", array_of(record.settings.excepted_sites, site_id_text)},
          {"fail_on_leaks", record.fails_on_leaks}}},
        {"program", end_json(record.run.end)},
        {"fenced", log.counters.fenced},

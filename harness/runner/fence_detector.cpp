@@ -24,18 +24,46 @@ std::optional<Report> report_of(const ShimLog& log, const CaseInfo& info) {
   return std::nullopt;
 }
 
-Look look(FenceSide side, const std::filesystem::path& real_driver, const SuiteClient& suite,
-          CaseInfo info, Role role) {
-  const StandIn stand_in({.fence = FenceSettings{.side = side}}, real_driver);
-  info.environment["LD_PRELOAD"] = stand_in.variables(own_environment())["LD_PRELOAD"];
-  SuiteClient::Sighting sighting = suite.observe(info, role, Detector::fence);
-  const ShimLog log = stand_in.log();
+/// The words before a command that make `cufault fence` do what the detector did.
+std::vector<std::string> wrapper_for(const FenceSettings& settings) {
+  std::vector<std::string> words{own_program(), "fence", "--side",
+                                 std::string(name_of(settings.side))};
+  for (const std::uint64_t site : settings.excepted_sites) {
+    words.insert(words.end(), {"--except", site_id_text(site)});
+  }
+  words.emplace_back("--");
+  return words;
+}
 
+/// Runs the process again for as long as it finds more memory that it has to share.
+std::pair<SuiteClient::Sighting, ShimLog> observe(FenceSettings& settings,
+                                                  const std::filesystem::path& real_driver,
+                                                  const SuiteClient& suite, CaseInfo info,
+                                                  Role role) {
+  constexpr std::size_t most_excepted = 16;
+  while (true) {
+    const StandIn stand_in({.fence = settings}, real_driver);
+    info.environment["LD_PRELOAD"] = stand_in.variables(own_environment())["LD_PRELOAD"];
+    SuiteClient::Sighting sighting = suite.observe(info, role, Detector::fence);
+    ShimLog log = stand_in.log();
+    if (log.shared_sites.empty() || sighting.observation.ending != Ending::finished ||
+        settings.excepted_sites.size() >= most_excepted) {
+      return {std::move(sighting), std::move(log)};
+    }
+    for (const std::string& site : log.shared_sites) {
+      settings.excepted_sites.push_back(parse_site_id(site).value_or(0));
+    }
+  }
+}
+
+Look look(FenceSettings& settings, const std::filesystem::path& real_driver,
+          const SuiteClient& suite, const CaseInfo& info, Role role) {
+  auto [sighting, log] = observe(settings, real_driver, suite, info, role);
   Observation& seen = sighting.observation;
-  // The folder will be gone, and this command does the same.
+  // The shim's folder is gone.
   seen.command.set.erase("LD_PRELOAD");
-  seen.command.arguments.insert(seen.command.arguments.begin(), {own_program(), "fence", "--side",
-                                                                 std::string(name_of(side)), "--"});
+  const std::vector<std::string> wrapper = wrapper_for(settings);
+  seen.command.arguments.insert(seen.command.arguments.begin(), wrapper.begin(), wrapper.end());
   seen.report = report_of(log, info);
   for (const Unfenced reason : {Unfenced::unsupported, Unfenced::mps, Unfenced::no_room}) {
     if (seen.ending == Ending::finished && log.counters.unfenced_for(reason) > 0) {
@@ -52,11 +80,13 @@ Look look(FenceSide side, const std::filesystem::path& real_driver, const SuiteC
 
 Observer fence_observer(const std::filesystem::path& real_driver) {
   return [real_driver](const SuiteClient& suite, const CaseInfo& info, Role role, Detector) {
-    Look first = look(FenceSide::end, real_driver, suite, info, role);
+    FenceSettings settings;
+    Look first = look(settings, real_driver, suite, info, role);
     if (first.is_conclusive) {
       return std::move(first.sighting);
     }
-    Look second = look(FenceSide::start, real_driver, suite, info, role);
+    settings.side = FenceSide::start;
+    Look second = look(settings, real_driver, suite, info, role);
     const bool fails_only_there = failed_step(first.sighting.observation) == nullptr &&
                                   failed_step(second.sighting.observation) != nullptr;
     return std::move((second.is_conclusive || fails_only_there ? second : first).sighting);

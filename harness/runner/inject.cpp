@@ -26,7 +26,8 @@ ProgramRun run_attached(const AttachedCommand& command, const ShimPlan& plan, Pr
 
 InjectRecord inject(const AttachedCommand& command, const std::vector<Rule>& rules,
                     const StopFlag& stop) {
-  ShimPlan plan{.rules = std::vector<std::string>(rules.size())};
+  ShimPlan plan;
+  plan.rules.resize(rules.size());
   std::ranges::transform(rules, plan.rules.begin(), &Rule::text);
   InjectRecord record;
   record.rules = rules;

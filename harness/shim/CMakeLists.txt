@@ -10,6 +10,7 @@ add_library(cufault_shim MODULE
   entries/copies.cpp
   entries/lookup.cpp
   entries/memory.cpp
+  entries/pointers.cpp
   entries/work.cpp
   fault_witness.cpp
   fence.cpp
@@ -27,6 +28,8 @@ add_library(cufault_shim MODULE
 target_link_libraries(cufault_shim PRIVATE
   cufault::model cufault::system CUDA::toolkit cufault_driver_placeholder
 )
+# Every launch of the program goes through several of these files.
+set_target_properties(cufault_shim PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_options(cufault_shim PRIVATE
   LINKER:-soname,libcuda.so.1,-Bsymbolic,--no-as-needed,-z,nodelete

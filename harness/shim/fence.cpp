@@ -7,6 +7,11 @@
 #include "driver.hpp"
 
 namespace cufault::shim {
+namespace {
+
+std::uint64_t id_of(const Stack& origin) { return site_id(CallKind::alloc, frames_of(origin)); }
+
+}  // namespace
 
 Fence::Fence(const FenceSettings& settings, const Journal& journal)
     : settings_(settings),
@@ -19,14 +24,8 @@ CUresult Fence::allocate(const Entry& entry, CUdeviceptr* pointer, std::size_t b
   if (pointer == nullptr || bytes == 0) {
     return from_driver(pointer, bytes);
   }
-  Stack stack = current_stack(settings_.blocking ? Depth::whole : Depth::near);
-  std::unique_lock lock(mutex_);
-  std::variant<Mapping, Unfenced> mapped = Unfenced::mps;
-  if (!is_under_mps()) {
-    const Aside aside;
-    mapped = pages_.map(bytes);
-  }
-  lock.unlock();  // The driver's call may wait for the GPU.
+  const Stack origin = current_stack(Depth::near);
+  const std::variant<Mapping, Unfenced> mapped = map(bytes, origin);
   const auto without_fence = [&](Unfenced reason) {
     const CUresult result = from_driver(pointer, bytes);
     if (result == CUDA_SUCCESS) {
@@ -45,8 +44,9 @@ CUresult Fence::allocate(const Entry& entry, CUdeviceptr* pointer, std::size_t b
     // The pages may have taken the last of the memory.
     return refused == CUDA_ERROR_OUT_OF_MEMORY ? without_fence(Unfenced::no_room) : refused;
   }
+  Stack stack = settings_.blocking ? current_stack(Depth::whole) : origin;
   const Aside aside;
-  lock.lock();
+  const std::scoped_lock lock(mutex_);
   const std::size_t padded = round_up(bytes, static_cast<std::size_t>(settings_.alignment));
   *pointer = mapping->start + (settings_.side == FenceSide::end ? mapping->bytes - padded : 0);
   Allocation allocation{.bytes = bytes,
@@ -55,6 +55,7 @@ CUresult Fence::allocate(const Entry& entry, CUdeviceptr* pointer, std::size_t b
                         .token = token,
                         .context = current_context(),
                         .function = entry.name,
+                        .origin = origin,
                         .stack = std::move(stack)};
   // A fault that comes just now is left for the program's next call.
   allocation.is_watched = allocation.slack.fill(own_stream()) == CUDA_SUCCESS;
@@ -97,15 +98,25 @@ void Fence::count_unfenced(Unfenced reason) const {
   ++shared(journal_->counters().unfenced.at(static_cast<std::size_t>(reason)));
 }
 
-std::optional<std::pair<CUdeviceptr, std::size_t>> Fence::range_of(CUdeviceptr address) {
+std::optional<Fence::Extent> Fence::find(CUdeviceptr address) {
   const std::scoped_lock lock(mutex_);
-  const auto next = allocations_.upper_bound(address);
-  if (next == allocations_.begin()) {
+  const auto* const holder = holder_of(address);
+  if (holder == nullptr) {
     return std::nullopt;
   }
-  const auto& [start, allocation] = *std::prev(next);
-  return address - start < allocation.bytes ? std::optional(std::pair(start, allocation.bytes))
-                                            : std::nullopt;
+  return Extent{holder->first, holder->second.bytes, holder->second.context};
+}
+
+bool Fence::overruns(CUdeviceptr address, std::size_t bytes) {
+  const std::optional<Extent> extent = find(address);
+  return extent && bytes > extent->start + extent->bytes - address;
+}
+
+void Fence::note_failure_to_share(CUdeviceptr address) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto* const holder = holder_of(address)) {
+    journal_->add(log_entry::shared_site(id_of(holder->second.origin)));
+  }
 }
 
 void Fence::share(CUcontext owner) {
@@ -188,6 +199,28 @@ void Fence::finish() {
     }
   }
   journal_->add(log_entry::of(Milestone::fence_checked));
+}
+
+std::variant<Mapping, Unfenced> Fence::map(std::size_t bytes, const Stack& origin) {
+  const std::vector<std::uint64_t>& excepted = settings_.excepted_sites;
+  if (!excepted.empty() && std::ranges::count(excepted, id_of(origin)) > 0) {
+    return Unfenced::excepted;
+  }
+  if (is_under_mps()) {
+    return Unfenced::mps;
+  }
+  const Aside aside;
+  const std::scoped_lock lock(mutex_);
+  return pages_.map(bytes);
+}
+
+const std::pair<const CUdeviceptr, Fence::Allocation>* Fence::holder_of(CUdeviceptr address) const {
+  const auto next = allocations_.upper_bound(address);
+  if (next == allocations_.begin()) {
+    return nullptr;
+  }
+  const auto& holder = *std::prev(next);
+  return address - holder.first < holder.second.bytes ? &holder : nullptr;
 }
 
 void Fence::give_back(const Mapping& mapping) {

@@ -43,8 +43,21 @@ class Fence {
 
   void count_unfenced(Unfenced reason) const;
 
-  /// The start and size of the fenced allocation that holds the address.
-  std::optional<std::pair<CUdeviceptr, std::size_t>> range_of(CUdeviceptr address);
+  /// What the driver would know of an allocation of its own.
+  struct Extent {
+    CUdeviceptr start;
+    std::size_t bytes;
+    CUcontext context;
+  };
+
+  /// The fenced allocation that holds the address.
+  std::optional<Extent> find(CUdeviceptr address);
+
+  /// Whether that many bytes from there on would leave a fenced allocation.
+  bool overruns(CUdeviceptr address, std::size_t bytes);
+
+  /// Logs where the allocation was made, if it is fenced, which keeps it from other processes.
+  void note_failure_to_share(CUdeviceptr address);
 
   /// The current context may now reach the memory of `owner`.
   void share(CUcontext owner);
@@ -70,10 +83,13 @@ class Fence {
     CUdeviceptr token;
     CUcontext context;
     const char* function;
+    Stack origin;  ///< What --except names it by.
     Stack stack;
     bool is_watched = false;  ///< Whether the slack has the pattern, as far as is known.
   };
 
+  std::variant<Mapping, Unfenced> map(std::size_t bytes, const Stack& origin);
+  const std::pair<const CUdeviceptr, Allocation>* holder_of(CUdeviceptr address) const;
   void give_back(const Mapping& mapping);
   void check(Allocation& allocation, const std::string& kernel = "");
   CUstream own_stream();

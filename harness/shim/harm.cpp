@@ -89,7 +89,10 @@ CUresult Harm::queue_fault(Effect effect, CUstream stream) {
 }
 
 CUresult Harm::spoil(const Call& copy, const Damage& damage) {
-  if (const auto buffer = device_address_of(copy.destination)) {
+  // The driver does not know a graph's own memory until the graph runs.
+  const auto buffer =
+      copy.to == Destination::device ? copy.destination : device_address_of(copy.destination);
+  if (buffer) {
     const CUresult queued = queue_damage(*buffer, damage, copy.queue());
     return queued == CUDA_SUCCESS && copy.waits_for == Wait::stream
                ? driver().wait_for_stream(copy.queue())

@@ -24,9 +24,17 @@ Destination destination_of(const Call& copy) {
 
 }  // namespace
 
+Injector::Injector(const std::vector<Rule>& rules, KernelNames& kernels, SiteList& sites,
+                   const Journal& journal)
+    : rules_(&rules), kernels_(&kernels), sites_(&sites), journal_(&journal) {
+  for (std::size_t index = 0; index < rules.size(); ++index) {
+    indices_by_kind_.at(static_cast<std::size_t>(rules[index].kind)).push_back(index);
+  }
+}
+
 CUresult Injector::apply(const Call& call, const Run& run) {
   std::vector<Pick> picks;
-  for (std::size_t index = 0; index < rules_->size(); ++index) {
+  for (const std::size_t index : indices_by_kind_.at(static_cast<std::size_t>(call.kind))) {
     if (matches(index, call)) {
       const std::uint64_t ordinal = ++shared(journal_->counters().rules.at(index).matched);
       if (const Rule& rule = (*rules_)[index]; is_due(rule, ordinal)) {
@@ -40,7 +48,7 @@ CUresult Injector::apply(const Call& call, const Run& run) {
 bool Injector::matches(std::size_t index, const Call& call) const {
   const Rule& rule = (*rules_)[index];
   // The dearest questions come last.
-  return rule.kind == call.kind && (!rule.size || (call.bytes && rule.size->holds(*call.bytes))) &&
+  return (!rule.size || (call.bytes && rule.size->holds(*call.bytes))) &&
          (!damages_data(rule.effect) ||
           (call.is_linear && damage_for(rule, call.bytes.value_or(0), 0))) &&
          (rule.kernel.empty() || kernels_->of(call).named_by[index]) &&

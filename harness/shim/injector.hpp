@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <optional>
 #include <vector>
@@ -18,8 +19,7 @@ namespace cufault::shim {
 class Injector {
  public:
   Injector(const std::vector<Rule>& rules, KernelNames& kernels, SiteList& sites,
-           const Journal& journal)
-      : rules_(&rules), kernels_(&kernels), sites_(&sites), journal_(&journal) {}
+           const Journal& journal);
 
   CUresult apply(const Call& call, const Run& run);
 
@@ -47,6 +47,7 @@ class Injector {
            std::optional<std::uint64_t> damaged_byte = {}) const;
 
   const std::vector<Rule>* rules_;
+  std::array<std::vector<std::size_t>, names_of(CallKind{}).size()> indices_by_kind_;
   KernelNames* kernels_;
   SiteList* sites_;
   const Journal* journal_;

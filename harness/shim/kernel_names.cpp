@@ -19,18 +19,18 @@ std::string symbol_of(CUfunction handle) {
 
 }  // namespace
 
-const Kernel& KernelNames::of(const Call& launch) {
+const Kernel& KernelNames::look_up(CUfunction handle) {
   const std::scoped_lock lock(mutex_);
-  const Kernel*& kernel = by_handle_[launch.kernel];
-  if (kernel == nullptr) {
-    kernel = &named(launch.kernel == nullptr ? "" : symbol_of(launch.kernel));
-  }
-  return *kernel;
+  const Kernel& kernel = named(handle == nullptr ? "" : symbol_of(handle));
+  slot_of(handle) = &*ever_known_.emplace(handle, &kernel).first;
+  return kernel;
 }
 
 void KernelNames::forget_handles() {
   const std::scoped_lock lock(mutex_);
-  by_handle_.clear();
+  for (auto& slot : recent_) {
+    slot.store(nullptr, std::memory_order_relaxed);
+  }
 }
 
 const Kernel& KernelNames::named(const std::string& symbol) {

@@ -1,13 +1,17 @@
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <bitset>
 #include <map>
 #include <mutex>
+#include <set>
 #include <string>
-#include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include <cufault/model/rule.hpp>
+#include <cufault/model/scramble.hpp>
 
 #include "call.hpp"
 #include "journal.hpp"
@@ -26,19 +30,32 @@ class KernelNames {
       : rules_(&rules), journal_(&journal) {}
 
   /// The kernel that a launch starts. The reference stays good.
-  const Kernel& of(const Call& launch);
+  const Kernel& of(const Call& launch) {
+    const Known* const recent = slot_of(launch.kernel).load(std::memory_order_acquire);
+    return recent != nullptr && recent->first == launch.kernel ? *recent->second
+                                                               : look_up(launch.kernel);
+  }
 
   /// For when kernels are unloaded, after which the driver may use their handles again.
   void forget_handles();
 
  private:
+  using Known = std::pair<CUfunction, const Kernel*>;
+
+  std::atomic<const Known*>& slot_of(CUfunction handle) {
+    return recent_[scramble(reinterpret_cast<std::uintptr_t>(handle), 0) % recent_.size()];
+  }
+
+  const Kernel& look_up(CUfunction handle);
   const Kernel& named(const std::string& symbol);
 
   const std::vector<Rule>* rules_;
   const Journal* journal_;
   std::mutex mutex_;
   std::map<std::string, Kernel> by_symbol_;
-  std::unordered_map<CUfunction, const Kernel*> by_handle_;
+  std::set<Known> ever_known_;  ///< Never erased from, since a reader holds no lock.
+  /// A lock would cost a launch some percent.
+  std::array<std::atomic<const Known*>, 4096> recent_{};
 };
 
 }  // namespace cufault::shim

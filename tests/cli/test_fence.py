@@ -248,7 +248,15 @@ def test_with_nothing_fenced_nothing_was_tested(step, variables, reason):
 def test_a_failure_that_the_fence_causes_is_not_blamed_on_the_program():
     done = fence("alloc=8 share exit=1")
     assert done.exit_code == 4
-    assert "cudaIpcGetMemHandle" in done.reason
+    assert "cannot be shared with another process" in done.reason
+
+
+def test_the_allocations_that_it_advises_to_leave_out_can_then_be_shared():
+    steps = "alloc=8 share alloc-async=8"
+    advice = " ".join(fence(steps).reason.split()[-2:])
+    done = fence(steps, f"{advice} --blocking")
+    assert done.lines == unaided(steps)
+    assert (done.exit_code, done.record["fenced"], unfenced(done)) == (0, 1, {"excepted": 1})
 
 
 @pytest.mark.parametrize(

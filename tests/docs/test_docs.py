@@ -29,7 +29,7 @@ def test_cpp_in_the_docs_is_taken_from_compiled_code():
     [
         ("run", "running"),
         ("bench", "benchmarks"),
-        *((name, name) for name in ("diff", "fleet", "report")),
+        *((name, name) for name in ("diff", "fleet", "report", "sweep", "fence")),
     ],
 )
 def test_every_flag_is_documented(command, name):

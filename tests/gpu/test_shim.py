@@ -12,6 +12,14 @@ USER = SUITES / "runtime_user"
 OK = "cudaSuccess"
 
 
+def steps_in(output):
+    return dict(re.findall(r"(?m)^(\w+)=(\S+)$", output))
+
+
+def plain_steps(scenario):
+    return steps_in(execute(USER, scenario, env=environment()).stdout)
+
+
 @dataclass
 class Outcome:
     exit_code: int
@@ -20,7 +28,7 @@ class Outcome:
 
     @property
     def steps(self):
-        return dict(re.findall(r"(?m)^(\w+)=(\S+)$", self.console))
+        return steps_in(self.console)
 
     @property
     def failed(self):
@@ -191,9 +199,21 @@ def test_a_hang_on_the_host_does_not_stop_the_sweep(under):
 def test_the_fence_raises_no_false_alarm(fence, scenario, side):
     done = fence(scenario, f"--side={side}")
     assert (done.exit_code, done.failed, done.record["leaks"]) == (0, {}, [])
-    assert done.steps == {
-        **dict(re.findall(r"(\w+)=(\S+)", execute(USER, scenario, env=environment()).stdout))
-    }
+    assert done.steps == plain_steps(scenario)
+
+
+def test_the_fence_refuses_a_copy_past_the_end_as_the_driver_does(fence):
+    done = fence("copy_one_past")
+    assert done.failed == dict.fromkeys(["long_upload", "long_download"], "cudaErrorInvalidValue")
+    assert done.steps == plain_steps("copy_one_past")
+
+
+def test_memory_for_another_process_is_left_out_as_advised(cufault, fence):
+    refused = execute(cufault, "fence", "--", USER, "share", env=environment())
+    assert refused.returncode == 4
+    done = fence("share", *refused.stderr.split()[-2:], "--blocking")
+    assert (done.exit_code, done.failed) == (0, {})
+    assert done.record["unfenced"] == [{"reason": "excepted", "count": 1}]
 
 
 @pytest.mark.parametrize(("scenario", "offset"), [("one_past", 4000), ("one_before", -1)])
@@ -216,7 +236,7 @@ def test_a_write_to_the_slack_is_found_and_blocking_names_its_kernel(fence, scen
     ],
 )
 def test_a_silent_access_becomes_a_fault_that_stays(fence, scenario, flags):
-    assert "cudaError" not in execute(USER, scenario, env=environment()).stdout
+    assert plain_steps(scenario)["sync"] == OK
     done = fence(scenario, "--blocking", *flags)
     (fault,) = done.record["faults"]
     assert (done.exit_code, fault["error"]) == (1, "cudaErrorIllegalAddress")

@@ -148,5 +148,13 @@ TEST(DescribeCall, GivesTheKernelTheSizeOrTheEntryPoint) {
             "sync (cuCtxSynchronize)");
 }
 
+TEST(OwnFrames, DropsAnInlinedStubThatHasItsCallersName) {
+  const Frame caller = native("main", "main.cu", 30);
+  EXPECT_THAT(
+      own_frames({native("__device_stub__Z5scaleIfEvPT_(float*)", "main.stub.c", 1),
+                  native("main", "main.stub.c", 3), native("scale<float>", "main.cu", 5), caller}),
+      ElementsAre(caller));
+}
+
 }  // namespace
 }  // namespace cufault::test

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from driver_programs import STEPS, with_driver
 from programs import BUILD, PACKAGE, SOURCE, environment, execute, run, unpack_tarball, without_gpu
 
 ALLOWED = without_gpu(CUFAULT_ALLOW_NO_GPU="1")
@@ -88,6 +89,18 @@ def test_it_brings_the_batch_script_and_the_report_package(prefix):
 
 def test_no_stand_in_driver_is_where_a_loader_looks(prefix):
     assert {path.relative_to(prefix).parts[0] for path in prefix.rglob("libcuda*")} == {"libexec"}
+
+
+def test_the_shim_exports_only_the_drivers_names(prefix):
+    listing = execute("nm", "-D", "--defined-only", prefix / "libexec/cufault/shim.so").stdout
+    names = [line.split()[-1] for line in listing.splitlines()]
+    assert "cuLaunchKernel_ptsz" in names
+    assert [name for name in names if not re.match("cu[A-Z]", name)] == []
+
+
+def test_the_shim_works_from_any_folder(prefix):
+    done = execute(prefix / "bin/cufault", "inject", "alloc", "--", STEPS, "alloc=8", env=with_driver())
+    assert (done.returncode, done.stdout) == (0, "alloc 2\n")
 
 
 def test_it_runs_from_any_folder_and_through_a_link(prefix):

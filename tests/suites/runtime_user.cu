@@ -174,6 +174,21 @@ void free_while_busy() {
   finish(values);
 }
 
+void copy_one_past() {
+  float* const values = ones();
+  std::vector<char> host(bytes + 1);
+  show("long_upload", cudaMemcpy(values, host.data(), host.size(), cudaMemcpyHostToDevice));
+  show("long_download", cudaMemcpy(host.data(), values, host.size(), cudaMemcpyDeviceToHost));
+  finish(values);
+}
+
+void share() {
+  float* const values = ones();
+  cudaIpcMemHandle_t handle{};
+  show("share", cudaIpcGetMemHandle(&handle, values));
+  finish(values);
+}
+
 void leak() {
   for (int count = 0; count < 3; ++count) {
     float* lost = nullptr;
@@ -200,6 +215,8 @@ int main(int argc, char** argv) {
       {"use_after_free", [] { use_after_free(false); }},
       {"use_after_free_async", [] { use_after_free(true); }},
       {"free_while_busy", free_while_busy},
+      {"copy_one_past", copy_one_past},
+      {"share", share},
       {"leak", leak}};
   const auto scenario = scenarios.find(argc == 2 ? argv[1] : "");
   if (scenario == scenarios.end()) {

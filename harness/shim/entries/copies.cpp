@@ -19,12 +19,21 @@ Call copy(const Entry& entry, std::uint64_t bytes, std::optional<CUstream> strea
           .bytes = bytes};
 }
 
-CUresult copy_linear(const Entry& entry, CUdeviceptr to, std::size_t bytes,
-                     std::optional<CUstream> stream, const Run& run) {
+/// `kind` is where the entry point's name says that `to` is.
+CUresult copy_linear(const Entry& entry, std::optional<Destination> kind, CUdeviceptr to,
+                     CUdeviceptr from, std::size_t bytes, std::optional<CUstream> stream,
+                     const Run& run) {
   Call call = copy(entry, bytes, stream);
+  call.to = kind;
   call.destination = to;
   call.is_linear = true;
-  return intercept(call, run);
+  return intercept(call, [&] {
+    // The driver refuses a copy that leaves an allocation, but knows only of the fence's pages.
+    Fence* const fence = session().fence();
+    const bool overruns =
+        fence != nullptr && (fence->overruns(to, bytes) || fence->overruns(from, bytes));
+    return overruns ? CUDA_ERROR_INVALID_VALUE : run();
+  });
 }
 
 CUdeviceptr address_of(const void* memory) { return reinterpret_cast<CUdeviceptr>(memory); }
@@ -63,36 +72,47 @@ CUresult copy_batch(const Entry& entry, const CUdeviceptr* to, const std::size_t
 }  // namespace
 
 CUFAULT_STREAM_ENTRY(cuMemcpy, _ptds, (CUdeviceptr to, CUdeviceptr from, std::size_t bytes),
-                     (to, from, bytes), copy_linear(entry, to, bytes, blocking, run))
+                     (to, from, bytes),
+                     copy_linear(entry, std::nullopt, to, from, bytes, blocking, run))
 CUFAULT_STREAM_ENTRY(cuMemcpyAsync, _ptsz,
                      (CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream),
-                     (to, from, bytes, stream), copy_linear(entry, to, bytes, stream, run))
+                     (to, from, bytes, stream),
+                     copy_linear(entry, std::nullopt, to, from, bytes, stream, run))
 CUFAULT_STREAM_ENTRY(cuMemcpyHtoD_v2, _ptds, (CUdeviceptr to, const void* from, std::size_t bytes),
-                     (to, from, bytes), copy_linear(entry, to, bytes, blocking, run))
+                     (to, from, bytes),
+                     copy_linear(entry, Destination::device, to, address_of(from), bytes, blocking,
+                                 run))
 CUFAULT_STREAM_ENTRY(cuMemcpyHtoDAsync_v2, _ptsz,
                      (CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream),
-                     (to, from, bytes, stream), copy_linear(entry, to, bytes, stream, run))
+                     (to, from, bytes, stream),
+                     copy_linear(entry, Destination::device, to, address_of(from), bytes, stream,
+                                 run))
 CUFAULT_STREAM_ENTRY(cuMemcpyDtoH_v2, _ptds, (void* to, CUdeviceptr from, std::size_t bytes),
-                     (to, from, bytes), copy_linear(entry, address_of(to), bytes, blocking, run))
+                     (to, from, bytes),
+                     copy_linear(entry, Destination::host, address_of(to), from, bytes, blocking,
+                                 run))
 CUFAULT_STREAM_ENTRY(cuMemcpyDtoHAsync_v2, _ptsz,
                      (void* to, CUdeviceptr from, std::size_t bytes, CUstream stream),
                      (to, from, bytes, stream),
-                     copy_linear(entry, address_of(to), bytes, stream, run))
+                     copy_linear(entry, Destination::host, address_of(to), from, bytes, stream,
+                                 run))
 CUFAULT_STREAM_ENTRY(cuMemcpyDtoD_v2, _ptds, (CUdeviceptr to, CUdeviceptr from, std::size_t bytes),
-                     (to, from, bytes), copy_linear(entry, to, bytes, blocking, run))
+                     (to, from, bytes),
+                     copy_linear(entry, Destination::device, to, from, bytes, blocking, run))
 CUFAULT_STREAM_ENTRY(cuMemcpyDtoDAsync_v2, _ptsz,
                      (CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream),
-                     (to, from, bytes, stream), copy_linear(entry, to, bytes, stream, run))
+                     (to, from, bytes, stream),
+                     copy_linear(entry, Destination::device, to, from, bytes, stream, run))
 CUFAULT_STREAM_ENTRY(cuMemcpyPeer, _ptds,
                      (CUdeviceptr to, CUcontext receiver, CUdeviceptr from, CUcontext sender,
                       std::size_t bytes),
                      (to, receiver, from, sender, bytes),
-                     copy_linear(entry, to, bytes, blocking, run))
+                     copy_linear(entry, Destination::device, to, from, bytes, blocking, run))
 CUFAULT_STREAM_ENTRY(cuMemcpyPeerAsync, _ptsz,
                      (CUdeviceptr to, CUcontext receiver, CUdeviceptr from, CUcontext sender,
                       std::size_t bytes, CUstream stream),
                      (to, receiver, from, sender, bytes, stream),
-                     copy_linear(entry, to, bytes, stream, run))
+                     copy_linear(entry, Destination::device, to, from, bytes, stream, run))
 
 CUFAULT_STREAM_ENTRY(cuMemcpy2D_v2, _ptds, (const CUDA_MEMCPY2D* shape), (shape),
                      copy_shaped(entry, shape, blocking, run))

@@ -62,34 +62,6 @@ CUresult allocate_on_stream(const Entry& entry, const Real& real, CUdeviceptr* p
   });
 }
 
-std::optional<std::pair<CUdeviceptr, std::size_t>> fenced_range_of(CUdeviceptr address) {
-  Fence* const fence = session().fence();
-  return fence != nullptr ? fence->range_of(address) : std::nullopt;
-}
-
-CUresult find_range(CUdeviceptr* start, std::size_t* bytes, CUdeviceptr address, const Run& run) {
-  const auto range = fenced_range_of(address);
-  if (!range) {
-    return run();
-  }
-  if (start != nullptr) {
-    *start = range->first;
-  }
-  if (bytes != nullptr) {
-    *bytes = range->second;
-  }
-  return CUDA_SUCCESS;
-}
-
-CUresult share_with_process(CUdeviceptr address, const Run& run) {
-  const CUresult result = run();
-  if (result != CUDA_SUCCESS && fenced_range_of(address)) {
-    session().journal().trouble("fenced memory cannot be shared through cudaIpcGetMemHandle",
-                                result);
-  }
-  return result;
-}
-
 }  // namespace
 
 CUFAULT_ENTRY(cuMemAlloc_v2, (CUdeviceptr * pointer, std::size_t bytes), (pointer, bytes),
@@ -131,10 +103,5 @@ CUFAULT_ENTRY(cuMemFreeHost, (void* memory), (memory), guard(entry, run))
 
 CUFAULT_ENTRY(cuMemGetInfo_v2, (std::size_t* free, std::size_t* total), (free, total),
               guard(entry, run))
-CUFAULT_ENTRY(cuMemGetAddressRange_v2,
-              (CUdeviceptr * start, std::size_t* bytes, CUdeviceptr address),
-              (start, bytes, address), find_range(start, bytes, address, run))
-CUFAULT_ENTRY(cuIpcGetMemHandle, (CUipcMemHandle * handle, CUdeviceptr address), (handle, address),
-              share_with_process(address, run))
 
 }  // namespace cufault::shim

@@ -47,7 +47,10 @@ std::vector<Frame> read_python_traceback(std::string_view text);
 /// The stack without the CUDA runtime's frames, nvcc's launch stubs and the system's start-up code.
 std::vector<Frame> own_frames(std::vector<Frame> stack);
 
-/// The innermost frame that has a line outside the system's and the toolkit's headers, or null.
+/// Whether the frame has a line outside the system's and the toolkit's headers.
+bool has_own_line(const Frame& frame);
+
+/// The innermost such frame, or null.
 const Frame* source_frame(const CallSite& site);
 
 /// "main.cu:12", or as much as is known of where the call was made.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,6 +28,9 @@ double seconds_value(std::string_view flag, std::string_view text);
 
 /// An index or a UUID. Whether there is such a GPU is not looked at.
 std::string device_value(std::string_view flag, std::string_view text);
+
+/// The ID of a call site.
+std::uint64_t site_value(std::string_view flag, std::string_view text);
 
 template <NamedEnum Enum>
 Enum choice_value(std::string_view flag, std::string_view text) {

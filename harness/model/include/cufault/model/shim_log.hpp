@@ -56,11 +56,11 @@ struct Leak {
 };
 
 /// Why an allocation got no fence.
-enum class Unfenced { managed, host, mapped, pool, graph, no_room, unsupported, mps };
+enum class Unfenced { managed, host, mapped, pool, graph, excepted, no_room, unsupported, mps };
 
 constexpr auto names_of(Unfenced /*tag*/) {
   return std::to_array<std::string_view>(
-      {"managed", "host", "mapped", "pool", "graph", "no_room", "unsupported", "mps"});
+      {"managed", "host", "mapped", "pool", "graph", "excepted", "no_room", "unsupported", "mps"});
 }
 
 /// The reason, for a person.
@@ -109,6 +109,8 @@ struct ShimLog {
   std::vector<KernelFault> faults{};
   std::vector<SlackWrite> slack_writes{};
   std::vector<Leak> leaks{};
+  /// The IDs of the sites whose fenced memory the program tried to share with another process.
+  std::vector<std::string> shared_sites{};
   std::vector<std::string> troubles{};  ///< What the shim was asked to do, and could not.
   std::vector<Milestone> milestones{};
   ShimCounters counters{};
@@ -129,6 +131,7 @@ std::string of(const SlackWrite& write);
 std::string of(const Leak& leak);
 std::string of(Milestone milestone);
 std::string kernel(const std::string& name);
+std::string shared_site(std::uint64_t id);
 std::string trouble(const std::string& text);
 }  // namespace log_entry
 

@@ -40,6 +40,7 @@ struct FenceSettings {
   bool blocking = false;
   /// The device memory that whole pages may waste. Left out, a quarter of what is free.
   std::optional<std::uint64_t> most_extra_bytes{};
+  std::vector<std::uint64_t> excepted_sites{};  ///< Their allocations get no fence.
 
   bool operator==(const FenceSettings&) const = default;
 };
