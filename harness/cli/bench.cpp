@@ -80,7 +80,7 @@ int bench_command(const BenchFlags& flags, StopFlag& stop) {
   const std::vector<Target> targets = find_targets(flags.target, options.suites.front(), stop);
   std::vector<std::optional<OutputFile>> files(targets.size());
   std::ranges::transform(targets, files.begin(), [&](const Target& target) {
-    return open_output(output_path(flags.json, "bench.json", flags.target, target));
+    return open_output(output_path(flags.json, "bench.json", target));
   });
   return test_each_target(targets.size(), stop, [&](std::size_t index) {
     options.target = targets[index];

@@ -51,7 +51,8 @@ Examples:
 
 Exit codes:
   0 every rule fired, whatever status the program gave   1 it crashed or hung   2 bad usage
-  3 a rule never fired, or no GPU   4 an effect failed, or the GPU is unwell)");
+  3 a rule never fired, or no GPU   4 an effect failed, or the GPU is unwell
+  128+N interrupted by signal N)");
   return {.parser = &command, .execute_on = [flags](const ProgramWords& program) {
             return inject_command(*flags, program);
           }};

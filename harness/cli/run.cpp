@@ -23,8 +23,8 @@ struct Outputs {
 };
 
 Outputs open_outputs(const RunFlags& flags, const Target& target) {
-  Outputs outputs{open_output(output_path(flags.json, "run.json", flags.target, target)),
-                  open_output(output_path(flags.junit, "junit.xml", flags.target, target))};
+  Outputs outputs{open_output(output_path(flags.json, "run.json", target)),
+                  open_output(output_path(flags.junit, "junit.xml", target))};
   refuse_collision("--json", outputs.json, "--junit", outputs.junit);
   return outputs;
 }

@@ -32,9 +32,8 @@ std::vector<Target> find_targets(const TargetFlags& flags, const fs::path& suite
 }
 
 std::optional<std::string> output_path(const std::optional<std::string>& path,
-                                       const char* usual_name, const TargetFlags& flags,
-                                       const Target& target) {
-  if (!path || !flags.every_gpu()) {
+                                       const char* usual_name, const Target& target) {
+  if (!path || !target.devices) {
     return path;
   }
   std::error_code absent;

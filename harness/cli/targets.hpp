@@ -26,8 +26,7 @@ std::vector<Target> find_targets(const TargetFlags& flags, const std::filesystem
 /// Where a target's output goes. Under `--device all`, "out/a.json" becomes "out/a-NODE-gpu0.json",
 /// and the folder "out" is taken for "out/" + `usual_name`. Throws a Refusal.
 std::optional<std::string> output_path(const std::optional<std::string>& path,
-                                       const char* usual_name, const TargetFlags& flags,
-                                       const Target& target);
+                                       const char* usual_name, const Target& target);
 
 /// Calls `test` with each index below `count`, and gives the worst exit code. A GPU that is unwell
 /// does not keep the others from being tested, but an interrupt does.

@@ -1,12 +1,11 @@
 #include <algorithm>
-#include <atomic>
 #include <filesystem>
-#include <future>
 #include <set>
 #include <span>
 
 #include <cufault/compare/read_record.hpp>
 #include <cufault/system/host.hpp>
+#include <cufault/system/threads.hpp>
 
 namespace cufault {
 namespace {
@@ -86,18 +85,8 @@ Reading read_one(const std::string& path) {
 
 std::vector<Reading> read_on_threads(std::span<const std::string> files) {
   std::vector<Reading> readings(files.size());
-  std::atomic<std::size_t> next{0};
-  const auto work = [&] {
-    for (std::size_t index = next++; index < files.size(); index = next++) {
-      readings[index] = read_one(files[index]);
-    }
-  };
-  std::vector<std::future<void>> workers(
-      static_cast<std::size_t>(std::min(usable_cores(), most_threads)));
-  std::ranges::generate(workers, [&] { return std::async(std::launch::async, work); });
-  for (std::future<void>& worker : workers) {
-    worker.get();
-  }
+  for_each_index(files.size(), std::min(usable_cores(), most_threads),
+                 [&](std::size_t index) { readings[index] = read_one(files[index]); });
   return readings;
 }
 

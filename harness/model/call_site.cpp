@@ -74,7 +74,8 @@ bool is_runtime(const Frame& frame) {
 bool is_system(const Frame& frame) {
   return frame.function == "_start" ||
          starts_with_any(file_name(frame.module),
-                         {"libc.so", "libpthread.so", "libstdc++.so", "ld-linux"});
+                         {"libc.so", "libpthread.so", "libstdc++.so", "ld-linux", "python3",
+                          "libpython3", "_ctypes.", "libffi."});
 }
 
 }  // namespace

@@ -89,7 +89,13 @@ Conclusion conclude_fence(const ProgramRun& run, bool fails_on_leaks, int signal
   if (log.counters.fenced == 0) {
     return {exit_code::nothing_tested, "Nothing was tested: no allocation was fenced."};
   }
-  return run.end.succeeded() ? Conclusion{} : program_failed(run.end);
+  if (!run.end.succeeded()) {
+    return program_failed(run.end);
+  }
+  if (log.find_gap_in_fence() || log.is_open(Milestone::fence_raised, Milestone::fence_checked)) {
+    return {exit_code::nothing_tested, "Nothing was found, but not all was checked."};
+  }
+  return {};
 }
 
 std::string describe(const SlackWrite& write) {

@@ -148,6 +148,9 @@ std::string_view read_part(Rule& rule, std::string_view part) {
   const std::string_view name = part.substr(0, equals);
   const std::vector<Key> keys = keys_for(rule.kind);
   const auto key = std::ranges::find(keys, name, &Key::name);
+  if (key == keys.end() && !from_name<Effect>(part) && error_named(part)) {
+    refuse("an error is written as error=", part);
+  }
   if (key == keys.end()) {
     std::vector<std::string> names(keys.size());
     std::ranges::transform(keys, names.begin(), &Key::name);

@@ -142,6 +142,15 @@ bool ShimLog::is_open(Milestone begun, Milestone ended) const {
   return std::ranges::count(milestones, begun) > std::ranges::count(milestones, ended);
 }
 
+std::optional<Unfenced> ShimLog::find_gap_in_fence() const {
+  for (const Unfenced reason : {Unfenced::no_room, Unfenced::unsupported, Unfenced::mps}) {
+    if (counters.unfenced_for(reason) > 0) {
+      return reason;
+    }
+  }
+  return std::nullopt;
+}
+
 std::vector<CallSite*> ShimLog::all_sites() {
   std::vector<CallSite*> all(sites.size());
   std::ranges::transform(sites, all.begin(), [](CallSite& site) { return &site; });

@@ -8,14 +8,14 @@ namespace cufault {
 
 std::vector<CallSite> choose_sites(const std::vector<CallSite>& seen, const SweepPolicy& policy) {
   std::vector<CallSite> chosen;
-  std::set<std::tuple<CallKind, std::string, std::vector<Frame>>> places;
+  std::set<std::pair<std::string, std::vector<Frame>>> launches;
   for (const CallSite& site : seen) {
     std::vector<Frame> lines = site.stack;
     for (Frame& frame : lines) {
       frame.offset = frame.line != 0 ? 0 : frame.offset;
     }
     if (policy.calls.contains(site.kind) &&
-        places.emplace(site.kind, site.function, std::move(lines)).second) {
+        (site.kernel.empty() || launches.emplace(site.kernel, std::move(lines)).second)) {
       chosen.push_back(site);
     }
   }
@@ -71,24 +71,39 @@ int choose_sweep_jobs(std::optional<int> requested, int cores, const ShimLog& cl
   if (gpu.exclusive) {
     return 1;
   }
-  if (requested) {
-    return *requested;
-  }
-  // Half of the card is left alone: a real lack of memory would pass for an injected one.
   constexpr std::uint64_t context_bytes = std::uint64_t{1} << 30U;
-  constexpr std::uint64_t most = 8;
-  const std::uint64_t fit = gpu.memory / 2 / (clean.counters.most_memory_taken + context_bytes);
-  return std::max(std::min(cores, static_cast<int>(std::min(fit, most))), 1);
+  const ShimCounters& counters = clean.counters;
+  const std::uint64_t taken = gpu.memory - std::min(counters.least_free_memory, gpu.memory);
+  const std::uint64_t fit = gpu.memory / (taken + counters.managed_bytes + context_bytes);
+  // Unasked, half of the card is left alone: a real lack of memory would pass for an injected one.
+  const auto wanted = static_cast<std::uint64_t>(requested.value_or(std::min(cores, 8)));
+  return std::max(static_cast<int>(std::min(wanted, requested ? fit : fit / 2)), 1);
 }
 
 Conclusion conclude_sweep(const std::vector<SiteResult>& results, const SweepPolicy& policy) {
   if (std::ranges::any_of(results, [&](const auto& each) { return policy.fails(each.outcome); })) {
     return {exit_code::finding, ""};
   }
-  if (count_in_class(results, SiteClass::not_reached) == results.size()) {
+  if (results.empty()) {
     return {exit_code::nothing_tested,
-            results.empty() ? "Nothing was tested: the program made no call of the chosen kinds."
-                            : "Nothing was tested: no site was reached again."};
+            "Nothing was tested: the program made no call of the chosen kinds."};
+  }
+  std::size_t tried = 0;
+  std::size_t missed = 0;
+  for (const SiteResult& each : results) {
+    if (each.outcome == SiteClass::not_reached && !each.end.succeeded()) {
+      return {exit_code::nothing_tested,
+              concat("The program is not steady: with no fault, it ", each.end.text, " before ",
+                     describe_place(each.site), ".")};
+    }
+    missed += each.outcome == SiteClass::not_reached ? 1 : 0;
+    // Every run starts CUDA, so that shows little.
+    const bool is_start = each.site.kind == CallKind::init || each.site.kind == CallKind::module;
+    tried += each.outcome != SiteClass::not_reached && !is_start ? 1 : 0;
+  }
+  if (missed > 0 && tried == 0) {
+    return {exit_code::nothing_tested,
+            "Nothing was tested: no site past CUDA's start was reached again."};
   }
   return {};
 }

@@ -13,23 +13,28 @@ struct Look {
   bool is_conclusive;
 };
 
+/// Any other case need not have freed everything when a step of it fails.
+bool minds_leaks(const CaseInfo& info) { return info.sanitizer.tool == Tool::leakcheck; }
+
 std::optional<Report> report_of(const ShimLog& log, const CaseInfo& info) {
   if (!log.slack_writes.empty()) {
     return Report{Finding::slack_written, describe(log.slack_writes.front())};
   }
-  // A case that ends at a failed step need not have freed everything.
-  if (info.sanitizer.tool == Tool::leakcheck && !log.leaks.empty()) {
+  if (minds_leaks(info) && !log.leaks.empty()) {
     return Report{Finding::leak, "Leaked " + describe(log.leaks.front())};
   }
   return std::nullopt;
 }
 
 /// The words before a command that make `cufault fence` do what the detector did.
-std::vector<std::string> wrapper_for(const FenceSettings& settings) {
+std::vector<std::string> wrapper_for(const FenceSettings& settings, const CaseInfo& info) {
   std::vector<std::string> words{own_program(), "fence", "--side",
                                  std::string(name_of(settings.side))};
   for (const std::uint64_t site : settings.excepted_sites) {
     words.insert(words.end(), {"--except", site_id_text(site)});
+  }
+  if (minds_leaks(info)) {
+    words.emplace_back("--fail-on-leaks");
   }
   words.emplace_back("--");
   return words;
@@ -62,14 +67,12 @@ Look look(FenceSettings& settings, const std::filesystem::path& real_driver,
   Observation& seen = sighting.observation;
   // The shim's folder is gone.
   seen.command.set.erase("LD_PRELOAD");
-  const std::vector<std::string> wrapper = wrapper_for(settings);
+  const std::vector<std::string> wrapper = wrapper_for(settings, info);
   seen.command.arguments.insert(seen.command.arguments.begin(), wrapper.begin(), wrapper.end());
   seen.report = report_of(log, info);
-  for (const Unfenced reason : {Unfenced::unsupported, Unfenced::mps, Unfenced::no_room}) {
-    if (seen.ending == Ending::finished && log.counters.unfenced_for(reason) > 0) {
-      seen.ending = Ending::skipped;
-      seen.detail = describe(reason);
-    }
+  if (const auto gap = log.find_gap_in_fence(); gap && seen.ending == Ending::finished) {
+    seen.ending = Ending::skipped;
+    seen.detail = describe(*gap);
   }
   const bool is_conclusive = seen.ending != Ending::finished || seen.report ||
                              !log.faults.empty() || log.counters.fenced == 0;

@@ -6,9 +6,9 @@
 #include <cufault/model/function_name.hpp>
 #include <cufault/model/number.hpp>
 #include <cufault/model/text.hpp>
-#include <cufault/runner/scheduler.hpp>
 #include <cufault/system/host.hpp>
 #include <cufault/system/process.hpp>
+#include <cufault/system/threads.hpp>
 
 namespace cufault {
 namespace {
@@ -73,16 +73,12 @@ std::vector<std::string> look_up_all(std::map<std::string, Names>& modules, cons
     return {"addr2line is not on PATH, so places have no file and line: install binutils"};
   }
   std::vector<std::string> notes(modules.size());
-  std::vector<Task> tasks;
-  for (auto& entry : modules) {
-    tasks.push_back({[&, &note = notes[tasks.size()]] {
-      if (!look_up(program, entry.first, entry.second, stop) && !stop.raised()) {
-        note = "addr2line could not read " + entry.first;
-      }
-    }});
-  }
-  StopFlag failed;
-  schedule(tasks, std::min(usable_cores(), 4), failed);
+  for_each_index(modules.size(), std::min(usable_cores(), 4), [&](std::size_t index) {
+    auto& [module, names] = *std::next(modules.begin(), static_cast<std::ptrdiff_t>(index));
+    if (!look_up(program, module, names, stop) && !stop.raised()) {
+      notes[index] = "addr2line could not read " + module;
+    }
+  });
   std::erase(notes, "");
   return notes;
 }

@@ -1,5 +1,6 @@
 #include "program.hpp"
 
+#include <cerrno>
 #include <limits>
 
 #include <cufault/model/text.hpp>
@@ -50,7 +51,10 @@ ProgramEnding ending_of(const ProcessEnd& end, const std::string& name) {
     case ProcessFate::unkillable: return ProgramEnding::unkillable;
     case ProcessFate::not_started: break;
   }
-  throw Refusal(exit_code::usage, concat('\'', name, "' ", describe(end)));
+  throw Refusal(
+      exit_code::usage,
+      concat('\'', name, "' ", describe(end),
+             end.code == ENOENT ? "; see whether the interpreter of its #! line exists" : ""));
 }
 
 }  // namespace

@@ -1,30 +1,20 @@
-#include <algorithm>
-#include <atomic>
-#include <future>
-
 #include <cufault/runner/scheduler.hpp>
+#include <cufault/system/threads.hpp>
 
 namespace cufault {
 namespace {
 
-void run_on_threads(const std::vector<const Task*>& queue, std::size_t threads, StopFlag& stop) {
-  std::atomic<std::size_t> next{0};
-  const auto work = [&] {
+void run_on_threads(const std::vector<const Task*>& queue, int threads, StopFlag& stop) {
+  for_each_index(queue.size(), threads, [&](std::size_t index) {
     try {
-      for (std::size_t index = next++; index < queue.size() && !stop.raised(); index = next++) {
+      if (!stop.raised()) {
         queue[index]->work();
       }
     } catch (...) {
       stop.raise();
       throw;
     }
-  };
-  // A future from std::async waits for its thread when destroyed, so none outlives this call.
-  std::vector<std::future<void>> workers(std::min(threads, queue.size()));
-  std::ranges::generate(workers, [&] { return std::async(std::launch::async, work); });
-  for (std::future<void>& worker : workers) {
-    worker.get();
-  }
+  });
 }
 
 }  // namespace
@@ -35,7 +25,7 @@ void schedule(const std::vector<Task>& tasks, int jobs, StopFlag& stop) {
   for (const Task& task : tasks) {
     (task.alone ? alone : together).push_back(&task);
   }
-  run_on_threads(together, static_cast<std::size_t>(jobs), stop);
+  run_on_threads(together, jobs, stop);
   run_on_threads(alone, 1, stop);
 }
 

@@ -64,7 +64,9 @@ StandIn::StandIn(const ShimPlan& plan, const fs::path& real_driver)
   fs::create_directory(folder() / run_folder);
   OutputFile(folder() / shim_file::plan).write(write_plan(plan));
   OutputFile(folder() / shim_file::log).write(protocol::hello());
-  OutputFile(folder() / shim_file::counters).write(std::string(sizeof(ShimCounters), '\0'));
+  const ShimCounters counters;
+  OutputFile(folder() / shim_file::counters)
+      .write({reinterpret_cast<const char*>(&counters), sizeof counters});
 }
 
 Variables StandIn::variables(Variables inherited) const {
@@ -86,6 +88,11 @@ ShimLog StandIn::log() const {
   ShimLog log = read_shim_log(read_text(folder() / shim_file::log, most_mebibytes));
   std::ifstream(folder() / shim_file::counters)
       .read(reinterpret_cast<char*>(&log.counters), sizeof log.counters);
+  if (log.counters.lost_entries > 0) {
+    log.troubles.emplace_back(
+        "the program could not write to cufault's log: it had no descriptor left, or TMPDIR is "
+        "full");
+  }
   if (log.gpu) {
     log.gpu->libcuda = real_driver_;
   }

@@ -96,8 +96,9 @@ class Sweep {
     note_gpu(record_, log);
     require_usable(first);
     record_.notes = name_frames(log.all_sites(), *stop_);
-    record_.jobs = choose_sweep_jobs(options_->jobs, usable_cores(), log);
     std::vector<CallSite> sites = choose_sites(log.sites, record_.policy);
+    record_.jobs = std::clamp(static_cast<int>(sites.size()), 1,
+                              choose_sweep_jobs(options_->jobs, usable_cores(), log));
     record_.planned = sites.size();
     return sites;
   }
@@ -114,8 +115,13 @@ class Sweep {
       refuse(exit_code::usage, "With no fault, the program ", end.text, last_words(end.errors),
              ".");
     }
+    if (!log.troubles.empty()) {
+      refuse(exit_code::unwell, "Stopped: ", log.troubles.front(), ".");
+    }
     if (log.sites.empty()) {
-      refuse(exit_code::nothing_tested, "Nothing was tested: the program made no CUDA call.");
+      refuse(exit_code::nothing_tested,
+             "Nothing was tested: the program made no CUDA call, or it drops LD_PRELOAD and "
+             "LD_LIBRARY_PATH.");
     }
     if (record_.gpu.facts.mps) {
       refuse(exit_code::nothing_tested,

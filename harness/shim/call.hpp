@@ -32,6 +32,7 @@ struct Call {
   Wait waits_for = Wait::nothing;
   std::optional<std::uint64_t> bytes{};
   CUfunction kernel = nullptr;
+  std::size_t rules_settled = 0;  ///< How many of its kind's rules have already let it pass.
 
   /// Where a copy goes. If this is left out, `destination` tells.
   std::optional<Destination> to{};

@@ -28,7 +28,7 @@ Value pointer_attribute(CUdeviceptr address, CUpointer_attribute attribute) {
 }  // namespace
 
 void* find_in_driver(const char* name) {
-  static void* const library = dlopen(shim_file::driver, RTLD_NOW | RTLD_NOLOAD);
+  void* const library = dlopen(shim_file::driver, RTLD_NOW | RTLD_NOLOAD);
   return library == nullptr ? nullptr : dlsym(library, name);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <string>
 
@@ -14,25 +15,47 @@ namespace cufault::shim {
 /// Null if the driver is too old to have it.
 void* find_in_driver(const char* name);
 
-template <class Function>
-class DriverFunction {
+/// Found at its first use. A static with a guard would not do: its thread would wait for the
+/// loader's lock, which another may hold while a library's constructor calls the same function.
+template <class Function, void* (*find)(const char*)>
+class LateFunction {
  public:
-  explicit DriverFunction(const char* name)
-      : address_(reinterpret_cast<Function*>(find_in_driver(name))) {}
+  explicit constexpr LateFunction(const char* name) : name_(name) {}
 
-  template <class... Arguments>
-  CUresult operator()(Arguments... arguments) const {
-    return address_ == nullptr ? CUDA_ERROR_NOT_SUPPORTED : address_(arguments...);
+  /// Null if there is no such function.
+  Function* get() const {
+    if (!is_known_.load(std::memory_order_acquire)) [[unlikely]] {
+      address_ = reinterpret_cast<Function*>(find(name_));
+      is_known_ = true;
+    }
+    return address_.load(std::memory_order_relaxed);
   }
 
  private:
-  Function* address_;
+  const char* name_;
+  mutable std::atomic<Function*> address_{nullptr};
+  mutable std::atomic<bool> is_known_{false};
+};
+
+template <class Function>
+class DriverFunction : public LateFunction<Function, find_in_driver> {
+ public:
+  using LateFunction<Function, find_in_driver>::LateFunction;
+
+  template <class... Arguments>
+  CUresult operator()(Arguments... arguments) const {
+    Function* const function = this->get();
+    return function == nullptr ? CUDA_ERROR_NOT_SUPPORTED : function(arguments...);
+  }
 };
 
 /// All that the shim calls for its own ends.
 struct Driver {
+  /// Found at once, since these are called under the shim's own locks.
   template <class Function>
-  using F = DriverFunction<Function>;
+  struct F : DriverFunction<Function> {
+    explicit F(const char* name) : DriverFunction<Function>(name) { this->get(); }
+  };
 
   F<decltype(cuDriverGetVersion)> version{"cuDriverGetVersion"};
   F<decltype(cuDeviceGetAttribute)> device_attribute{"cuDeviceGetAttribute"};

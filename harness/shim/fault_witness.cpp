@@ -4,9 +4,15 @@
 
 #include <cufault/model/error_codes.hpp>
 
+#include "driver.hpp"
 #include "stack.hpp"
 
 namespace cufault::shim {
+
+FaultWitness::Queue::Queue(CUstream handle)
+    : stream(handle),
+      context(current_context()),
+      thread(handle == CU_STREAM_PER_THREAD ? std::this_thread::get_id() : std::thread::id()) {}
 
 void FaultWitness::launched(const Kernel& kernel, CUstream stream, CUresult result) {
   constexpr std::size_t most_suspects = 8;
@@ -15,7 +21,7 @@ void FaultWitness::launched(const Kernel& kernel, CUstream stream, CUresult resu
   if (!is_suspect) {
     return;
   }
-  const Suspect suspect{&kernel, stream};
+  const Suspect suspect{&kernel, Queue(stream)};
   const std::scoped_lock lock(mutex_);
   std::erase(suspects_, suspect);
   suspects_.push_front(suspect);
@@ -29,9 +35,11 @@ void FaultWitness::waited_for(Wait what, CUstream stream) {
   if (what == Wait::nothing) {
     return;
   }
+  const Queue drained(stream);
   const std::scoped_lock lock(mutex_);
   std::erase_if(suspects_, [&](const Suspect& suspect) {
-    return what == Wait::context || suspect.stream == stream;
+    return what == Wait::context ? suspect.queue.context == drained.context
+                                 : suspect.queue == drained;
   });
   more_suspects_ = more_suspects_ && !suspects_.empty();
 }

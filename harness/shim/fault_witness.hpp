@@ -3,6 +3,7 @@
 #include <atomic>
 #include <deque>
 #include <mutex>
+#include <thread>
 
 #include "call.hpp"
 #include "journal.hpp"
@@ -27,9 +28,20 @@ class FaultWitness {
   [[nodiscard]] bool has_seen_fault() const { return has_seen_fault_; }
 
  private:
+  /// A default stream has the same handle in every context, or on every thread.
+  struct Queue {
+    explicit Queue(CUstream handle);
+
+    CUstream stream;
+    CUcontext context;
+    std::thread::id thread;
+
+    bool operator==(const Queue&) const = default;
+  };
+
   struct Suspect {
     const Kernel* kernel;
-    CUstream stream;
+    Queue queue;
 
     bool operator==(const Suspect&) const = default;
   };

@@ -138,7 +138,10 @@ void Fence::after(const Call& call, const Kernel* kernel, CUresult result) {
     witness_.saw(result, call.entry.name);
     return;
   }
-  witness_.waited_for(call.waits_for, call.queue());
+  // Of the blocking copies, only one to the host is sure to have waited.
+  if (call.kind != CallKind::copy || call.to == Destination::host) {
+    witness_.waited_for(call.waits_for, call.queue());
+  }
   if (has_started_kernel && settings_.blocking) {
     const std::scoped_lock lock(mutex_);
     for (auto& [start, allocation] : allocations_) {

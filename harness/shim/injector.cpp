@@ -34,7 +34,7 @@ Injector::Injector(const std::vector<Rule>& rules, KernelNames& kernels, SiteLis
 
 CUresult Injector::apply(const Call& call, const Run& run) {
   std::vector<Pick> picks;
-  for (const std::size_t index : indices_by_kind_.at(static_cast<std::size_t>(call.kind))) {
+  for (const std::size_t index : indices_for(call.kind).subspan(call.rules_settled)) {
     if (matches(index, call)) {
       const std::uint64_t ordinal = ++shared(journal_->counters().rules.at(index).matched);
       if (const Rule& rule = (*rules_)[index]; is_due(rule, ordinal)) {
@@ -51,7 +51,7 @@ bool Injector::matches(std::size_t index, const Call& call) const {
   return (!rule.size || (call.bytes && rule.size->holds(*call.bytes))) &&
          (!damages_data(rule.effect) ||
           (call.is_linear && damage_for(rule, call.bytes.value_or(0), 0))) &&
-         (rule.kernel.empty() || kernels_->of(call).named_by[index]) &&
+         (rule.kernel.empty() || kernels_->of(call.kernel).named_by[index]) &&
          (!rule.to || *rule.to == destination_of(call)) &&
          (!rule.site || *rule.site == sites_->id_of(call));
 }

@@ -21,7 +21,9 @@ Journal::Journal(const std::filesystem::path& folder) : log_(folder / shim_file:
 void Journal::add(const std::string& line) const {
   // Opened each time, since the program may close descriptors that it does not know.
   const Descriptor file(open(log_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-  write_all(file.get(), line);
+  if (!write_all(file.get(), line)) {
+    ++shared(counters_->lost_entries);
+  }
 }
 
 void Journal::trouble(const std::string& what, int error) const {

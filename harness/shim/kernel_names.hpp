@@ -10,10 +10,11 @@
 #include <utility>
 #include <vector>
 
+#include <cuda.h>
+
 #include <cufault/model/rule.hpp>
 #include <cufault/model/scramble.hpp>
 
-#include "call.hpp"
 #include "journal.hpp"
 
 namespace cufault::shim {
@@ -29,11 +30,10 @@ class KernelNames {
   KernelNames(const std::vector<Rule>& rules, const Journal& journal)
       : rules_(&rules), journal_(&journal) {}
 
-  /// The kernel that a launch starts. The reference stays good.
-  const Kernel& of(const Call& launch) {
-    const Known* const recent = slot_of(launch.kernel).load(std::memory_order_acquire);
-    return recent != nullptr && recent->first == launch.kernel ? *recent->second
-                                                               : look_up(launch.kernel);
+  /// A graph has the null handle. The reference stays good.
+  const Kernel& of(CUfunction handle) {
+    const Known* const recent = slot_of(handle).load(std::memory_order_acquire);
+    return recent != nullptr && recent->first == handle ? *recent->second : look_up(handle);
   }
 
   /// For when kernels are unloaded, after which the driver may use their handles again.

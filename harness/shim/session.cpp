@@ -30,10 +30,23 @@ std::vector<Rule> parse_rules(const std::vector<std::string>& texts) {
   return rules;
 }
 
+const char* own_path() {
+  static const char* const path = [] {
+    Dl_info self{};
+    dladdr(reinterpret_cast<void*>(&own_path), &self);
+    return self.dli_fname;
+  }();
+  return path;
+}
+
+// Both take the loader's lock, which is safe only before the program has threads.
+[[gnu::constructor]] void ask_the_loader() {
+  own_path();
+  driver();
+}
+
 Session* open_session() {
-  Dl_info self{};
-  dladdr(reinterpret_cast<void*>(&open_session), &self);
-  const std::filesystem::path folder = std::filesystem::path(self.dli_fname).parent_path();
+  const std::filesystem::path folder = std::filesystem::path(own_path()).parent_path();
   try {
     return new Session(read_plan(read_text(folder / shim_file::plan, 16)), folder);
   } catch (const std::exception& error) {
@@ -84,7 +97,8 @@ CUresult Session::intercept(const Call& call, const Run& run) {
     measure_memory();
   }
   if (fence_) {
-    fence_->after(call, call.kind == CallKind::launch ? &kernels_.of(call) : nullptr, result);
+    fence_->after(call, call.kind == CallKind::launch ? &kernels_.of(call.kernel) : nullptr,
+                  result);
   }
   return result;
 }
@@ -134,22 +148,23 @@ void Session::introduce_gpu() {
     return;
   }
   journal_.add(protocol::gpu(*gpu));
-  free_at_start_ = gpu->memory;
   if (fence_) {
     // Registered after the runtime's and the driver's handlers, so it runs while they still work.
     static_cast<void>(std::atexit([] { fence_to_finish.load()->check_before_end(nullptr); }));
+  }
+  if (!lists_sites_ && !probe_ && !fence_) {
+    lone_injector = &injector_;
   }
   is_introduced_ = true;
 }
 
 void Session::measure_memory() const {
   const Aside aside;
-  std::size_t free = free_at_start_;
+  std::size_t free = SizeRange{}.most;
   std::size_t total = 0;
   driver().memory_info(&free, &total);
-  const std::uint64_t taken = free_at_start_ - std::min<std::uint64_t>(free, free_at_start_);
-  const auto most = shared(journal_.counters().most_memory_taken);
-  for (std::uint64_t known = most; known < taken && !most.compare_exchange_weak(known, taken);) {
+  const auto least = shared(journal_.counters().least_free_memory);
+  for (std::uint64_t known = least; known > free && !least.compare_exchange_weak(known, free);) {
   }
 }
 

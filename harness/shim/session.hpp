@@ -27,6 +27,12 @@ class Session {
   /// For a call that a rule may pick.
   CUresult intercept(const Call& call, const Run& run);
 
+  /// As Injector::settle_launch(), if rules are all that the plan has.
+  static std::size_t settle_launch(CUfunction kernel) {
+    Injector* const injector = lone_injector.load(std::memory_order_acquire);
+    return injector != nullptr ? injector->settle_launch(kernel) : 0;
+  }
+
   /// For any other call that fails after a sticky error.
   CUresult guard(const Entry& entry, const Run& run);
 
@@ -46,6 +52,8 @@ class Session {
   void introduce_gpu();
   void measure_memory() const;
 
+  static inline constinit std::atomic<Injector*> lone_injector{nullptr};
+
   std::vector<Rule> rules_;
   bool lists_sites_;
   Journal journal_;
@@ -56,7 +64,6 @@ class Session {
   std::optional<Fence> fence_;
 
   std::atomic<bool> is_introduced_{false};
-  std::uint64_t free_at_start_ = 0;
   std::mutex mutex_;
   std::map<CUdevice, CUcontext> primary_contexts_;
 };

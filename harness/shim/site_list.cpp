@@ -5,7 +5,7 @@ namespace cufault::shim {
 CallSite SiteList::describe(const Call& call) {
   CallSite site{.kind = call.kind,
                 .function = call.entry.name,
-                .kernel = call.kind == CallKind::launch ? kernels_->of(call).name : "",
+                .kernel = call.kind == CallKind::launch ? kernels_->of(call.kernel).name : "",
                 .bytes = call.bytes,
                 .stack = frames_of(current_stack(Depth::whole))};
   site.id = site_id(site.kind, site.stack);

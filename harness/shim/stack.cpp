@@ -12,6 +12,8 @@
 #include <cufault/system/descriptor.hpp>
 #include <cufault/system/host.hpp>
 
+#include "driver.hpp"
+
 namespace cufault::shim {
 namespace {
 
@@ -30,18 +32,20 @@ _Unwind_Reason_Code take_frame(_Unwind_Context* context, void* state) {
   return --walk.frames_left > 0 ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+void* find_in_process(const char* name) { return dlsym(RTLD_DEFAULT, name); }
+
 template <class Function>
-Function* in_process(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
-}
+using InProcess = LateFunction<Function, find_in_process>;
 
 /// PyTorch lets go of the interpreter's lock around CUDA calls, and taking it could deadlock.
 /// faulthandler's function needs no lock, and this thread's frames cannot change meanwhile.
 std::vector<Frame> python_frames() {
-  using Dump = void(int, void*);
-  static auto* const is_running = in_process<int()>("Py_IsInitialized");
-  static auto* const this_thread = in_process<void*()>("PyGILState_GetThisThreadState");
-  static auto* const dump = in_process<Dump>("_Py_DumpTraceback");
+  static constinit const InProcess<int()> find_is_running("Py_IsInitialized");
+  static constinit const InProcess<void*()> find_this_thread("PyGILState_GetThisThreadState");
+  static constinit const InProcess<void(int, void*)> find_dump("_Py_DumpTraceback");
+  auto* const is_running = find_is_running.get();
+  auto* const this_thread = find_this_thread.get();
+  auto* const dump = find_dump.get();
   if (is_running == nullptr || this_thread == nullptr || dump == nullptr || is_running() == 0 ||
       this_thread() == nullptr) {
     return {};

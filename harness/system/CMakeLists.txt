@@ -9,6 +9,7 @@ cufault_add_library(system
   process.cpp
   scratch_folder.cpp
   stop_flag.cpp
+  threads.cpp
 )
 target_link_libraries(cufault_system PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 cufault_export(system IN suite)

@@ -20,12 +20,14 @@ namespace {
 
 constexpr int link_fd = channel_fd + 1;
 
-[[noreturn]] void report_and_exit(const Report& report) {
-  send(link_fd, &report, sizeof report, MSG_NOSIGNAL);
+[[noreturn]] void report_and_exit(const Report& report, int link = link_fd) {
+  send(link, &report, sizeof report, MSG_NOSIGNAL);
   _exit(0);
 }
 
-[[noreturn]] void fail_to_start() { report_and_exit({.start_errno = errno, .wait_status = 0}); }
+[[noreturn]] void fail_to_start(int link) {
+  report_and_exit({.start_errno = errno, .wait_status = 0}, link);
+}
 
 void close_from(int first) {
   if (syscall(SYS_close_range, first, ~0U, 0) == 0) {
@@ -41,13 +43,12 @@ void close_from(int first) {
 /// Leaves open only 0 to `link_fd`. The others include the links of other keepers, which would
 /// not see the harness die while this process held them.
 void arrange_descriptors(const Launch& launch) {
-  const int nothing = open("/dev/null", O_RDWR);
-  std::array fds{launch.streams[0], launch.streams[1], launch.streams[2], launch.channel,
+  std::array fds{open("/dev/null", O_RDONLY), launch.output, launch.errors, launch.channel,
                  launch.link};
   static_assert(fds.size() == link_fd + 1);
   for (int& fd : fds) {
     // Out of the way first: a source may be another's target.
-    fd = fcntl(fcntl(fd, F_GETFD) < 0 ? nothing : fd, F_DUPFD, link_fd + 1);
+    fd = fcntl(fd, F_DUPFD, link_fd + 1);
   }
   int target = 0;
   for (const int fd : fds) {
@@ -57,24 +58,35 @@ void arrange_descriptors(const Launch& launch) {
   fcntl(link_fd, F_SETFD, FD_CLOEXEC);
 }
 
-void restore_default_handlers() {
-  struct sigaction action{};
-  action.sa_handler = SIG_DFL;
+void restore_default_handlers(bool keeps_ignored) {
+  struct sigaction usual{};
+  usual.sa_handler = SIG_DFL;
   for (int signal = 1; signal < NSIG; ++signal) {
-    sigaction(signal, &action, nullptr);
+    struct sigaction now{};
+    sigaction(signal, nullptr, &now);
+    // The harness itself ignores SIGPIPE, and the keeper needs SIGCHLD.
+    if (!keeps_ignored || now.sa_handler != SIG_IGN || signal == SIGPIPE || signal == SIGCHLD) {
+      sigaction(signal, &usual, nullptr);
+    }
   }
 }
 
 [[noreturn]] void become_child(const Launch& launch) {
+  const bool is_attached = launch.group != 0;
   setpgid(0, launch.group);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (is_attached) {
+    dup2(launch.output, STDOUT_FILENO);
+  } else {
+    arrange_descriptors(launch);
+  }
   sigset_t none;
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
   if (launch.directory == nullptr || chdir(launch.directory) == 0) {
     execve(*launch.arguments, launch.arguments, launch.environment);
   }
-  fail_to_start();
+  fail_to_start(is_attached ? launch.link : link_fd);
 }
 
 /// Leaves the child a zombie, so that its id, which is also its group's, cannot be reused yet.
@@ -145,21 +157,26 @@ void keep(const Launch& launch) {
   setpgid(0, 0);
   prctl(PR_SET_NAME, "case-keeper");
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  restore_default_handlers();
+  restore_default_handlers(launch.group != 0);
+  const pid_t child = fork();
+  if (child < 0) {
+    fail_to_start(launch.link);
+  }
+  if (child == 0) {
+    become_child(launch);
+  }
+  setpgid(child, launch.group);  // Both sides do, so the group exists whichever runs first.
   arrange_descriptors(launch);
 
   sigset_t child_signal;
   sigemptyset(&child_signal);
   sigaddset(&child_signal, SIGCHLD);
   const int child_signals = signalfd(-1, &child_signal, SFD_CLOEXEC);
-  const pid_t child = child_signals < 0 ? -1 : fork();
-  if (child < 0) {
-    fail_to_start();
+  if (child_signals < 0) {
+    const int cause = errno;
+    end_family(child);
+    report_and_exit({.start_errno = cause, .wait_status = 0});
   }
-  if (child == 0) {
-    become_child(launch);
-  }
-  setpgid(child, launch.group);  // Both sides do, so the group exists whichever runs first.
   watch(child, child_signals);
   report_and_exit({.start_errno = 0, .wait_status = end_family(child)});
 }

@@ -2,8 +2,6 @@
 
 #include <sys/types.h>
 
-#include <array>
-
 // A keeper is a small process between the harness and a child. As the subreaper of the child's
 // descendants it can end all of them, even those that left the process group; and since it acts
 // when its link to the harness closes, it does so even if the harness is killed outright.
@@ -15,9 +13,11 @@ struct Launch {
   char* const* arguments;
   char* const* environment;
   const char* directory;  ///< Null to stay in the current one.
-  /// Become the child's standard input, output and error. A closed one becomes /dev/null.
-  std::array<int, 3> streams;
-  pid_t group;  ///< The child's process group; 0 for one of its own.
+  int output;  ///< Becomes the child's standard output, as `errors` does its standard error.
+  int errors;
+  /// If not 0, the child joins this process group, and keeps the signals that are ignored and all
+  /// descriptors but its output.
+  pid_t group;
   int channel;  ///< Becomes the child's descriptor `channel_fd`.
   /// A packet socket to the harness. A byte on it asks the child to stop, and its end kills it.
   int link;

@@ -23,6 +23,13 @@ using Deadline = std::chrono::time_point<Clock, Seconds>;
 
 constexpr Seconds time_to_stop{1};
 constexpr Seconds time_to_die{10};
+constexpr Seconds time_for_ctrl_c{30};
+
+/// Whether this process's group is the one that its terminal sends signals to.
+bool has_terminal() {
+  const Descriptor terminal(open("/dev/tty", O_RDONLY | O_CLOEXEC));
+  return tcgetpgrp(terminal.get()) == getpgrp();
+}
 
 /// A pipe from the child, and where its bytes go.
 class Inflow {
@@ -103,12 +110,11 @@ class Child {
     const Descriptor far_link(ends[1]);
     const Descriptor output = output_.take_write_end();
     const Descriptor errors = errors_.take_write_end();
-    const std::array piped{-1, output.get(), (spec.on_errors ? errors : output).get()};
-    const std::array attached{STDIN_FILENO, spec.attached_output.value_or(-1), STDERR_FILENO};
     keeper_ = fork_keeper({.arguments = pointers_to(arguments).data(),
                            .environment = pointers_to(variables).data(),
                            .directory = spec.directory.empty() ? nullptr : spec.directory.c_str(),
-                           .streams = spec.attached_output ? attached : piped,
+                           .output = spec.attached_output.value_or(output.get()),
+                           .errors = (spec.on_errors ? errors : output).get(),
                            .group = spec.attached_output ? getpgrp() : 0,
                            .channel = channel_.take_write_end().get(),
                            .link = far_link.get()});
@@ -185,6 +191,9 @@ ProcessEnd run_process(const ProcessSpec& spec, const StopFlag& stop) {
   const auto start = Clock::now();
   Child child(spec);
   std::optional<ProcessEnd> end = child.wait(start + spec.timeout, stop.fd());
+  if (!end && spec.attached_output && stop.signal() == SIGINT && has_terminal()) {
+    end = child.wait(Clock::now() + time_for_ctrl_c);  // It got the signal too, and may be saving.
+  }
   if (!end) {
     end = end_by_force(child, stop.raised() ? ProcessFate::stopped : ProcessFate::timed_out);
   }

@@ -219,6 +219,15 @@ def test_small_allocations_go_unfenced_before_they_fill_the_card(flags, variable
     assert "--max-extra" in done.errors
 
 
+def test_a_run_with_allocations_left_out_for_want_of_room_is_no_pass():
+    assert fence("alloc=16 alloc=16", "--max-extra 2").exit_code == 3
+
+
+def test_a_sync_of_another_device_clears_no_suspect():
+    steps = "alloc=4096 poke=4096 start=1 sync start=0 launch=innocent sync"
+    assert fence(steps, SCRIPTED_DEVICES="2").record["faults"][0]["kernels"] == ["innocent", POKE]
+
+
 def test_freed_pages_make_room_again():
     done = fence(" ".join(["alloc=16 free"] * 30), "--max-extra 2")
     assert (done.record["fenced"], unfenced(done)) == (30, {})
@@ -260,7 +269,7 @@ def test_the_allocations_that_it_advises_to_leave_out_can_then_be_shared():
 
 
 @pytest.mark.parametrize(
-    ("ending", "code", "is_checked"), [("exit=5", 1, True), ("abort", 1, False), ("quit", 0, False)]
+    ("ending", "code", "is_checked"), [("exit=5", 1, True), ("abort", 1, False), ("quit", 3, False)]
 )
 def test_the_programs_own_end_is_reported(ending, code, is_checked):
     done = fence(f"alloc=8 {ending}")

@@ -182,7 +182,7 @@ def test_output_that_cannot_be_compared_needs_a_check(parts, why, check):
         ("reported fails_later", ["-j2"], 3, "pass -j1"),
         ("", [], 3, "no CUDA call"),
         ("reported", ["--calls", "peer"], 3, "no call of the chosen kinds"),
-        ("not_reached", ALLOCS, 3, "no site was reached again"),
+        ("not_reached", ALLOCS, 3, "was reached again"),
     ],
 )
 def test_a_program_that_cannot_be_swept_does_not_pass(parts, flags, code, why):
@@ -201,7 +201,9 @@ def test_nothing_is_injected_under_mps():
 @pytest.mark.parametrize(
     ("flags", "variables", "jobs"),
     [
-        (["-j3"], {}, 3),
+        (["-j2"], {}, 2),
+        (["-j9"], {}, 2),  # It has no more sites.
+        (["-j2"], {"SCRIPTED_FREE_MIB": "2500"}, 1),
         (["-j3"], {"SCRIPTED_EXCLUSIVE": "1"}, 1),
         # Two copies would fit, but for what the program allocates.
         ([], {"SCRIPTED_FREE_MIB": "5000"}, 1),

@@ -264,7 +264,7 @@ def test_leaks_and_what_has_no_fence_are_listed(fence):
         ("alloc:size=20M..", "torch.empty(2**50, dtype=torch.uint8, device='cuda')"),
         (
             "launch:kernel=*nll_loss_forward*,nth=3,assert",
-            "torch.nn.functional.nll_loss(torch.ones(1, 2).cuda(), torch.tensor([2]).cuda()).item()",
+            "torch.nn.NLLLoss()(torch.ones(1, 2).cuda(), torch.tensor([2]).cuda()).item()",
         ),
     ],
 )

@@ -29,7 +29,7 @@ ProgramRun run_that(ProgramEnding ending, int code = 0, std::uint64_t fired = 1)
 
 ShimLog clean_run(std::uint64_t free, std::uint64_t taken, bool exclusive = false) {
   return {.gpu = GpuFacts{.memory = free, .exclusive = exclusive},
-          .counters = {.most_memory_taken = taken}};
+          .counters = {.least_free_memory = free - std::min(taken, free)}};
 }
 
 int exit_code_of(const std::vector<SiteClass>& outcomes, std::set<SiteClass> allowed = {}) {
@@ -46,9 +46,18 @@ TEST(ChooseSites, KeepsTheChosenKindsInTheOrderOfTheirFirstCalls) {
   EXPECT_THAT(choose_sites(seen, {.calls = {CallKind::alloc}}), ElementsAre(seen[0], seen[2]));
 }
 
-TEST(ChooseSites, TheCopiesOfAnUnrolledLoopAreOne) {
-  EXPECT_THAT(choose_sites({site_at(1, 10), site_at(2, 10)}, {.calls = {CallKind::alloc}}),
-              ElementsAre(site_at(1, 10)));
+TEST(ChooseSites, TheLaunchesOfAnUnrolledLoopAreOne) {
+  std::vector seen(3, site_at(0, 10, CallKind::launch));
+  for (std::size_t index = 0; index < seen.size(); ++index) {
+    seen[index].stack.front().offset = index;
+    seen[index].kernel = index < 2 ? "scale" : "shift";
+  }
+  EXPECT_THAT(choose_sites(seen, {.calls = {CallKind::launch}}), ElementsAre(seen[0], seen[2]));
+}
+
+TEST(ChooseSites, TwoAllocationsOfOneMacroAreTwo) {
+  const std::vector seen{site_at(1, 10), site_at(2, 10)};
+  EXPECT_EQ(choose_sites(seen, {.calls = {CallKind::alloc}}), seen);
 }
 
 TEST(ChooseSites, MergesNothingThatMayBeAnotherCall) {
@@ -121,8 +130,12 @@ TEST(Explain, SaysHowTheOutputWasJudged) {
   EXPECT_THAT(explain(result, {.check = "true"}), HasSubstr("failed the check"));
 }
 
-TEST(SweepJobs, ARequestHoldsUnlessTheGpuTakesOneProcess) {
-  EXPECT_EQ(choose_sweep_jobs(20, 2, clean_run(gibibyte, gibibyte)), 20);
+TEST(SweepJobs, ARequestHoldsAsFarAsTheGpuTakesIt) {
+  EXPECT_EQ(choose_sweep_jobs(20, 2, clean_run(80 * gibibyte, gibibyte)), 20);
+  EXPECT_EQ(choose_sweep_jobs(20, 2, clean_run(80 * gibibyte, 9 * gibibyte)), 8);
+  ShimLog managed = clean_run(80 * gibibyte, 0);
+  managed.counters.managed_bytes = 39 * gibibyte;
+  EXPECT_EQ(choose_sweep_jobs(20, 2, managed), 2);
   EXPECT_EQ(choose_sweep_jobs(20, 2, clean_run(80 * gibibyte, 0, true)), 1);
 }
 
@@ -156,6 +169,14 @@ TEST(ConcludeSweep, ABadClassFailsUnlessItIsAllowed) {
 TEST(ConcludeSweep, WithNoSiteReachedNothingWasTested) {
   EXPECT_EQ(exit_code_of({}), exit_code::nothing_tested);
   EXPECT_EQ(exit_code_of({SiteClass::not_reached}), exit_code::nothing_tested);
+  const SiteResult start{.site = {.kind = CallKind::init}, .outcome = SiteClass::reported};
+  EXPECT_EQ(conclude_sweep({start, {}}, {}).exit_code, exit_code::nothing_tested);
+}
+
+TEST(ConcludeSweep, ARunThatFailsBeforeItsSiteIsNoPass) {
+  const SiteResult aborted{.end = {.ending = ProgramEnding::signalled}};
+  EXPECT_THAT(conclude_sweep({{.outcome = SiteClass::reported}, aborted}, {}).reason,
+              HasSubstr("not steady"));
 }
 
 }  // namespace

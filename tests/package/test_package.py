@@ -99,7 +99,9 @@ def test_the_shim_exports_only_the_drivers_names(prefix):
 
 
 def test_the_shim_works_from_any_folder(prefix):
-    done = execute(prefix / "bin/cufault", "inject", "alloc", "--", STEPS, "alloc=8", env=with_driver())
+    done = execute(
+        prefix / "bin/cufault", "inject", "alloc", "--", STEPS, "alloc=8", env=with_driver()
+    )
     assert (done.returncode, done.stdout) == (0, "alloc 2\n")
 
 

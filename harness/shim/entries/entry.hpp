@@ -17,7 +17,7 @@
 // NOLINTBEGIN(bugprone-macro-parentheses): the parameters bring their own.
 #define CUFAULT_DEFINE_ENTRY(name, default_stream, parameters, arguments, ...) \
   extern "C" CUresult name parameters {                                        \
-    static const DriverFunction<decltype(name)> real(#name);                   \
+    static constinit const DriverFunction<decltype(name)> real(#name);         \
     [[maybe_unused]] const Entry entry{#name, default_stream};                 \
     const auto forward = [&] { return real arguments; };                       \
     const Run run = std::cref(forward);                                        \

@@ -14,7 +14,7 @@ namespace {
 /// The driver has chosen among a function's versions, and gives the address of an exported symbol.
 /// If the shim has a symbol of that name, the program gets it instead.
 CUresult look_up(void** function, const Run& run) {
-  static void* const shim = dlopen(shim_file::shim, RTLD_NOW | RTLD_NOLOAD);
+  void* const shim = dlopen(shim_file::shim, RTLD_NOW | RTLD_NOLOAD);
   const CUresult result = run();
   Dl_info symbol{};
   if (result == CUDA_SUCCESS && *function != nullptr && dladdr(*function, &symbol) != 0 &&

@@ -21,6 +21,9 @@ CUresult allocate_unfenced(const Entry& entry, std::size_t bytes, Unfenced reaso
   if (const Fence* const fence = session().fence(); fence != nullptr && result == CUDA_SUCCESS) {
     fence->count_unfenced(reason);
   }
+  if (reason == Unfenced::managed && result == CUDA_SUCCESS) {
+    shared(session().journal().counters().managed_bytes) += bytes;
+  }
   return result;
 }
 
@@ -37,8 +40,8 @@ template <class Real>
 CUresult allocate_pitched(const Entry& entry, const Real& real, CUdeviceptr* pointer,
                           std::size_t* pitch, std::size_t width, std::size_t height,
                           unsigned element_bytes) {
-  static const DriverFunction<decltype(cuMemAlloc_v2)> allocate_linear("cuMemAlloc_v2");
-  static const DriverFunction<decltype(cuMemFree_v2)> free("cuMemFree_v2");
+  static constinit const DriverFunction<decltype(cuMemAlloc_v2)> allocate_linear("cuMemAlloc_v2");
+  static constinit const DriverFunction<decltype(cuMemFree_v2)> free("cuMemFree_v2");
   return intercept({.kind = CallKind::alloc, .entry = entry, .bytes = width * height}, [&] {
     Fence* const fence = session().fence();
     CUdeviceptr row = 0;
@@ -47,7 +50,7 @@ CUresult allocate_pitched(const Entry& entry, const Real& real, CUdeviceptr* poi
         height > std::numeric_limits<std::size_t>::max() / *pitch) {
       return real(pointer, pitch, width, height, element_bytes);
     }
-    return fence->allocate(entry, pointer, *pitch * height, allocate_linear);
+    return fence->allocate(entry, pointer, *pitch * height, std::cref(allocate_linear));
   });
 }
 
@@ -65,7 +68,7 @@ CUresult allocate_on_stream(const Entry& entry, const Real& real, CUdeviceptr* p
 }  // namespace
 
 CUFAULT_ENTRY(cuMemAlloc_v2, (CUdeviceptr * pointer, std::size_t bytes), (pointer, bytes),
-              allocate(entry, pointer, bytes, real))
+              allocate(entry, pointer, bytes, std::cref(real)))
 CUFAULT_ENTRY(cuMemAllocPitch_v2,
               (CUdeviceptr * pointer, std::size_t* pitch, std::size_t width, std::size_t height,
                unsigned element_bytes),
@@ -94,7 +97,7 @@ CUFAULT_ENTRY(cuMemCreate,
               allocate_unfenced(entry, bytes, Unfenced::mapped, run))
 
 CUFAULT_ENTRY(cuMemFree_v2, (CUdeviceptr pointer), (pointer),
-              release(entry, pointer, std::nullopt, real))
+              release(entry, pointer, std::nullopt, std::cref(real)))
 CUFAULT_STREAM_ENTRY(cuMemFreeAsync, _ptsz, (CUdeviceptr pointer, CUstream stream),
                      (pointer, stream),
                      release(entry, pointer, entry.resolve(stream),

@@ -76,8 +76,9 @@ struct ShimCounters {
   std::array<OfRule, most_rules> rules{};
   std::uint64_t fenced = 0;
   std::array<std::uint64_t, names_of(Unfenced{}).size()> unfenced{};
-  std::uint64_t most_memory_taken =
-      0;  ///< While sites are listed: the largest fall in free memory.
+  std::uint64_t least_free_memory = SizeRange{}.most;  ///< Looked at while sites are listed.
+  std::uint64_t managed_bytes = 0;  ///< They take no device memory until they are used.
+  std::uint64_t lost_entries = 0;   ///< Those that could not be written to the log.
 
   [[nodiscard]] std::uint64_t unfenced_for(Unfenced reason) const {
     return unfenced.at(static_cast<std::size_t>(reason));
@@ -117,6 +118,9 @@ struct ShimLog {
 
   /// Whether more processes have reached `begun` than `ended`.
   [[nodiscard]] bool is_open(Milestone begun, Milestone ended) const;
+
+  /// Why some allocation got no fence, though it is of a kind that should have.
+  [[nodiscard]] std::optional<Unfenced> find_gap_in_fence() const;
 
   /// Every site of every entry, for their frames to be named.
   std::vector<CallSite*> all_sites();

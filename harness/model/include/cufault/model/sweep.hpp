@@ -41,8 +41,8 @@ struct SweepPolicy {
   [[nodiscard]] bool fails(SiteClass kind) const { return is_bad(kind) && !allowed.contains(kind); }
 };
 
-/// The sites to try, in the order of their first calls. Those with the same source lines all the
-/// way up are one: a compiler makes several calls of one in a loop that it unrolls.
+/// The sites to try, in the order of their first calls. A kernel's launches from the same source
+/// lines are one, since a compiler may unroll their loop. Other calls on one line may be a macro's.
 std::vector<CallSite> choose_sites(const std::vector<CallSite>& seen, const SweepPolicy& policy);
 
 /// Fails the site's first call.

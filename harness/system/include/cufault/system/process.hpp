@@ -27,7 +27,7 @@ struct ProcessSpec {
   std::function<void(std::string_view)> on_errors{};
   std::function<void(std::string_view)> on_channel{};
   /// For a program that a person runs through this one. It writes its output to this descriptor,
-  /// and shares our standard input and error, and our process group, so a terminal still works.
+  /// and has no channel. It inherits all else, our process group too, so a terminal still works.
   std::optional<int> attached_output{};
 };
 
