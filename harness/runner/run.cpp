@@ -103,8 +103,16 @@ class Run {
       if (detector == Detector::sanitizer && gpu.state == GpuState::ready) {
         prepare_sanitizer(rules);
       } else if (detector == Detector::fence && gpu.state == GpuState::ready) {
-        rules.observe = fence_observer(gpu.facts.libcuda);
+        prepare_fence(rules);
       }
+    }
+  }
+
+  static void prepare_fence(CaseRules& rules) {
+    if (const std::string& driver = rules.gpu.facts.libcuda; driver.empty()) {
+      rules.unavailable = "the suite does not say which libcuda it loads, which the fence needs";
+    } else {
+      rules.observe = fence_observer(driver);
     }
   }
 

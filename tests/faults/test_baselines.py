@@ -1,6 +1,7 @@
 """The kept records show today's catalogue passing on a real GPU."""
 
 import json
+import re
 
 import pytest
 from catalogue import cases, runtime
@@ -45,3 +46,22 @@ def test_no_expectation_has_changed_since(record):
     listed = {case["name"]: case["detectors"] for case in cases()}
     for result in record["results"]:
         assert result["expected"] == listed[result["case"]][result["detector"]]["expected"]
+
+
+def test_the_fence_catches_the_stray_global_accesses_that_the_sanitizer_does():
+    (path,) = (path for path in PATHS if path.stem.endswith("all-detectors"))
+    results = {
+        (each["case"], each["detector"]): each for each in json.loads(path.read_text())["results"]
+    }
+    stray = [
+        case
+        for (case, detector), result in results.items()
+        if detector == "sanitizer"
+        and result["attempts"]
+        and re.match(
+            r"Invalid __global__.*bounds|Use-after-free",
+            (result["attempts"][0]["fault"]["report"] or {}).get("text", ""),
+        )
+    ]
+    assert f"all {len(stray)};" in (SOURCE / "docs/fence.md").read_text()
+    assert [case for case in stray if not results[case, "fence"]["detected"]] == []

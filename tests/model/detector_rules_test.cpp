@@ -116,11 +116,12 @@ TEST(WhyUnfit, KeepsTheSanitizerFromCasesThatItWouldNotSeeOrWouldChange) {
   EXPECT_EQ(why_unfit(Detector::plain, hides_gpus), std::nullopt);
 }
 
-TEST(DetectorRules, UnderTheFenceASilentCaseMayFaultWhateverItSays) {
+TEST(RiskUnder, UnderTheFenceASilentCaseMayFaultWhateverItSays) {
   const CaseInfo silent{.expected = {.point = Point::none}, .risk = Risk::quiet};
   EXPECT_EQ(risk_under(Detector::plain, silent), Risk::quiet);
   EXPECT_EQ(risk_under(Detector::fence, silent), Risk::xid);
-  EXPECT_EQ(risk_under(Detector::fence, {.expected = {.error = 1, .point = Point::call}}), Risk::quiet);
+  EXPECT_EQ(risk_under(Detector::fence, {.expected = {.error = 1, .point = Point::call}}),
+            Risk::quiet);
 }
 
 }  // namespace
