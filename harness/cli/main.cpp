@@ -29,27 +29,23 @@ int dispatch(int argc, char** argv) {
   const bool takes_program = chosen != commands.end() && chosen->execute_on;
   const auto ours_end =
       takes_program ? std::ranges::find(words, std::string_view("--")) : words.end();
-  const bool has_program = words.end() - ours_end > 1;
-  const auto lacks_program = [&] {
-    return Refusal(exit_code::usage,
-                   concat(words[1], " needs -- and then the program to run; see --help"));
-  };
+  std::string problem;
   try {
     app.parse(static_cast<int>(ours_end - words.begin()), argv);
   } catch (const CLI::Success& help_or_version) {
     return app.exit(help_or_version);
   } catch (const CLI::ParseError& error) {
-    throw takes_program && !has_program
-        ? lacks_program()
-        : Refusal(exit_code::usage, concat(error.what(), "; see --help"));
+    problem = error.what();
   }
-
+  if (takes_program && words.end() - ours_end <= 1) {
+    problem = concat(words[1], " needs -- and then the program to run");
+  }
+  if (!problem.empty()) {
+    throw Refusal(exit_code::usage, problem + "; see --help");
+  }
   if (chosen == commands.end()) {
     std::cerr << app.help();
     return exit_code::usage;
-  }
-  if (takes_program && !has_program) {
-    throw lacks_program();
   }
   try {
     return takes_program ? chosen->execute_on({ours_end + 1, words.end()}) : chosen->execute();

@@ -48,7 +48,7 @@ SiteClass classify(const ProgramRun& run, bool output_is_right) {
 }
 
 std::string explain(const SiteResult& result, const SweepPolicy& policy) {
-  const std::string ended = "it " + result.end.text;
+  std::string ended = "it " + result.end.text;
   switch (result.outcome) {
     case SiteClass::recovered:
       return ended + (policy.check ? ", and passed the check" : ", and printed the same output");

@@ -75,17 +75,21 @@ std::string kernel_name(const std::string& kernel) {
   return kernel.empty() ? "a graph or an unnamed kernel" : bare_name(kernel);
 }
 
-std::string fault_text(const KernelFault& fault, bool blocking) {
+std::string culprit_of(const KernelFault& fault, bool blocking) {
   std::vector<std::string> names(fault.kernels.size());
   std::ranges::transform(fault.kernels, names.begin(), kernel_name);
-  const bool is_named = names.size() == 1 && !fault.more_kernels;
-  const std::string advice = blocking ? "" : "; --blocking names it";
-  const std::string culprit =
-      is_named        ? names.front()
-      : names.empty() ? "a kernel whose launch was not seen"
-                      : concat("one of ", join(names, ", "),
-                               fault.more_kernels ? " or an earlier kernel" : "", advice);
-  return said(error_name(fault.error), " in ", culprit) +
+  if (names.empty()) {
+    return "a kernel whose launch was not seen";
+  }
+  if (names.size() == 1 && !fault.more_kernels) {
+    return names.front();
+  }
+  return concat("one of ", join(names, ", "), fault.more_kernels ? " or an earlier kernel" : "",
+                blocking ? "" : "; --blocking names it");
+}
+
+std::string fault_text(const KernelFault& fault, bool blocking) {
+  return said(error_name(fault.error), " in ", culprit_of(fault, blocking)) +
          indented(
              {{"seen by", fault.function.empty() ? "no call of the program's" : fault.function},
               {"stack", stack_text(fault.site)}});

@@ -10,7 +10,7 @@ namespace {
 
 struct Look {
   SuiteClient::Sighting sighting;
-  bool is_conclusive;
+  bool is_conclusive = false;
 };
 
 /// Any other case need not have freed everything when a step of it fails.

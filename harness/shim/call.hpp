@@ -26,8 +26,8 @@ enum class Wait { nothing, stream, context };
 
 /// A call that a rule may pick.
 struct Call {
-  CallKind kind;
-  Entry entry;
+  CallKind kind{};
+  Entry entry{};
   CUstream stream = nullptr;  ///< As the program gave it.
   Wait waits_for = Wait::nothing;
   std::optional<std::uint64_t> bytes{};

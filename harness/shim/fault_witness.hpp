@@ -40,7 +40,7 @@ class FaultWitness {
   };
 
   struct Suspect {
-    const Kernel* kernel;
+    const Kernel* kernel = nullptr;
     Queue queue;
 
     bool operator==(const Suspect&) const = default;

@@ -77,19 +77,20 @@ class Fence {
 
  private:
   struct Allocation {
-    std::size_t bytes;
+    std::size_t bytes = 0;
     Mapping mapping;
     Slack slack;
-    CUdeviceptr token;
-    CUcontext context;
-    const char* function;
+    CUdeviceptr token = 0;
+    CUcontext context = nullptr;
+    const char* function = "";
     Stack origin;  ///< What --except names it by.
     Stack stack;
     bool is_watched = false;  ///< Whether the slack has the pattern, as far as is known.
   };
 
   std::variant<Mapping, Unfenced> map(std::size_t bytes, const Stack& origin);
-  const std::pair<const CUdeviceptr, Allocation>* holder_of(CUdeviceptr address) const;
+  [[nodiscard]] const std::pair<const CUdeviceptr, Allocation>* holder_of(
+      CUdeviceptr address) const;
   void give_back(const Mapping& mapping);
   void check(Allocation& allocation, const std::string& kernel = "");
   CUstream own_stream();

@@ -98,10 +98,11 @@ bool GuardedPages::may_waste(std::size_t bytes) {
     }
     most_extra_ = free / 4;
   }
-  if (wasted_ + spare_bytes_ + bytes > *most_extra_) {
+  const std::uint64_t most = *most_extra_;
+  if (wasted_ + spare_bytes_ + bytes > most) {
     release_spares();
   }
-  return wasted_ + bytes <= *most_extra_;
+  return wasted_ + bytes <= most;
 }
 
 bool GuardedPages::take_pages(Mapping& mapping) {

@@ -22,10 +22,10 @@ class Slack {
   [[nodiscard]] std::optional<SlackWrite> find_write(CUstream stream) const;
 
  private:
-  CUdeviceptr start_;
-  CUdeviceptr end_;
-  std::size_t before_;
-  std::size_t after_;
+  CUdeviceptr start_ = 0;
+  CUdeviceptr end_ = 0;
+  std::size_t before_ = 0;
+  std::size_t after_ = 0;
 };
 
 }  // namespace cufault::shim

@@ -72,6 +72,7 @@ void threads() {
   float* const values = ones();
   std::atomic<int> refused{0};
   std::vector<std::thread> workers;
+  workers.reserve(4);
   for (int index = 0; index < 4; ++index) {
     workers.emplace_back([&, index] {
       for (int count = 0; count < 250; ++count) {
