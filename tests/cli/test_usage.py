@@ -24,7 +24,7 @@ def test_each_help_has_an_example(command):
         (["--timeout", "nan"], "--timeout takes seconds"),
         (["--timeout", "5s"], "not '5s'"),
         (["--shard", "0/2"], "--shard takes K/N"),
-        (["--detector", "plain,magic"], "plain, blocking, soft or sanitizer, not 'magic'"),
+        (["--detector", "plain,magic"], "plain, blocking, soft, fence or sanitizer, not 'magic'"),
         (["--max-risk", "high"], "quiet or xid"),
         (["--max-skips=-1"], "--max-skips takes"),
         (["--device", "first"], "--device takes"),
