@@ -56,6 +56,7 @@ void Console::on(const RunStarted& event) {
   planned_ = record.planned;
   strict_ = record.policy.strict;
   several_suites_ = record.machine.suites.size() > 1;
+  has_gpu_ = record.outcome.gpu.state == GpuState::ready;
   *out_ << machine_lines(record.machine, record.outcome.gpu);
   for (const std::string& note : notes_on(record)) {
     *out_ << "note: " << one_line(note) << '\n';
@@ -79,6 +80,9 @@ void Console::on(const CaseFinished& event) {
   }
   ++finished_;
   failed_ += is_failure(verdict, strict_) ? 1U : 0U;
+  if (verdict == Verdict::skip && !has_gpu_) {
+    return;  // They would bury the few cases that ran, and the summary counts them.
+  }
 
   *out_ << fmt::format("{} {:5.2f}s  {:<44}  {}\n", label(verdict), result.seconds, title(result),
                        one_line(headline_of(result)));
@@ -101,7 +105,7 @@ void Console::on(const RunFinished& event) {
       *out_ << label(result.judgement.verdict) << ' ' << title(result) << '\n';
     }
   }
-  if (record.outcome.gpu.state == GpuState::ready) {
+  if (has_gpu_) {
     *out_ << describe(record.outcome.xids) << '\n';
   }
   const std::size_t not_run = record.planned - results.size();

@@ -9,8 +9,10 @@
 namespace cufault::test {
 namespace {
 
+using testing::AllOf;
 using testing::EndsWith;
 using testing::HasSubstr;
+using testing::Not;
 
 TEST(ConsoleStyle, FollowsTheTerminalAndNoColor) {
   EXPECT_TRUE(console_style(80, {}).colour);
@@ -29,6 +31,24 @@ TEST(Console, TheProgressLineFitsTheTerminal) {
   console(RunStarted{&record});
   console(CaseStarted{.info = &info, .detector = Detector::plain});
   EXPECT_THAT(out.str(), EndsWith("\n[0/5] running family/a_"));
+}
+
+TEST(Console, WithoutAGpuSkipsAreOnlyCounted) {
+  const auto printed_with = [](GpuState state) {
+    RunRecord record{.planned = 1};
+    record.outcome.gpu.state = state;
+    record.outcome.results = {result_with(Verdict::skip)};
+    record.outcome.results.front().info.name = "family/skipped_case";
+    std::ostringstream out;
+    Console console(out, {});
+    console(RunStarted{&record});
+    console(CaseFinished{record.outcome.results.data()});
+    console(RunFinished{&record});
+    return out.str();
+  };
+  EXPECT_THAT(printed_with(GpuState::ready), HasSubstr("family/skipped_case"));
+  EXPECT_THAT(printed_with(GpuState::absent),
+              AllOf(HasSubstr("skip 1 case: "), Not(HasSubstr("family/skipped_case"))));
 }
 
 TEST(Console, AFailedControlShowsTheControlsOwnOutputAndCommand) {

@@ -40,6 +40,7 @@ class Console {
   ConsoleStyle style_;
   bool strict_ = false;
   bool several_suites_ = false;
+  bool has_gpu_ = false;
   std::size_t planned_ = 0;
   std::size_t finished_ = 0;
   std::size_t failed_ = 0;
