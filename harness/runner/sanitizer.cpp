@@ -1,11 +1,12 @@
 #include "sanitizer.hpp"
 
 #include <algorithm>
-#include <fstream>
+#include <stdexcept>
 
 #include <cufault/model/text.hpp>
 #include <cufault/runner/sanitizer_xml.hpp>
 #include <cufault/runner/toolkit.hpp>
+#include <cufault/system/input_file.hpp>
 #include <cufault/system/scratch_folder.hpp>
 
 namespace cufault {
@@ -60,18 +61,11 @@ std::string save_flag(const fs::path& file) {
 }
 
 std::optional<Report> read_report(const fs::path& file) {
-  constexpr std::uintmax_t longest = std::uintmax_t{16} << 20U;
-  std::error_code missing;
-  const std::uintmax_t size = fs::file_size(file, missing);
-  if (missing) {
+  constexpr std::size_t most_mebibytes = 16;
+  if (!fs::exists(file)) {
     throw UnreadableReport("it wrote none");
   }
-  if (size > longest) {
-    throw UnreadableReport("it is longer than " + mebibytes(longest));
-  }
-  std::string xml(size, '\0');
-  std::ifstream(file).read(xml.data(), std::ssize(xml));
-  return read_sanitizer_xml(xml);
+  return read_sanitizer_xml(read_text(file, most_mebibytes));
 }
 
 }  // namespace
@@ -116,7 +110,7 @@ SuiteClient::Sighting Sanitizer::operator()(const SuiteClient& suite, const Case
                 [&](const std::string& word) { return std::ranges::count(saving, word) > 0; });
   try {
     seen.report = read_report(file);
-  } catch (const UnreadableReport& error) {
+  } catch (const std::runtime_error& error) {
     if (seen.ending == Ending::finished) {
       seen.ending = Ending::broken;
       seen.detail = concat("compute-sanitizer's report cannot be read: ", error.what());

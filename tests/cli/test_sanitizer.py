@@ -76,7 +76,7 @@ def test_a_finding_in_the_control_is_shown_with_its_line(scripted, machine):
     [
         ({}, "it wrote none"),
         ({"control": BAD_WRITE[:60]}, "at byte"),
-        ({"control": CLEAN + " " * 2**24}, "longer than 16 MiB"),
+        ({"control": CLEAN + " " * 2**24}, "larger than the limit of 16 MiB"),
     ],
     ids=["absent", "cut short", "huge"],
 )
