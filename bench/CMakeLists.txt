@@ -38,5 +38,7 @@ cufault_use_cuda20(launch_loop)
 # Not installed either.
 if(TARGET cufault::recovery AND TARGET cufault::record)
   add_executable(checked_call recovery/checked_call.cu)
-  target_link_libraries(checked_call PRIVATE cufault::recovery cufault::record cufault::system)
+  target_link_libraries(checked_call PRIVATE
+    cufault::recovery cufault::record cufault::system nlohmann_json::nlohmann_json
+  )
 endif()

@@ -10,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#include <nlohmann/json.hpp>
+
 #include <cufault/core.hpp>
 #include <cufault/record/statistics.hpp>
 #include <cufault/recovery.hpp>
@@ -19,6 +21,7 @@ namespace {
 
 using cufault::recovery::Level;
 using cufault::recovery::WatchedStream;
+using Json = nlohmann::ordered_json;
 
 constexpr double budget_nanoseconds = 100;
 constexpr int rounds = 3000;
@@ -40,9 +43,8 @@ double time_a_burst(cudaStream_t stream, const Call& call) {
 }
 
 /// The variants take turns in random order, and each is set against the bare call of its own round.
-/// Prints the result, and returns whether it is within the budget.
 template <class Call>
-bool compare(const char* name, cufault::recovery::Monitor& monitor, WatchedStream& watched,
+Json compare(const char* name, cufault::recovery::Monitor& monitor, WatchedStream& watched,
              const Call& call) {
   const auto bare = [&] { return time_a_burst(watched.get(), call); };
   const auto at = [&](Level level) {
@@ -67,19 +69,20 @@ bool compare(const char* name, cufault::recovery::Monitor& monitor, WatchedStrea
     }
   }
 
-  std::cout << R"(  {"call": ")" << name << R"(", "bare_nanoseconds": )"
-            << cufault::estimate_median(samples["bare"]).median << R"(, "more_nanoseconds": {)";
-  std::map<std::string, cufault::Interval> more;
+  Json more;
   for (const std::string variant : {"control", "off", "launch", "sync"}) {
     std::ranges::transform(samples[variant], samples["bare"], samples[variant].begin(),
                            std::minus<>());
-    const cufault::Interval& interval = more[variant] = cufault::estimate_median(samples[variant]);
-    std::cout << (more.size() > 1 ? "," : "") << "\n   \"" << variant << R"(": {"low": )"
-              << interval.low << R"(, "median": )" << interval.median << R"(, "high": )"
-              << interval.high << "}";
+    const cufault::Interval cost = cufault::estimate_median(samples[variant]);
+    more[variant] = {{"low", cost.low}, {"median", cost.median}, {"high", cost.high}};
   }
-  std::cout << "}}";
-  return more["launch"].high <= budget_nanoseconds;
+  return {{"call", name},
+          {"bare_nanoseconds", cufault::estimate_median(samples["bare"]).median},
+          {"more_nanoseconds", more}};
+}
+
+bool is_within_budget(const Json& result) {
+  return result.at("more_nanoseconds").at("launch").at("high").get<double>() <= budget_nanoseconds;
 }
 
 }  // namespace
@@ -92,18 +95,21 @@ int main() try {
   cudaDeviceProp device{};
   cufault::check(cudaGetDeviceProperties(&device, 0));
 
-  std::cout << R"({"format": "cufault-checked-call", "version": 1, "gpu": ")" << device.name
-            << R"(", "driver": ")" << cufault::nvidia_driver_version().value_or("unknown")
-            << R"(", "rounds": )" << rounds << ",\n \"results\": [\n";
   unsigned flags = 0;
-  const bool call_fits = compare("cudaStreamGetFlags", monitor, watched,
-                                 [&] { return cudaStreamGetFlags(stream.get(), &flags); });
-  std::cout << ",\n";
-  const bool launch_fits = compare("an empty kernel's launch", monitor, watched,
-                                   [&] { nothing<<<1, 1, 0, stream.get()>>>(); });
-  const bool fits = call_fits && launch_fits;
-  std::cout << "],\n \"budget_nanoseconds\": " << budget_nanoseconds << R"(, "within_budget": )"
-            << std::boolalpha << fits << "}\n";
+  const std::vector<Json> results{compare("cudaStreamGetFlags", monitor, watched,
+                                          [&] { return cudaStreamGetFlags(stream.get(), &flags); }),
+                                  compare("an empty kernel's launch", monitor, watched,
+                                          [&] { nothing<<<1, 1, 0, stream.get()>>>(); })};
+  const bool fits = std::ranges::all_of(results, is_within_budget);
+  const Json record{{"format", "cufault-checked-call"},
+                    {"version", 1},
+                    {"gpu", std::string(device.name)},
+                    {"driver", cufault::nvidia_driver_version().value_or("unknown")},
+                    {"rounds", rounds},
+                    {"results", results},
+                    {"budget_nanoseconds", budget_nanoseconds},
+                    {"within_budget", fits}};
+  std::cout << record.dump(1) << '\n';
   return fits ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
