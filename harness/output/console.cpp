@@ -31,6 +31,15 @@ std::vector<std::string> notes_on(const RunRecord& record) {
   return notes;
 }
 
+std::string plan_of(const RunRecord& record) {
+  const std::size_t detectors = record.selection.detectors.size();
+  if (detectors <= 1) {
+    return count_of(record.planned, "case");
+  }
+  return fmt::format("{} under {} detectors", count_of(record.planned / detectors, "case"),
+                     detectors);
+}
+
 }  // namespace
 
 ConsoleStyle console_style(std::size_t terminal_columns, const Variables& variables) {
@@ -62,7 +71,7 @@ void Console::on(const RunStarted& event) {
     *out_ << "note: " << one_line(note) << '\n';
   }
   if (!record.outcome.halt) {
-    *out_ << fmt::format("{}, {} at a time{}\n\n", count_of(planned_, "case"), record.jobs,
+    *out_ << fmt::format("{}, {} at a time{}\n\n", plan_of(record), record.jobs,
                          record.repeat > 1 ? fmt::format(", each {} times", record.repeat) : "");
   }
 }

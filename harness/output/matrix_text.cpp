@@ -29,8 +29,14 @@ std::string matrix_text(const std::vector<MatrixRow>& rows) {
   };
 
   std::string table = line("family", "detector", "ran", "caught", name_of<Catch>, "seconds");
+  const bool has_one_family = std::ranges::all_of(rows, [&](const MatrixRow& row) {
+    return row.family.empty() || row.family == rows.front().family;
+  });
   std::string_view previous;
   for (const MatrixRow& row : rows) {
+    if (row.family.empty() && has_one_family) {
+      continue;  // The totals would repeat it.
+    }
     const std::string_view family = row.family.empty() ? all_families : row.family;
     table += line(
         family == previous ? "" : family, name_of(row.detector), row.ran, row.catches.size(),

@@ -51,6 +51,30 @@ TEST(Console, WithoutAGpuSkipsAreOnlyCounted) {
               AllOf(HasSubstr("skip 1 case: "), Not(HasSubstr("family/skipped_case"))));
 }
 
+TEST(Console, CasesAreCountedApartFromTheirDetectors) {
+  RunRecord record{.planned = 6};
+  record.selection.detectors = {Detector::plain, Detector::soft};
+  std::ostringstream out;
+  Console(out, {})(RunStarted{&record});
+  EXPECT_THAT(out.str(), HasSubstr("\n3 cases under 2 detectors, "));
+}
+
+TEST(Console, TheMatrixHasTotalsOnlyForSeveralFamilies) {
+  RunRecord record{.planned = 2};
+  record.selection.detectors = {Detector::plain, Detector::soft};
+  const auto printed_after = [&](const char* name) {
+    Result& result = record.outcome.results.emplace_back(result_with(Verdict::pass));
+    result.info.name = name;
+    result.attempts = {{.judgement = result.judgement, .fault = finished({})}};
+    std::ostringstream out;
+    Console(out, {})(RunFinished{&record});
+    return out.str();
+  };
+  EXPECT_THAT(printed_after("first/case"),
+              AllOf(HasSubstr("\nfirst "), Not(HasSubstr("all families"))));
+  EXPECT_THAT(printed_after("second/case"), HasSubstr("\nall families"));
+}
+
 TEST(Console, AFailedControlShowsTheControlsOwnOutputAndCommand) {
   Result result = result_with(Verdict::control_failed);
   Attempt attempt{.judgement = result.judgement,
