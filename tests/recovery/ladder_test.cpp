@@ -35,6 +35,7 @@ class ScriptedWorkers final : public Workers {
 
   void replace() override { ++replaced; }
   void dismiss_spent() override { dismissed_after = asked.size(); }
+  void outwait_spent(Seconds /*patience*/) override { dismiss_spent(); }
   [[nodiscard]] Instant now() const override { return Instant(Seconds(seconds)); }
   void pause(Seconds duration) override { pauses.push_back(duration.count()); }
 
@@ -136,6 +137,13 @@ TEST(Ladder, KeepsTheStrikesOfABatchThatRanOutOfWorkers) {
   rig.workers.seconds += 5;
   EXPECT_THAT(rig.ladder.submit("x").reason, HasSubstr("it cost 3 workers"));
   EXPECT_EQ(rig.workers.asked, "bbpppb");
+}
+
+TEST(Ladder, KeepsTheStrikesOfABatchThatRanOutOfMemory) {
+  Rig rig("sttttsas");
+  EXPECT_EQ(rig.ladder.submit("x").outcome, Outcome::cpu);
+  EXPECT_THAT(rig.ladder.submit("x").reason, HasSubstr("it cost 3 workers"));
+  EXPECT_EQ(rig.workers.asked, "bbbbbbpb");
 }
 
 TEST(Ladder, ClearsASuspectThatGetsItsResult) {

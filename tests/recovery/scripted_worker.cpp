@@ -3,6 +3,7 @@
 //
 //   pid, crash, hang, throw, babble     what they say; babble writes to the supervisor's channel
 //   shout                               writes more than a pipe holds to standard error
+//   hog STEP                            that step, in memory that fits only once and is never freed
 //   heritage                            whether a child of this worker would take itself for one
 //   dump [and go on]                    what the driver does at a fault if asked for a core dump
 //   call CODE                           an operation that returns it
@@ -12,6 +13,9 @@
 //
 // Its argument is a folder, whose file `start` is a step to take at the start, and `probe` in a
 // probe. With `--snapshot FOLDER CODE` it is no worker: it keeps some arrays, and meets that error.
+
+#include <fcntl.h>
+#include <sys/file.h>
 
 #include <array>
 #include <csignal>
@@ -48,7 +52,15 @@ std::string dump_core(const std::string& step) {
   return step;
 }
 
+bool take_all_memory() {
+  static const Descriptor memory(open("memory", O_RDONLY | O_CREAT | O_CLOEXEC, 0600));
+  return flock(memory.get(), LOCK_EX | LOCK_NB) == 0;
+}
+
 std::string take(std::string step, WatchedStream& stream) {
+  if (step.starts_with("hog ")) {
+    step = take_all_memory() ? step.substr(4) : "call 2";
+  }
   if (step.starts_with("once ")) {
     step = std::filesystem::create_directory(step) ? step.substr(5) : "pid";
   }

@@ -87,6 +87,11 @@ TEST_F(Supervising, TheStandbyTakesOverHoweverTheWorkerIsLost) {
   EXPECT_THAT(heard.of(EventKind::worker_lost, 2).at(1).message, HasSubstr("protocol"));
 }
 
+TEST_F(Supervising, TheStandbyGetsTheMemoryThatTheLostWorkerHeld) {
+  ASSERT_TRUE(start().wait_until_ready(long_enough));
+  EXPECT_EQ(submit("hog once fault 700").recovered_by, Tier::standby);
+}
+
 TEST_F(Supervising, AProgramThatAWorkerRunsIsNoWorker) {
   start();
   EXPECT_EQ(submit("heritage").result, "clear");

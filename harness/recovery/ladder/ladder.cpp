@@ -16,6 +16,12 @@ bool costs_worker(const Attempt& attempt) {
   return attempt.status == Status::failed && attempt.error_class == ErrorClass::sticky;
 }
 
+/// Whether it shows that the batch was not to blame for the workers that it cost.
+bool acquits(const Attempt& attempt) {
+  return attempt.status == Status::answered ||
+         (attempt.status == Status::failed && attempt.error_class == ErrorClass::hardware);
+}
+
 void set_aside(Answer& answer, std::string reason) {
   answer.outcome = Outcome::set_aside;
   answer.reason = std::move(reason);
@@ -86,9 +92,8 @@ void Ladder::try_gpu(std::string_view batch, Climb& climb) {
   climb.strikes = earlier.strikes;
   Attempt attempt = attempt_in_workers({answer.batch, batch, options_.wait_for_worker}, climb);
   if (climb.strikes > 0) {
-    // Where workers are slow to start, a poisoned batch runs out of them before its last strike.
-    const bool is_suspect = attempt.status == Status::no_worker || costs_worker(attempt);
-    suspects_.note(batch, {is_suspect ? climb.strikes : 0, answer.batch}, workers_->now());
+    // A poisoned batch may run out of workers or of memory before its last strike.
+    suspects_.note(batch, {acquits(attempt) ? 0 : climb.strikes, answer.batch}, workers_->now());
   }
   conclude(std::move(attempt), climb);
 }
@@ -147,6 +152,7 @@ Attempt Ladder::attempt_with_retries(const Request& request, Climb& climb) {
         retries == options_.retries) {
       return attempt;
     }
+    workers_->outwait_spent(request.wait_for_worker);  // One may hold the memory that was refused.
     workers_->pause(pause);
     pause *= 2;
   }

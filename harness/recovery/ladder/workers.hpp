@@ -49,6 +49,9 @@ class Workers {
   /// calls into the driver, so that waits until a standby has answered.
   virtual void dismiss_spent() = 0;
 
+  /// Dismisses them now, and waits until they have ended and so given back their memory.
+  virtual void outwait_spent(Seconds patience) = 0;
+
   [[nodiscard]] virtual Instant now() const = 0;
   virtual void pause(Seconds duration) = 0;
 };

@@ -93,6 +93,13 @@ void Pool::dismiss_spent() {
   std::ranges::for_each(slots_, &Slot::dismiss_if_spent);
 }
 
+void Pool::outwait_spent(Seconds patience) {
+  Slot::Lock lock(board_.mutex);
+  std::ranges::for_each(slots_, &Slot::dismiss_if_spent);
+  board_.changed.wait_for(lock, patience,
+                          [&] { return std::ranges::none_of(slots_, &Slot::is_leaving); });
+}
+
 Instant Pool::now() const { return std::chrono::steady_clock::now(); }
 
 void Pool::pause(Seconds duration) { std::this_thread::sleep_for(duration); }

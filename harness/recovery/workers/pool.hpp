@@ -23,6 +23,7 @@ class Pool final : public Workers {
   Attempt attempt(const Request& request) override;
   void replace() override;
   void dismiss_spent() override;
+  void outwait_spent(Seconds patience) override;
   [[nodiscard]] Instant now() const override;
   void pause(Seconds duration) override;
 

@@ -113,6 +113,7 @@ void Slot::keep_filled() {
                                                       std::bind_front(&Slot::on_end, this)});
     } catch (const std::exception& error) {
       fail_start(error.what(), lock);
+      enter(State::empty);
       continue;
     }
     host_a_worker(lock);

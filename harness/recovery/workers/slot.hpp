@@ -37,6 +37,7 @@ class Slot {
   ~Slot();  ///< Closes it, and waits for its worker to end. Without the mutex.
 
   [[nodiscard]] bool is_ready() const { return state_ == State::ready; }
+  [[nodiscard]] bool is_leaving() const { return state_ == State::dismissed; }
   [[nodiscard]] Instant ready_since() const { return ready_since_; }
 
   /// Why its workers keep failing to start, if they do.
