@@ -9,6 +9,7 @@ cufault_add_library(recovery
   ladder/supervisor.cpp
   ladder/suspects.cpp
   limits.cpp
+  lossy_writer.cpp
   snapshot/array_copy.cpp
   snapshot/collection.cpp
   snapshot/device_witness.cpp
@@ -20,7 +21,6 @@ cufault_add_library(recovery
   watch/watched_stream.cpp
   workers/core_dump.cpp
   workers/frame.cpp
-  workers/output_relay.cpp
   workers/pool.cpp
   workers/slot.cpp
   workers/worker.cpp

@@ -1,5 +1,7 @@
+#include <fcntl.h>
 #include <prometheus/collectable.h>
 #include <prometheus/metric_family.h>
+#include <sys/stat.h>
 
 #include <fstream>
 #include <thread>
@@ -9,6 +11,7 @@
 #include <cufault/metrics.hpp>
 #include <cufault/model/message.hpp>
 #include <cufault/recovery/json_lines.hpp>
+#include <cufault/system/descriptor.hpp>
 #include <cufault/system/scratch_folder.hpp>
 
 #include "../support/property.hpp"
@@ -115,6 +118,36 @@ TEST(JsonLines, AReaderThatHasGoneIsCountedAndEndsNothing) {
   reporter.publish({});
   EXPECT_EQ(reporter.counters().failed_deliveries, 1U);
   close(ends[1]);
+}
+
+TEST(JsonLines, DropWhatAStalledReaderHasNoRoomForAndThenStartANewLine) {
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  const Descriptor reader(ends[0]);
+  const Descriptor writer(ends[1]);
+  std::string room(static_cast<std::size_t>(fcntl(writer.get(), F_GETPIPE_SZ)), ' ');
+  const auto drain = [&] {
+    return room.substr(0, static_cast<std::size_t>(read(reader.get(), room.data(), room.size())));
+  };
+  Reporter reporter;
+  const auto log = reporter.subscribe(json_lines(writer.get()));
+  reporter.publish({.message = room});
+  reporter.publish({.message = "dropped"});
+  EXPECT_EQ(reporter.counters().failed_deliveries, 2U);
+
+  drain();
+  const Event next{.message = "next"};
+  reporter.publish(next);
+  EXPECT_EQ(drain(), '\n' + to_json(next) + '\n');
+  reporter.publish(next);
+  EXPECT_EQ(drain(), to_json(next) + '\n');
+}
+
+TEST(JsonLines, DoNotWaitForANamedPipesReader) {
+  const ScratchFolder scratch;
+  const auto file = scratch.path() / "events";
+  ASSERT_EQ(mkfifo(file.c_str(), 0600), 0);
+  EXPECT_THROW(json_lines(file), std::system_error);
 }
 
 TEST(Events, AreOneLineAndCrossToTheSupervisorWhole) {

@@ -149,8 +149,11 @@ TEST_F(Supervising, AStandardErrorThatIsStalledOrGoneHarmsNothing) {
   std::array<int, 2> ends{};
   ASSERT_EQ(pipe(ends.data()), 0);
   dup2(Descriptor(ends[1]).get(), STDERR_FILENO);
+  const auto log = reporter.subscribe(json_lines(STDERR_FILENO));
   start();
   EXPECT_EQ(submit("shout").result, "shout");
+  EXPECT_EQ(submit("once call 2").recovered_by, Tier::retry);
+  EXPECT_GE(reporter.counters().failed_deliveries, 2U);
   close(ends[0]);
   EXPECT_EQ(submit("shout").result, "shout");
   supervisor.reset();

@@ -1,18 +1,21 @@
 #include <fcntl.h>
 
-#include <cerrno>
 #include <csignal>
-#include <system_error>
+#include <stdexcept>
 
 #include <cufault/recovery/json_lines.hpp>
 #include <cufault/system/descriptor.hpp>
+
+#include "lossy_writer.hpp"
 
 namespace cufault::recovery {
 namespace {
 
 Descriptor open_log(const std::filesystem::path& file) {
-  return Descriptor(or_throw(open(file.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666),
-                             "cannot write '" + file.string() + "'"));
+  // Without O_NONBLOCK, opening a named pipe would wait for a reader.
+  constexpr int flags = O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | O_NONBLOCK;
+  return Descriptor(
+      or_throw(open(file.c_str(), flags, 0666), "cannot write '" + file.string() + "'"));
 }
 
 /// A log whose reader has gone must not end the service.
@@ -38,24 +41,35 @@ class SigpipeIgnored {
   sigset_t previous_{};
 };
 
-void write_line(int fd, const Event& event) {
-  const SigpipeIgnored meanwhile;
-  if (!write_all(fd, to_json(event) + '\n')) {
-    throw std::system_error(errno, std::generic_category(), "cannot write an event");
+class LineWriter {
+ public:
+  void write(int fd, const Event& event) {
+    const std::string line = (is_in_a_line_ ? "\n" : "") + to_json(event) + '\n';
+    const SigpipeIgnored meanwhile;
+    const std::size_t written = writer_.write(fd, line);
+    if (written > 0) {
+      is_in_a_line_ = line[written - 1] != '\n';
+    }
+    if (written < line.size()) {
+      throw std::runtime_error("the log did not take an event");
+    }
   }
-}
+
+ private:
+  LossyWriter writer_{std::chrono::seconds(1)};
+  bool is_in_a_line_ = false;  ///< One that was cut short must not spoil the next.
+};
 
 }  // namespace
 
 Reporter::Callback json_lines(const std::filesystem::path& file) {
   open_log(file);
-  return [file = std::filesystem::absolute(file)](const Event& event) {
-    write_line(open_log(file).get(), event);
-  };
+  return [file = std::filesystem::absolute(file), lines = LineWriter()](
+             const Event& event) mutable { lines.write(open_log(file).get(), event); };
 }
 
 Reporter::Callback json_lines(int fd) {
-  return [fd](const Event& event) { write_line(fd, event); };
+  return [fd, lines = LineWriter()](const Event& event) mutable { lines.write(fd, event); };
 }
 
 }  // namespace cufault::recovery

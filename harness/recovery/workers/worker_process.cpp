@@ -10,7 +10,7 @@
 
 #include <cufault/model/text.hpp>
 
-#include "workers/output_relay.hpp"
+#include "lossy_writer.hpp"
 
 namespace cufault::recovery {
 namespace {
@@ -67,7 +67,8 @@ void WorkerProcess::listen(ProcessSpec spec, Descriptor input, const Listeners& 
   std::string trouble;
   spec.input = input.get();
   spec.timeout = Seconds(std::numeric_limits<double>::infinity());
-  spec.on_output = OutputRelay(STDERR_FILENO);
+  LossyWriter output(std::chrono::milliseconds(100));  // This thread also reads the replies.
+  spec.on_output = [&](std::string_view bytes) { output.write(STDERR_FILENO, bytes); };
   spec.on_channel = [&](std::string_view bytes) {
     try {
       while (trouble.empty() && !bytes.empty()) {

@@ -4,7 +4,8 @@
 
 #include <cufault/recovery/reporter.hpp>
 
-// Callbacks that write each event as a line of JSON, in one write.
+// Callbacks that write each event as a line of JSON. A reader that stalls holds up one event for a
+// second; that one and those that then find no room are dropped, and count as failed deliveries.
 
 namespace cufault::recovery {
 
