@@ -109,6 +109,22 @@ TEST_F(Supervising, AWorkerThatHangsIsKilled) {
   EXPECT_EQ(first(EventKind::worker_lost).message, "the worker gave no answer in 2 s");
 }
 
+TEST_F(Supervising, AWorkerThatCannotBeKilledIsReportedAndKeepsItsPlace) {
+  start({.standbys = 0, .batch_timeout = Seconds(2)},
+        {.wait_for_worker = long_enough, .breaker = {.cooldown = Seconds(0)}});
+  const int stuck = worker();
+  const int keeper = std::stoi(submit("keeper").result);
+  kill(keeper, SIGSTOP);  // It passes no signal on, which looks like a worker stuck in the driver.
+  EXPECT_EQ(submit("hang").outcome, Outcome::cpu);
+  EXPECT_EQ(heard.of(EventKind::worker_ready).size(), 1U);
+  kill(keeper, SIGCONT);
+
+  EXPECT_EQ(first(EventKind::worker_stuck).process, stuck);
+  EXPECT_THAT(first(EventKind::breaker_opened).message, HasSubstr("could not be killed"));
+  ASSERT_EQ(heard.of(EventKind::worker_ready, 2).size(), 2U);
+  EXPECT_EQ(submit("x").outcome, Outcome::gpu);
+}
+
 TEST_F(Supervising, AWorkerThatStopsReadingCannotHoldALargeBatch) {
   start({.batch_timeout = Seconds(2)});
   kill(worker(), SIGSTOP);

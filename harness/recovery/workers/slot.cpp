@@ -18,8 +18,10 @@ namespace {
 constexpr Seconds first_pause{0.1};
 constexpr Seconds longest_pause{30};
 constexpr Seconds settled_in{10};
-constexpr Seconds time_to_leave{10};  ///< For a snapshot, and for tearing down the context.
+constexpr Seconds time_to_leave{10};   ///< For a snapshot, and for tearing down the context.
+constexpr Seconds between_looks{0.5};  ///< At a stuck worker, which is not our child to wait for.
 constexpr int most_failed_starts = 3;
+constexpr const char* is_stuck = "a worker could not be killed, and keeps its place until it ends";
 
 Instant now() { return std::chrono::steady_clock::now(); }
 
@@ -52,6 +54,9 @@ Slot::~Slot() {
 }
 
 std::optional<std::string> Slot::start_trouble() const {
+  if (state_ == State::stuck) {
+    return is_stuck;
+  }
   return failed_starts_ >= most_failed_starts ? std::optional(why_not_started_) : std::nullopt;
 }
 
@@ -120,7 +125,7 @@ void Slot::keep_filled() {
   }
 }
 
-/// Returns once the worker's process and its listener are gone.
+/// Returns once the worker's listener is gone, and its process too unless the slot is closed.
 void Slot::host_a_worker(Lock& lock) {
   std::condition_variable& changed = board_->changed;
   const Seconds limit = board_->options.start_timeout;
@@ -143,6 +148,19 @@ void Slot::host_a_worker(Lock& lock) {
   process->stop();
   process->join();
   lock.lock();
+  if (process->was_unkillable()) {
+    outwait_stuck_worker(lock);
+  }
+}
+
+/// It still has its context, and on a GPU that is wedged each successor would stick beside it.
+void Slot::outwait_stuck_worker(Lock& lock) {
+  enter(State::stuck);
+  announce({.kind = EventKind::worker_stuck, .message = is_stuck}, lock);
+  while (!is_closed_ && pid_ && kill(*pid_, 0) == 0) {
+    board_->changed.wait_for(lock, between_looks);
+  }
+  enter(State::empty);
 }
 
 void Slot::on_frame(Frame frame) {

@@ -40,7 +40,7 @@ class Slot {
   [[nodiscard]] bool is_leaving() const { return state_ == State::dismissed; }
   [[nodiscard]] Instant ready_since() const { return ready_since_; }
 
-  /// Why its workers keep failing to start, if they do.
+  /// Why no worker is to be expected of it, if so: they keep failing to start, or one is stuck.
   [[nodiscard]] std::optional<std::string> start_trouble() const;
 
   /// Its worker is ready. `lock` is given up meanwhile.
@@ -52,7 +52,7 @@ class Slot {
   void close();
 
  private:
-  enum class State { empty, starting, ready, spent, dismissed };
+  enum class State { empty, starting, ready, spent, dismissed, stuck };
 
   /// The request in hand.
   struct Task {
@@ -64,6 +64,7 @@ class Slot {
 
   void keep_filled();
   void host_a_worker(Lock& lock);
+  void outwait_stuck_worker(Lock& lock);
   void on_frame(Frame frame);
   void on_event(Event event);
   void on_reply(Frame frame);

@@ -84,7 +84,9 @@ void WorkerProcess::listen(ProcessSpec spec, Descriptor input, const Listeners& 
 
   std::string end;
   try {
-    end = describe(run_process(spec, stop_));
+    const ProcessEnd process_end = run_process(spec, stop_);
+    was_unkillable_ = process_end.fate == ProcessFate::unkillable;
+    end = describe(process_end);
   } catch (const std::exception& error) {
     end = concat("could not start: ", error.what());
   }

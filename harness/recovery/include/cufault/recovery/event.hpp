@@ -24,7 +24,8 @@ enum class EventKind {
   unavailable,
   worker_ready,  ///< Has the `duration` of its start.
   worker_not_started,
-  worker_lost,  ///< It crashed, was killed, or overran a batch's time limit.
+  worker_lost,   ///< It crashed, was killed, or overran a batch's time limit.
+  worker_stuck,  ///< It outlived SIGKILL, and gets no successor until it has gone.
   breaker_opened,
   probe_failed,
   breaker_closed,
@@ -33,8 +34,8 @@ enum class EventKind {
 constexpr auto names_of(EventKind /*tag*/) {
   return std::to_array<std::string_view>({"error", "snapshot", "snapshot_failed", "core_dump",
                                           "recovered", "set_aside", "unavailable", "worker_ready",
-                                          "worker_not_started", "worker_lost", "breaker_opened",
-                                          "probe_failed", "breaker_closed"});
+                                          "worker_not_started", "worker_lost", "worker_stuck",
+                                          "breaker_opened", "probe_failed", "breaker_closed"});
 }
 
 struct Event {
