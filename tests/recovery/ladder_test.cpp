@@ -115,6 +115,15 @@ TEST(Ladder, BlamesTheWorkerForAMistakeThatItsProbeMakesToo) {
   EXPECT_EQ(rig.workers.asked, "bpb");
 }
 
+TEST(Ladder, ReportsWhyTheProbeAfterAMistakeFailed) {
+  Rig rig("msa");
+  rig.ladder.submit("x");
+  const Event event = rig.heard.of(EventKind::probe_failed).at(0);
+  EXPECT_EQ(event.message,
+            "a worker refused a batch (failure m), and then failed its probe: failure s");
+  EXPECT_EQ(event.batch, 1U);
+}
+
 TEST(Ladder, SetsAsideABatchThatKeepsFaultingAndRemembersIt) {
   Rig rig("sstas");
   EXPECT_EQ(rig.ladder.submit("x").reason, "it cost 3 workers on a healthy GPU: failure s");

@@ -129,6 +129,10 @@ Attempt Ladder::attempt_in_one_worker(const Request& request, Climb& climb) {
   Attempt attempt = attempt_with_retries(request, climb);
   if (attempt.status == Status::failed && attempt.error_class == ErrorClass::mistake) {
     if (const Attempt tried = probe(Seconds(0)); tried.status != Status::answered) {
+      reporter_->publish({.kind = EventKind::probe_failed,
+                          .message = concat("a worker refused a batch (", attempt.text,
+                                            "), and then failed its probe: ", tried.text),
+                          .batch = request.batch});
       // A wrong probe has cost the worker too.
       attempt.error_class =
           tried.error_class == ErrorClass::mistake ? ErrorClass::sticky : tried.error_class;
