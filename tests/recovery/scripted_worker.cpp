@@ -55,6 +55,9 @@ std::string dump_core(const std::string& step) {
 
 bool take_all_memory() {
   static const Descriptor memory(open("memory", O_RDONLY | O_CREAT | O_CLOEXEC, 0600));
+  // As slow to end as a context is, and so slower than all of the ladder's retries.
+  static const std::shared_ptr<void> teardown(
+      nullptr, [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(300)); });
   return flock(memory.get(), LOCK_EX | LOCK_NB) == 0;
 }
 

@@ -116,6 +116,7 @@ TEST_F(Supervising, AWorkerThatCannotBeKilledIsReportedAndKeepsItsPlace) {
   const int keeper = std::stoi(submit("keeper").result);
   kill(keeper, SIGSTOP);  // It passes no signal on, which looks like a worker stuck in the driver.
   EXPECT_EQ(submit("hang").outcome, Outcome::cpu);
+  std::this_thread::sleep_for(Seconds(1));  // In which a successor would get ready.
   EXPECT_EQ(heard.of(EventKind::worker_ready).size(), 1U);
   kill(keeper, SIGCONT);
 
