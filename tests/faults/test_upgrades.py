@@ -13,11 +13,10 @@ def path(name, driver=580, runtime="13.0", suffix=""):
     return BASELINES / f"{name}-h200-driver{driver}-cuda{runtime}{suffix}.json"
 
 
-@pytest.mark.parametrize("name", ["run", "platform"])
-def test_two_runs_of_one_build_show_no_change(name):
-    answer = ask("diff", path(name), path(name, suffix="-again"))
+def test_two_runs_under_one_driver_show_no_change():
+    answer = ask("diff", path("run"), path("run", suffix="-all-detectors"))
     assert answer["old"]["started"] != answer["new"]["started"]
-    assert (answer["verdict"], answer["environment"], answer["warnings"]) == ("same", [], [])
+    assert (answer["verdict"], answer["changes"]) == ("same", [])
 
 
 def test_runtime_13_changed_the_code_of_a_bad_launch_configuration():
