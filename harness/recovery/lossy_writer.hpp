@@ -16,8 +16,6 @@ class LossyWriter {
   std::size_t write(int fd, std::string_view bytes);
 
  private:
-  bool wait_for_room(int fd);
-
   std::chrono::milliseconds patience_;
   bool is_stalled_ = false;
 };
