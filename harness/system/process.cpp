@@ -149,6 +149,7 @@ class Child {
 
   void ask_to_stop() { send(link_.get(), "T", 1, MSG_NOSIGNAL); }
   void kill() { shutdown(link_.get(), SHUT_WR); }
+  [[nodiscard]] pid_t keeper() const { return keeper_; }
 
  private:
   ProcessEnd collect() {
@@ -182,7 +183,10 @@ ProcessEnd end_by_force(Child& child, ProcessFate cause) {
     return {.fate = cause};
   }
   child.kill();
-  return {.fate = child.wait(Clock::now() + time_to_die) ? cause : ProcessFate::unkillable};
+  if (child.wait(Clock::now() + time_to_die)) {
+    return {.fate = cause};
+  }
+  return {.fate = ProcessFate::unkillable, .keeper = child.keeper()};
 }
 
 }  // namespace

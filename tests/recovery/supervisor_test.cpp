@@ -123,6 +123,7 @@ TEST_F(Supervising, AWorkerThatCannotBeKilledIsReportedAndKeepsItsPlace) {
   EXPECT_EQ(first(EventKind::worker_stuck).process, stuck);
   EXPECT_THAT(first(EventKind::breaker_opened).message, HasSubstr("could not be killed"));
   ASSERT_EQ(heard.of(EventKind::worker_ready, 2).size(), 2U);
+  EXPECT_NE(kill(keeper, 0), 0) << "it is left a zombie";
   EXPECT_EQ(submit("x").outcome, Outcome::gpu);
 }
 

@@ -19,7 +19,7 @@ constexpr Seconds first_pause{0.1};
 constexpr Seconds longest_pause{30};
 constexpr Seconds settled_in{10};
 constexpr Seconds time_to_leave{10};   ///< For a snapshot, and for tearing down the context.
-constexpr Seconds between_looks{0.5};  ///< At a stuck worker, which is not our child to wait for.
+constexpr Seconds between_looks{0.5};  ///< At a stuck worker.
 constexpr int most_failed_starts = 3;
 constexpr const char* is_stuck = "a worker could not be killed, and keeps its place until it ends";
 
@@ -148,16 +148,16 @@ void Slot::host_a_worker(Lock& lock) {
   process->stop();
   process->join();
   lock.lock();
-  if (process->was_unkillable()) {
-    outwait_stuck_worker(lock);
+  if (process->lingers()) {
+    outwait_stuck_worker(*process, lock);
   }
 }
 
 /// It still has its context, and on a GPU that is wedged each successor would stick beside it.
-void Slot::outwait_stuck_worker(Lock& lock) {
+void Slot::outwait_stuck_worker(WorkerProcess& process, Lock& lock) {
   enter(State::stuck);
   announce({.kind = EventKind::worker_stuck, .message = is_stuck}, lock);
-  while (!is_closed_ && pid_ && kill(*pid_, 0) == 0) {
+  while (!is_closed_ && process.lingers()) {
     board_->changed.wait_for(lock, between_looks);
   }
   enter(State::empty);

@@ -64,7 +64,7 @@ class Slot {
 
   void keep_filled();
   void host_a_worker(Lock& lock);
-  void outwait_stuck_worker(Lock& lock);
+  void outwait_stuck_worker(WorkerProcess& process, Lock& lock);
   void on_frame(Frame frame);
   void on_event(Event event);
   void on_reply(Frame frame);

@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 
 #include <array>
 #include <cerrno>
@@ -62,6 +63,13 @@ void WorkerProcess::join() {
   }
 }
 
+bool WorkerProcess::lingers() {
+  if (unreaped_keeper_ != 0 && waitpid(unreaped_keeper_, nullptr, WNOHANG) != 0) {
+    unreaped_keeper_ = 0;
+  }
+  return unreaped_keeper_ != 0;
+}
+
 void WorkerProcess::listen(ProcessSpec spec, Descriptor input, const Listeners& listeners) {
   FrameReader reader;
   std::string trouble;
@@ -85,7 +93,7 @@ void WorkerProcess::listen(ProcessSpec spec, Descriptor input, const Listeners& 
   std::string end;
   try {
     const ProcessEnd process_end = run_process(spec, stop_);
-    was_unkillable_ = process_end.fate == ProcessFate::unkillable;
+    unreaped_keeper_ = process_end.keeper;
     end = describe(process_end);
   } catch (const std::exception& error) {
     end = concat("could not start: ", error.what());

@@ -42,15 +42,15 @@ class WorkerProcess {
   /// Waits until it has ended, and on_end has returned.
   void join();
 
-  /// After join(): whether it outlived SIGKILL, and was given up on.
-  [[nodiscard]] bool was_unkillable() const { return was_unkillable_; }
+  /// After join(): whether it has outlived SIGKILL, and is still there.
+  bool lingers();
 
  private:
   void listen(ProcessSpec spec, Descriptor input, const Listeners& listeners);
 
   StopFlag stop_;
   Descriptor requests_;
-  bool was_unkillable_ = false;
+  int unreaped_keeper_ = 0;
   std::thread listener_;
 };
 
