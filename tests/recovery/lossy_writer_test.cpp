@@ -8,9 +8,11 @@
 
 #include <array>
 #include <atomic>
+#include <latch>
 #include <string>
 #include <thread>
 
+#include <climits>
 #include <gtest/gtest.h>
 
 #include <cufault/system/descriptor.hpp>
@@ -19,8 +21,8 @@ namespace cufault::recovery {
 namespace {
 
 /// Returns how many bytes it took.
-std::size_t write_until_stalled(int fd) {
-  const std::string line = std::string(700, 'x') + '\n';
+std::size_t write_until_stalled(int fd, std::size_t line_size) {
+  const std::string line = std::string(line_size - 1, 'x') + '\n';
   LossyWriter writer(std::chrono::milliseconds(1));
   std::size_t total = 0;
   for (std::size_t written = line.size(); written == line.size(); total += written) {
@@ -40,7 +42,7 @@ TEST(LossyWriter, GivesUpOnATerminalThatNobodyReads) {
   int terminal = -1;
   ASSERT_EQ(openpty(&screen, &terminal, nullptr, nullptr, nullptr), 0);
   const std::array owned{Descriptor(screen), Descriptor(terminal)};
-  EXPECT_GT(write_until_stalled(terminal), 0U);
+  EXPECT_GT(write_until_stalled(terminal, 700), 0U);
 }
 
 TEST(LossyWriter, GivesUpOnASocketThatNobodyReads) {
@@ -60,7 +62,11 @@ TEST(LossyWriter, DoesNotWaitForRoomThatAnotherWriterTook) {
     ASSERT_EQ(pipe(ends.data()), 0);
     const std::array owned{Descriptor(ends[0]), Descriptor(ends[1])};
     std::atomic<std::size_t> written{0};
-    const auto fill = [&] { written += write_until_stalled(ends[1]); };
+    std::latch both_run(2);
+    const auto fill = [&] {
+      both_run.arrive_and_wait();
+      written += write_until_stalled(ends[1], PIPE_BUF);
+    };
     {
       const std::array threads{std::jthread(fill), std::jthread(fill)};
     }
