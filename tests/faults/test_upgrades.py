@@ -19,6 +19,13 @@ def test_two_runs_under_one_driver_show_no_change():
     assert (answer["verdict"], answer["changes"]) == ("same", [])
 
 
+def test_two_runs_of_one_build_differ_only_in_what_they_chose_to_run():
+    answer = ask("diff", path("quiet"), path("run"))
+    assert {each["kind"] for each in answer["changes"]} == {"added"}
+    assert [each["name"] for each in answer["environment"]] == ["selection", "xids"]
+    assert answer["warnings"] == []
+
+
 def test_runtime_13_changed_the_code_of_a_bad_launch_configuration():
     answer = ask("diff", path("run", runtime="12.9"), path("run"))
     assert (answer["verdict"], {each["kind"] for each in answer["changes"]}) == (
