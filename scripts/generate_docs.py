@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
-ALL_DETECTORS = ROOT / "reports/baselines/run-h200-driver580-cuda13.0-all-detectors.json"
+ALL_DETECTORS = ROOT / "reports/baselines/run-h100-driver580-cuda13.0-all-detectors.json"
 BLOCK = re.compile(r"(?s)(<!-- generated: (\S+) -->\n).*?(<!-- end -->)")
 
 Json = dict[str, Any]

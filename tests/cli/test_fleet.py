@@ -103,7 +103,7 @@ def test_gpus_are_compared_only_with_their_own_model_and_selection():
     quiet["selection"]["max_risk"] = "quiet"
     put("n2", quiet)
     assert problems() == {}
-    assert "1 GPU, NVIDIA H200, --max-risk quiet" in ask("fleet", "after").text
+    assert "1 GPU, NVIDIA H100 80GB HBM3, --max-risk quiet" in ask("fleet", "after").text
 
 
 def test_the_wording_of_a_skip_makes_no_gpu_odd():

@@ -10,7 +10,7 @@ from schemas import validate
 
 
 def path(name, driver=580, runtime="13.0", suffix=""):
-    return BASELINES / f"{name}-h200-driver{driver}-cuda{runtime}{suffix}.json"
+    return BASELINES / f"{name}-h100-driver{driver}-cuda{runtime}{suffix}.json"
 
 
 def test_two_runs_under_one_driver_show_no_change():

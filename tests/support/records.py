@@ -20,7 +20,7 @@ ROUND_TRIP = "launch/round_trip"
 
 @functools.cache
 def _baseline(name):
-    return json.loads((BASELINES / f"{name}-h200-driver580-cuda13.0.json").read_text())
+    return json.loads((BASELINES / f"{name}-h100-driver580-cuda13.0.json").read_text())
 
 
 def run_record(**environment):
