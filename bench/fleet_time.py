@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times `cufault fleet` on many copies of one record, each with its own node and GPU.
 
-Example:  bench/fleet_time.py build/bin/cufault reports/baselines/run-h200-driver580-cuda13.0.json
+Example:  bench/fleet_time.py build/bin/cufault reports/baselines/run-h100-driver580-cuda13.0.json
 It exits with 1 if 1,000 records take more than 10 s or 500 MB, or if ten times as many take more
 than ten times either, with a tenth to spare for noise. The copies need 7 GB under TMPDIR.
 """
