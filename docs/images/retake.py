@@ -24,6 +24,5 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
     page.get_by_label("Search cases").fill("labels/one_based")
     page.locator(".case:visible > summary").first.click()
     height = page.evaluate("document.querySelector('.cases').getBoundingClientRect().bottom")
-    page.screenshot(
-        path=IMAGES / "report.png", clip={"x": 0, "y": 0, "width": 1180, "height": height + 16}
-    )
+    area = {"x": 0, "y": 0, "width": 1180, "height": height + 16}
+    page.screenshot(path=IMAGES / "report.png", clip=area, full_page=True)
