@@ -5,10 +5,11 @@ import sys
 
 import pytest
 from programs import CUFAULT, SOURCE, bench, execute
+from records import BASELINES
 from schemas import validate
 
 WAYS = ["off", "hard", "soft", "prepass", "minmax", "sync", "blocking"]
-RECORDS = sorted((SOURCE / "reports/baselines").glob("bench-*.json"))
+RECORDS = sorted(BASELINES.glob("bench-*.json"))
 
 
 def listing(*arguments):

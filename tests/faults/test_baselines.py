@@ -6,9 +6,10 @@ import re
 import pytest
 from catalogue import cases, runtime
 from programs import SOURCE
+from records import BASELINES
 from schemas import validate
 
-PATHS = sorted((SOURCE / "reports/baselines").glob("run-*.json"))
+PATHS = sorted(BASELINES.glob("run-*.json"))
 
 
 @pytest.fixture(scope="module", params=PATHS, ids=lambda path: path.name)

@@ -4,16 +4,15 @@ import copy
 import json
 from pathlib import Path
 
-from programs import SOURCE
+from records import BASELINES, kept_path
 
-BASELINES = SOURCE / "reports/baselines"
 SHIPPED = [
     path
     for path in sorted(BASELINES.glob("*.json"))
     if json.loads(path.read_bytes()).get("format") in ("cufault-run", "cufault-bench")
 ]
-ALL_DETECTORS = min(BASELINES.glob("run-*-all-detectors.json"))
-BENCHMARKS = min(BASELINES.glob("bench-*.json"))
+ALL_DETECTORS = kept_path("run", suffix="-all-detectors")
+BENCHMARKS = kept_path("bench")
 
 
 def save(document, name="record.json"):
