@@ -36,9 +36,9 @@ target_compile_features(launch_loop PRIVATE cxx_std_20)
 cufault_use_cuda20(launch_loop)
 
 # Not installed either.
-if(TARGET cufault::recovery AND TARGET cufault::record)
+if(TARGET cufault::recovery AND TARGET cufault::overhead)
   add_executable(checked_call recovery/checked_call.cu)
   target_link_libraries(checked_call PRIVATE
-    cufault::recovery cufault::record cufault::system nlohmann_json::nlohmann_json
+    cufault::recovery cufault::overhead cufault::system nlohmann_json::nlohmann_json
   )
 endif()

@@ -8,8 +8,7 @@ function(cufault_choose_architectures)
   )
   string(REGEX MATCHALL "[0-9]+\\.[0-9]" architectures "${cards}")
   if(failed OR NOT architectures)
-    # Machine code for T4, A100, L4 and H100, and PTX for what came after them.
-    set(architectures 75-real 80-real 90)
+    set(architectures 90) # Machine code for H100, and PTX for what came after it.
   endif()
   list(REMOVE_DUPLICATES architectures)
   string(REPLACE "." "" architectures "${architectures}")

@@ -5,7 +5,7 @@ include(CMakePackageConfigHelpers)
 # Not under CMAKE_INSTALL_LIBDIR, so that the catalogue's CTest file finds it on every distribution.
 set(config_folder lib/cmake/cufault)
 
-foreach(component IN ITEMS core ops suite gtest bench recovery metrics)
+foreach(component IN ITEMS core base ops suite gtest bench recovery metrics)
   if(TARGET cufault_${component})
     install(EXPORT cufault-${component} NAMESPACE cufault:: DESTINATION ${config_folder})
   endif()

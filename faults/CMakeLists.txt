@@ -1,3 +1,5 @@
+set(CMAKE_UNITY_BUILD OFF) # Cases depend on their kernels being in separate modules.
+
 # A case's host code takes longer to optimise than to run. nvcc optimises kernels all the same.
 foreach(flags IN ITEMS CMAKE_CXX_FLAGS_RELEASE CMAKE_CUDA_FLAGS_RELEASE)
   string(REPLACE "-O3" "" ${flags} "${${flags}}")

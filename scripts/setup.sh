@@ -102,8 +102,9 @@ link_cuobjdump() {
 
 # configure PRESET [-B FOLDER] [CMAKE OPTION...]
 configure() {
-  need_packages build-essential cmake ninja-build \
-    libbenchmark-dev libcli11-dev libfmt-dev libpugixml-dev libre2-dev nlohmann-json3-dev pkg-config
+  need_packages build-essential cmake ninja-build pkg-config \
+    libbenchmark-dev libcli11-dev libfmt-dev libpugixml-dev libre2-dev nlohmann-json3-dev \
+    libdw-dev libbz2-dev liblzma-dev libzstd-dev zlib1g-dev
   need_nvcc
   # CMake reads CUDAARCHS only for a new build folder.
   (cd "$root" && cmake --log-level=WARNING --preset "$@" \

@@ -9,66 +9,12 @@ include(GoogleTest)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/bin")
 
-function(add_unit_tests target)
-  add_executable(${target} ${ARGN})
-  target_link_libraries(${target} PRIVATE GTest::gmock_main)
-  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS host)
-endfunction()
+include_directories(.) # For support/.
 
-file(GLOB sources CONFIGURE_DEPENDS
-  compare/*.cpp diagnose/*.cpp model/*.cpp ops/*.cpp output/*.cpp record/*.cpp runner/*.cpp
-  system/*.cpp
-)
-add_unit_tests(unit_tests ${sources})
-target_link_libraries(unit_tests PRIVATE
-  cufault::diagnose cufault::output cufault::ops rapidcheck CUDA::cudart_static
-)
-
-# GCC warns of its own clean-up code for nested braces, which runs only if an allocation fails.
-target_compile_options(unit_tests PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
-
-# A program of its own, because core must compile as C++17.
-add_unit_tests(core_tests core/check_record_test.cpp core/core_test.cpp)
-target_link_libraries(core_tests PRIVATE cufault::core rapidcheck CUDA::cudart_static)
-set_target_properties(core_tests PROPERTIES CXX_STANDARD 17)
-
-add_subdirectory(audit)
-add_subdirectory(fuzz)
-
-# Programs for the Python tests to run.
-foreach(suite IN ITEMS bad_days host_cases)
-  cufault_add_suite(${suite} suites/${suite}.cpp NO_CTEST)
-  target_link_libraries(${suite} PRIVATE cufault::system)
+# The tests take longer to optimise than to run.
+foreach(flags IN ITEMS CMAKE_CXX_FLAGS_RELEASE CMAKE_CUDA_FLAGS_RELEASE)
+  string(REPLACE "-O3" "" ${flags} "${${flags}}")
 endforeach()
-
-add_library(scripted_nvml SHARED support/scripted_nvml.cpp)
-set_target_properties(scripted_nvml PROPERTIES
-  OUTPUT_NAME nvidia-ml
-  SOVERSION 1
-  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/nvml"
-)
-
-add_library(scripted_driver SHARED
-  support/scripted_driver.cpp support/scripted_driver_kernels.cpp support/scripted_driver_memory.cpp
-)
-target_compile_features(scripted_driver PRIVATE cxx_std_20)
-target_link_libraries(scripted_driver PRIVATE CUDA::toolkit)
-target_link_options(scripted_driver PRIVATE LINKER:-Bsymbolic) # Or it would call the shim.
-set_target_properties(scripted_driver PROPERTIES
-  OUTPUT_NAME cuda
-  SOVERSION 1
-  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/driver"
-)
-
-# The tests know the lines and the stacks of these programs' calls.
-foreach(program IN ITEMS driver_lookup driver_steps driver_user)
-  add_executable(${program} suites/${program}.cpp)
-  target_compile_features(${program} PRIVATE cxx_std_20)
-  target_compile_options(${program} PRIVATE -g -O0)
-  target_link_libraries(${program} PRIVATE CUDA::toolkit Threads::Threads ${CMAKE_DL_LIBS})
-endforeach()
-target_link_libraries(driver_steps PRIVATE scripted_driver)
-target_link_libraries(driver_user PRIVATE scripted_driver)
 
 function(add_python_test path label)
   add_test(NAME ${path}
@@ -81,10 +27,81 @@ function(add_python_test path label)
   )
 endfunction()
 
-file(GLOB command_tests CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" cli/test_*.py)
-foreach(path IN LISTS command_tests)
-  add_python_test(${path} host)
+function(add_unit_tests target)
+  add_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE GTest::gmock_main rapidcheck)
+  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS host)
+endfunction()
+
+# The tests of harness/<folder>: its *_test.cpp files, which become <folder>_tests and link the
+# libraries that follow, and its test_*.py files, which run the program.
+function(add_folder_tests folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+  if(sources)
+    add_unit_tests(${folder}_tests ${sources})
+    target_link_libraries(${folder}_tests PRIVATE ${ARGN})
+  endif()
+  file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
+    ${folder}/test_*.py
+  )
+  foreach(path IN LISTS scripts)
+    add_python_test(${path} host)
+  endforeach()
+endfunction()
+
+foreach(folder IN ITEMS base system errors model record machine run overhead compare diagnose)
+  add_folder_tests(${folder} cufault::${folder})
 endforeach()
+target_link_libraries(errors_tests PRIVATE CUDA::cudart_static) # To compare names with its own.
+add_folder_tests(intercept cufault::sweep)
+add_folder_tests(cli)
+
+file(GLOB sources CONFIGURE_DEPENDS ops/*_test.cpp)
+add_unit_tests(ops_tests ${sources})
+target_link_libraries(ops_tests PRIVATE cufault::ops CUDA::cudart_static)
+
+# A program of its own, because core must compile as C++17.
+add_unit_tests(core_tests core/check_record_test.cpp core/core_test.cpp)
+target_link_libraries(core_tests PRIVATE cufault::core CUDA::cudart_static)
+set_target_properties(core_tests PROPERTIES CXX_STANDARD 17)
+
+add_subdirectory(audit)
+add_subdirectory(fuzz)
+
+# Programs for the Python tests to run.
+foreach(suite IN ITEMS bad_days host_cases)
+  cufault_add_suite(${suite} suites/${suite}.cpp NO_CTEST)
+  target_link_libraries(${suite} PRIVATE cufault::system)
+endforeach()
+
+add_library(fake_nvml SHARED support/fake_nvml.cpp)
+set_target_properties(fake_nvml PROPERTIES
+  OUTPUT_NAME nvidia-ml
+  SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/nvml"
+)
+
+add_library(fake_driver SHARED
+  support/fake_driver.cpp support/fake_driver_kernels.cpp support/fake_driver_memory.cpp
+)
+target_compile_features(fake_driver PRIVATE cxx_std_20)
+target_link_libraries(fake_driver PRIVATE CUDA::toolkit)
+target_link_options(fake_driver PRIVATE LINKER:-Bsymbolic) # Or it would call the shim.
+set_target_properties(fake_driver PROPERTIES
+  OUTPUT_NAME cuda
+  SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/driver"
+)
+
+# The tests know the lines and the stacks of these programs' calls.
+foreach(program IN ITEMS driver_lookup driver_steps driver_user)
+  add_executable(${program} suites/${program}.cpp)
+  target_compile_features(${program} PRIVATE cxx_std_20)
+  target_compile_options(${program} PRIVATE -g -O0)
+  target_link_libraries(${program} PRIVATE CUDA::toolkit Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
+target_link_libraries(driver_steps PRIVATE fake_driver)
+target_link_libraries(driver_user PRIVATE fake_driver)
 
 add_python_test(layout host)
 add_subdirectory(recovery)

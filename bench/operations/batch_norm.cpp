@@ -1,6 +1,6 @@
 #include <cfloat>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 
 #include "../support/inputs.hpp"
 #include "../support/workload.hpp"

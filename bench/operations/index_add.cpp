@@ -1,4 +1,4 @@
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 
 #include "../support/inputs.hpp"
 #include "../support/workload.hpp"

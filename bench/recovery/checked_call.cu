@@ -13,7 +13,7 @@
 #include <nlohmann/json.hpp>
 
 #include <cufault/core.hpp>
-#include <cufault/record/statistics.hpp>
+#include <cufault/overhead/statistics.hpp>
 #include <cufault/recovery.hpp>
 #include <cufault/system/nvml.hpp>
 

@@ -15,7 +15,7 @@ namespace {
 
 constexpr int threads = 256;
 constexpr int blocks_each = 8;
-constexpr std::size_t most_ranges = 2;
+constexpr std::size_t max_ranges = 2;
 
 /// Calls `visit` with each of this thread's values, as a float, and its position.
 template <class T, class Visit>
@@ -65,12 +65,12 @@ __global__ void find_extremes(const T* values, std::int64_t count, float2* extre
   }
 }
 
-std::size_t most_blocks(ops::Context& context) {
+std::size_t max_blocks(ops::Context& context) {
   return static_cast<std::size_t>(blocks_each) * context.multiprocessors();
 }
 
 std::size_t blocks_for(ops::Context& context, const Range& range) {
-  return std::min((range.values.bytes() / sizeof(uint4) / threads) + 1, most_blocks(context));
+  return std::min((range.values.bytes() / sizeof(uint4) / threads) + 1, max_blocks(context));
 }
 
 }  // namespace
@@ -84,14 +84,14 @@ void assert_in_range(ops::Context& context, const Range& range) {
 
 HostValidator::HostValidator(ops::Context& context) : context_(&context) {
   void* memory = nullptr;
-  check(cudaHostAlloc(&memory, most_ranges * most_blocks(context) * sizeof(float2),
+  check(cudaHostAlloc(&memory, max_ranges * max_blocks(context) * sizeof(float2),
                       cudaHostAllocMapped),
         "cudaHostAlloc");
   extremes_.reset(static_cast<float2*>(memory));
 }
 
 void HostValidator::require(const std::vector<Range>& ranges) {
-  if (ranges.size() > most_ranges) {
+  if (ranges.size() > max_ranges) {
     throw std::length_error("HostValidator has room for two ranges");
   }
   float2* next = extremes_.get();

@@ -1,6 +1,6 @@
 #include "workload.hpp"
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 
 #include "agreement.hpp"
 #include "rivals.hpp"

@@ -46,7 +46,7 @@ spec:
               folder=$ROUND/unfinished/$CUFAULT_NODE
               mkdir -p "$folder"
               record() {
-                # A finding or an unwell GPU is in the record, for `cufault fleet` to judge.
+                # A finding or an unhealthy GPU is in the record, for `cufault fleet` to judge.
                 cufault "$@" --device all --json "$folder/" || [ $? -lt 128 ]
                 ls "$folder/$1"-*.json
               }

@@ -7,7 +7,7 @@ groups:
         expr: sum without (code, class) (increase(cufault_errors_total{class="hardware"}[10m])) > 0
         labels: {severity: critical}
         annotations:
-          summary: The GPU or its driver is unwell. Run `cufault doctor` on the node.
+          summary: The GPU or its driver is unhealthy. Run `cufault doctor` on the node.
 
       - alert: CudaBreakerOpen
         expr: cufault_breaker_open > 0

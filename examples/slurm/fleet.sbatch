@@ -124,7 +124,7 @@ test_this_node() {
 
   record() {
     "$cufault" "$@" "${driver_arguments[@]}" --device all --json "$folder/"
-    # A finding or an unwell GPU is in the record, for `cufault fleet` to judge. A signal is not.
+    # A finding or an unhealthy GPU is in the record, for `cufault fleet` to judge. A signal is not.
     (($? < 128)) && [[ -n $(find "$folder" -name "$1-*.json") ]]
   }
   record run --max-risk "$max_risk" "${run_arguments[@]}" &&

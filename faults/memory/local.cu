@@ -8,12 +8,12 @@ namespace {
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): std::array has no device code.
 
-constexpr int most_neighbours = 16;
+constexpr int max_neighbours = 16;
 
 /// It calls nothing, so its stack holds only `list`.
 __global__ void count_neighbours(int* counted, int neighbours, int room) {
   volatile struct {
-    int ids[most_neighbours];
+    int ids[max_neighbours];
     int count;
   } list{};
   for (int index = 0; index < min(neighbours, room); ++index) {
@@ -62,15 +62,15 @@ CUFAULT_CASE(local_list_overflows, {
     .expected = seen_on_hopper(wrong_result()),
     .risk = Risk::quiet,
 }) {
-  constexpr int neighbours = most_neighbours + 1;
+  constexpr int neighbours = max_neighbours + 1;
   Buffer<int> counted = zeros(trial, 1);
   trial.launch([&] {
     count_neighbours<<<1, 1, 0, trial.stream()>>>(counted.data(), neighbours,
-                                                  trial.faulty() ? neighbours : most_neighbours);
+                                                  trial.faulty() ? neighbours : max_neighbours);
   });
   trial.sync();
   const int count = counted.to_host(trial.stream())[0];
-  trial.verify("the count is that of the list", count == most_neighbours || count == neighbours);
+  trial.verify("the count is that of the list", count == max_neighbours || count == neighbours);
 }
 
 CUFAULT_CASE(local_table_indexed_by_packed_pixel, {

@@ -39,7 +39,7 @@ CUFAULT_CASE(only_the_sync_is_checked, {
     .risk = Risk::quiet,
 }) {
   const auto threads = static_cast<std::size_t>(
-      trial.faulty() ? device_attribute(cudaDevAttrMaxThreadsPerBlock) : most_heavy_threads());
+      trial.faulty() ? device_attribute(cudaDevAttrMaxThreadsPerBlock) : max_heavy_threads());
   Buffer<unsigned> values(std::vector<unsigned>(threads), trial.stream());
   queue_heavy_kernel(trial.stream(), values);
   sync_and_verify(trial, "the values match the CPU's", values, heavy_results(threads));

@@ -17,7 +17,7 @@ CUFAULT_CASE(too_many_registers, {
     .expected = refused_launch(cudaErrorLaunchOutOfResources),
 }) {
   const int threads =
-      trial.faulty() ? device_attribute(cudaDevAttrMaxThreadsPerBlock) : most_heavy_threads();
+      trial.faulty() ? device_attribute(cudaDevAttrMaxThreadsPerBlock) : max_heavy_threads();
   Buffer<unsigned> values(threads);
   trial.launch([&] { queue_heavy_kernel(trial.stream(), values); });
   sync_and_verify(trial, "the values match the CPU's", values, heavy_results(threads));

@@ -43,7 +43,7 @@ __global__ void write_mixed(unsigned* values, int rounds) {
 
 }  // namespace
 
-int most_heavy_threads() {
+int max_heavy_threads() {
   cudaFuncAttributes kernel{};
   check(cudaFuncGetAttributes(&kernel, write_mixed), "cudaFuncGetAttributes");
   return kernel.maxThreadsPerBlock;

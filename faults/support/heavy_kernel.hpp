@@ -8,7 +8,7 @@
 
 namespace cufault::faults {
 
-int most_heavy_threads();
+int max_heavy_threads();
 
 /// Launches one block, with a thread for each value, and leaves the launch's error unread.
 void queue_heavy_kernel(cudaStream_t stream, Buffer<unsigned>& values);

@@ -1,7 +1,7 @@
 #include <stdexcept>
 
+#include <cufault/base/text.hpp>
 #include <cufault/bench.hpp>
-#include <cufault/model/text.hpp>
 
 #include "resources.hpp"
 #include "sampler.hpp"

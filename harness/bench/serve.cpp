@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <iostream>
 
+#include <cufault/base/exit_code.hpp>
 #include <cufault/bench.hpp>
 #include <cufault/model/bench_protocol.hpp>
-#include <cufault/model/exit_code.hpp>
 #include <cufault/model/request.hpp>
 #include <cufault/suite/detail/channel.hpp>
 #include <cufault/suite/detail/serve.hpp>

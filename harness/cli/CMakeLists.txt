@@ -25,7 +25,9 @@ add_executable(cufault
   sweep.cpp
   targets.cpp
 )
-target_link_libraries(cufault PRIVATE cufault::diagnose cufault::output cufault::runner CLI11::CLI11)
+target_link_libraries(cufault PRIVATE
+  cufault::compare cufault::diagnose cufault::run cufault::sweep CLI11::CLI11
+)
 add_dependencies(cufault cufault_shim)
 cufault_install_program(cufault bin)
 add_subdirectory(shells)

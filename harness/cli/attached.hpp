@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include <cufault/model/flag_values.hpp>
-#include <cufault/runner/inject.hpp>
+#include <cufault/base/flag_values.hpp>
+#include <cufault/launcher/inject.hpp>
 
 #include "commands.hpp"
 #include "outputs.hpp"

@@ -2,11 +2,11 @@
 #include <iostream>
 #include <memory>
 
-#include <cufault/model/flag_values.hpp>
-#include <cufault/output/bench_text.hpp>
-#include <cufault/record/json.hpp>
-#include <cufault/runner/bench.hpp>
-#include <cufault/runner/suites.hpp>
+#include <cufault/base/flag_values.hpp>
+#include <cufault/machine/suites.hpp>
+#include <cufault/overhead/bench.hpp>
+#include <cufault/overhead/bench_text.hpp>
+#include <cufault/overhead/json.hpp>
 #include <cufault/system/host.hpp>
 
 #include "commands.hpp"
@@ -42,7 +42,7 @@ BenchOptions to_options(const BenchFlags& flags) {
                        amount_value("--min-microseconds", flags.min_microseconds.value_or("0"))};
   }
   if (flags.samples) {
-    settings.samples = count_value("--samples", *flags.samples, least_samples, most_samples);
+    settings.samples = count_value("--samples", *flags.samples, min_samples, max_samples);
   }
   if (flags.timeout) {
     settings.timeout = seconds_value("--timeout", *flags.timeout);
@@ -121,7 +121,7 @@ Subcommand add_bench(CLI::App& app) {
 
 Exit codes:
   0 measured, and within the budget   1 over it, or a benchmark failed   2 bad usage
-  3 too noisy to tell, nothing measured, or no GPU   4 the driver or the GPU is unwell)");
+  3 too noisy to tell, nothing measured, or no GPU   4 the driver or the GPU is unhealthy)");
   return {
       .parser = &command,
       .execute = [flags] { return bench_command(*flags, stop_on_interrupt()); },

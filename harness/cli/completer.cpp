@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 
 namespace cufault::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include <array>
 #include <memory>
 
-#include <cufault/model/exit_code.hpp>
-#include <cufault/model/flag_values.hpp>
+#include <cufault/base/exit_code.hpp>
+#include <cufault/base/flag_values.hpp>
 #include <cufault/system/output_file.hpp>
 
 #include "commands.hpp"

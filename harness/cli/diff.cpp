@@ -1,7 +1,7 @@
 #include <memory>
 
+#include <cufault/compare/diff_text.hpp>
 #include <cufault/compare/json.hpp>
-#include <cufault/output/diff_text.hpp>
 
 #include "leeway.hpp"
 #include "outputs.hpp"

@@ -2,9 +2,9 @@
 #include <filesystem>
 #include <memory>
 
+#include <cufault/base/flag_values.hpp>
 #include <cufault/diagnose/doctor.hpp>
 #include <cufault/model/environment.hpp>
-#include <cufault/model/flag_values.hpp>
 #include <cufault/system/host.hpp>
 
 #include "commands.hpp"
@@ -82,7 +82,7 @@ Subcommand add_doctor(CLI::App& app) {
   cufault doctor --build-dir ~/project/build --json doctor.json
 
 Exit codes:
-  0 no problem   1 a problem   2 bad usage   3 no GPU   4 the driver or a GPU is unwell)");
+  0 no problem   1 a problem   2 bad usage   3 no GPU   4 the driver or a GPU is unhealthy)");
   return {.parser = &command, .execute = [flags] { return doctor_command(*flags); }};
 }
 

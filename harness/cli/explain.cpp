@@ -3,9 +3,9 @@
 #include <iostream>
 #include <memory>
 
+#include <cufault/base/exit_code.hpp>
 #include <cufault/diagnose/explain.hpp>
 #include <cufault/diagnose/explain_input.hpp>
-#include <cufault/model/exit_code.hpp>
 
 #include "commands.hpp"
 #include "outputs.hpp"
@@ -32,7 +32,7 @@ int explain_logs(const ExplainArguments& arguments) {
     OutputFile("-").write(explain::explanation_text(explanation));
   }
   if (explanation.findings.empty()) {
-    throw Refusal(exit_code::nothing_tested, "no CUDA error or Xid was recognised");
+    throw CommandError(exit_code::nothing_tested, "no CUDA error or Xid was recognised");
   }
   return exit_code::finding;
 }

@@ -1,9 +1,9 @@
 #include <bit>
 #include <memory>
 
-#include <cufault/model/flag_values.hpp>
-#include <cufault/output/program_text.hpp>
-#include <cufault/record/json.hpp>
+#include <cufault/base/flag_values.hpp>
+#include <cufault/launcher/program_json.hpp>
+#include <cufault/launcher/program_text.hpp>
 
 #include "attached.hpp"
 
@@ -13,7 +13,7 @@ namespace {
 struct FenceFlags : AttachedFlags {
   std::optional<std::string> side;
   std::optional<std::string> alignment;
-  std::optional<std::string> most_extra;
+  std::optional<std::string> max_extra;
   std::vector<std::string> excepted;
   bool blocking = false;
   bool fails_on_leaks = false;
@@ -30,10 +30,10 @@ FenceSettings to_settings(const FenceFlags& flags) {
       refuse_value("--align", "a power of two", *flags.alignment);
     }
   }
-  if (flags.most_extra) {
+  if (flags.max_extra) {
     constexpr int most = 1 << 24;
-    settings.most_extra_bytes =
-        static_cast<std::uint64_t>(count_value("--max-extra", *flags.most_extra, 1, most)) << 20U;
+    settings.max_extra_bytes =
+        static_cast<std::uint64_t>(count_value("--max-extra", *flags.max_extra, 1, most)) << 20U;
   }
   for (const std::string& text : flags.excepted) {
     settings.excepted_sites.push_back(site_value("--except", text));
@@ -60,7 +60,7 @@ Subcommand add_fence(CLI::App& app) {
   option("--align", "BYTES", flags->alignment, "Of each allocation (default: 512)");
   command.add_flag("--blocking", flags->blocking,
                    "Wait for each kernel and check the slack, to name the one at fault");
-  option("--max-extra", "MIB", flags->most_extra,
+  option("--max-extra", "MIB", flags->max_extra,
          "Memory that whole pages may waste (default: a quarter of what is free)");
   option("--except", "SITES", flags->excepted,
          "Leave these allocations out, as an earlier run has advised")
@@ -79,7 +79,7 @@ Examples:
 
 Exit codes:
   0 nothing found   1 a fault, a write to the slack, or the program failed   2 bad usage
-  3 no GPU, or not all was checked   4 the fence got in the program's way, or the GPU is unwell
+  3 no GPU, or not all was checked   4 the fence got in the program's way, or the GPU is unhealthy
   128+N interrupted by signal N)");
   return {
       .parser = &command,

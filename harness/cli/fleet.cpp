@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <memory>
 
+#include <cufault/base/flag_values.hpp>
+#include <cufault/compare/fleet_text.hpp>
 #include <cufault/compare/json.hpp>
-#include <cufault/model/flag_values.hpp>
-#include <cufault/output/fleet_text.hpp>
 
 #include "leeway.hpp"
 #include "outputs.hpp"
@@ -24,9 +24,10 @@ struct FleetFlags {
 FleetRecords read_baseline(const std::vector<std::string>& paths) {
   FleetRecords baseline = read_fleet(paths);
   if (baseline.records.empty()) {
-    throw Refusal(exit_code::usage,
-                  concat("--baseline '", first_few(paths), "' has no record",
-                         baseline.unread.empty() ? "" : ": " + baseline.unread.front().message));
+    throw CommandError(
+        exit_code::usage,
+        concat("--baseline '", first_few(paths), "' has no record",
+               baseline.unread.empty() ? "" : ": " + baseline.unread.front().message));
   }
   return baseline;
 }

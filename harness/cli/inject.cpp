@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <memory>
 
-#include <cufault/model/flag_values.hpp>
-#include <cufault/output/program_text.hpp>
-#include <cufault/record/json.hpp>
+#include <cufault/base/flag_values.hpp>
+#include <cufault/launcher/program_json.hpp>
+#include <cufault/launcher/program_text.hpp>
 
 #include "attached.hpp"
 
@@ -15,9 +15,9 @@ struct InjectFlags : AttachedFlags {
 };
 
 int inject_command(const InjectFlags& flags, const ProgramWords& program) {
-  if (flags.rules.empty() || flags.rules.size() > most_rules) {
-    throw Refusal(exit_code::usage, concat("inject takes from 1 to ", most_rules,
-                                           " rules, such as alloc:nth=2; see --help"));
+  if (flags.rules.empty() || flags.rules.size() > max_rules) {
+    throw CommandError(exit_code::usage, concat("inject takes from 1 to ", max_rules,
+                                                " rules, such as alloc:nth=2; see --help"));
   }
   std::vector<Rule> rules(flags.rules.size());
   std::ranges::transform(flags.rules, rules.begin(), parse_rule);
@@ -51,7 +51,7 @@ Examples:
 
 Exit codes:
   0 every rule fired, whatever status the program gave   1 it crashed or hung   2 bad usage
-  3 a rule never fired, or no GPU   4 an effect failed, or the GPU is unwell
+  3 a rule never fired, or no GPU   4 an effect failed, or the GPU is unhealthy
   128+N interrupted by signal N)");
   return {.parser = &command,
           .execute_on =

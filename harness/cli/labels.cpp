@@ -2,9 +2,9 @@
 #include <limits>
 #include <memory>
 
+#include <cufault/base/flag_values.hpp>
+#include <cufault/base/number.hpp>
 #include <cufault/diagnose/labels.hpp>
-#include <cufault/model/flag_values.hpp>
-#include <cufault/model/number.hpp>
 
 #include "commands.hpp"
 #include "outputs.hpp"
@@ -40,7 +40,7 @@ labels::Options to_options(const LabelsFlags& flags) {
 int labels_command(const LabelsFlags& flags) {
   const labels::Options options = to_options(flags);
   if (std::ranges::count(flags.files, "-") > 1) {
-    throw Refusal(exit_code::usage, "standard input can be read only once");
+    throw CommandError(exit_code::usage, "standard input can be read only once");
   }
   refuse_overwriting(flags.json, flags.files);
   const auto json = open_output(flags.json);

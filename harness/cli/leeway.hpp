@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
+#include <cufault/base/flag_values.hpp>
 #include <cufault/compare/diff.hpp>
-#include <cufault/model/flag_values.hpp>
 
 #include "commands.hpp"
 
@@ -24,7 +24,7 @@ inline void add_leeway_options(CLI::App& command, LeewayFlags& flags) {
          "How far apart two times' intervals may lie (default: 10)");
 }
 
-/// Throws a Refusal.
+/// Throws a CommandError.
 inline Leeway to_leeway(const LeewayFlags& flags) {
   return {amount_value("--tolerance", flags.tolerance),
           flags.accept ? read_acceptances(*flags.accept) : std::vector<Acceptance>{}};

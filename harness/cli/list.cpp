@@ -1,7 +1,7 @@
 #include <memory>
 
-#include <cufault/output/case_text.hpp>
-#include <cufault/runner/suites.hpp>
+#include <cufault/machine/suites.hpp>
+#include <cufault/run/case_text.hpp>
 
 #include "commands.hpp"
 #include "outputs.hpp"
@@ -20,7 +20,7 @@ int list(const ListArguments& arguments, const StopFlag& stop) {
   const auto cases = find_cases(locate_suites(arguments.suites), arguments.globs, stop);
   print_cases(cases, case_table(cases), json);
   if (cases.empty()) {
-    throw Refusal(exit_code::nothing_tested, "the suite has no cases");
+    throw CommandError(exit_code::nothing_tested, "the suite has no cases");
   }
   return exit_code::ok;
 }

@@ -3,9 +3,9 @@
 #include <iostream>
 #include <span>
 
+#include <cufault/base/exit_code.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/execute/suite_client.hpp>
-#include <cufault/model/exit_code.hpp>
-#include <cufault/model/text.hpp>
 #include <cufault/record/version.hpp>
 #include <cufault/system/output_file.hpp>
 
@@ -47,7 +47,7 @@ int dispatch(int argc, char** argv) {
     problem = concat(first, " needs -- and then the program to run");
   }
   if (!problem.empty()) {
-    throw Refusal(exit_code::usage, problem + "; see --help");
+    throw CommandError(exit_code::usage, problem + "; see --help");
   }
   if (chosen == nullptr) {
     std::cerr << app.help();
@@ -68,6 +68,6 @@ int dispatch_until_stopped(int argc, char** argv) {
 }  // namespace cufault::cli
 
 int main(int argc, char** argv) {
-  return cufault::report_refusals("cufault", std::cerr,
-                                  [&] { return cufault::cli::dispatch_until_stopped(argc, argv); });
+  return cufault::report_errors("cufault", std::cerr,
+                                [&] { return cufault::cli::dispatch_until_stopped(argc, argv); });
 }

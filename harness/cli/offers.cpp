@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include <cufault/runner/bench.hpp>
-#include <cufault/runner/suites.hpp>
+#include <cufault/machine/suites.hpp>
+#include <cufault/overhead/bench.hpp>
 
 namespace cufault::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include <cufault/model/names.hpp>
+#include <cufault/base/names.hpp>
 
 // The values that a shell's Tab may put after a flag, or in place of an argument.
 

@@ -3,8 +3,8 @@
 #include <iostream>
 #include <system_error>
 
-#include <cufault/model/text.hpp>
-#include <cufault/record/json.hpp>
+#include <cufault/base/text.hpp>
+#include <cufault/run/json.hpp>
 
 namespace cufault::cli {
 
@@ -12,14 +12,14 @@ std::optional<OutputFile> open_output(const std::optional<std::string>& path) {
   try {
     return path ? std::optional(OutputFile(*path)) : std::nullopt;
   } catch (const std::system_error& error) {
-    throw Refusal(exit_code::usage, error.what());
+    throw CommandError(exit_code::usage, error.what());
   }
 }
 
 void refuse_collision(std::string_view flag, const std::optional<OutputFile>& file,
                       std::string_view other_flag, const std::optional<OutputFile>& other) {
   if (file && other && file->collides_with(*other)) {
-    throw Refusal(exit_code::usage, concat(flag, " and ", other_flag, " name the same file"));
+    throw CommandError(exit_code::usage, concat(flag, " and ", other_flag, " name the same file"));
   }
 }
 
@@ -31,8 +31,8 @@ void refuse_overwriting(const std::optional<std::string>& output,
   }
   for (const std::string& input : inputs) {
     if (std::filesystem::equivalent(*output, input, absent)) {
-      throw Refusal(exit_code::usage,
-                    concat("'", *output, "' is an input, and would be overwritten"));
+      throw CommandError(exit_code::usage,
+                         concat("'", *output, "' is an input, and would be overwritten"));
     }
   }
 }
@@ -44,7 +44,7 @@ void save(const std::optional<OutputFile>& file, const std::function<std::string
       file->write(render());
     }
   } catch (const std::system_error& error) {
-    conclusion = {exit_code::unwell, error.what()};
+    conclusion = {exit_code::unhealthy, error.what()};
     std::cerr << "cufault: " << one_line(error.what()) << '\n';
   }
 }

@@ -6,12 +6,13 @@
 #include <string>
 #include <vector>
 
-#include <cufault/record/run_record.hpp>
+#include <cufault/machine/suites.hpp>
+#include <cufault/model/conclusion.hpp>
 #include <cufault/system/output_file.hpp>
 
 namespace cufault::cli {
 
-/// The file that a flag names, if it was given. Throws a Refusal if it cannot be written.
+/// The file that a flag names, if it was given. Throws a CommandError if it cannot be written.
 std::optional<OutputFile> open_output(const std::optional<std::string>& path);
 
 inline bool is_standard_output(const std::optional<OutputFile>& file) {
@@ -23,11 +24,11 @@ std::ostream& console_beside(const auto&... files) {
   return (is_standard_output(files) || ...) ? std::cerr : std::cout;
 }
 
-/// Throws a Refusal if two flags name one file.
+/// Throws a CommandError if two flags name one file.
 void refuse_collision(std::string_view flag, const std::optional<OutputFile>& file,
                       std::string_view other_flag, const std::optional<OutputFile>& other);
 
-/// Throws a Refusal if writing `output` would replace one of the files that the command reads.
+/// Throws a CommandError if writing `output` would replace one of the files that the command reads.
 void refuse_overwriting(const std::optional<std::string>& output,
                         const std::vector<std::string>& inputs);
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <memory>
 
-#include <cufault/model/exit_code.hpp>
-#include <cufault/model/text.hpp>
+#include <cufault/base/exit_code.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/system/host.hpp>
 
 #include "commands.hpp"
@@ -69,7 +69,7 @@ runpy.run_module("cufault_report", run_name="__main__"))";
   const std::vector<std::string> arguments = to_arguments(flags);
   try_to_become({"cufault-report"}, arguments);
   try_to_become({"python3", "-c", run_if_installed, how_to_install()}, arguments);
-  throw Refusal(exit_code::usage, how_to_install());
+  throw CommandError(exit_code::usage, how_to_install());
 }
 
 }  // namespace

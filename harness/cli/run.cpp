@@ -4,10 +4,10 @@
 #include <iostream>
 #include <memory>
 
-#include <cufault/model/text.hpp>
-#include <cufault/output/console.hpp>
-#include <cufault/output/junit.hpp>
-#include <cufault/record/json.hpp>
+#include <cufault/base/text.hpp>
+#include <cufault/run/console.hpp>
+#include <cufault/run/json.hpp>
+#include <cufault/run/junit.hpp>
 #include <cufault/system/host.hpp>
 
 #include "commands.hpp"
@@ -92,7 +92,7 @@ Subcommand add_run(CLI::App& app) {
 
 Exit codes:
   0 passed   1 a case failed, or a stray Xid   2 bad usage   3 nothing tested, or no GPU
-  4 the harness, the driver or the GPU is unwell   128+N interrupted by signal N)");
+  4 the harness, the driver or the GPU is unhealthy   128+N interrupted by signal N)");
   return {.parser = &command,
           .execute = [flags] { return run_command(*flags, stop_on_interrupt()); },
           .offers = {{"--detector", offer_detectors}, {"--max-risk", offer_names<Risk>}},

@@ -2,17 +2,17 @@
 
 #include <set>
 
-#include <cufault/model/flag_values.hpp>
-#include <cufault/model/text.hpp>
-#include <cufault/runner/scheduler.hpp>
-#include <cufault/runner/suites.hpp>
+#include <cufault/base/flag_values.hpp>
+#include <cufault/base/text.hpp>
+#include <cufault/machine/scheduler.hpp>
+#include <cufault/machine/suites.hpp>
 #include <cufault/system/host.hpp>
 
 namespace cufault::cli {
 namespace {
 
-constexpr int most_repeats = 10'000;
-constexpr int most_skips = 1'000'000;
+constexpr int max_repeats = 10'000;
+constexpr int max_skips = 1'000'000;
 
 std::vector<Detector> to_detectors(const std::vector<std::string>& names) {
   std::set<Detector> chosen;
@@ -72,13 +72,13 @@ RunOptions to_options(const RunFlags& flags) {
       .policy = {.strict = flags.strict,
                  .allow_no_gpu = flags.allow_no_gpu || allows_no_gpu(own_environment())}};
   if (flags.jobs) {
-    options.jobs = count_value("-j", *flags.jobs, 1, most_jobs);
+    options.jobs = count_value("-j", *flags.jobs, 1, max_jobs);
   }
   if (flags.repeat) {
-    options.repeat = count_value("--repeat", *flags.repeat, 1, most_repeats);
+    options.repeat = count_value("--repeat", *flags.repeat, 1, max_repeats);
   }
   if (flags.max_skips) {
-    options.policy.max_skips = count_value("--max-skips", *flags.max_skips, 0, most_skips);
+    options.policy.max_skips = count_value("--max-skips", *flags.max_skips, 0, max_skips);
   }
   if (flags.timeout) {
     options.timeout = Seconds(seconds_value("--timeout", *flags.timeout));

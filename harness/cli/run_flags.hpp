@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <cufault/runner/run.hpp>
+#include <cufault/run/run.hpp>
 
 #include "targets.hpp"
 
@@ -28,8 +28,8 @@ struct RunFlags {
   bool allow_no_gpu = false;
 };
 
-/// Checks the flags' values, and gives a run for each target. Throws a Refusal that says what the
-/// flag takes.
+/// Checks the flags' values, and gives a run for each target. Throws a CommandError that says what
+/// the flag takes.
 std::vector<RunOptions> to_runs(const RunFlags& flags, const StopFlag& stop);
 
 }  // namespace cufault::cli

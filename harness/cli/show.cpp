@@ -1,8 +1,8 @@
 #include <memory>
 
-#include <cufault/model/text.hpp>
-#include <cufault/output/case_text.hpp>
-#include <cufault/runner/suites.hpp>
+#include <cufault/base/text.hpp>
+#include <cufault/machine/suites.hpp>
+#include <cufault/run/case_text.hpp>
 
 #include "commands.hpp"
 #include "outputs.hpp"

@@ -1,12 +1,10 @@
 #include <algorithm>
 #include <memory>
 
-#include <cufault/model/flag_values.hpp>
-#include <cufault/output/junit.hpp>
-#include <cufault/output/program_text.hpp>
-#include <cufault/record/json.hpp>
-#include <cufault/runner/scheduler.hpp>
-#include <cufault/runner/sweep.hpp>
+#include <cufault/base/flag_values.hpp>
+#include <cufault/machine/scheduler.hpp>
+#include <cufault/sweep/sweep.hpp>
+#include <cufault/sweep/sweep_output.hpp>
 
 #include "commands.hpp"
 #include "outputs.hpp"
@@ -55,7 +53,7 @@ SweepOptions to_options(const SweepFlags& flags, const ProgramWords& program) {
     refuse_value("--check", "a shell command", "");
   }
   if (flags.jobs) {
-    options.jobs = count_value("-j", *flags.jobs, 1, most_jobs);
+    options.jobs = count_value("-j", *flags.jobs, 1, max_jobs);
   }
   if (flags.timeout) {
     options.timeout = Seconds(seconds_value("--timeout", *flags.timeout));

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <iostream>
 
-#include <cufault/model/exit_code.hpp>
-#include <cufault/model/flag_values.hpp>
+#include <cufault/base/exit_code.hpp>
+#include <cufault/base/flag_values.hpp>
 
 namespace cufault::cli {
 
@@ -39,7 +39,7 @@ std::optional<std::string> output_path(const std::optional<std::string>& path,
   std::error_code absent;
   const bool is_folder = path->ends_with('/') || fs::is_directory(*path, absent);
   if (path->empty() || *path == "-" || *path == "/dev/stdout" || fs::is_other(*path, absent)) {
-    throw Refusal(
+    throw CommandError(
         exit_code::usage,
         concat("--device all writes a file for each GPU, so name a file or a folder, not '", *path,
                "'"));

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include <cufault/runner/target.hpp>
+#include <cufault/machine/target.hpp>
 
 // --device and --driver-dir, which `run` and `bench` share.
 
@@ -19,17 +19,17 @@ struct TargetFlags {
   [[nodiscard]] bool every_gpu() const { return device == "all"; }
 };
 
-/// One target, or under `--device all` one for each GPU that `suite` sees. Throws a Refusal.
+/// One target, or under `--device all` one for each GPU that `suite` sees. Throws a CommandError.
 std::vector<Target> find_targets(const TargetFlags& flags, const std::filesystem::path& suite,
                                  const StopFlag& stop);
 
 /// Where a target's output goes. Under `--device all`, "out/a.json" becomes "out/a-NODE-gpu0.json",
-/// and the folder "out" is taken for "out/" + `usual_name`. Throws a Refusal.
+/// and the folder "out" is taken for "out/" + `usual_name`. Throws a CommandError.
 std::optional<std::string> output_path(const std::optional<std::string>& path,
                                        const char* usual_name, const Target& target);
 
-/// Calls `test` with each index below `count`, and gives the worst exit code. A GPU that is unwell
-/// does not keep the others from being tested, but an interrupt does.
+/// Calls `test` with each index below `count`, and gives the worst exit code. A GPU that is
+/// unhealthy does not keep the others from being tested, but an interrupt does.
 int test_each_target(std::size_t count, StopFlag& stop,
                      const std::function<int(std::size_t)>& test);
 

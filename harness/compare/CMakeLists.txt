@@ -2,12 +2,16 @@ cufault_add_library(compare
   accepted.cpp
   caveats.cpp
   change.cpp
+  change_text.cpp
   diff.cpp
+  diff_markdown.cpp
+  diff_text.cpp
   fleet.cpp
   fleet_history.cpp
   fleet_peers.cpp
   fleet_records.cpp
   fleet_roster.cpp
+  fleet_text.cpp
   json.cpp
   json_reading.cpp
   node_list.cpp
@@ -17,7 +21,4 @@ cufault_add_library(compare
   result_changes.cpp
   stored_record.cpp
 )
-target_link_libraries(cufault_compare
-  PUBLIC cufault::record
-  PRIVATE cufault::system fmt::fmt-header-only nlohmann_json::nlohmann_json
-)
+target_link_libraries(cufault_compare PUBLIC cufault::overhead)

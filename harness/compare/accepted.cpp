@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include <cufault/base/flag_values.hpp>
 #include <cufault/compare/accepted.hpp>
 #include <cufault/compare/read_record.hpp>
-#include <cufault/model/flag_values.hpp>
 #include <cufault/system/input_file.hpp>
 
 #include "json_reading.hpp"
@@ -10,7 +10,7 @@
 namespace cufault {
 namespace {
 
-constexpr std::size_t most_mebibytes = 16;
+constexpr std::size_t max_accepted_mebibytes = 16;
 
 /// A misspelt member would otherwise widen the entry unseen.
 void refuse_unknown_members(const JsonView& entry) {
@@ -69,7 +69,7 @@ bool matches(const Acceptance& entry, const Change& change) {
 
 std::vector<Acceptance> read_acceptances(const std::string& path) {
   try {
-    const nlohmann::json document = parse_json(read_text(path, most_mebibytes));
+    const nlohmann::json document = parse_json(read_text(path, max_accepted_mebibytes));
     const JsonView root(document);
     const JsonView list = root["accepted"];
     list.require();

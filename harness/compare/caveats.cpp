@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <set>
 
+#include <cufault/base/text.hpp>
 #include <cufault/compare/caveats.hpp>
-#include <cufault/model/text.hpp>
 
 namespace cufault {
 namespace {

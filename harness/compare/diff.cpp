@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include <cufault/base/exit_code.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/compare/diff.hpp>
-#include <cufault/model/exit_code.hpp>
-#include <cufault/model/text.hpp>
 
 namespace cufault {
 namespace {
@@ -77,9 +77,9 @@ void conclude(Diff& diff) {
 
 Diff diff_records(const StoredRecord& before, const StoredRecord& after, Leeway leeway) {
   if (before.format != after.format) {
-    throw Refusal(exit_code::usage,
-                  concat("'", before.path, "' is a ", name_of(before.format), " and '", after.path,
-                         "' a ", name_of(after.format), ", which cannot be compared"));
+    throw CommandError(exit_code::usage, concat("'", before.path, "' is a ", name_of(before.format),
+                                                " and '", after.path, "' a ", name_of(after.format),
+                                                ", which cannot be compared"));
   }
   ResultChanges found = compare_results(before, after, leeway.tolerance_percent);
   accept(found.changes, leeway.acceptances);

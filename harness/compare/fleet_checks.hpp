@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include <cufault/base/text.hpp>
 #include <cufault/compare/fleet.hpp>
-#include <cufault/model/text.hpp>
 
 // The stages of judge_fleet(). Each adds its problems to the fleet's nodes and GPUs.
 

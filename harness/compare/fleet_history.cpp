@@ -2,7 +2,7 @@
 #include <set>
 #include <tuple>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 
 #include "fleet_checks.hpp"
 

@@ -2,9 +2,9 @@
 #include <set>
 #include <tuple>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 
 #include "fleet_checks.hpp"
 
@@ -177,8 +177,8 @@ void find_missing_records(Fleet& fleet) {
 void compare_with_peers(Fleet& fleet, double tolerance_percent) {
   group_by_behaviour(fleet);
   // Two sound GPUs differ more, by their slots and their hosts, than one does from itself.
-  constexpr double least_between_gpus = 25;
-  find_slow_gpus(fleet, std::max(tolerance_percent, least_between_gpus));
+  constexpr double min_between_gpus = 25;
+  find_slow_gpus(fleet, std::max(tolerance_percent, min_between_gpus));
   find_missing_records(fleet);
 }
 

@@ -2,7 +2,7 @@
 #include <filesystem>
 #include <utility>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 
 #include "fleet_checks.hpp"
 

@@ -5,7 +5,7 @@
 #include <limits>
 #include <stdexcept>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 
 namespace cufault {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 using nlohmann::json;
 
 constexpr std::size_t deepest = 64;
-constexpr std::size_t most_values = 5'000'000;
+constexpr std::size_t max_values = 5'000'000;
 
 /// Builds the document as the library would. Its own way to filter takes quadratic time.
 class Builder final : public nlohmann::json_sax<json> {
@@ -60,8 +60,8 @@ class Builder final : public nlohmann::json_sax<json> {
     if (parent == nullptr) {
       return nullptr;
     }
-    if (++values_ > most_values) {
-      throw std::runtime_error(concat("it has more than the limit of ", most_values, " values"));
+    if (++values_ > max_values) {
+      throw std::runtime_error(concat("it has more than the limit of ", max_values, " values"));
     }
     return parent->is_array() ? &parent->emplace_back() : next_;
   }

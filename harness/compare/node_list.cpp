@@ -4,16 +4,16 @@
 #include <sstream>
 #include <stdexcept>
 
+#include <cufault/base/number.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/compare/node_list.hpp>
 #include <cufault/compare/read_record.hpp>
-#include <cufault/model/number.hpp>
-#include <cufault/model/text.hpp>
 #include <cufault/system/input_file.hpp>
 
 namespace cufault {
 namespace {
 
-constexpr std::size_t most_mebibytes = 16;
+constexpr std::size_t max_node_list_mebibytes = 16;
 
 bool is_node_name(const std::string& word) {
   return std::ranges::all_of(word, [](unsigned char letter) {
@@ -62,7 +62,7 @@ NodeList parse_node_list(std::string_view text) {
 
 NodeList read_node_list(const std::string& path) {
   try {
-    return parse_node_list(read_text(path, most_mebibytes));
+    return parse_node_list(read_text(path, max_node_list_mebibytes));
   } catch (const std::runtime_error& error) {
     throw UnusableFile(path, error.what());
   }

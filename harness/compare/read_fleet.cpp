@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int most_threads = 8;
+constexpr int max_threads = 8;
 
 std::vector<fs::path> records_in(const fs::path& folder, std::vector<UnreadRecord>& unread) {
   std::vector<fs::path> paths;
@@ -85,7 +85,7 @@ Reading read_one(const std::string& path) {
 
 std::vector<Reading> read_on_threads(std::span<const std::string> files) {
   std::vector<Reading> readings(files.size());
-  for_each_index(files.size(), std::min(usable_cores(), most_threads),
+  for_each_index(files.size(), std::min(usable_cores(), max_threads),
                  [&](std::size_t index) { readings[index] = read_one(files[index]); });
   return readings;
 }

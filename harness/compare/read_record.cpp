@@ -3,8 +3,8 @@
 #include <ctime>
 #include <stdexcept>
 
+#include <cufault/base/text.hpp>
 #include <cufault/compare/read_record.hpp>
-#include <cufault/model/text.hpp>
 #include <cufault/system/input_file.hpp>
 
 #include "read_results.hpp"
@@ -12,7 +12,7 @@
 namespace cufault {
 namespace {
 
-constexpr std::size_t most_mebibytes = 256;
+constexpr std::size_t max_record_mebibytes = 256;
 constexpr int newest_version = 1;
 
 /// Most of a record. No member that is read, at any depth, has one of these names.
@@ -122,7 +122,7 @@ StoredRecord record_of(const nlohmann::json& document, const std::string& path) 
     record.reason = summary["reason"].text_or_empty();
   }
   // Such a run reached its end, but with cases that the harness could not judge.
-  record.complete = record.complete && record.exit_code != exit_code::unwell;
+  record.complete = record.complete && record.exit_code != exit_code::unhealthy;
   record.selection = selection_of(root["selection"]);
   read_environment(root["environment"], record);
   record.xids = xids_of(root["xids"]);
@@ -140,7 +140,7 @@ StoredRecord record_of(const nlohmann::json& document, const std::string& path) 
 
 StoredRecord read_record(const std::string& path) {
   try {
-    return record_of(parse_json(read_text(path, most_mebibytes), never_read), path);
+    return record_of(parse_json(read_text(path, max_record_mebibytes), never_read), path);
   } catch (const UnusableFile&) {
     throw;
   } catch (const std::runtime_error& error) {

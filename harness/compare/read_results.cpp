@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include <cufault/base/text.hpp>
 #include <cufault/model/benchmark.hpp>
-#include <cufault/model/text.hpp>
 #include <cufault/model/verdict.hpp>
 
 namespace cufault {
@@ -73,7 +73,7 @@ std::vector<Result> read_each(const JsonView& list, Read read) {
   return results;
 }
 
-Interval time_of(const JsonView& result) {
+Interval interval_of(const JsonView& result) {
   const double median = result["microseconds"].number();
   const JsonView interval = result["microseconds_interval"];
   const Interval time = interval.present()
@@ -91,7 +91,7 @@ Timing timing_of(const JsonView& result) {
   return {{result["suite"].text_or_empty(), result["benchmark"].text(),
            mode.empty() ? variant : concat(mode, '/', variant)},
           variant,
-          time_of(result)};
+          interval_of(result)};
 }
 
 }  // namespace

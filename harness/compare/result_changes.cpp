@@ -3,7 +3,7 @@
 #include <set>
 #include <tuple>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <cufault/compare/change.hpp>
 

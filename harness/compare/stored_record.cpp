@@ -1,9 +1,9 @@
 #include <filesystem>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
+#include <cufault/base/text.hpp>
 #include <cufault/compare/stored_record.hpp>
-#include <cufault/model/text.hpp>
 
 namespace cufault {
 namespace {

@@ -1,9 +1,11 @@
 cufault_add_library(diagnose compatibility.cpp driver_view.cpp prose.cpp)
-target_link_libraries(cufault_diagnose
-  PUBLIC cufault::runner
-  PRIVATE fmt::fmt-header-only nlohmann_json::nlohmann_json cufault_re2
-)
+target_link_libraries(cufault_diagnose PUBLIC cufault::machine PRIVATE cufault_elfutils cufault_re2)
 
-foreach(folder IN ITEMS audit doctor explain labels probe)
-  add_subdirectory(${folder})
+# The commands share no private names, so each is a translation unit of its own.
+set_target_properties(cufault_diagnose PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(folder IN ITEMS audit doctor explain labels)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  target_sources(cufault_diagnose PRIVATE ${sources})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
+add_subdirectory(probe)

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <array>
 
+#include <cufault/base/number.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/compatibility.hpp>
 #include <cufault/model/gpu.hpp>
-#include <cufault/model/number.hpp>
-#include <cufault/model/text.hpp>
 
 namespace cufault {
 namespace {
@@ -58,7 +58,7 @@ std::optional<int> cuda_for_branch(int branch) {
 
 int newest_known_branch() { return releases.back().branch; }
 
-std::string least_driver_text(int cuda) {
+std::string min_driver_text(int cuda) {
   const auto* const release = std::ranges::find(releases, cuda, &Release::cuda);
   return release != releases.end() ? concat("driver ", release->branch, " or later")
                                    : "a driver of CUDA " + cuda_version_text(cuda);

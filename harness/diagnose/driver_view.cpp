@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/driver_view.hpp>
-#include <cufault/model/error_codes.hpp>
-#include <cufault/model/text.hpp>
+#include <cufault/errors/error_codes.hpp>
 #include <cufault/system/host.hpp>
 
 #include "probe/client.hpp"

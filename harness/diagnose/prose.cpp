@@ -1,6 +1,6 @@
 #include "prose.hpp"
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 
 namespace cufault {
 

@@ -1,5 +1,5 @@
+#include <cufault/base/text.hpp>
 #include <cufault/execute/gpu_watch.hpp>
-#include <cufault/model/text.hpp>
 
 namespace cufault {
 

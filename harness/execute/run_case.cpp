@@ -1,6 +1,6 @@
+#include <cufault/base/text.hpp>
 #include <cufault/execute/run_case.hpp>
 #include <cufault/model/judge.hpp>
-#include <cufault/model/text.hpp>
 
 namespace cufault {
 namespace {

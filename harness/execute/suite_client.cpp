@@ -1,10 +1,10 @@
 #include <algorithm>
 
+#include <cufault/base/exit_code.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/execute/suite_client.hpp>
 #include <cufault/model/bench_protocol.hpp>
-#include <cufault/model/exit_code.hpp>
 #include <cufault/model/protocol.hpp>
-#include <cufault/model/text.hpp>
 
 namespace cufault {
 namespace {
@@ -52,7 +52,7 @@ struct SuiteClient::Reply {
     return text;
   }
 
-  /// The cases or benchmarks that `read` finds in the text. Throws a Refusal.
+  /// The cases or benchmarks that `read` finds in the text. Throws a CommandError.
   template <class Info>
   std::vector<Info> listing(std::vector<Info> (*read)(std::string_view)) const {
     try {
@@ -62,8 +62,9 @@ struct SuiteClient::Reply {
       }
       return infos;
     } catch (const ProtocolError& error) {
-      throw Refusal(exit_code::usage, concat(command.arguments.front(),
-                                             " is not a usable cufault suite: ", error.what()));
+      throw CommandError(
+          exit_code::usage,
+          concat(command.arguments.front(), " is not a usable cufault suite: ", error.what()));
     }
   }
 };
@@ -121,7 +122,7 @@ GpuStatus SuiteClient::examine_gpu(RequestKind depth) const {
   try {
     return assess(protocol::read_gpu(reply.whole_text()));
   } catch (const ProtocolError& error) {
-    return {.state = GpuState::unwell,
+    return {.state = GpuState::unhealthy,
             .reason = concat("the process that checks the GPU failed: ", error.what())};
   }
 }

@@ -1,41 +1,21 @@
 cufault_add_library(model
   bench_protocol.cpp
   benchmark.cpp
-  call_site.cpp
   case_info.cpp
   conclusion.cpp
   describe.cpp
   details.cpp
   detector_rules.cpp
-  device_assert.cpp
   environment.cpp
-  error_aliases.cpp
-  error_class.cpp
-  error_codes.cpp
-  error_table.cpp
-  exit_code.cpp
   failed_check.cpp
   finding.cpp
-  flag_values.cpp
-  function_name.cpp
   gpu.cpp
   judge.cpp
-  message.cpp
   observation.cpp
   output_digest.cpp
-  program_run.cpp
   protocol.cpp
-  replies.cpp
   request.cpp
   result.cpp
-  rule.cpp
-  rule_syntax.cpp
-  selection.cpp
-  shim_log.cpp
-  shim_plan.cpp
-  sweep.cpp
-  text.cpp
-  xid.cpp
-  xid_table.cpp
 )
+target_link_libraries(cufault_model PUBLIC cufault::errors)
 cufault_export(model IN suite)

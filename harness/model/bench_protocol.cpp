@@ -1,8 +1,9 @@
 #include <algorithm>
 
+#include <cufault/base/replies.hpp>
 #include <cufault/model/bench_protocol.hpp>
 
-#include "replies.hpp"
+#include "needs_fields.hpp"
 
 namespace cufault::protocol {
 namespace {
@@ -36,10 +37,10 @@ constexpr auto outcome_fields = [](auto& field, auto& measured) {
 Series read_series(const Message& message) {
   auto series = read<Series>(message, series_fields);
   const auto& samples = series.nanoseconds;
-  if (std::ssize(samples) < least_samples || std::ssize(samples) > most_samples ||
+  if (std::ssize(samples) < min_samples || std::ssize(samples) > max_samples ||
       std::ranges::min(samples) <= 0) {
     throw ProtocolError(
-        concat("a series needs ", least_samples, " to ", most_samples, " samples, each above 0"));
+        concat("a series needs ", min_samples, " to ", max_samples, " samples, each above 0"));
   }
   if (const auto resources = read<Resources>(message, resources_fields); resources.kernels > 0) {
     series.resources = resources;

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <set>
 
+#include <cufault/base/text.hpp>
 #include <cufault/model/benchmark.hpp>
-#include <cufault/model/text.hpp>
 
 namespace cufault {
 namespace {

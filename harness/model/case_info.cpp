@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include <cufault/base/text.hpp>
 #include <cufault/model/case_info.hpp>
-#include <cufault/model/text.hpp>
 
 namespace cufault {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include <cufault/base/text.hpp>
 #include <cufault/model/conclusion.hpp>
-#include <cufault/model/text.hpp>
 
 namespace cufault {
 
@@ -35,7 +35,7 @@ std::optional<Conclusion> conclude_if_cut_short(int signal,
                       concat("Interrupted by signal ", signal, ": the results are incomplete.")};
   }
   if (halt) {
-    return Conclusion{exit_code::unwell, concat("Stopped: ", *halt, ".")};
+    return Conclusion{exit_code::unhealthy, concat("Stopped: ", *halt, ".")};
   }
   return std::nullopt;
 }
@@ -63,7 +63,7 @@ Conclusion conclude(const RunOutcome& outcome, const Policy& policy) {
   if (std::ranges::any_of(outcome.results, [](const Result& result) {
         return result.judgement.verdict == Verdict::harness_error;
       })) {
-    return {exit_code::unwell, "The harness could not judge every case."};
+    return {exit_code::unhealthy, "The harness could not judge every case."};
   }
   if (auto reported = conclude_if_xid(outcome.xids)) {
     return *reported;

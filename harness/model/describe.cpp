@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include <cufault/base/text.hpp>
+#include <cufault/errors/error_codes.hpp>
 #include <cufault/model/describe.hpp>
-#include <cufault/model/error_codes.hpp>
 #include <cufault/model/gpu.hpp>
-#include <cufault/model/text.hpp>
 
 namespace cufault {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include <cufault/base/text.hpp>
 #include <cufault/model/describe.hpp>
 #include <cufault/model/details.hpp>
-#include <cufault/model/text.hpp>
 
 namespace cufault {
 namespace {
@@ -53,14 +53,14 @@ std::vector<Detail> details_of(const Result& result) {
 }
 
 std::string last_lines(std::string_view output) {
-  constexpr std::size_t most_lines = 8;
-  constexpr std::size_t most_bytes = 400;
+  constexpr std::size_t max_lines = 8;
+  constexpr std::size_t max_bytes = 400;
   std::vector<std::string> lines = split(output, '\n');
   lines.erase(lines.begin(),
-              lines.end() - static_cast<std::ptrdiff_t>(std::min(lines.size(), most_lines)));
+              lines.end() - static_cast<std::ptrdiff_t>(std::min(lines.size(), max_lines)));
   for (std::string& line : lines) {
-    if (line.size() > most_bytes) {
-      line.replace(0, line.size() - most_bytes, "...");
+    if (line.size() > max_bytes) {
+      line.replace(0, line.size() - max_bytes, "...");
     }
   }
   return join(lines, "\n");

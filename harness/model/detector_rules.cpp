@@ -1,8 +1,8 @@
 // What a case should do under each detector, derived from what it does when run plainly.
 
+#include <cufault/errors/error_codes.hpp>
 #include <cufault/model/case_info.hpp>
 #include <cufault/model/environment.hpp>
-#include <cufault/model/error_codes.hpp>
 
 namespace cufault {
 namespace {

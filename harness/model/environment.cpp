@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <array>
 
+#include <cufault/base/number.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/model/environment.hpp>
-#include <cufault/model/number.hpp>
-#include <cufault/model/text.hpp>
 
 namespace cufault {
 namespace {

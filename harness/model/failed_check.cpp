@@ -1,5 +1,5 @@
+#include <cufault/base/text.hpp>
 #include <cufault/model/failed_check.hpp>
-#include <cufault/model/text.hpp>
 
 namespace cufault {
 

@@ -1,5 +1,5 @@
+#include <cufault/base/text.hpp>
 #include <cufault/model/finding.hpp>
-#include <cufault/model/text.hpp>
 
 namespace cufault {
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include <cufault/model/error_codes.hpp>
+#include <cufault/base/text.hpp>
+#include <cufault/errors/error_codes.hpp>
 #include <cufault/model/gpu.hpp>
-#include <cufault/model/text.hpp>
 
 namespace cufault {
 
@@ -34,7 +34,7 @@ GpuStatus assess(const GpuFacts& facts) {
   const std::string runtime = cuda_version_text(facts.runtime_version);
   switch (facts.error) {
     case 0:
-      return facts.miscomputed ? status(GpuState::unwell, "a test kernel gave a wrong answer")
+      return facts.miscomputed ? status(GpuState::unhealthy, "a test kernel gave a wrong answer")
                                : status(GpuState::ready, "");
     case error_code::no_device: return status(GpuState::absent, "the driver shows no device");
     case error_code::stub_library:
@@ -44,12 +44,12 @@ GpuStatus assess(const GpuFacts& facts) {
       if (facts.driver_version == 0) {
         return status(GpuState::absent, "no NVIDIA driver (libcuda.so.1) could be loaded");
       }
-      return status(GpuState::unwell, "the driver supports CUDA up to ", driver,
+      return status(GpuState::unhealthy, "the driver supports CUDA up to ", driver,
                     ", which is too old for the suite's runtime ", runtime,
                     ": upgrade the driver, or build with an older toolkit");
     default:
-      return status(GpuState::unwell, "CUDA fails with ", error_name(facts.error), " (driver API ",
-                    driver, ", runtime ", runtime, ")");
+      return status(GpuState::unhealthy, "CUDA fails with ", error_name(facts.error),
+                    " (driver API ", driver, ", runtime ", runtime, ")");
   }
 }
 

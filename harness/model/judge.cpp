@@ -2,11 +2,11 @@
 #include <map>
 #include <span>
 
+#include <cufault/base/text.hpp>
+#include <cufault/errors/error_codes.hpp>
 #include <cufault/model/describe.hpp>
-#include <cufault/model/error_codes.hpp>
 #include <cufault/model/gpu.hpp>
 #include <cufault/model/judge.hpp>
-#include <cufault/model/text.hpp>
 
 namespace cufault {
 namespace {

@@ -1,6 +1,6 @@
 #include <cufault/model/protocol.hpp>
 
-#include "replies.hpp"
+#include "needs_fields.hpp"
 
 namespace cufault::protocol {
 namespace {
@@ -140,8 +140,6 @@ void add_step(std::vector<Step>& steps, const Message& message) {
 }
 
 }  // namespace
-
-std::string hello() { return write("hello", version, only("protocol")); }
 
 std::string listing(const std::vector<CaseInfo>& cases) {
   std::string reply;

@@ -1,5 +1,5 @@
+#include <cufault/base/number.hpp>
 #include <cufault/model/benchmark.hpp>
-#include <cufault/model/number.hpp>
 #include <cufault/model/request.hpp>
 
 namespace cufault {
@@ -12,7 +12,7 @@ bool names_a_case(RequestKind kind) {
 /// The arguments after the kind: the benchmark, the number of samples, and one variant or more.
 std::optional<Request> parse_measure(const std::vector<std::string>& arguments) {
   const int samples = arguments.size() < 5 ? 0 : parse_number(arguments[3]).value_or(0);
-  if (samples < least_samples || samples > most_samples) {
+  if (samples < min_samples || samples > max_samples) {
     return std::nullopt;
   }
   return Request{.kind = RequestKind::measure,

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include <cufault/base/text.hpp>
 #include <cufault/model/result.hpp>
-#include <cufault/model/text.hpp>
 
 namespace cufault {
 

@@ -1,6 +1,5 @@
-#include "json_parts.hpp"
-
-#include <cufault/model/error_codes.hpp>
+#include <cufault/errors/error_codes.hpp>
+#include <cufault/record/json_parts.hpp>
 #include <cufault/record/version.hpp>
 
 namespace cufault {

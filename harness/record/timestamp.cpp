@@ -1,5 +1,7 @@
-#include <fmt/chrono.h>
+#include <ctime>
+#include <iomanip>
 
+#include <cufault/base/text.hpp>
 #include <cufault/record/timestamp.hpp>
 
 namespace cufault {
@@ -10,7 +12,9 @@ std::string utc_timestamp(std::chrono::system_clock::time_point time) {
 
 std::string utc_timestamp(std::chrono::sys_seconds time) {
   const std::time_t seconds = time.time_since_epoch().count();
-  return fmt::format("{:%Y-%m-%dT%H:%M:%S}Z", fmt::gmtime(seconds));
+  std::tm fields{};
+  gmtime_r(&seconds, &fields);
+  return concat(std::put_time(&fields, "%Y-%m-%dT%H:%M:%SZ"));
 }
 
 }  // namespace cufault

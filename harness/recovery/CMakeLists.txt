@@ -29,7 +29,7 @@ cufault_add_library(recovery
 target_include_directories(cufault_recovery PRIVATE .)
 # nlohmann/json is headers alone, so those who link the installed library do not need it.
 target_link_libraries(cufault_recovery
-  PUBLIC cufault::core cufault::model
+  PUBLIC cufault::core cufault::errors
   PRIVATE cufault::system $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>
 )
 cufault_use_cuda20(cufault_recovery)

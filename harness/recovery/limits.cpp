@@ -3,7 +3,7 @@
 #include <iomanip>
 #include <stdexcept>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 
 namespace cufault::recovery {
 

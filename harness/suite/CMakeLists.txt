@@ -6,10 +6,11 @@ cufault_add_library(suite
   main.cpp
   provenance.cpp
   registry.cpp
+  scramble_kernel.cu
   serve.cpp
   standalone.cpp
   standalone_options.cpp
-  test_kernel.cu
+  test_kernel.cpp
   trial.cpp
   trial_state.cpp
 )
@@ -18,6 +19,8 @@ target_link_options(cufault_suite INTERFACE "$<HOST_LINK:LINKER:--build-id>") # 
 cufault_use_cuda20(cufault_suite)
 # The test kernel must run wherever a user's suite does, whatever this build was made for.
 set_target_properties(cufault_suite PROPERTIES CUDA_ARCHITECTURES "${CUFAULT_EVERY_GPU}")
+# A program with its own main() must be able to leave this one in the archive.
+set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 cufault_export(suite IN suite)
 
 # The adapter is one header, so that it works with whichever GoogleTest the user links.

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include <cufault/model/number.hpp>
+#include <cufault/base/number.hpp>
 #include <cufault/model/protocol.hpp>
 #include <cufault/suite/detail/channel.hpp>
 #include <cufault/system/descriptor.hpp>

@@ -1,10 +1,10 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include <cufault/base/text.hpp>
 #include <cufault/execute/run_case.hpp>
 #include <cufault/model/details.hpp>
 #include <cufault/model/protocol.hpp>
-#include <cufault/model/text.hpp>
 #include <cufault/suite/detail/channel.hpp>
 #include <cufault/suite/detail/hosted.hpp>
 #include <cufault/system/host.hpp>
@@ -32,8 +32,8 @@ GpuWatch& gpu_watch() {
   return watch;
 }
 
-HostedOutcome unwell(const std::string& reason) {
-  return {.kind = Kind::failed, .message = "The GPU is unwell: " + one_line(reason)};
+HostedOutcome unhealthy(const std::string& reason) {
+  return {.kind = Kind::failed, .message = "The GPU is unhealthy: " + one_line(reason)};
 }
 
 /// Whether a variable would make the child write the parent's reports, or skip the test.
@@ -95,31 +95,31 @@ HostedOutcome judge_in_child(const HostedFault& fault) {
                                           {.gpu = known_gpu(), .with_control = false}, gpu_watch());
   const std::optional<std::string> halt = gpu_watch().halt_reason();
   if (!result) {
-    return unwell(halt.value_or(""));
+    return unhealthy(halt.value_or(""));
   }
   const auto& [verdict, reason] = result->judgement;
   if (verdict == Verdict::pass) {
     return {};
   }
   result->rerun = describe(test_command(fault));
-  return {
-      .kind = is_failure(verdict, /*strict=*/false) ? Kind::failed : Kind::skipped,
-      .message = concat(name_of(verdict), ": ", one_line(reason), '\n',
-                        format_details(details_of(*result), 2), halt ? unwell(*halt).message : "")};
+  return {.kind = is_failure(verdict, /*strict=*/false) ? Kind::failed : Kind::skipped,
+          .message =
+              concat(name_of(verdict), ": ", one_line(reason), '\n',
+                     format_details(details_of(*result), 2), halt ? unhealthy(*halt).message : "")};
 }
 
 }  // namespace
 
 HostedOutcome require_gpu() {
   if (const auto halt = gpu_watch().halt_reason()) {
-    return unwell(*halt);
+    return unhealthy(*halt);
   }
   const GpuStatus& gpu = known_gpu();
   if (gpu.state == GpuState::ready) {
     return {};
   }
-  if (gpu.state == GpuState::unwell) {
-    return unwell(gpu.reason);
+  if (gpu.state == GpuState::unhealthy) {
+    return unhealthy(gpu.reason);
   }
   if (allows_no_gpu(own_environment())) {
     return {.kind = Kind::skipped, .message = "No GPU: " + gpu.reason};

@@ -1,6 +1,6 @@
 #include <iostream>
 
-#include <cufault/model/exit_code.hpp>
+#include <cufault/base/exit_code.hpp>
 #include <cufault/model/request.hpp>
 #include <cufault/suite/detail/serve.hpp>
 
@@ -14,6 +14,6 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
     cufault::detail::serve(*request);
     return cufault::exit_code::ok;
   }
-  return cufault::report_refusals("cufault suite", std::cerr,
-                                  [&] { return cufault::detail::run_standalone(arguments); });
+  return cufault::report_errors("cufault suite", std::cerr,
+                                [&] { return cufault::detail::run_standalone(arguments); });
 }

@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <span>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/suite/detail/compiler.hpp>
 
 namespace cufault::detail {

@@ -2,10 +2,10 @@
 
 #include <iostream>
 
+#include <cufault/base/selection.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/execute/run_case.hpp>
 #include <cufault/model/details.hpp>
-#include <cufault/model/selection.hpp>
-#include <cufault/model/text.hpp>
 #include <cufault/system/host.hpp>
 
 #include "standalone_options.hpp"
@@ -66,7 +66,7 @@ void run_cases(const SuiteClient& suite, const std::vector<CaseInfo>& cases,
                const StandaloneOptions& options, RunOutcome& outcome) {
   // CTest comes through here once for each case, so this look makes no context.
   outcome.gpu = suite.examine_gpu(RequestKind::probe);
-  if (outcome.gpu.state == GpuState::unwell) {
+  if (outcome.gpu.state == GpuState::unhealthy) {
     outcome.halt = outcome.gpu.reason;
     return;
   }

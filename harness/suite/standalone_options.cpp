@@ -1,7 +1,7 @@
 #include "standalone_options.hpp"
 
-#include <cufault/model/flag_values.hpp>
-#include <cufault/model/text.hpp>
+#include <cufault/base/flag_values.hpp>
+#include <cufault/base/text.hpp>
 
 namespace cufault::detail {
 
@@ -12,7 +12,7 @@ StandaloneOptions parse_standalone_options(const std::vector<std::string>& argum
     const std::string& word = *next++;
     const auto value = [&]() -> const std::string& {
       if (next == arguments.end()) {
-        throw Refusal(exit_code::usage, word + " needs a value");
+        throw CommandError(exit_code::usage, word + " needs a value");
       }
       return *next++;
     };
@@ -28,8 +28,9 @@ StandaloneOptions parse_standalone_options(const std::vector<std::string>& argum
     } else if (word == "--detector") {
       options.detector = choice_value<Detector>(word, value());
       if (options.detector == Detector::sanitizer || options.detector == Detector::fence) {
-        throw Refusal(exit_code::usage, concat("only cufault has the ", name_of(options.detector),
-                                               " detector: use cufault run --suite"));
+        throw CommandError(exit_code::usage,
+                           concat("only cufault has the ", name_of(options.detector),
+                                  " detector: use cufault run --suite"));
       }
     } else if (word == "--max-risk") {
       options.max_risk = choice_value<Risk>(word, value());
@@ -40,7 +41,7 @@ StandaloneOptions parse_standalone_options(const std::vector<std::string>& argum
     } else if (word == "--allow-no-gpu") {
       options.policy.allow_no_gpu = true;
     } else if (word.starts_with('-')) {
-      throw Refusal(exit_code::usage, concat("unknown option ", word, "; see --help"));
+      throw CommandError(exit_code::usage, concat("unknown option ", word, "; see --help"));
     } else {
       options.globs.push_back(word);
     }

@@ -22,7 +22,7 @@ struct StandaloneOptions {
   Policy policy{};
 };
 
-/// Throws a Refusal. It is written out here because a suite links no library but CUDA's.
+/// Throws a CommandError. It is written out here because a suite links no library but CUDA's.
 StandaloneOptions parse_standalone_options(const std::vector<std::string>& arguments);
 
 std::string standalone_help(const std::string& program);

@@ -2,15 +2,16 @@ cufault_add_library(system
   descriptor.cpp
   host.cpp
   input_file.cpp
-  keeper.cpp
   kernel.cpp
   mps.cpp
   nvml.cpp
   output_file.cpp
   process.cpp
+  reaper.cpp
   scratch_folder.cpp
   stop_flag.cpp
   threads.cpp
+  toolkit.cpp
 )
-target_link_libraries(cufault_system PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
-cufault_export(system IN suite)
+target_link_libraries(cufault_system PUBLIC cufault::base Threads::Threads ${CMAKE_DL_LIBS})
+cufault_export(system IN base)

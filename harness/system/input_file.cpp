@@ -112,10 +112,10 @@ std::string_view TextInput::next() {
   return {};
 }
 
-std::string read_text(const std::filesystem::path& path, std::size_t most_mebibytes) {
+std::string read_text(const std::filesystem::path& path, std::size_t max_mebibytes) {
   const auto admit = [&](std::size_t size) {
-    if (size > most_mebibytes << 20U) {
-      throw std::runtime_error("it is larger than the limit of " + std::to_string(most_mebibytes) +
+    if (size > max_mebibytes << 20U) {
+      throw std::runtime_error("it is larger than the limit of " + std::to_string(max_mebibytes) +
                                " MiB");
     }
     return size;

@@ -13,7 +13,7 @@
 
 #include <cufault/system/process.hpp>
 
-#include "keeper.hpp"
+#include "reaper.hpp"
 
 namespace cufault {
 namespace {
@@ -79,21 +79,21 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
   return pointers;
 }
 
-pid_t fork_keeper(const keeper::Launch& launch) {
-  // Blocked from before the fork, so that none of the caller's handlers ever runs in the keeper.
+pid_t fork_reaper(const reaper::Launch& launch) {
+  // Blocked from before the fork, so that none of the caller's handlers ever runs in the reaper.
   sigset_t all;
   sigset_t previous;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &previous);
   const pid_t pid = fork();
   if (pid == 0) {
-    keeper::keep(launch);
+    reaper::keep(launch);
   }
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   return or_throw(pid, "fork");
 }
 
-/// The harness's side of a child and its keeper.
+/// The harness's side of a child and its reaper.
 class Child {
  public:
   explicit Child(const ProcessSpec& spec)
@@ -111,7 +111,7 @@ class Child {
     const Descriptor output = output_.take_write_end();
     const Descriptor errors = errors_.take_write_end();
     const std::string& program = spec.program.empty() ? spec.arguments.at(0) : spec.program;
-    keeper_ = fork_keeper({.program = program.c_str(),
+    reaper_ = fork_reaper({.program = program.c_str(),
                            .arguments = pointers_to(arguments).data(),
                            .environment = pointers_to(variables).data(),
                            .directory = spec.directory.empty() ? nullptr : spec.directory.c_str(),
@@ -149,14 +149,14 @@ class Child {
 
   void ask_to_stop() { send(link_.get(), "T", 1, MSG_NOSIGNAL); }
   void kill() { shutdown(link_.get(), SHUT_WR); }
-  [[nodiscard]] pid_t keeper() const { return keeper_; }
+  [[nodiscard]] pid_t reaper() const { return reaper_; }
 
  private:
   ProcessEnd collect() {
-    // If the keeper was itself killed it sends nothing, and its death has killed the child.
-    keeper::Report report{.start_errno = 0, .wait_status = SIGKILL};
+    // If the reaper was itself killed it sends nothing, and its death has killed the child.
+    reaper::Report report{.start_errno = 0, .wait_status = SIGKILL};
     recv(link_.get(), &report, sizeof report, 0);
-    while (waitpid(keeper_, nullptr, 0) < 0 && errno == EINTR) {
+    while (waitpid(reaper_, nullptr, 0) < 0 && errno == EINTR) {
     }
     output_.drain();
     errors_.drain();
@@ -174,7 +174,7 @@ class Child {
   Inflow errors_;
   Inflow channel_;
   Descriptor link_;
-  pid_t keeper_ = 0;
+  pid_t reaper_ = 0;
 };
 
 ProcessEnd end_by_force(Child& child, ProcessFate cause) {
@@ -186,7 +186,7 @@ ProcessEnd end_by_force(Child& child, ProcessFate cause) {
   if (child.wait(Clock::now() + time_to_die)) {
     return {.fate = cause};
   }
-  return {.fate = ProcessFate::unkillable, .keeper = child.keeper()};
+  return {.fate = ProcessFate::unkillable, .reaper = child.reaper()};
 }
 
 }  // namespace

@@ -32,14 +32,14 @@ __device__ float log2_of_rest(float x) {
 /// NaN if the input is outside [0, 1], or if either is NaN.
 __device__ float loss_of(float input, float target) {
   constexpr float ln_2 = std::numbers::ln2_v<float>;
-  constexpr float least_log2 = -100 / ln_2;
+  constexpr float min_log2 = -100 / ln_2;
   // Of input and 1 - input, the lesser is exact, and only its logarithm can need the clamp.
   const bool is_lesser = input < 0.5F;
   const float lesser = is_lesser ? input : 1 - input;
   const float lesser_weight = is_lesser ? target : 1 - target;
   const float greater_weight = is_lesser ? 1 - target : target;
   const float unclamped = __log2f(lesser);
-  const float lesser_log2 = unclamped < least_log2 ? least_log2 : unclamped;  // Keeps a NaN.
+  const float lesser_log2 = unclamped < min_log2 ? min_log2 : unclamped;  // Keeps a NaN.
   return -ln_2 * ((lesser_weight * lesser_log2) + (greater_weight * log2_of_rest(lesser)));
 }
 

@@ -21,7 +21,7 @@ void launch(Context& context, const LabelledRows<T>& batch, const Output& loss, 
   const std::int64_t busy_lanes = divide_up(row_bytes, pack_bytes * wide_packs_in_flight);
   const std::int64_t resident_warps =
       std::int64_t{wide_blocks} * context.multiprocessors() * block_threads / warp_threads;
-  if (row_bytes <= most_narrow_row_bytes && address_of(batch.logits) % pack_bytes == 0) {
+  if (row_bytes <= max_narrow_row_bytes && address_of(batch.logits) % pack_bytes == 0) {
     run(narrow_rows<T, policy>, 1, narrow_blocks, 2 * row_bytes * block_threads);
   } else if (busy_lanes <= warp_threads / 2) {
     run(wide_rows<8, T, policy>, 8, wide_blocks, 0);

@@ -52,15 +52,15 @@ HostTensor cross_entropy(const HostTensor& logits, const HostTensor& labels,
 
 HostTensor binary_cross_entropy(const HostTensor& inputs, const HostTensor& targets,
                                 Reduction reduction) {
-  constexpr double least_log = -100;
+  constexpr double min_log = -100;
   require_shape("binary_cross_entropy", "inputs", inputs, inputs.shape);
   require_shape("binary_cross_entropy", "targets", targets, inputs.shape);
   HostTensor losses = filled(inputs.shape, 0);
   std::ranges::transform(inputs.values, targets.values, losses.values.begin(),
                          [&](double input, double target) {
                            const bool good = input >= 0 && input <= 1 && target >= 0 && target <= 1;
-                           return good ? ((target - 1) * std::max(std::log1p(-input), least_log)) -
-                                             (target * std::max(std::log(input), least_log))
+                           return good ? ((target - 1) * std::max(std::log1p(-input), min_log)) -
+                                             (target * std::max(std::log(input), min_log))
                                        : poison;
                          });
   return reduce(std::move(losses), reduction, inputs.values.size());

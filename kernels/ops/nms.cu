@@ -230,7 +230,7 @@ void nms(Context& context, Checks checks, const Input& boxes, const Input& score
   const Argument corners = Argument(name, "boxes", boxes).holds_reals().has_rank(2);
   const std::int64_t size = boxes.shape[0];
   corners.has_shape({size, 4});
-  if (size > most_boxes) {
+  if (size > max_boxes) {
     corners.refuse("has more than 2^24 boxes: its shape is " + to_string(boxes.shape));
   }
   const Argument ranking = Argument(name, "scores", scores).has_type(boxes.type).has_shape({size});

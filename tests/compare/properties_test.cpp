@@ -3,10 +3,10 @@
 
 #include <gmock/gmock.h>
 
+#include <cufault/base/text.hpp>
 #include <cufault/compare/fleet.hpp>
-#include <cufault/model/text.hpp>
 
-#include "../support/property.hpp"
+#include "support/property.hpp"
 
 namespace cufault {
 namespace {
@@ -37,9 +37,9 @@ StoredRecord record_of(StoredResults results) {
   return record;
 }
 
-StoredRecord any_record(int most_cases = 4) {
+StoredRecord any_record(int max_cases = 4) {
   StoredResults results;
-  for (int number = 0; number < most_cases; ++number) {
+  for (int number = 0; number < max_cases; ++number) {
     if (one_of({true, true, true, false})) {
       results.push_back(any_result(number));
     }

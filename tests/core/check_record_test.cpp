@@ -10,7 +10,7 @@
 
 #include <cufault/core/detail/check_record.hpp>
 
-#include "../support/property.hpp"
+#include "support/property.hpp"
 
 namespace cufault::detail {
 namespace {

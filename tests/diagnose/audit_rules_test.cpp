@@ -3,7 +3,7 @@
 #include <cufault/diagnose/audit_rules.hpp>
 #include <cufault/diagnose/compatibility.hpp>
 
-#include "../support/property.hpp"
+#include "support/property.hpp"
 
 namespace cufault::audit {
 namespace {
@@ -156,7 +156,7 @@ TEST(AuditPlatform, KnowsWhichCudaBroughtEachPtx) {
   EXPECT_EQ(cuda_for_ptx(8060), 12070);
   EXPECT_EQ(cuda_for_ptx(8080), 12090);
   EXPECT_EQ(cuda_for_ptx(9070), 13070);
-  EXPECT_EQ(least_driver_text(12080), "driver 570 or later");
+  EXPECT_EQ(min_driver_text(12080), "driver 570 or later");
 }
 
 }  // namespace

@@ -2,10 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/doctor.hpp>
-#include <cufault/model/error_table.hpp>
-#include <cufault/model/text.hpp>
-#include <cufault/model/xid_table.hpp>
+#include <cufault/errors/error_table.hpp>
+#include <cufault/errors/xid_table.hpp>
 
 namespace cufault::doctor {
 namespace {

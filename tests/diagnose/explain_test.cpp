@@ -4,11 +4,11 @@
 
 #include <gtest/gtest.h>
 
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/explain.hpp>
-#include <cufault/model/error_table.hpp>
-#include <cufault/model/text.hpp>
+#include <cufault/errors/error_table.hpp>
 
-#include "../support/property.hpp"
+#include "support/property.hpp"
 
 namespace cufault::explain {
 namespace {

@@ -5,7 +5,7 @@
 #include <cufault/diagnose/labels.hpp>
 #include <cufault/diagnose/labels_rows.hpp>
 
-#include "../support/property.hpp"
+#include "support/property.hpp"
 
 namespace cufault::labels {
 namespace {

@@ -24,7 +24,7 @@ NOT_RUN_HERE = {
     r"cufault completion|source <": "tests/completion",
     r"export |script=|(if )?sbatch|then |else |fi$|scontrol|examples/kubernetes": "tests/cluster",
     r"echo .*classify": "tests/recovery",
-    r"nvcc|drills/|cuda-gdb|scripts/(fuzz|package)|CUDACXX=": "a GPU's tests, or a release",
+    r"nvcc|bench/drills/|cuda-gdb|scripts/(fuzz|package)|CUDACXX=": "a GPU's tests, or a release",
 }
 
 

@@ -47,7 +47,7 @@ def test_a_scripts_record_is_of_a_format_that_is_still_written(path):
     scripts = [
         *SOURCE.glob("bench/**/*.py"),
         *SOURCE.glob("bench/**/*.cu"),
-        *SOURCE.glob("drills/*.py"),
+        *SOURCE.glob("bench/drills/*.py"),
     ]
     assert any(f'"{FORMATS[path]}"' in script.read_text() for script in scripts)
     assert json.loads(path.read_text())["version"] == 1

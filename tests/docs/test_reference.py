@@ -55,7 +55,7 @@ def test_a_cases_text_stays_text():
 
 @pytest.mark.usefixtures("_runtime_of_the_docs")
 def test_each_code_is_either_reached_or_listed_once_with_why_not():
-    known = re.findall(r'"(cudaError\w+)"', (SOURCE / "harness/model/error_table.cpp").read_text())
+    known = re.findall(r'"(cudaError\w+)"', (SOURCE / "harness/errors/error_table.cpp").read_text())
     section = (SOURCE / "docs/error-codes.md").read_text().split("## Codes that no case reaches")[1]
     rows = re.findall(r"(?m)^\| (`.+) \| (\S.+) \|$", section)
     listed = [f"cudaError{name}" for names, _ in rows for name in re.findall(r"`(\w+)`", names)]

@@ -16,7 +16,7 @@ OTHER_OUTCOME = {
 def test_each_case_that_advice_names_exists():
     names = {case["name"] for case in cases()}
     families = "|".join({name.split("/")[0] for name in names})
-    sources = [*SOURCE.glob("harness/model/*_table.cpp"), *SOURCE.glob("harness/diagnose/*/*.cpp")]
+    sources = [*SOURCE.glob("harness/errors/*_table.cpp"), *SOURCE.glob("harness/diagnose/*/*.cpp")]
     text = re.sub(r'"\s+"', "", "".join(source.read_text() for source in sources))
     named = set(re.findall(rf'[" ]((?:{families})/\w+)(?=[" ])', text))
     assert len(named) > 100

@@ -1,9 +1,9 @@
 // Text that other programs print: device asserts, Python's tracebacks, and functions' names.
 
-#include <cufault/model/call_site.hpp>
-#include <cufault/model/function_name.hpp>
+#include <cufault/base/function_name.hpp>
+#include <cufault/base/text.hpp>
+#include <cufault/intercept/call_site.hpp>
 #include <cufault/model/output_digest.hpp>
-#include <cufault/model/text.hpp>
 
 #include "fuzz.hpp"
 

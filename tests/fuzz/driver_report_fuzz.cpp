@@ -1,7 +1,7 @@
 // What Linux says of the driver: the module's version under /proc, and Xids in the kernel log.
 
-#include <cufault/model/text.hpp>
-#include <cufault/model/xid.hpp>
+#include <cufault/base/text.hpp>
+#include <cufault/errors/xid.hpp>
 #include <cufault/system/kernel.hpp>
 
 #include "fuzz.hpp"

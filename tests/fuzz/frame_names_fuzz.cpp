@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <fstream>
 
+#include <cufault/launcher/frame_names.hpp>
 #include <cufault/system/scratch_folder.hpp>
 
-#include "../../harness/runner/frame_names.hpp"
 #include "fuzz.hpp"
 
 using namespace cufault;

@@ -1,5 +1,5 @@
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/doctor.hpp>
-#include <cufault/model/text.hpp>
 
 #include "../../harness/diagnose/doctor/parsers.hpp"
 #include "fuzz.hpp"

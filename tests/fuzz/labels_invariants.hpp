@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include <cufault/base/exit_code.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/labels.hpp>
-#include <cufault/model/exit_code.hpp>
-#include <cufault/model/text.hpp>
 
 #include "fuzz.hpp"
 
@@ -13,7 +13,8 @@ namespace cufault::fuzz {
 /// What must hold of any file that `labels` does not refuse.
 inline void check_labels(std::string_view bytes, const labels::Options& options) {
   const MemoryFile input(bytes);
-  const auto file = unless_refused<Refusal>(labels::check_file, input.path().string(), options);
+  const auto file =
+      unless_refused<CommandError>(labels::check_file, input.path().string(), options);
   if (!file) {
     return;
   }
@@ -21,7 +22,7 @@ inline void check_labels(std::string_view bytes, const labels::Options& options)
   CUFAULT_INVARIANT(counts.total() <= bytes.size());
   CUFAULT_INVARIANT(file->exit_code != exit_code::ok || (counts.valid > 0 && counts.bad() == 0));
   CUFAULT_INVARIANT((file->exit_code == exit_code::finding) == !file->causes.empty());
-  CUFAULT_INVARIANT(file->offences.size() == std::min(counts.bad(), labels::most_examples));
+  CUFAULT_INVARIANT(file->offences.size() == std::min(counts.bad(), labels::max_examples));
   CUFAULT_INVARIANT(std::ranges::is_sorted(file->offences, {}, &labels::Offence::position));
 
   const labels::DataSetCheck check = labels::check_together({*file}, options);

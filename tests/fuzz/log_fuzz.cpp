@@ -1,5 +1,5 @@
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/explain.hpp>
-#include <cufault/model/text.hpp>
 
 #include "fuzz.hpp"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/doctor.hpp>
-#include <cufault/model/text.hpp>
 
 #include "../../harness/diagnose/doctor/parsers.hpp"
 #include "fuzz.hpp"

@@ -1,9 +1,9 @@
 // A stored record, taken on through `diff` and `fleet` to what they print.
 
+#include <cufault/base/text.hpp>
+#include <cufault/compare/diff_text.hpp>
+#include <cufault/compare/fleet_text.hpp>
 #include <cufault/compare/json.hpp>
-#include <cufault/model/text.hpp>
-#include <cufault/output/diff_text.hpp>
-#include <cufault/output/fleet_text.hpp>
 
 #include "fuzz.hpp"
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include <cufault/model/exit_code.hpp>
+#include <cufault/base/exit_code.hpp>
 
 #include "fuzz.hpp"
 

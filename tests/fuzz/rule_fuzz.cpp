@@ -1,12 +1,12 @@
-#include <cufault/model/exit_code.hpp>
-#include <cufault/model/rule.hpp>
+#include <cufault/base/exit_code.hpp>
+#include <cufault/intercept/rule.hpp>
 
 #include "fuzz.hpp"
 
 using namespace cufault;
 
 CUFAULT_FUZZ(rule) {
-  const auto rule = fuzz::unless_refused<Refusal>(parse_rule, bytes);
+  const auto rule = fuzz::unless_refused<CommandError>(parse_rule, bytes);
   if (!rule) {
     return;
   }

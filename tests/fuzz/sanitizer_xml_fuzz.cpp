@@ -1,6 +1,6 @@
 // The report that compute-sanitizer saves.
 
-#include <cufault/runner/sanitizer_xml.hpp>
+#include <cufault/run/sanitizer_xml.hpp>
 
 #include "fuzz.hpp"
 

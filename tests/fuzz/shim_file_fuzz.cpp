@@ -1,8 +1,8 @@
 // The plan that the shim reads, and the log that it writes.
 
+#include <cufault/intercept/shim_log.hpp>
+#include <cufault/intercept/shim_plan.hpp>
 #include <cufault/model/protocol.hpp>
-#include <cufault/model/shim_log.hpp>
-#include <cufault/model/shim_plan.hpp>
 
 #include "fuzz.hpp"
 

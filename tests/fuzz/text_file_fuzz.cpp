@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/system/input_file.hpp>
 
 #include "fuzz.hpp"
@@ -14,9 +14,9 @@ namespace {
 constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
 
 std::optional<std::string> text_of(std::string_view bytes) {
-  constexpr std::size_t most_mebibytes = 16;
+  constexpr std::size_t max_mebibytes = 16;
   return fuzz::unless_refused<std::runtime_error>(read_text, fuzz::MemoryFile(bytes).path(),
-                                                  most_mebibytes);
+                                                  max_mebibytes);
 }
 
 std::string in_other_byte_order(std::string utf16) {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/doctor.hpp>
+#include <cufault/errors/error_codes.hpp>
 #include <cufault/model/environment.hpp>
-#include <cufault/model/error_codes.hpp>
-#include <cufault/model/text.hpp>
 
 #include "fuzz.hpp"
 

@@ -1,4 +1,4 @@
-#include <cufault/model/message.hpp>
+#include <cufault/base/message.hpp>
 
 #include "events/event_json.hpp"
 #include "fuzz.hpp"

@@ -15,7 +15,7 @@ RUNTIME = re.compile(r"cuda_runtime")
 def documented_uses():
     page = (SOURCE / "docs/architecture.md").read_text()
     rows = dict(re.findall(r"(?m)^\| `([\w/]+)` \|.*\|(.*)\|$", page))
-    short = {folder.split("/")[1]: folder for folder in rows if "/" in folder}
+    short = {folder.split("/")[-1]: folder for folder in rows if "/" in folder}
     names = short | {folder: folder for folder in rows if "/" in folder}
     return {
         folder: {names[word] for word in re.findall(r"[\w/]+", uses) if word in names}
@@ -67,7 +67,7 @@ def including(pattern):
 def test_the_table_has_no_cycle_and_no_folder_that_is_gone():
     graphlib.TopologicalSorter(USES).prepare()
     assert [folder for folder in USES if not (SOURCE / folder).is_dir()] == []
-    assert reach("harness/cli") > {"harness/runner", "harness/model"}
+    assert reach("harness/cli") > {"harness/machine", "harness/model"}
 
 
 @pytest.mark.parametrize("folder", sorted({folder_of(path) for path in FILES}))
@@ -99,7 +99,7 @@ def test_no_subfolders_include_each_other():
 
 
 def test_a_users_suite_and_the_shim_need_no_library():
-    plain = reach("harness/suite") | reach("harness/shim") | {"faults", "kernels/ops"}
+    plain = reach("harness/suite") | reach("harness/intercept/shim") | {"faults", "kernels/ops"}
     assert {path.name for path in including(LIBRARIES) if folder_of(path) in plain} == {"gtest.hpp"}
 
 

@@ -4,7 +4,7 @@
 #include <cufault/model/protocol.hpp>
 #include <cufault/model/request.hpp>
 
-#include "../support/property.hpp"
+#include "support/property.hpp"
 
 namespace cufault::test {
 namespace {
@@ -44,7 +44,7 @@ TEST(BenchProtocol, RefusesAListingWithoutItsEnd) {
 
 TEST(BenchProtocol, AMeasurementSurvivesAnyText) {
   expect_property([](const std::string& text) {
-    const std::vector<std::int64_t> samples(least_samples, 1LL << 40U);
+    const std::vector<std::int64_t> samples(min_samples, 1LL << 40U);
     const Measurement measured{
         BenchStatus::wrong_result,
         text,
@@ -56,8 +56,8 @@ TEST(BenchProtocol, AMeasurementSurvivesAnyText) {
 }
 
 TEST(BenchProtocol, RefusesSamplesThatNoIntervalCanBeMadeOf) {
-  for (const auto& samples : {std::vector<std::int64_t>(least_samples - 1, 5),
-                              std::vector<std::int64_t>(least_samples, 0)}) {
+  for (const auto& samples :
+       {std::vector<std::int64_t>(min_samples - 1, 5), std::vector<std::int64_t>(min_samples, 0)}) {
     const std::string reply = protocol::measurement({.series = {{"off", Mode::cold, samples}}});
     EXPECT_THROW(protocol::read_measurement(protocol::hello() + reply), ProtocolError);
   }

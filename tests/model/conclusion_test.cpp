@@ -2,7 +2,7 @@
 
 #include <cufault/model/conclusion.hpp>
 
-#include "../support/observations.hpp"
+#include "support/observations.hpp"
 
 namespace cufault::test {
 namespace {

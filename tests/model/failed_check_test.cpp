@@ -2,7 +2,7 @@
 
 #include <cufault/model/judge.hpp>
 
-#include "../support/observations.hpp"
+#include "support/observations.hpp"
 
 namespace cufault::test {
 namespace {
@@ -61,7 +61,7 @@ TEST(ASoftCheck, PassesOnlyIfItsReportMatches) {
   EXPECT_EQ(verdict({}, finished({succeeded(Point::sync)})), Verdict::missed);
 }
 
-TEST(ASoftCheck, IsNoStandInForAnAssert) {
+TEST(ASoftCheck, IsNoShimFolderForAnAssert) {
   const Judgement judgement = judge(expectation_under(Detector::plain, checked_case()),
                                     soft_failure({"x", 7, "99", 1}), std::nullopt, 90);
   EXPECT_EQ(judgement.reason,

@@ -17,14 +17,14 @@ TEST(Assess, NoDriverNoDeviceAndTheStubMeanNoGpu) {
 
 TEST(Assess, AnOldDriverIsUnwellAndNamesBothVersions) {
   const GpuStatus status = assess({.runtime_version = 13000, .driver_version = 12040, .error = 35});
-  EXPECT_EQ(status.state, GpuState::unwell);
+  EXPECT_EQ(status.state, GpuState::unhealthy);
   EXPECT_THAT(status.reason, AllOf(HasSubstr("12.4"), HasSubstr("13.0")));
 }
 
 TEST(Assess, AnyOtherErrorOrAWrongAnswerIsUnwell) {
   EXPECT_THAT(assess({.error = 803}).reason, HasSubstr("cudaErrorSystemDriverMismatch"));
-  EXPECT_EQ(assess({.error = 803}).state, GpuState::unwell);
-  EXPECT_EQ(assess({.miscomputed = true}).state, GpuState::unwell);
+  EXPECT_EQ(assess({.error = 803}).state, GpuState::unhealthy);
+  EXPECT_EQ(assess({.miscomputed = true}).state, GpuState::unhealthy);
   EXPECT_EQ(assess({}).state, GpuState::ready);
 }
 
@@ -57,6 +57,14 @@ TEST(ReasonToSkip, SaysWhatTheGpuLacks) {
             "needs 2048 MiB of device memory; 1024 MiB is available");
   EXPECT_EQ(skip({.needs = {.attributes = {{120, "clusters"}}}}, gpu),
             "needs clusters, which this GPU lacks");
+}
+
+TEST(Libcuda, ItsVersionIsInItsNameOrUnknown) {
+  EXPECT_EQ(libcuda_version("/usr/lib/libcuda.so.580.65.06"), "580.65.06");
+  EXPECT_EQ(libcuda_version("/libcuda.so.2/libcuda.so.1"), std::nullopt);
+  EXPECT_EQ(libcuda_version("/usr/lib/wsl/lib/libcuda.so.1.1"), std::nullopt);
+  EXPECT_EQ(libcuda_version("/stubs/libcuda.so"), std::nullopt);
+  EXPECT_EQ(libcuda_version(""), std::nullopt);
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ TEST(JudgeReport, AFailedCallThatNoStepSawIsDetected) {
   EXPECT_TRUE(detected(reporting(Finding::api_error, wrong_result())));
 }
 
-TEST(JudgeReport, AReportDoesNotStandInForAnExpectedError) {
+TEST(JudgeReport, AReportDoesNotShimFolderForAnExpectedError) {
   EXPECT_THAT(judged({.error = 1, .point = Point::call, .finding = Finding::race},
                      reporting(Finding::race, wrong_result())),
               Is(Verdict::missed, "nothing reported"));

@@ -1,5 +1,5 @@
-#include "../support/property.hpp"
 #include "judging.hpp"
+#include "support/property.hpp"
 
 namespace cufault::test {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <cufault/model/judge.hpp>
 
-#include "../support/observations.hpp"
+#include "support/observations.hpp"
 
 namespace cufault::test {
 

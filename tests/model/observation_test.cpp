@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "../support/observations.hpp"
+#include "support/observations.hpp"
 
 namespace cufault::test {
 namespace {

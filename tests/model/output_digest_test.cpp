@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
+#include <cufault/base/text.hpp>
 #include <cufault/model/output_digest.hpp>
-#include <cufault/model/text.hpp>
 
-#include "../support/property.hpp"
+#include "support/property.hpp"
 
 namespace cufault::test {
 namespace {

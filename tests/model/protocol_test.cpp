@@ -3,8 +3,8 @@
 #include <cufault/model/protocol.hpp>
 #include <cufault/model/request.hpp>
 
-#include "../support/observations.hpp"
-#include "../support/property.hpp"
+#include "support/observations.hpp"
+#include "support/property.hpp"
 
 namespace cufault::test {
 namespace {

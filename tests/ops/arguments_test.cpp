@@ -114,7 +114,7 @@ TEST_F(Arguments, OfNms) {
   EXPECT_EQ(with({9, 5}, 9, 0.5F), "nms: `boxes` must have the shape (9, 4), not (9, 5)");
   EXPECT_EQ(with({9, 4}, 8, 0.5F), "nms: `scores` must have the shape (9), not (8)");
   EXPECT_EQ(with({9, 4}, 9, 50), "nms: `threshold` must be from 0 to 1, not 50");
-  EXPECT_THAT(with({most_boxes + 1, 4}, most_boxes + 1, 0.5F),
+  EXPECT_THAT(with({max_boxes + 1, 4}, max_boxes + 1, 0.5F),
               testing::HasSubstr("more than 2^24 boxes"));
 
   const Output scores = reals({9});

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "../support/property.hpp"
+#include "support/property.hpp"
 
 namespace cufault::ops {
 namespace {

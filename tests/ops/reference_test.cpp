@@ -7,7 +7,7 @@
 
 #include <cufault/ops.hpp>
 
-#include "../support/property.hpp"
+#include "support/property.hpp"
 
 namespace cufault::ops::reference {
 namespace {

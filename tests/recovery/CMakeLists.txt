@@ -14,7 +14,7 @@ else()
     target_sources(tested_recovery PRIVATE ${sources})
     target_include_directories(tested_recovery PUBLIC "${folder}/include")
   endforeach()
-  target_link_libraries(tested_recovery PUBLIC cufault::core cufault::model prometheus-cpp::core)
+  target_link_libraries(tested_recovery PUBLIC cufault::core cufault::errors prometheus-cpp::core)
   target_compile_options(tested_recovery PUBLIC -fsanitize=thread -O0 -g1)
   target_link_options(tested_recovery PUBLIC -fsanitize=thread)
   set_target_properties(tested_recovery PROPERTIES

@@ -3,7 +3,7 @@
 
 #include <cufault/recovery/breaker.hpp>
 
-#include "../support/property.hpp"
+#include "support/property.hpp"
 
 namespace cufault::recovery {
 namespace {

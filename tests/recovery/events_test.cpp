@@ -8,15 +8,15 @@
 
 #include <gmock/gmock.h>
 
+#include <cufault/base/message.hpp>
 #include <cufault/metrics.hpp>
-#include <cufault/model/message.hpp>
 #include <cufault/recovery/json_lines.hpp>
 #include <cufault/system/descriptor.hpp>
 #include <cufault/system/scratch_folder.hpp>
 
-#include "../support/property.hpp"
 #include "events/event_json.hpp"
 #include "heard.hpp"
+#include "support/property.hpp"
 #include "workers/frame.hpp"
 
 namespace cufault::recovery {

@@ -5,8 +5,8 @@
 
 #include <gmock/gmock.h>
 
-#include "../support/property.hpp"
 #include "heard.hpp"
+#include "support/property.hpp"
 
 namespace cufault::recovery {
 namespace {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "../support/property.hpp"
+#include "support/property.hpp"
 #include "watch/operation_ring.hpp"
 
 namespace cufault::recovery::detail {

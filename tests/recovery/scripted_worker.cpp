@@ -2,7 +2,7 @@
 // follows "once " is taken only by the first worker to get it, and later ones give their pid.
 //
 //   pid, crash, hang, throw, babble     what they say; babble writes to the supervisor's channel
-//   keeper                              the pid of its parent
+//   reaper                              the pid of its parent
 //   shout                               writes more than a pipe holds to standard error
 //   hog STEP                            that step, in memory that fits only once and is never freed
 //   heritage                            whether a child of this worker would take itself for one
@@ -78,7 +78,7 @@ std::string take(std::string step, WatchedStream& stream) {
     write_all(channel_fd, std::string(100, '?'));
   } else if (step == "shout") {
     write_all(STDERR_FILENO, std::string(1'000'000, '!'));
-  } else if (step == "keeper") {
+  } else if (step == "reaper") {
     return std::to_string(getppid());
   } else if (step == "heritage") {
     return own_environment().contains("CUFAULT_WORKER") || !is_worker() ? "confused" : "clear";

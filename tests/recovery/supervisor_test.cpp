@@ -113,17 +113,17 @@ TEST_F(Supervising, AWorkerThatCannotBeKilledIsReportedAndKeepsItsPlace) {
   start({.standbys = 0, .batch_timeout = Seconds(2)},
         {.wait_for_worker = long_enough, .breaker = {.cooldown = Seconds(0)}});
   const int stuck = worker();
-  const int keeper = std::stoi(submit("keeper").result);
-  kill(keeper, SIGSTOP);  // It passes no signal on, which looks like a worker stuck in the driver.
+  const int reaper = std::stoi(submit("reaper").result);
+  kill(reaper, SIGSTOP);  // It passes no signal on, which looks like a worker stuck in the driver.
   EXPECT_EQ(submit("hang").outcome, Outcome::cpu);
   std::this_thread::sleep_for(Seconds(1));  // In which a successor would get ready.
   EXPECT_EQ(heard.of(EventKind::worker_ready).size(), 1U);
-  kill(keeper, SIGCONT);
+  kill(reaper, SIGCONT);
 
   EXPECT_EQ(first(EventKind::worker_stuck).process, stuck);
   EXPECT_THAT(first(EventKind::breaker_opened).message, HasSubstr("could not be killed"));
   ASSERT_EQ(heard.of(EventKind::worker_ready, 2).size(), 2U);
-  EXPECT_NE(kill(keeper, 0), 0) << "it is left a zombie";
+  EXPECT_NE(kill(reaper, 0), 0) << "it is left a zombie";
   EXPECT_EQ(submit("x").outcome, Outcome::gpu);
 }
 

@@ -18,7 +18,7 @@ EXAMPLE = SOURCE / "examples/service"
 
 
 def drill(*arguments, service=SERVICE):
-    script = SOURCE / "drills/drill.py"
+    script = SOURCE / "bench/drills/drill.py"
     return execute(
         sys.executable, "-B", script, "--cufault", CUFAULT, "--service", service, *arguments
     )
@@ -136,7 +136,7 @@ def test_a_service_that_ends_fails_its_drill_and_stops_the_rest():
     done = drill("no_gpu", "hardware", service="false")
     assert done.returncode == 1
     assert "fail  no_gpu  the service ended early" in done.stdout
-    assert "skip  hardware  the GPU may be unwell" in done.stdout
+    assert "skip  hardware  the GPU may be unhealthy" in done.stdout
 
 
 def test_a_drill_that_needs_a_gpu_is_no_pass_without_one():

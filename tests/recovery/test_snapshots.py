@@ -59,7 +59,7 @@ def test_it_has_the_readings_the_xids_and_the_ring():
 
 
 def test_without_nvml_it_says_what_is_missing():
-    _, summary = snapshot_of(OUT_OF_MEMORY, SCRIPTED_NVML_ERROR="9")
+    _, summary = snapshot_of(OUT_OF_MEMORY, FAKE_NVML_ERROR="9")
     assert summary["xids"] is None
     assert {"gpu", "xids"} <= {each["part"] for each in summary["missing"]}
     assert len(summary["files"]) == 5

@@ -1,4 +1,4 @@
-"""Running inject, sweep and fence on the programs that use the scripted driver."""
+"""Running inject, sweep and fence on the programs that use the fake driver."""
 
 import json
 import subprocess
@@ -24,7 +24,7 @@ needs_plain_shim = pytest.mark.skipif(
 
 
 def with_driver(**variables):
-    """See support/scripted_driver.hpp for the variables."""
+    """See support/fake_driver.hpp for the variables."""
     return without_gpu(**({"LD_LIBRARY_PATH": str(DRIVER.parent)} | variables))
 
 

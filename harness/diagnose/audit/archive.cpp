@@ -1,6 +1,6 @@
 #include <ar.h>
 
-#include <cufault/model/number.hpp>
+#include <cufault/base/number.hpp>
 
 #include "bytes.hpp"
 #include "formats.hpp"

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <system_error>
 
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/audit.hpp>
-#include <cufault/model/text.hpp>
 #include <cufault/system/host.hpp>
 #include <cufault/system/input_file.hpp>
 #include <cufault/system/threads.hpp>
@@ -14,7 +14,7 @@
 namespace cufault::audit {
 namespace {
 
-constexpr int most_threads = 16;
+constexpr int max_threads = 16;
 
 /// One of the three is set.
 struct FileOutcome {
@@ -68,7 +68,7 @@ FileOutcome audit_file(const InputPath& input, const AuditOptions& options,
 Audit audit_files(const Inputs& inputs, const AuditOptions& options, const StopFlag& stop) {
   const Cuobjdump cuobjdump(options.cuobjdump, stop);
   std::vector<FileOutcome> outcomes(inputs.files.size());
-  for_each_index(outcomes.size(), std::min(usable_cores(), most_threads), [&](std::size_t index) {
+  for_each_index(outcomes.size(), std::min(usable_cores(), max_threads), [&](std::size_t index) {
     refuse_if_interrupted(stop);
     outcomes[index] = audit_file(inputs.files[index], options, cuobjdump);
   });

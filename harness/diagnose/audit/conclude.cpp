@@ -5,18 +5,18 @@
 #include <filesystem>
 #include <map>
 
+#include <cufault/base/function_name.hpp>
 #include <cufault/diagnose/compatibility.hpp>
-#include <cufault/model/function_name.hpp>
 
 #include "survey.hpp"
 
 namespace cufault::audit {
 namespace {
 
-constexpr std::size_t most_names = 8;
+constexpr std::size_t max_names = 8;
 
 void add_name(const std::string& name, std::vector<std::string>& names) {
-  if (!name.empty() && names.size() < most_names && std::ranges::count(names, name) == 0) {
+  if (!name.empty() && names.size() < max_names && std::ranges::count(names, name) == 0) {
     names.push_back(name);
   }
 }
@@ -64,7 +64,7 @@ void add_to(Share& share, const JudgedFatbin& judged) {
     share.ptx_version = std::max(share.ptx_version, judged.fate.image->ptx_version);
   }
   add_name(judged.fatbin.source, share.sources);
-  if (judged.contents && share.kernels.size() < most_names) {
+  if (judged.contents && share.kernels.size() < max_names) {
     for (const std::string& symbol : judged.contents->kernels) {
       add_name(kernel_name(symbol), share.kernels);
     }

@@ -2,13 +2,12 @@
 
 #include <fstream>
 
-#include <cufault/model/exit_code.hpp>
-#include <cufault/model/text.hpp>
-#include <cufault/runner/suites.hpp>
-#include <cufault/runner/toolkit.hpp>
+#include <cufault/base/exit_code.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/system/host.hpp>
 #include <cufault/system/process.hpp>
 #include <cufault/system/scratch_folder.hpp>
+#include <cufault/system/toolkit.hpp>
 
 #include "interrupt.hpp"
 
@@ -23,7 +22,7 @@ constexpr std::size_t longest_complaint = 300;
 fs::path locate(const std::optional<std::string>& chosen) {
   if (chosen) {
     if (!is_program(*chosen)) {
-      throw Refusal(exit_code::usage, concat("--cuobjdump '", *chosen, "' is not a program"));
+      throw CommandError(exit_code::usage, concat("--cuobjdump '", *chosen, "' is not a program"));
     }
     return fs::absolute(*chosen);
   }
@@ -35,15 +34,16 @@ fs::path locate(const std::optional<std::string>& chosen) {
       return path;
     }
   }
-  throw Refusal(exit_code::unwell,
-                "audit needs the CUDA toolkit's cuobjdump, which is neither on PATH nor in "
-                "CUDA_HOME/bin. Name it with --cuobjdump; without a toolkit, `pip install "
-                "nvidia-cuda-cuobjdump` puts one in site-packages/nvidia/cu13/bin");
+  throw CommandError(exit_code::unhealthy,
+                     "audit needs the CUDA toolkit's cuobjdump, which is neither on PATH nor in "
+                     "CUDA_HOME/bin. Name it with --cuobjdump; without a toolkit, `pip install "
+                     "nvidia-cuda-cuobjdump` puts one in site-packages/nvidia/cu13/bin");
 }
 
 void write_file(const fs::path& path, std::string_view bytes) {
   if (!(std::ofstream(path, std::ios::binary) << bytes << std::flush)) {
-    throw Refusal(exit_code::unwell, concat("cannot write ", path.string(), "; see to TMPDIR"));
+    throw CommandError(exit_code::unhealthy,
+                       concat("cannot write ", path.string(), "; see to TMPDIR"));
   }
 }
 
@@ -77,7 +77,7 @@ std::vector<Contents> Cuobjdump::run(std::string_view file, const char* flag,
                   *stop_);
   refuse_if_interrupted(*stop_);
   if (end.fate != ProcessFate::exited && end.fate != ProcessFate::signalled) {
-    throw Refusal(exit_code::unwell, concat(program_.string(), ' ', describe(end)));
+    throw CommandError(exit_code::unhealthy, concat(program_.string(), ' ', describe(end)));
   }
   std::vector<Contents> contents = std::move(reader).finish();
   if (end.code != 0 || contents.size() != images) {

@@ -12,10 +12,10 @@
 namespace cufault::audit {
 
 /// The toolkit's cuobjdump, which is given only the images that matter and never a whole library.
-/// Its calls throw Unreadable if it cannot read them, and a Refusal if it cannot run.
+/// Its calls throw Unreadable if it cannot read them, and a CommandError if it cannot run.
 class Cuobjdump {
  public:
-  /// Throws a Refusal if there is none.
+  /// Throws a CommandError if there is none.
   Cuobjdump(const std::optional<std::string>& chosen, const StopFlag& stop);
 
   /// The functions of each of a fatbin's images.

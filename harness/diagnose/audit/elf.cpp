@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include <cufault/model/number.hpp>
+#include <cufault/base/number.hpp>
 
 #include "bytes.hpp"
 #include "formats.hpp"

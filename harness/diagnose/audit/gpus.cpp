@@ -41,7 +41,7 @@ constexpr auto gpu_models = std::to_array<GpuModel>({
     {121, 12090, "gb10|dgx spark"},
 });
 
-constexpr int least_capability = 30;
+constexpr int min_capability = 30;
 constexpr int greatest_capability = 299;
 
 /// Nothing for a list, or for a name that fits products of two capabilities.
@@ -72,7 +72,7 @@ std::optional<int> parse_gpu(std::string_view text) {
     return capability_of_product(std::string(text));
   }
   const int capability = (major * 10) + minor;
-  return capability >= least_capability && capability <= greatest_capability
+  return capability >= min_capability && capability <= greatest_capability
              ? std::optional(capability)
              : std::nullopt;
 }

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/audit.hpp>
-#include <cufault/model/text.hpp>
 
 #include "interrupt.hpp"
 
@@ -81,8 +81,8 @@ Inputs find_inputs(const std::vector<std::string>& paths, const StopFlag& stop) 
   }
   Inputs inputs = std::move(walk).finish(stop);
   if (paths.size() == 1 && !inputs.unread.empty() && inputs.unread.front().path == paths.front()) {
-    throw Refusal(exit_code::usage,
-                  concat("cannot read '", paths.front(), "': ", inputs.unread.front().reason));
+    throw CommandError(exit_code::usage,
+                       concat("cannot read '", paths.front(), "': ", inputs.unread.front().reason));
   }
   return inputs;
 }

@@ -1,4 +1,4 @@
-#include <cufault/model/error_codes.hpp>
+#include <cufault/errors/error_codes.hpp>
 #include <cufault/model/gpu.hpp>
 #include <cufault/record/json_writing.hpp>
 

@@ -6,7 +6,7 @@ namespace cufault::audit {
 namespace {
 
 constexpr std::size_t longest_line = std::size_t{16} << 10U;
-constexpr std::size_t most_kernels = 16;
+constexpr std::size_t max_kernels = 16;
 
 /// A function that the line defines.
 struct Function {
@@ -86,8 +86,7 @@ void ListingReader::read_line() {
                                        : function_in_ptx(line_)) {
     Contents& contents = current();
     contents.has_functions = true;
-    if (function->is_kernel && !function->symbol.empty() &&
-        contents.kernels.size() < most_kernels) {
+    if (function->is_kernel && !function->symbol.empty() && contents.kernels.size() < max_kernels) {
       contents.kernels.push_back(function->symbol);
     }
   }

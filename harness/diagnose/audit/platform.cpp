@@ -1,7 +1,7 @@
+#include <cufault/base/flag_values.hpp>
 #include <cufault/diagnose/audit.hpp>
 #include <cufault/diagnose/compatibility.hpp>
 #include <cufault/diagnose/driver_view.hpp>
-#include <cufault/model/flag_values.hpp>
 #include <cufault/model/gpu.hpp>
 #include <cufault/system/host.hpp>
 
@@ -40,9 +40,9 @@ void take_local_gpu(const StopFlag& stop, Platform& platform) {
     const bool is_broken = view.state == DriverState::unloadable ||
                            view.state == DriverState::failed ||
                            view.state == DriverState::unanswered;
-    throw Refusal(is_broken ? exit_code::unwell : exit_code::nothing_tested,
-                  concat("there is no GPU here to judge for (", view.trouble.value_or("none"),
-                         "): name one, as in --gpu sm_89"));
+    throw CommandError(is_broken ? exit_code::unhealthy : exit_code::nothing_tested,
+                       concat("there is no GPU here to judge for (", view.trouble.value_or("none"),
+                              "): name one, as in --gpu sm_89"));
   }
   platform.capability = view.gpus.front().capability;
   platform.gpu_name = view.gpus.front().name;
@@ -68,11 +68,11 @@ void warn_of_unknown_gpu(Platform& platform) {
 void refuse_driver_older_than_gpu(const std::string& driver, const Platform& platform) {
   const int first_cuda = first_cuda_for(platform.capability).value_or(0);
   if (platform.driver < first_cuda) {
-    throw Refusal(
+    throw CommandError(
         exit_code::usage,
         concat("--driver ", driver, " cannot drive a GPU of compute capability ",
-               capability_text(platform.capability), ", which needs ",
-               least_driver_text(first_cuda), " (CUDA ", cuda_version_text(first_cuda), ')'));
+               capability_text(platform.capability), ", which needs ", min_driver_text(first_cuda),
+               " (CUDA ", cuda_version_text(first_cuda), ')'));
   }
 }
 

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <map>
 
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/audit_rules.hpp>
 #include <cufault/diagnose/compatibility.hpp>
-#include <cufault/model/error_codes.hpp>
-#include <cufault/model/text.hpp>
+#include <cufault/errors/error_codes.hpp>
 
 namespace cufault::audit {
 namespace {

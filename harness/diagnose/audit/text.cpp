@@ -1,10 +1,10 @@
 #include <algorithm>
 
+#include <cufault/base/names.hpp>
+#include <cufault/base/text.hpp>
+#include <cufault/errors/error_codes.hpp>
 #include <cufault/model/details.hpp>
-#include <cufault/model/error_codes.hpp>
 #include <cufault/model/gpu.hpp>
-#include <cufault/model/names.hpp>
-#include <cufault/model/text.hpp>
 
 #include "../prose.hpp"
 #include "wording.hpp"

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/compatibility.hpp>
 #include <cufault/model/gpu.hpp>
-#include <cufault/model/text.hpp>
 
 namespace cufault::audit {
 namespace {
@@ -42,7 +42,7 @@ int cuda_needed(const Binary& binary) {
 
 /// Only PTX is bound to the driver's minor version.
 std::string how_to_match_driver(const Binary& binary, int driver) {
-  return concat("use ", least_driver_text(cuda_needed(binary)),
+  return concat("use ", min_driver_text(cuda_needed(binary)),
                 ", or build with an older toolkit, CUDA ",
                 has_obstacle(binary, Obstacle::ptx_too_new) ? cuda_version_text(driver)
                                                             : concat(major_of(driver)));

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include <cufault/base/text.hpp>
 #include <cufault/model/gpu.hpp>
-#include <cufault/model/text.hpp>
 
 #include "checks.hpp"
 #include "toolkits.hpp"

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include <cufault/model/error_codes.hpp>
+#include <cufault/base/number.hpp>
+#include <cufault/base/text.hpp>
+#include <cufault/errors/error_codes.hpp>
 #include <cufault/model/gpu.hpp>
-#include <cufault/model/number.hpp>
-#include <cufault/model/text.hpp>
 
 #include "checks.hpp"
 
@@ -78,7 +78,7 @@ bool fails_by_mismatch(const Facts& facts) {
 }
 
 Check describe_failure(const Facts& facts) {
-  Check check{Status::unwell, "failed",
+  Check check{Status::unhealthy, "failed",
               concat(facts.driver.trouble.value_or(""), ": ", versions_text(facts))};
   const Age age = fails_by_mismatch(facts) ? age_of_libcuda(facts) : Age::unknown;
   if (working_detour(facts) != nullptr) {
@@ -123,7 +123,7 @@ Check describe_driver(const Facts& facts) {
     case DriverState::missing: return describe_missing(facts);
     case DriverState::failed: return blame_visible_devices(facts).value_or(describe_failure(facts));
     case DriverState::unanswered:
-      return {.status = Status::unwell,
+      return {.status = Status::unhealthy,
               .kind = "unanswered",
               .text = driver.trouble.value_or(""),
               .remedy =
@@ -197,7 +197,7 @@ Checks check_driver(const Facts& facts) {
                       .remedy = "Reboot after an upgrade. Otherwise remove the stale library.",
                       .commands = {"ldconfig -p | grep libnvidia-ml"}});
   } else if (facts.nvml.failure) {
-    checks.push_back({.status = Status::unwell,
+    checks.push_back({.status = Status::unhealthy,
                       .kind = "nvml_unanswered",
                       .text = "the process that asked NVML " + *facts.nvml.failure,
                       .remedy = "See whether nvidia-smi does the same. If so, look for the cause "

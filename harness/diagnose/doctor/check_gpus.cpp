@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include <cufault/model/error_codes.hpp>
+#include <cufault/base/text.hpp>
+#include <cufault/errors/error_codes.hpp>
 #include <cufault/model/gpu.hpp>
-#include <cufault/model/text.hpp>
 
 #include "checks.hpp"
 
@@ -153,7 +153,7 @@ Checks check_gpus(const Facts& facts) {
     if (const NvmlCard& card = facts.nvml.cards[index]; is_lost(card)) {
       checks.push_back(explained_by_xid(
           off_the_bus,
-          {.status = Status::unwell,
+          {.status = Status::unhealthy,
            .kind = "lost",
            .text = concat("nvidia-smi's GPU ", index, " does not answer (NVML error ", card.status,
                           ')'),

@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <filesystem>
 
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/compatibility.hpp>
 #include <cufault/model/gpu.hpp>
-#include <cufault/model/text.hpp>
 
 #include "checks.hpp"
 #include "toolkits.hpp"

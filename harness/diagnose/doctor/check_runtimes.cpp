@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/compatibility.hpp>
 #include <cufault/model/gpu.hpp>
-#include <cufault/model/text.hpp>
 
 #include "checks.hpp"
 #include "toolkits.hpp"
@@ -41,7 +41,7 @@ Check check_runtime(const Runtime& runtime, const std::vector<Runtime>& all, con
   const bool has_other = std::ranges::any_of(all, [&](const Runtime& other) {
     return other.source == runtime.source && !is_too_new(other.version, facts);
   });
-  const std::string needed = least_driver_text(version_number(major_of(runtime.version)));
+  const std::string needed = min_driver_text(version_number(major_of(runtime.version)));
   Check check{
       .status = has_other ? Status::note : Status::problem,
       .kind = "too_new",

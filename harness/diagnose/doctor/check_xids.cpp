@@ -2,9 +2,9 @@
 #include <map>
 #include <utility>
 
-#include <cufault/model/text.hpp>
-#include <cufault/model/xid.hpp>
-#include <cufault/model/xid_table.hpp>
+#include <cufault/base/text.hpp>
+#include <cufault/errors/xid.hpp>
+#include <cufault/errors/xid_table.hpp>
 
 #include "checks.hpp"
 

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <set>
 
+#include <cufault/base/text.hpp>
+#include <cufault/errors/error_table.hpp>
+#include <cufault/errors/xid_table.hpp>
 #include <cufault/model/conclusion.hpp>
-#include <cufault/model/error_table.hpp>
-#include <cufault/model/text.hpp>
-#include <cufault/model/xid_table.hpp>
 
 #include "checks.hpp"
 
@@ -64,7 +64,7 @@ std::string headline_of(const Checks& checks, Status worst, const Rules& rules) 
   if (worst < Status::no_gpu) {
     sentences.emplace_back("No problem found.");
   }
-  say(Status::unwell, "Unwell");
+  say(Status::unhealthy, "Unwell");
   say(Status::problem, "Problems");
   say(Status::unknown, "Unknown");
   return join(sentences, " ");
@@ -72,7 +72,7 @@ std::string headline_of(const Checks& checks, Status worst, const Rules& rules) 
 
 int exit_code_of(Status worst, const Rules& rules) {
   switch (worst) {
-    case Status::unwell: return exit_code::unwell;
+    case Status::unhealthy: return exit_code::unhealthy;
     case Status::problem: return exit_code::finding;
     case Status::no_gpu: return rules.allow_no_gpu ? exit_code::ok : exit_code::nothing_tested;
     default: return exit_code::ok;

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <fstream>
 
-#include <cufault/model/number.hpp>
+#include <cufault/base/number.hpp>
 #include <cufault/system/host.hpp>
 #include <cufault/system/mps.hpp>
 

@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t most_mebibytes = 16;
+constexpr std::size_t max_mebibytes = 16;
 
 bool is_file(const fs::path& path) {
   std::error_code unreadable;
@@ -32,7 +32,7 @@ bool has_name_of_build(const fs::path& folder) {
 int configured_version(const fs::path& folder, const std::string& cache) {
   const fs::path script =
       folder / "CMakeFiles" / cmake_version_in(cache) / "CMakeCUDACompiler.cmake";
-  return is_file(script) ? configured_version_in(read_text(script, most_mebibytes)) : 0;
+  return is_file(script) ? configured_version_in(read_text(script, max_mebibytes)) : 0;
 }
 
 }  // namespace
@@ -62,7 +62,7 @@ std::vector<fs::path> find_build_folders(const fs::path& top) {
 CmakeCache gather_cache(const fs::path& folder) {
   CmakeCache cache{.folder = folder};
   try {
-    const std::string text = read_text(folder / cmake_cache_name, most_mebibytes);
+    const std::string text = read_text(folder / cmake_cache_name, max_mebibytes);
     cache.compilers = cached_nvccs_in(text);
     for (CachedNvcc& compiler : cache.compilers) {
       compiler.file = program_file(compiler.path);

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/system/host.hpp>
 
 #include "gather.hpp"

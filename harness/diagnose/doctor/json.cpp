@@ -1,5 +1,5 @@
 #include <cufault/diagnose/doctor.hpp>
-#include <cufault/model/error_codes.hpp>
+#include <cufault/errors/error_codes.hpp>
 #include <cufault/model/gpu.hpp>
 #include <cufault/record/json_writing.hpp>
 #include <cufault/record/version.hpp>

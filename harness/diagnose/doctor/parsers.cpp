@@ -5,10 +5,10 @@
 #include <chrono>
 #include <cstdint>
 
+#include <cufault/base/number.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/compatibility.hpp>
-#include <cufault/model/number.hpp>
-#include <cufault/model/text.hpp>
-#include <cufault/model/xid.hpp>
+#include <cufault/errors/xid.hpp>
 
 namespace cufault::doctor {
 namespace {

@@ -1,8 +1,8 @@
 #include <string>
 
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/doctor.hpp>
 #include <cufault/model/details.hpp>
-#include <cufault/model/text.hpp>
 
 #include "../prose.hpp"
 
@@ -24,7 +24,7 @@ std::string_view label_of(Status status) {
   switch (status) {
     case Status::no_gpu: return "NO GPU";
     case Status::problem: return "PROBLEM";
-    case Status::unwell: return "UNWELL";
+    case Status::unhealthy: return "UNWELL";
     default: return name_of(status);
   }
 }

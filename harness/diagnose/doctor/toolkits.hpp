@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <string>
 
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/compatibility.hpp>
 #include <cufault/diagnose/doctor_facts.hpp>
 #include <cufault/model/gpu.hpp>
-#include <cufault/model/text.hpp>
 
 // What the checks of runtimes, of nvcc and of CMake's caches share.
 

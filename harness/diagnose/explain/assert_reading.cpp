@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include <cufault/model/number.hpp>
-#include <cufault/model/text.hpp>
+#include <cufault/base/number.hpp>
+#include <cufault/base/text.hpp>
 
 #include "log_text.hpp"
 #include "symptoms.hpp"

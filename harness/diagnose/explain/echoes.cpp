@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include <cufault/model/error_codes.hpp>
-#include <cufault/model/error_table.hpp>
+#include <cufault/errors/error_codes.hpp>
+#include <cufault/errors/error_table.hpp>
 
 namespace cufault::explain {
 namespace {

@@ -6,7 +6,7 @@ Sighting* Evidence::count(const Identity& identity) {
   const auto& [sign, value, detail] = identity;
   auto found = indices_.find(std::tuple(sign, value, detail));
   if (found == indices_.end()) {
-    if (!detail.empty() && details_ == most_details) {
+    if (!detail.empty() && details_ == max_details) {
       ++left_out_;
       return nullptr;
     }

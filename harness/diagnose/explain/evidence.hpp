@@ -44,7 +44,7 @@ struct Sighting {
 class Evidence {
  public:
   /// Of sightings that have a detail. The tables bound the others.
-  static constexpr std::size_t most_details = 200;
+  static constexpr std::size_t max_details = 200;
 
   /// Counts a report. The result lasts until the next call, and is null beyond the limit.
   Sighting* count(const Identity& identity);

@@ -1,9 +1,9 @@
 #include <re2/re2.h>
 
+#include <cufault/base/number.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/explain.hpp>
-#include <cufault/model/error_codes.hpp>
-#include <cufault/model/number.hpp>
-#include <cufault/model/text.hpp>
+#include <cufault/errors/error_codes.hpp>
 
 #include "echoes.hpp"
 #include "evidence.hpp"

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <filesystem>
 
+#include <cufault/base/exit_code.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/explain_input.hpp>
-#include <cufault/model/exit_code.hpp>
-#include <cufault/model/text.hpp>
 #include <cufault/system/input_file.hpp>
 
 #include "log_text.hpp"
@@ -48,7 +48,7 @@ void read_log(const std::string& path, Explainer& explainer) {
     TextInput text(file);
     explainer.read_log(name, [&] { return text.next(); });
   } catch (const std::runtime_error& error) {
-    throw Refusal(exit_code::usage, concat(name, ": ", error.what()));
+    throw CommandError(exit_code::usage, concat(name, ": ", error.what()));
   }
 }
 
@@ -80,9 +80,10 @@ Explanation explain_arguments(const std::vector<std::string>& words) {
     if (is_log(word)) {
       read_log(word, explainer);
     } else if (!(may_be_query(word) && explainer.look_up(word)) && !is_numbered(word)) {
-      throw Refusal(exit_code::usage,
-                    concat(word, may_be_query(word) ? ": there is no such file, and no such error"
-                                                    : ": there is no such file"));
+      throw CommandError(
+          exit_code::usage,
+          concat(word, may_be_query(word) ? ": there is no such file, and no such error"
+                                          : ": there is no such file"));
     }
   }
   return explainer.explanation();

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include <cufault/model/error_codes.hpp>
-#include <cufault/model/error_table.hpp>
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
+#include <cufault/errors/error_codes.hpp>
+#include <cufault/errors/error_table.hpp>
 
 #include "assert_reading.hpp"
 #include "memory_reading.hpp"

@@ -1,5 +1,5 @@
 #include <cufault/diagnose/explain.hpp>
-#include <cufault/model/error_codes.hpp>
+#include <cufault/errors/error_codes.hpp>
 #include <cufault/record/json_writing.hpp>
 
 namespace cufault::explain {

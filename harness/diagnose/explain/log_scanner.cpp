@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 
 #include "log_text.hpp"
 #include "recognise.hpp"
@@ -11,7 +11,7 @@ namespace cufault::explain {
 namespace {
 
 constexpr std::size_t window_size = std::size_t{1} << 18U;
-constexpr std::size_t most_gpus = 64;
+constexpr std::size_t max_gpus = 64;
 
 std::string line_of(const Mentions& mentions, const Mention& mention) {
   constexpr std::size_t margin = 160;
@@ -64,7 +64,7 @@ void LogScanner::take(const Mention& mention) {
   if (!report || sighting == nullptr) {
     return;
   }
-  if (!report->gpu.empty() && sighting->gpus.size() < most_gpus &&
+  if (!report->gpu.empty() && sighting->gpus.size() < max_gpus &&
       !sighting->gpus.contains(report->gpu)) {
     sighting->gpus.emplace(report->gpu);
   }

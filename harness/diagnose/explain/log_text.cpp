@@ -5,7 +5,7 @@
 #include <iterator>
 #include <ranges>
 
-#include <cufault/model/number.hpp>
+#include <cufault/base/number.hpp>
 
 namespace cufault::explain {
 namespace {
@@ -62,10 +62,10 @@ std::string_view first_line(std::string_view text) {
 }
 
 std::optional<PrintedNumber> number_at_start(std::string_view text) {
-  constexpr std::size_t most_separators = 4;
-  constexpr std::size_t most_digits = 5;
-  text.remove_prefix(leading(text.substr(0, most_separators), is_separator).size());
-  const std::string_view digits = leading(text.substr(0, most_digits), is_digit);
+  constexpr std::size_t max_separators = 4;
+  constexpr std::size_t max_digits = 5;
+  text.remove_prefix(leading(text.substr(0, max_separators), is_separator).size());
+  const std::string_view digits = leading(text.substr(0, max_digits), is_digit);
   if (digits.empty()) {
     return std::nullopt;
   }

@@ -1,8 +1,8 @@
 #include "recognise.hpp"
 
-#include <cufault/model/error_codes.hpp>
-#include <cufault/model/error_table.hpp>
-#include <cufault/model/xid.hpp>
+#include <cufault/errors/error_codes.hpp>
+#include <cufault/errors/error_table.hpp>
+#include <cufault/errors/xid.hpp>
 
 #include "assert_reading.hpp"
 #include "log_text.hpp"
@@ -85,10 +85,10 @@ bool is_cudas_number(const Mentions& mentions, const Mention& weak_lead, int num
   }
   const std::string_view word = mentions.text_of(weak_lead);
   if (const Mention* const call = mentions.beside(weak_lead, Side::before, {Role::call})) {
-    constexpr int most_gpus = 16;
+    constexpr int max_gpus_named = 16;
     const bool counts_gpus = mentions.after(*call).starts_with("GetDeviceCount") ||
                              mentions.after(*call).starts_with("GetCount");
-    const bool may_be_count = (word == "returned" && counts_gpus && number <= most_gpus) ||
+    const bool may_be_count = (word == "returned" && counts_gpus && number <= max_gpus_named) ||
                               (word == "failed" && mentions.before(weak_lead).ends_with(", "));
     return !may_be_count;
   }

@@ -2,16 +2,15 @@
 
 #include <re2/re2.h>
 
-#include <cufault/model/error_codes.hpp>
-#include <cufault/model/number.hpp>
-#include <cufault/model/text.hpp>
+#include <cufault/base/number.hpp>
+#include <cufault/base/text.hpp>
+#include <cufault/errors/error_codes.hpp>
 
 #include "log_text.hpp"
 
 namespace cufault::explain {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::string_view margin = "=========";
 
 constexpr Advice invalid_access{
@@ -90,7 +89,7 @@ const SanitizerHeadline& headline_of(const Sighting& sighting) {
 /// Takes the report's next line from `text`, past those of other writers. Empty at its end.
 std::string_view take_line(std::string_view& text) {
   const std::size_t start = text.find(margin);
-  text.remove_prefix(start == npos ? text.size() : start + margin.size());
+  text.remove_prefix(start == std::string_view::npos ? text.size() : start + margin.size());
   const std::string_view line = first_line(text.substr(0, text.find(margin)));
   return line.starts_with("  ") ? trimmed(line) : "";  // The next headline is not indented.
 }
@@ -142,7 +141,7 @@ std::string_view place_in_report(std::string_view after) {
   // A race's headline has its first place.
   const std::string_view headline = first_line(after.substr(0, after.find(margin)));
   constexpr std::string_view access = " access at ";
-  if (const std::size_t start = headline.find(access); start != npos) {
+  if (const std::size_t start = headline.find(access); start != std::string_view::npos) {
     return trimmed(headline.substr(start + access.size()));
   }
   const std::string_view line = take_line(after);
@@ -151,7 +150,7 @@ std::string_view place_in_report(std::string_view after) {
 
 int code_of_report(const Sighting& sighting) {
   const int code = headline_of(sighting).code;
-  return code != 0 && whole_report(sighting).find("is misaligned") != npos
+  return code != 0 && whole_report(sighting).find("is misaligned") != std::string_view::npos
              ? error_code::misaligned_address
              : code;
 }

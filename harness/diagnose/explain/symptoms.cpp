@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
-#include <cufault/model/error_codes.hpp>
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
+#include <cufault/errors/error_codes.hpp>
 
 namespace cufault::explain {
 namespace {

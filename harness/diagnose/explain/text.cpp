@@ -1,8 +1,8 @@
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/explain.hpp>
+#include <cufault/errors/error_codes.hpp>
+#include <cufault/errors/error_table.hpp>
 #include <cufault/model/details.hpp>
-#include <cufault/model/error_codes.hpp>
-#include <cufault/model/error_table.hpp>
-#include <cufault/model/text.hpp>
 
 #include "../prose.hpp"
 #include "evidence.hpp"
@@ -107,7 +107,7 @@ std::string explanation_text(const Explanation& explanation) {
   }
   if (explanation.left_out > 0) {
     text += concat("\nLeft out: ", count_of(explanation.left_out, "report"), " beyond the first ",
-                   Evidence::most_details, " different asserts and places.\n");
+                   Evidence::max_details, " different asserts and places.\n");
   }
   return text;
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <cufault/model/error_table.hpp>
+#include <cufault/errors/error_table.hpp>
 
 #include "sanitizer_reading.hpp"
 #include "symptoms.hpp"

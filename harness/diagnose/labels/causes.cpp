@@ -6,7 +6,7 @@
 #include <span>
 #include <utility>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 
 namespace cufault::labels {
 namespace {
@@ -15,7 +15,7 @@ using Values = std::vector<ValueCount>;
 
 constexpr std::int64_t white = 255;
 constexpr std::int64_t pytorch_ignore_index = -100;
-constexpr std::size_t most_strays = 3;
+constexpr std::size_t max_strays = 3;
 constexpr std::string_view one_logit_hint =
     "if it is one logit for binary cross-entropy, check with --classes 2";
 
@@ -169,7 +169,7 @@ class Diagnosis {
   [[nodiscard]] bool are_shades(std::span<const ValueCount> values) const {
     const Counts& counts = tally_->counts();
     const std::uint64_t foreground = counts.total() - counts.ignored - tally_->count_of(0);
-    return values.size() > most_strays || labels_in(values) * 10 >= foreground;
+    return values.size() > max_strays || labels_in(values) * 10 >= foreground;
   }
 
   void add_mask_pixels(std::string remedy) {
@@ -268,7 +268,7 @@ class Diagnosis {
     const std::span beyond = std::span(above_).subspan(run);
     const std::int64_t distinct = tally_->classes_used() + std::ssize(above_);
     const bool has_more_than_strays =
-        beyond.size() > most_strays && labels_in(beyond) * 100 > tally_->counts().total();
+        beyond.size() > max_strays && labels_in(beyond) * 100 > tally_->counts().total();
     const bool is_renumbering_enough = above_.size() > 1 || !are_rare(above_);
     std::size_t explained = above_.size();
     if (run == 1 && may_count_from_one() && !has_more_than_strays &&

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include <cufault/model/exit_code.hpp>
-#include <cufault/model/text.hpp>
+#include <cufault/base/exit_code.hpp>
+#include <cufault/base/text.hpp>
 
 #include "causes.hpp"
 #include "npy_header.hpp"
@@ -51,8 +51,8 @@ Reading read_labels(const std::string& path, const Options& options, Tally& tall
     }
     return read_table(file, options.column, tally);
   } catch (const std::runtime_error& error) {
-    throw Refusal(exit_code::usage,
-                  concat(path == "-" ? "standard input" : "'" + path + "'", ": ", error.what()));
+    throw CommandError(exit_code::usage, concat(path == "-" ? "standard input" : "'" + path + "'",
+                                                ": ", error.what()));
   }
 }
 
@@ -65,16 +65,16 @@ std::vector<ValueCount> commonest_outside(const Tally& tally) {
     return std::pair(other.count, one.value) < std::pair(one.count, other.value);
   });
   return {values.begin(),
-          values.begin() + std::min(std::ssize(values), std::ptrdiff_t{most_examples})};
+          values.begin() + std::min(std::ssize(values), std::ptrdiff_t{max_examples})};
 }
 
 void add_warnings(FileCheck& file, const Reading& reading, const Options& options) {
   for (const std::string& description : reading.warnings) {
     file.warnings.push_back({description});
   }
-  if (options.classes > most_counted_classes) {
+  if (options.classes > max_counted_classes) {
     file.warnings.push_back(
-        {concat("Above ", most_counted_classes, " classes, they are not counted or compared.")});
+        {concat("Above ", max_counted_classes, " classes, they are not counted or compared.")});
   }
   if (file.counts.ignored > 0 && file.counts.ignored == file.counts.total()) {
     file.warnings.push_back(

@@ -3,15 +3,15 @@
 #include <array>
 #include <stdexcept>
 
-#include <cufault/model/number.hpp>
-#include <cufault/model/text.hpp>
+#include <cufault/base/number.hpp>
+#include <cufault/base/text.hpp>
 
 #include "label.hpp"
 
 namespace cufault::labels {
 namespace {
 
-constexpr std::size_t most_columns_named = 8;
+constexpr std::size_t max_columns_named = 8;
 
 /// As simplified() gives them.
 constexpr auto usual_names = std::to_array<std::string_view>(
@@ -29,7 +29,7 @@ std::string describe(const Table& table, const Columns& columns) {
   for (const std::size_t column : columns) {
     names.push_back(concat(column + 1, " ", in_quotes(table.name_at(column))));
   }
-  return first_few(names, most_columns_named);
+  return first_few(names, max_columns_named);
 }
 
 std::string describe_all(const Table& table) {

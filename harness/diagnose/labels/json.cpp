@@ -1,5 +1,5 @@
+#include <cufault/base/exit_code.hpp>
 #include <cufault/diagnose/labels.hpp>
-#include <cufault/model/exit_code.hpp>
 #include <cufault/record/json_writing.hpp>
 
 namespace cufault::labels {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include <cufault/base/number.hpp>
 #include <cufault/diagnose/labels_rows.hpp>
-#include <cufault/model/number.hpp>
 
 namespace cufault::labels {
 namespace {

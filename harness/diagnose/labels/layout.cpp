@@ -13,8 +13,8 @@
 namespace cufault::labels {
 namespace {
 
-constexpr std::size_t most_sampled_rows = 200;
-constexpr std::size_t most_title_rows = 30;
+constexpr std::size_t max_sampled_rows = 200;
+constexpr std::size_t max_title_rows = 30;
 
 /// Of two that fit equally well, the earlier is taken: 1;3,0 has a decimal comma.
 constexpr std::array separators{no_separator, '\t', ';', '|', ',', ' '};
@@ -98,7 +98,7 @@ class Sample {
  private:
   void split(std::string_view text, bool is_all, std::uint64_t first_line) {
     RowSplitter splitter(separator_);
-    while (rows_.size() < most_sampled_rows &&
+    while (rows_.size() < max_sampled_rows &&
            (splitter.take(text) || (is_all && splitter.finish()))) {
       if (splitter.row().line >= first_line && !splitter.row().is_blank()) {
         rows_.push_back(tidied(splitter.row(), separator_));
@@ -162,7 +162,7 @@ class Sample {
   [[nodiscard]] std::optional<std::size_t> find_named_header(const Wanted& wanted) const {
     std::optional<std::size_t> header;
     std::size_t column = 0;
-    for (std::size_t index = 0; index < std::min(rows_.size(), most_title_rows + 1); ++index) {
+    for (std::size_t index = 0; index < std::min(rows_.size(), max_title_rows + 1); ++index) {
       const Row& row = rows_[index];
       if (header && is_number(field_at(row, column))) {
         break;
@@ -184,7 +184,7 @@ class Sample {
       return width_ > 1 ? row.width > 1 && has_number(row) : !is_word(row.fields.front());
     });
     const auto index = static_cast<std::size_t>(found - rows_.begin());
-    return index < rows_.size() && index <= most_title_rows ? index : 0;
+    return index < rows_.size() && index <= max_title_rows ? index : 0;
   }
 
   /// Of the rows of words above the data, the first in the last paragraph. A later one could be

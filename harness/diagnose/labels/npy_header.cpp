@@ -5,8 +5,8 @@
 #include <bit>
 #include <stdexcept>
 
-#include <cufault/model/number.hpp>
-#include <cufault/model/text.hpp>
+#include <cufault/base/number.hpp>
+#include <cufault/base/text.hpp>
 
 #include "label.hpp"
 
@@ -14,8 +14,8 @@ namespace cufault::labels {
 namespace {
 
 constexpr std::size_t longest_header = std::size_t{1} << 20U;
-constexpr std::size_t most_axes = 64;  // As in NumPy.
-constexpr std::uint64_t most_elements = std::uint64_t{1} << 48U;
+constexpr std::size_t max_axes = 64;  // As in NumPy.
+constexpr std::uint64_t max_elements = std::uint64_t{1} << 48U;
 
 [[noreturn]] void refuse_as_damaged(std::string_view why) {
   throw std::runtime_error(concat("its .npy header is damaged: ", why));
@@ -56,10 +56,10 @@ void read_shape(const std::string& text, NpyHeader& header) {
   std::erase_if(lengths, [](char letter) { return letter == ' ' || letter == 'L'; });
   for (const std::string& word : split(lengths, ',')) {
     const auto length = parse_number<std::uint64_t>(word);
-    if (!length || header.shape.size() == most_axes) {
+    if (!length || header.shape.size() == max_axes) {
       refuse_as_damaged(concat("its shape is ", in_quotes(lengths)));
     }
-    if (*length > 0 && header.elements > most_elements / *length) {
+    if (*length > 0 && header.elements > max_elements / *length) {
       refuse_as_damaged("its shape has more than 2^48 elements");
     }
     header.shape.push_back(*length);

@@ -1,6 +1,6 @@
 #include <stdexcept>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 
 #include "layout.hpp"
 #include "readers.hpp"

@@ -5,7 +5,7 @@
 namespace cufault::labels {
 namespace {
 
-constexpr std::size_t most_values_outside = 4096;
+constexpr std::size_t max_values_outside = 4096;
 
 void widen(std::optional<Range>& range, std::int64_t value) {
   const Range before = range.value_or(Range{value, value});
@@ -15,7 +15,7 @@ void widen(std::optional<Range>& range, std::int64_t value) {
 }  // namespace
 
 void SomeClasses::add(std::size_t number) {
-  if (++count <= most_examples) {
+  if (++count <= max_examples) {
     first.push_back(static_cast<std::int64_t>(number));
   }
 }
@@ -23,7 +23,7 @@ void SomeClasses::add(std::size_t number) {
 Tally::Tally(const Options& options)
     : classes_(options.classes),
       ignore_index_(options.ignore_index),
-      each_class_(static_cast<std::size_t>(std::min(options.classes, most_counted_classes))) {}
+      each_class_(static_cast<std::size_t>(std::min(options.classes, max_counted_classes))) {}
 
 bool Tally::add_uncounted(std::int64_t value) {
   if (value == ignore_index_) {
@@ -36,7 +36,7 @@ bool Tally::add_uncounted(std::int64_t value) {
     return true;
   }
   ++counts_.out_of_range;
-  if (outside_.size() < most_values_outside || outside_.contains(value)) {
+  if (outside_.size() < max_values_outside || outside_.contains(value)) {
     ++outside_[value];
   }
   return false;
@@ -60,7 +60,7 @@ bool Tally::add_unusual(const Label& label) {
 void Tally::record(Offence offence) {
   const auto place = std::ranges::upper_bound(offences_, offence.position, {}, &Offence::position);
   offences_.insert(place, std::move(offence));
-  offences_.resize(std::min(offences_.size(), most_examples));
+  offences_.resize(std::min(offences_.size(), max_examples));
 }
 
 std::optional<Range> Tally::range() const {
@@ -74,11 +74,11 @@ std::optional<Range> Tally::range() const {
 }
 
 std::optional<ClassUse> Tally::class_use() const {
-  if (classes_ > most_counted_classes || counts_.valid == 0) {
+  if (classes_ > max_counted_classes || counts_.valid == 0) {
     return std::nullopt;
   }
   ClassUse use{.present = std::vector<bool>(each_class_.size())};
-  if (classes_ <= most_listed_classes) {
+  if (classes_ <= max_listed_classes) {
     use.counts = each_class_;
   }
   for (std::size_t number = 0; number < each_class_.size(); ++number) {

@@ -30,7 +30,7 @@ class Tally {
 
   /// Whether an offence at this position is among the first so far.
   [[nodiscard]] bool is_among_first(std::uint64_t position) const {
-    return offences_.size() < most_examples || position < offences_.back().position;
+    return offences_.size() < max_examples || position < offences_.back().position;
   }
   void record(Offence offence);
 

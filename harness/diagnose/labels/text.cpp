@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <iomanip>
 
+#include <cufault/base/exit_code.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/labels.hpp>
 #include <cufault/model/details.hpp>
-#include <cufault/model/exit_code.hpp>
-#include <cufault/model/text.hpp>
 
 #include "../prose.hpp"
 #include "label.hpp"
@@ -12,8 +12,8 @@
 namespace cufault::labels {
 namespace {
 
-constexpr std::size_t most_files_shown = 20;
-constexpr std::size_t most_values_shown = 5;
+constexpr std::size_t max_files_shown = 20;
+constexpr std::size_t max_values_shown = 5;
 
 std::string row(std::string heading, std::string text) {
   return format_details({{std::move(heading), std::move(text)}}, 2);
@@ -108,7 +108,7 @@ std::string classes_text(const ClassUse& use) {
 std::string findings_text(const FileCheck& file) {
   std::string text;
   std::vector<std::string> values;
-  for (std::size_t index = 0; index < std::min(file.out_of_range.size(), most_values_shown);
+  for (std::size_t index = 0; index < std::min(file.out_of_range.size(), max_values_shown);
        ++index) {
     values.push_back(describe(file.out_of_range[index]));
   }
@@ -116,7 +116,7 @@ std::string findings_text(const FileCheck& file) {
     text += prose_row(
         "outside", join(values, ", ") + (values.size() < file.out_of_range.size() ? ", ..." : ""));
   }
-  for (std::size_t index = 0; index < std::min(file.offences.size(), most_values_shown); ++index) {
+  for (std::size_t index = 0; index < std::min(file.offences.size(), max_values_shown); ++index) {
     const Offence& offence = file.offences[index];
     text += row(index == 0 ? "first" : "",
                 concat(place_of(offence, file.source), ": ", one_line(offence.value)));
@@ -168,11 +168,11 @@ std::string file_text(const FileCheck& file, const DataSetCheck& check) {
 
 std::string labels_text(const DataSetCheck& check) {
   // Among many files, such as one for each mask, only those that need a look are worth the room.
-  const bool shows_all = check.files.size() <= most_files_shown;
+  const bool shows_all = check.files.size() <= max_files_shown;
   std::string text;
   std::size_t shown = 0;
   for (const FileCheck& file : check.files) {
-    if (shown < most_files_shown && (shows_all || file.exit_code != exit_code::ok)) {
+    if (shown < max_files_shown && (shows_all || file.exit_code != exit_code::ok)) {
       text += file_text(file, check);
       ++shown;
     }

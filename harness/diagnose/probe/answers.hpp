@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include <cufault/model/message.hpp>
+#include <cufault/base/message.hpp>
 
 namespace cufault::probe {
 

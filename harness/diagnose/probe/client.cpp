@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include <cufault/model/text.hpp>
-#include <cufault/runner/suites.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/system/mps.hpp>
+#include <cufault/system/toolkit.hpp>
 
 namespace cufault::probe {
 

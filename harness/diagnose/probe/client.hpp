@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
+#include <cufault/base/message.hpp>
+#include <cufault/base/number.hpp>
 #include <cufault/diagnose/driver_view.hpp>
-#include <cufault/model/message.hpp>
-#include <cufault/model/number.hpp>
 
 // The parent's side of the probe, the program that loads NVIDIA's libraries in cufault's place.
 

@@ -6,8 +6,8 @@
 
 #include <cuda.h>
 
+#include <cufault/base/text.hpp>
 #include <cufault/model/gpu.hpp>
-#include <cufault/model/text.hpp>
 #include <cufault/system/library.hpp>
 
 #include "answers.hpp"

@@ -11,8 +11,8 @@
 
 #include <cuda.h>
 
-#include <cufault/model/exit_code.hpp>
-#include <cufault/model/text.hpp>
+#include <cufault/base/exit_code.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/system/library.hpp>
 #include <cufault/system/nvml.hpp>
 #include <cufault/system/process.hpp>

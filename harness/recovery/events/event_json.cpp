@@ -5,10 +5,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include <cufault/model/error_codes.hpp>
-#include <cufault/model/message.hpp>
-#include <cufault/model/number.hpp>
-#include <cufault/model/text.hpp>
+#include <cufault/base/message.hpp>
+#include <cufault/base/number.hpp>
+#include <cufault/base/text.hpp>
+#include <cufault/errors/error_codes.hpp>
 
 namespace cufault::recovery {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <utility>
 
-#include <cufault/model/error_codes.hpp>
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
+#include <cufault/errors/error_codes.hpp>
 #include <cufault/recovery/failure.hpp>
 
 namespace cufault::recovery {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 
 #include "limits.hpp"
 

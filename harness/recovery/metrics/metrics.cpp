@@ -9,10 +9,10 @@
 #include <utility>
 #include <vector>
 
+#include <cufault/base/text.hpp>
+#include <cufault/errors/error_codes.hpp>
+#include <cufault/errors/error_table.hpp>
 #include <cufault/metrics.hpp>
-#include <cufault/model/error_codes.hpp>
-#include <cufault/model/error_table.hpp>
-#include <cufault/model/text.hpp>
 #include <cufault/system/output_file.hpp>
 
 namespace cufault::recovery {

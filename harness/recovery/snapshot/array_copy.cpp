@@ -10,9 +10,9 @@
 #include <thread>
 #include <utility>
 
+#include <cufault/base/text.hpp>
 #include <cufault/core/error.hpp>
 #include <cufault/core/stream.hpp>
-#include <cufault/model/text.hpp>
 #include <cufault/system/descriptor.hpp>
 
 namespace cufault::recovery {

@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/system/host.hpp>
 #include <cufault/system/output_file.hpp>
 

@@ -5,14 +5,14 @@
 
 #include <cuda_runtime_api.h>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/system/library.hpp>
 
 namespace cufault::recovery {
 namespace {
 
-constexpr std::size_t most_xids = 1000;
-constexpr std::size_t most_kernel_lines = 100;
+constexpr std::size_t max_xids = 1000;
+constexpr std::size_t max_kernel_lines = 100;
 
 std::string pci_of(int device) {
   std::array<char, 32> address{};
@@ -55,7 +55,7 @@ std::vector<int> DeviceWitness::xids(std::chrono::milliseconds patience) {
   const std::scoped_lock lock(mutex_);
   std::vector<int> xids;
   const auto take_one = [&](std::chrono::milliseconds wait) {
-    if (!hears_xids_ || xids.size() == most_xids) {
+    if (!hears_xids_ || xids.size() == max_xids) {
       return false;
     }
     const auto [xid, lost] = nvml_.next_xid(wait);
@@ -84,8 +84,8 @@ std::vector<std::string> DeviceWitness::kernel_lines() {
     throw std::runtime_error(concat("cannot read ", KernelLog::device, ", as most users cannot"));
   }
   std::erase_if(*lines, [](const auto& line) { return line.find("NVRM") == std::string::npos; });
-  if (lines->size() > most_kernel_lines) {
-    lines->erase(lines->begin(), lines->end() - most_kernel_lines);
+  if (lines->size() > max_kernel_lines) {
+    lines->erase(lines->begin(), lines->end() - max_kernel_lines);
   }
   return *lines;
 }

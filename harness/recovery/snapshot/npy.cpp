@@ -6,14 +6,14 @@
 #include <string_view>
 #include <utility>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 
 namespace cufault::recovery {
 namespace {
 
 constexpr auto types = std::to_array<std::string_view>(
     {"b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8", "c8", "c16"});
-constexpr std::size_t most_dimensions = 32;  // NumPy's limit before its version 2.
+constexpr std::size_t max_dimensions = 32;  // NumPy's limit before its version 2.
 constexpr std::uint64_t most_bytes = std::uint64_t{1} << 60U;
 
 }  // namespace
@@ -25,8 +25,8 @@ NpyLayout::NpyLayout(std::string type, std::vector<std::int64_t> shape)
         concat("a kept buffer's type is '", one_line(type_),
                "', and must be one of: ", join({types.begin(), types.end()}, ", ")));
   }
-  if (shape_.size() > most_dimensions) {
-    throw std::invalid_argument(concat("a kept buffer has over ", most_dimensions, " dimensions"));
+  if (shape_.size() > max_dimensions) {
+    throw std::invalid_argument(concat("a kept buffer has over ", max_dimensions, " dimensions"));
   }
   bytes_ = std::stoull(type_.substr(1));
   for (const std::int64_t extent : shape_) {

@@ -8,7 +8,7 @@
 #include <thread>
 #include <utility>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/system/descriptor.hpp>
 
 #include "events/event_json.hpp"

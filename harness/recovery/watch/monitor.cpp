@@ -7,44 +7,19 @@
 #include <stdexcept>
 #include <vector>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/recovery/monitor.hpp>
 
 #include "limits.hpp"
 #include "snapshot/snapshotter.hpp"
 #include "watch/operation_ring.hpp"
+#include "watch/weak_list.hpp"
 
 namespace cufault::recovery {
 namespace {
 
 /// With more, a line could pass the 16 KiB at which container runtimes split it.
-constexpr std::size_t most_named_in_flight = 32;
-
-/// Things that their owners may destroy at any time, on any thread.
-template <class T>
-class Roster {
- public:
-  void add(const std::shared_ptr<T>& member) {
-    const std::scoped_lock lock(mutex_);
-    std::erase_if(members_, [](const auto& each) { return each.expired(); });
-    members_.push_back(member);
-  }
-
-  [[nodiscard]] std::vector<std::shared_ptr<T>> living() const {
-    const std::scoped_lock lock(mutex_);
-    std::vector<std::shared_ptr<T>> living;
-    for (const auto& each : members_) {
-      if (auto member = each.lock()) {
-        living.push_back(std::move(member));
-      }
-    }
-    return living;
-  }
-
- private:
-  mutable std::mutex mutex_;
-  std::vector<std::weak_ptr<T>> members_;
-};
+constexpr std::size_t max_named_in_flight = 32;
 
 Level chosen_level(const MonitorOptions& options) {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): only against a thread that sets a variable.
@@ -65,7 +40,7 @@ std::optional<int> current_device() {
 }
 
 /// The contents of all the rings, as of one.
-detail::OperationRing::Contents merged(const Roster<detail::OperationRing>& rings) {
+detail::OperationRing::Contents merged(const WeakList<detail::OperationRing>& rings) {
   detail::OperationRing::Contents all;
   std::multimap<Time, Operation> by_time;  // Those of one tick keep their order.
   for (const auto& ring : rings.living()) {
@@ -85,7 +60,7 @@ detail::OperationRing::Contents merged(const Roster<detail::OperationRing>& ring
 void name_those_in_flight(const detail::OperationRing::Contents& recent, Failure& failure) {
   auto& named = failure.in_flight;
   std::ranges::copy_if(recent.operations, std::back_inserter(named), &Operation::in_flight);
-  const std::size_t excess = named.size() - std::min(named.size(), most_named_in_flight);
+  const std::size_t excess = named.size() - std::min(named.size(), max_named_in_flight);
   named.erase(named.begin(), named.begin() + static_cast<std::ptrdiff_t>(excess));
   failure.more_in_flight = recent.overwritten_in_flight + excess;
 }
@@ -95,8 +70,8 @@ void name_those_in_flight(const detail::OperationRing::Contents& recent, Failure
 struct Monitor::State {
   explicit State(const SnapshotOptions& options) : snapshotter(options) {}
 
-  Roster<detail::OperationRing> rings;
-  Roster<detail::KeptArray> arrays;
+  WeakList<detail::OperationRing> rings;
+  WeakList<detail::KeptArray> arrays;
   Snapshotter snapshotter;
 };
 

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 
 #include "events/event_json.hpp"
 #include "folders.hpp"

@@ -5,8 +5,8 @@
 #include <stdexcept>
 #include <utility>
 
-#include <cufault/model/message.hpp>
-#include <cufault/model/text.hpp>
+#include <cufault/base/message.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/recovery/supervisor.hpp>
 
 namespace cufault::recovery {
@@ -37,7 +37,7 @@ Header decode(const std::string& bytes) {
   std::memcpy(&header, bytes.data(), sizeof header);
   if (header.magic != magic || header.kind > static_cast<int>(FrameKind::failed) ||
       header.error_class >= names_of(ErrorClass{}).size() ||
-      header.payload_bytes > most_batch_bytes) {
+      header.payload_bytes > max_batch_bytes) {
     throw ProtocolError("the other process does not speak this version of the workers' protocol");
   }
   return header;
@@ -46,9 +46,9 @@ Header decode(const std::string& bytes) {
 }  // namespace
 
 void require_fit(std::string_view what, std::string_view payload) {
-  if (payload.size() > most_batch_bytes) {
+  if (payload.size() > max_batch_bytes) {
     throw std::length_error(
-        concat(what, " has ", payload.size(), " bytes, and the limit is ", most_batch_bytes));
+        concat(what, " has ", payload.size(), " bytes, and the limit is ", max_batch_bytes));
   }
 }
 

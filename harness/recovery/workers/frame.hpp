@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include <cufault/model/error_class.hpp>
+#include <cufault/errors/error_class.hpp>
 
 // What a supervisor and its worker say to each other. Requests come on the worker's standard input,
 // and all else goes back on its channel. They share a machine, so numbers are in its byte order.

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <thread>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/system/host.hpp>
 
 #include "limits.hpp"

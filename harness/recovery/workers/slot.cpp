@@ -5,9 +5,9 @@
 #include <csignal>
 #include <utility>
 
-#include <cufault/model/message.hpp>
-#include <cufault/model/number.hpp>
-#include <cufault/model/text.hpp>
+#include <cufault/base/message.hpp>
+#include <cufault/base/number.hpp>
+#include <cufault/base/text.hpp>
 
 #include "events/event_json.hpp"
 #include "workers/core_dump.hpp"
@@ -20,7 +20,7 @@ constexpr Seconds longest_pause{30};
 constexpr Seconds settled_in{10};
 constexpr Seconds time_to_leave{10};   ///< For a snapshot, and for tearing down the context.
 constexpr Seconds between_looks{0.5};  ///< At a stuck worker.
-constexpr int most_failed_starts = 3;
+constexpr int max_failed_starts = 3;
 constexpr const char* is_stuck = "a worker could not be killed, and keeps its place until it ends";
 
 Instant now() { return std::chrono::steady_clock::now(); }
@@ -43,21 +43,21 @@ void block_signals() {
 
 }  // namespace
 
-Slot::Slot(Board& board) : board_(&board), keeper_(&Slot::keep_filled, this) {}
+Slot::Slot(Board& board) : board_(&board), reaper_(&Slot::keep_filled, this) {}
 
 Slot::~Slot() {
   {
     const Lock lock(board_->mutex);
     close();
   }
-  keeper_.join();
+  reaper_.join();
 }
 
 std::optional<std::string> Slot::start_trouble() const {
   if (state_ == State::stuck) {
     return is_stuck;
   }
-  return failed_starts_ >= most_failed_starts ? std::optional(why_not_started_) : std::nullopt;
+  return failed_starts_ >= max_failed_starts ? std::optional(why_not_started_) : std::nullopt;
 }
 
 Attempt Slot::attempt(const Request& request, Lock& lock) {

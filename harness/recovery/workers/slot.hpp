@@ -91,7 +91,7 @@ class Slot {
   Instant ready_since_;
   std::optional<Task> task_;
 
-  std::thread keeper_;  // Last, since it starts at once.
+  std::thread reaper_;  // Last, since it starts at once.
 };
 
 }  // namespace cufault::recovery

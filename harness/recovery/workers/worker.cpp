@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include <cufault/base/text.hpp>
 #include <cufault/core/buffer.hpp>
-#include <cufault/model/text.hpp>
 #include <cufault/recovery/worker.hpp>
 #include <cufault/system/descriptor.hpp>
 #include <cufault/system/process.hpp>

@@ -9,7 +9,7 @@
 #include <limits>
 #include <utility>
 
-#include <cufault/model/text.hpp>
+#include <cufault/base/text.hpp>
 
 #include "lossy_writer.hpp"
 
@@ -64,10 +64,10 @@ void WorkerProcess::join() {
 }
 
 bool WorkerProcess::lingers() {
-  if (unreaped_keeper_ != 0 && waitpid(unreaped_keeper_, nullptr, WNOHANG) != 0) {
-    unreaped_keeper_ = 0;
+  if (unreaped_reaper_ != 0 && waitpid(unreaped_reaper_, nullptr, WNOHANG) != 0) {
+    unreaped_reaper_ = 0;
   }
-  return unreaped_keeper_ != 0;
+  return unreaped_reaper_ != 0;
 }
 
 void WorkerProcess::listen(ProcessSpec spec, Descriptor input, const Listeners& listeners) {
@@ -93,7 +93,7 @@ void WorkerProcess::listen(ProcessSpec spec, Descriptor input, const Listeners& 
   std::string end;
   try {
     const ProcessEnd process_end = run_process(spec, stop_);
-    unreaped_keeper_ = process_end.keeper;
+    unreaped_reaper_ = process_end.reaper;
     end = describe(process_end);
   } catch (const std::exception& error) {
     end = concat("could not start: ", error.what());

@@ -50,7 +50,7 @@ class WorkerProcess {
 
   StopFlag stop_;
   Descriptor requests_;
-  int unreaped_keeper_ = 0;
+  int unreaped_reaper_ = 0;
   std::thread listener_;
 };
 

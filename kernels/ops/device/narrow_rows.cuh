@@ -14,7 +14,7 @@ namespace cufault::ops {
 inline constexpr int narrow_blocks = 6;
 
 /// Two tiles of such rows fit in the 48 KiB of shared memory that every GPU gives a block.
-inline constexpr int most_narrow_row_bytes = 88;
+inline constexpr int max_narrow_row_bytes = 88;
 
 /// Starts to copy the tile that begins at row `first`, if there is one.
 template <class T>

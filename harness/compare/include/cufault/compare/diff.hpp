@@ -35,7 +35,7 @@ struct Leeway {
   std::vector<Acceptance> acceptances{};
 };
 
-/// Throws a Refusal if one record is of cases and the other of benchmarks.
+/// Throws a CommandError if one record is of cases and the other of benchmarks.
 Diff diff_records(const StoredRecord& before, const StoredRecord& after, Leeway leeway);
 
 }  // namespace cufault

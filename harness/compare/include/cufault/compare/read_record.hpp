@@ -3,16 +3,16 @@
 #include <string>
 #include <vector>
 
+#include <cufault/base/exit_code.hpp>
 #include <cufault/compare/stored_record.hpp>
-#include <cufault/model/exit_code.hpp>
 
 namespace cufault {
 
 /// Names the file and the cause.
-class UnusableFile : public Refusal {
+class UnusableFile : public CommandError {
  public:
   UnusableFile(const std::string& path, const std::string& cause)
-      : Refusal(exit_code::usage, "cannot use '" + path + "': " + cause) {}
+      : CommandError(exit_code::usage, "cannot use '" + path + "': " + cause) {}
 };
 
 /// The file is one that belongs beside records: what `diff` or `fleet` wrote, or accepted changes.

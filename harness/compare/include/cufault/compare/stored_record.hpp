@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
-#include <cufault/model/names.hpp>
-#include <cufault/model/selection.hpp>
-#include <cufault/model/xid.hpp>
-#include <cufault/record/statistics.hpp>
+#include <cufault/base/names.hpp>
+#include <cufault/base/selection.hpp>
+#include <cufault/errors/xid.hpp>
+#include <cufault/overhead/statistics.hpp>
 
 // What a comparison needs of a record. Verdicts, errors and detectors stay text, since a later
 // cufault may have written ones that this one does not know.

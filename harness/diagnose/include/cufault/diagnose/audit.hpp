@@ -65,10 +65,12 @@ struct Inputs {
   std::vector<PassedOver> unread{};
 };
 
-/// Every regular file at or under those paths, once. Throws a Refusal if a lone path is neither.
+/// Every regular file at or under those paths, once. Throws a CommandError if a lone path is
+/// neither.
 Inputs find_inputs(const std::vector<std::string>& paths, const StopFlag& stop);
 
-/// From --gpu and --driver. Without --gpu, what is left out is this machine's. Throws a Refusal.
+/// From --gpu and --driver. Without --gpu, what is left out is this machine's. Throws a
+/// CommandError.
 Platform choose_platform(const std::optional<std::string>& gpu,
                          const std::optional<std::string>& driver, const StopFlag& stop);
 
@@ -78,7 +80,7 @@ struct AuditOptions {
   std::optional<std::string> cuobjdump{};
 };
 
-/// Throws a Refusal if there is no cuobjdump, or at an interrupt.
+/// Throws a CommandError if there is no cuobjdump, or at an interrupt.
 Audit audit_files(const Inputs& inputs, const AuditOptions& options, const StopFlag& stop);
 
 int exit_code_of(const Audit& audit);

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include <cufault/base/names.hpp>
 #include <cufault/diagnose/doctor_facts.hpp>
-#include <cufault/model/names.hpp>
 
 namespace cufault::doctor {
 
@@ -25,7 +25,7 @@ enum class Status {
   unknown,  ///< It could not be checked.
   no_gpu,
   problem,
-  unwell,  ///< The driver does not start, or a GPU does not answer.
+  unhealthy,  ///< The driver does not start, or a GPU does not answer.
 };
 
 constexpr auto names_of(Status /*tag*/) {

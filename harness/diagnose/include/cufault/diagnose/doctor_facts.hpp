@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <cufault/base/names.hpp>
 #include <cufault/diagnose/driver_view.hpp>
-#include <cufault/model/names.hpp>
 #include <cufault/system/kernel.hpp>
 #include <cufault/system/nvml.hpp>
 

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <cufault/base/names.hpp>
 #include <cufault/model/case_info.hpp>
-#include <cufault/model/names.hpp>
 #include <cufault/system/process.hpp>
 #include <cufault/system/stop_flag.hpp>
 

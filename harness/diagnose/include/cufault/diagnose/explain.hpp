@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include <cufault/model/xid_table.hpp>
+#include <cufault/errors/xid_table.hpp>
 
 // From the text of logs to what went wrong, the first cause first.
 

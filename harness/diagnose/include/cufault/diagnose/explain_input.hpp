@@ -8,7 +8,7 @@
 namespace cufault::explain {
 
 /// Each word is a log, "-" for standard input, or else something to look up. No words mean standard
-/// input. Throws a Refusal for a log that cannot be read.
+/// input. Throws a CommandError for a log that cannot be read.
 Explanation explain_arguments(const std::vector<std::string>& words);
 
 }  // namespace cufault::explain

@@ -12,11 +12,11 @@
 namespace cufault::labels {
 
 /// Classes beyond these are checked, but not counted one by one.
-inline constexpr std::int64_t most_counted_classes = std::int64_t{1} << 22U;
+inline constexpr std::int64_t max_counted_classes = std::int64_t{1} << 22U;
 /// A file's check keeps the count of each class only if there are no more than these.
-inline constexpr std::int64_t most_listed_classes = 1024;
+inline constexpr std::int64_t max_listed_classes = 1024;
 /// How many offences, values or classes a check gives as examples.
-inline constexpr std::size_t most_examples = 10;
+inline constexpr std::size_t max_examples = 10;
 
 struct Options {
   std::int64_t classes = 1;
@@ -116,7 +116,7 @@ struct SomeClasses {
 
 struct ClassUse {
   std::vector<bool> present{};
-  std::vector<std::uint64_t> counts{};  ///< Empty above most_listed_classes.
+  std::vector<std::uint64_t> counts{};  ///< Empty above max_listed_classes.
   SomeClasses absent{};                 ///< The ignored label is not among them.
   std::uint64_t used = 0;
   ValueCount rarest{};
@@ -150,8 +150,8 @@ struct FileCheck {
   int exit_code = 0;
 };
 
-/// Reads one file; "-" is standard input. Throws a Refusal that says why if it cannot be read, or
-/// could be read in more than one way.
+/// Reads one file; "-" is standard input. Throws a CommandError that says why if it cannot be read,
+/// or could be read in more than one way.
 FileCheck check_file(const std::string& path, const Options& options);
 
 struct DataSetCheck {

@@ -50,10 +50,10 @@ class SuiteClient {
   /// A client that puts `wrapper`, a program and its arguments, before each command.
   [[nodiscard]] SuiteClient wrapped_in(std::vector<std::string> wrapper) const;
 
-  /// The cases, by name. Throws a Refusal if the program is not a usable suite.
+  /// The cases, by name. Throws a CommandError if the program is not a usable suite.
   [[nodiscard]] std::vector<CaseInfo> list() const;
 
-  /// `depth` is `probe` or `health`. If the child crashes or hangs, the GPU is unwell.
+  /// `depth` is `probe` or `health`. If the child crashes or hangs, the GPU is unhealthy.
   [[nodiscard]] GpuStatus examine_gpu(RequestKind depth) const;
 
   struct Sighting {
@@ -63,7 +63,8 @@ class SuiteClient {
 
   [[nodiscard]] Sighting observe(const CaseInfo& info, Role role, Detector detector) const;
 
-  /// The benchmarks, in the suite's order. Throws a Refusal if the program is not a usable suite.
+  /// The benchmarks, in the suite's order. Throws a CommandError if the program is not a usable
+  /// suite.
   [[nodiscard]] std::vector<BenchmarkInfo> list_benchmarks() const;
 
   /// `request` is `measure` or `copy`.

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include <cufault/base/message.hpp>
 #include <cufault/model/benchmark.hpp>
-#include <cufault/model/message.hpp>
 
 // The replies of a suite of benchmarks, as docs/protocol.md defines them.
 

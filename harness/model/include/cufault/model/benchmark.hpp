@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <cufault/base/names.hpp>
 #include <cufault/model/case_info.hpp>
-#include <cufault/model/names.hpp>
 
 namespace cufault {
 
@@ -64,8 +64,8 @@ struct Series {
   bool operator==(const Series&) const = default;
 };
 
-inline constexpr int least_samples = 8;
-inline constexpr int most_samples = 1000;
+inline constexpr int min_samples = 8;
+inline constexpr int max_samples = 1000;
 
 enum class BenchStatus { measured, skip, wrong_result, error, timeout };
 

@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
+#include <cufault/base/names.hpp>
 #include <cufault/model/detector.hpp>
 #include <cufault/model/expectation.hpp>
-#include <cufault/model/names.hpp>
 
 namespace cufault {
 

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include <cufault/model/exit_code.hpp>
+#include <cufault/base/exit_code.hpp>
+#include <cufault/errors/xid.hpp>
 #include <cufault/model/gpu.hpp>
 #include <cufault/model/result.hpp>
-#include <cufault/model/xid.hpp>
 
 namespace cufault {
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include <cufault/model/names.hpp>
+#include <cufault/base/names.hpp>
 
 namespace cufault {
 

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include <cufault/model/device_assert.hpp>
+#include <cufault/base/names.hpp>
+#include <cufault/errors/device_assert.hpp>
 #include <cufault/model/failed_check.hpp>
 #include <cufault/model/finding.hpp>
-#include <cufault/model/names.hpp>
 
 namespace cufault {
 

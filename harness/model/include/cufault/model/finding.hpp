@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include <cufault/model/names.hpp>
+#include <cufault/base/names.hpp>
 
 namespace cufault {
 

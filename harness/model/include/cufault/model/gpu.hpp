@@ -37,7 +37,7 @@ struct GpuFacts {
 };
 
 /// From best to worst.
-enum class GpuState { ready, absent, unwell };
+enum class GpuState { ready, absent, unhealthy };
 
 struct GpuStatus {
   GpuState state = GpuState::absent;

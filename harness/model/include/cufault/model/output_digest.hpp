@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include <cufault/model/device_assert.hpp>
+#include <cufault/errors/device_assert.hpp>
 
 namespace cufault {
 

@@ -4,22 +4,19 @@
 #include <string_view>
 #include <vector>
 
+#include <cufault/base/message.hpp>
+#include <cufault/base/replies.hpp>
 #include <cufault/model/case_info.hpp>
 #include <cufault/model/gpu.hpp>
-#include <cufault/model/message.hpp>
 #include <cufault/model/observation.hpp>
 
 // A suite's replies, as docs/protocol.md defines them. Each reply starts with hello().
 
 namespace cufault::protocol {
 
-/// Raised only when an older cufault would misread a reply. New fields and kinds need no new one.
-inline constexpr int version = 1;
-
 /// Names the descriptor that a child replies on.
 inline constexpr const char* channel_variable = "CUFAULT_CHANNEL";
 
-std::string hello();
 std::string listing(const std::vector<CaseInfo>& cases);
 std::string gpu(const GpuFacts& facts);
 

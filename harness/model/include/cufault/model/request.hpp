@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <cufault/base/names.hpp>
 #include <cufault/model/detector.hpp>
-#include <cufault/model/names.hpp>
 
 namespace cufault {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <string>
 
-#include <cufault/model/names.hpp>
+#include <cufault/base/names.hpp>
 
 namespace cufault {
 

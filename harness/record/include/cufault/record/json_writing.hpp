@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include <cufault/model/names.hpp>
+#include <cufault/base/names.hpp>
 
 // How every document spells its values. A target that includes this links nlohmann/json itself.
 

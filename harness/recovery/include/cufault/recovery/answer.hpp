@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include <cufault/model/names.hpp>
+#include <cufault/base/names.hpp>
 
 namespace cufault::recovery {
 

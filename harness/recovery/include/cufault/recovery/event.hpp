@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include <cufault/model/names.hpp>
+#include <cufault/base/names.hpp>
 #include <cufault/recovery/answer.hpp>
 #include <cufault/recovery/failure.hpp>
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include <cufault/core/error.hpp>
-#include <cufault/model/error_class.hpp>
+#include <cufault/errors/error_class.hpp>
 
 namespace cufault::recovery {
 

@@ -12,7 +12,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include <cufault/model/names.hpp>
+#include <cufault/base/names.hpp>
 #include <cufault/recovery/failure.hpp>
 #include <cufault/recovery/reporter.hpp>
 

@@ -19,7 +19,7 @@ namespace cufault::recovery {
 using Handler = std::function<std::string(std::string_view batch)>;
 
 /// Of a batch, and of a result.
-inline constexpr std::size_t most_batch_bytes = std::size_t{1} << 30U;
+inline constexpr std::size_t max_batch_bytes = std::size_t{1} << 30U;
 
 struct WorkerOptions {
   /// A program's path and its arguments. If empty, this program, as it was started.
@@ -62,7 +62,7 @@ class Supervisor {
   ~Supervisor();
 
   /// Gives one answer, whatever fails. The batch may run more than once, so it must have no effect
-  /// but its result. Throws std::length_error if it has more than `most_batch_bytes`.
+  /// but its result. Throws std::length_error if it has more than `max_batch_bytes`.
   [[nodiscard]] Answer submit(std::string_view batch);
 
   /// Whether the worker and all standbys are ready. It gives up early if one keeps failing to

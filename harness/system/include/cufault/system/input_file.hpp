@@ -64,6 +64,6 @@ class TextInput {
 };
 
 /// All of a file's text.
-std::string read_text(const std::filesystem::path& path, std::size_t most_mebibytes);
+std::string read_text(const std::filesystem::path& path, std::size_t max_mebibytes);
 
 }  // namespace cufault

@@ -46,7 +46,7 @@ struct ProcessEnd {
   ProcessFate fate = ProcessFate::exited;
   int code = 0;
   Seconds duration{};
-  int keeper = 0;  ///< If it is `unkillable`: a child of the caller's, which ends once it has gone.
+  int reaper = 0;  ///< If it is `unkillable`: a child of the caller's, which ends once it has gone.
 };
 
 /// Runs a child to its end. At the timeout or a stop, its process group gets SIGTERM, and a second

@@ -8,7 +8,7 @@
 
 namespace cufault::ops {
 
-inline constexpr std::int64_t most_boxes = std::int64_t{1} << 24U;
+inline constexpr std::int64_t max_boxes = std::int64_t{1} << 24U;
 
 /// Unlike -1, it is no index to gather() either.
 inline constexpr std::int32_t spoiled_index = INT32_MIN;

@@ -31,7 +31,7 @@ struct HostedOutcome {
 /// In the test's own process, judges the fault in a child. In that child, does not return.
 HostedOutcome run_hosted(const HostedFault& fault);
 
-/// Passes if there is a GPU, fails if it is unwell, and without one fails or skips as
+/// Passes if there is a GPU, fails if it is unhealthy, and without one fails or skips as
 /// CUFAULT_ALLOW_NO_GPU says.
 HostedOutcome require_gpu();
 

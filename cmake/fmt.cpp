@@ -1,0 +1,14 @@
+// fmt::format() in <fmt/core.h> only packs its arguments and calls fmt::vformat(). Taking that
+// function's address here, in fmt's header-only mode, emits the one copy that all other files use.
+
+#include <string>
+
+#include <fmt/format.h>
+
+namespace {
+
+using Formatter = std::string (*)(fmt::string_view, fmt::format_args);
+
+[[gnu::used]] const Formatter formatter = &fmt::vformat;
+
+}  // namespace

@@ -1,0 +1,87 @@
+#include <algorithm>
+#include <map>
+
+#include <fmt/core.h>
+
+#include <cufault/base/first_entries.hpp>
+#include <cufault/base/text.hpp>
+#include <cufault/compare/fleet_text.hpp>
+
+#include "change_text.hpp"
+
+namespace cufault {
+namespace {
+
+// A person reads this, and --json has the rest.
+constexpr std::size_t max_entries = 20;
+constexpr std::size_t max_differences = 5;
+
+/// For each problem, who has it: a node, or where not all of its GPUs do, each that does.
+using Sufferers = std::map<std::string, std::vector<std::string>>;
+
+std::map<ProblemKind, Sufferers> sufferers_by_kind(const Fleet& fleet) {
+  std::map<ProblemKind, Sufferers> by_kind;
+  for (const auto& [name, node] : fleet.nodes) {
+    std::map<Problem, std::vector<std::string>> uuids;
+    for (const auto& [uuid, gpu] : node.gpus) {
+      for (const Problem& problem : gpu.problems) {
+        uuids[problem].push_back(uuid);
+      }
+    }
+    for (const auto& [problem, having] : uuids) {
+      by_kind[problem.kind][problem.text].push_back(
+          having.size() == node.gpus.size() ? name : concat(name, " (", join(having, ", "), ')'));
+    }
+    for (const auto& [kind, text, cases] : node.problems) {
+      by_kind[kind][text].push_back(name);
+    }
+  }
+  return by_kind;
+}
+
+std::string problems_text(const Fleet& fleet) {
+  std::string text;
+  for (const auto& [kind, sufferers] : sufferers_by_kind(fleet)) {
+    text += concat('\n', name_of(kind), '\n');
+    text += first_entries(sufferers, max_entries, [](const auto& entry) {
+      return concat("  ", one_line(first_few(entry.second, max_entries)), ": ",
+                    one_line(entry.first), '\n');
+    });
+  }
+  return text;
+}
+
+std::string group_text(const Group& group) {
+  const std::string text =
+      fmt::format("Group {} ({}): {}, {}{}\n", group.label, group.usual ? "usual" : "odd",
+                  count_of(group.gpus, "GPU"), one_line(group.model),
+                  group.selection.empty() ? "" : ", " + one_line(group.selection));
+  return text + first_entries(group.differences, max_differences, [](const Change& change) {
+           return change_text(title_of(change), change, "others", "this group");
+         });
+}
+
+std::string shared_text(const SharedChange& shared) {
+  const Change& change = shared.change;
+  return change_text(
+      concat(title_of(change), ": ", name_of(change.kind), ", on ", count_of(shared.gpus, "GPU"),
+             " (", first_few({shared.nodes.begin(), shared.nodes.end()}), ')'),
+      change);
+}
+
+}  // namespace
+
+std::string fleet_text(const Fleet& fleet) {
+  std::string text = one_line(fleet.headline) + '\n' + warnings_text(fleet.warnings);
+  text += problems_text(fleet);
+  if (!fleet.groups.empty()) {
+    text += "\n" + first_entries(fleet.groups, max_entries, group_text);
+  }
+  if (!fleet.changes.empty()) {
+    text +=
+        "\nChanges since the baseline\n" + first_entries(fleet.changes, max_entries, shared_text);
+  }
+  return text;
+}
+
+}  // namespace cufault

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <cufault/intercept/rule.hpp>
+
+namespace cufault {
+
+/// The shim gives a native frame's module and offset, and the runner looks up the rest. A Python
+/// frame has no module.
+struct Frame {
+  std::string module{};
+  std::uint64_t offset = 0;  ///< Within the call, as the module's own tables count.
+  std::string function{};
+  std::string file{};
+  int line = 0;  ///< 0 without debug information.
+
+  auto operator<=>(const Frame&) const = default;
+};
+
+/// A call to the driver, and how the program came to make it.
+struct CallSite {
+  std::uint64_t id = 0;  ///< The same in every run of the same files.
+  CallKind kind = CallKind::alloc;
+  std::string function{};  ///< The driver's entry point.
+  std::string kernel{};
+  std::optional<std::uint64_t> bytes{};
+  std::vector<Frame> stack{};  ///< Innermost first, and Python's frames before the native ones.
+
+  bool operator==(const CallSite&) const = default;
+};
+
+/// Goes by modules' file names and not their folders, so a replay works from another checkout.
+std::uint64_t site_id(CallKind kind, const std::vector<Frame>& stack);
+
+std::string site_id_text(std::uint64_t id);
+std::optional<std::uint64_t> parse_site_id(std::string_view text);
+
+/// The ID that a flag gives. Throws a CommandError if it is none.
+std::uint64_t site_value(std::string_view flag, std::string_view text);
+
+/// The frames in a traceback as Python's faulthandler prints it. Those of installed packages are
+/// left out, unless there are no others.
+std::vector<Frame> read_python_traceback(std::string_view text);
+
+/// The stack without the CUDA runtime's frames, nvcc's launch stubs and the system's start-up code.
+std::vector<Frame> own_frames(std::vector<Frame> stack);
+
+/// Whether the frame has a line outside the system's and the toolkit's headers.
+bool has_own_line(const Frame& frame);
+
+/// The innermost such frame, or null.
+const Frame* source_frame(const CallSite& site);
+
+/// "main.cu:12", or as much as is known of where the call was made.
+std::string describe_place(const CallSite& site);
+
+/// "alloc of 4000 bytes", "launch of scale".
+std::string describe_call(const CallSite& site);
+
+/// "main at main.cu:12", "main in program+0x12f4".
+std::string describe(const Frame& frame);
+
+}  // namespace cufault

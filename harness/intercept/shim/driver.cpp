@@ -1,0 +1,126 @@
+#include "driver.hpp"
+
+#include <dlfcn.h>
+
+#include <array>
+
+#include <cufault/intercept/shim_plan.hpp>
+#include <cufault/system/host.hpp>
+#include <cufault/system/mps.hpp>
+
+namespace cufault::shim {
+namespace {
+
+std::optional<int> find_attribute(CUdevice device, int attribute) {
+  int value = 0;
+  // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): unknown numbers just fail.
+  const auto named = static_cast<CUdevice_attribute>(attribute);
+  return driver().device_attribute(&value, named, device) == CUDA_SUCCESS ? std::optional(value)
+                                                                          : std::nullopt;
+}
+
+int attribute_of(CUdevice device, int attribute) {
+  return find_attribute(device, attribute).value_or(0);
+}
+
+/// Unlike its singular twin, this call does not fail on memory that CUDA does not know of.
+template <class Value>
+Value pointer_attribute(CUdeviceptr address, CUpointer_attribute attribute) {
+  Value value{};
+  void* slot = &value;
+  driver().pointer_attributes(1U, &attribute, &slot, address);
+  return value;
+}
+
+}  // namespace
+
+void* find_in_driver(const char* name) {
+  void* const library = dlopen(shim_file::driver, RTLD_NOW | RTLD_NOLOAD);
+  return library == nullptr ? nullptr : dlsym(library, name);
+}
+
+const Driver& driver() {
+  static const Driver functions;
+  return functions;
+}
+
+CUcontext current_context() {
+  CUcontext context = nullptr;
+  driver().current_context(&context);
+  return context;
+}
+
+std::optional<GpuFacts> describe_current_gpu() {
+  CUdevice device = 0;
+  std::size_t free = 0;
+  std::size_t total = 0;
+  if (current_context() == nullptr) {
+    return std::nullopt;
+  }
+  const Aside aside;
+  if (driver().current_device(&device) != CUDA_SUCCESS ||
+      driver().memory_info(&free, &total) != CUDA_SUCCESS) {
+    return std::nullopt;
+  }
+  std::array<char, 256> name{};
+  CUuuid uuid{};
+  driver().device_name(name.data(), static_cast<int>(name.size()) - 1, device);
+  driver().device_uuid(&uuid, device);
+  GpuFacts facts{
+      .name = name.data(),
+      .uuid = uuid_text({uuid.bytes, sizeof uuid.bytes}),
+      .capability = (attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) * 10) +
+                    attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+      .memory = free,
+      .mps = is_under_mps(),
+      .exclusive = attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) ==
+                   CU_COMPUTEMODE_EXCLUSIVE_PROCESS};
+  driver().version(&facts.driver_version);
+  return facts;
+}
+
+bool is_under_mps() {
+  CUdevice device = 0;
+  driver().current_device(&device);
+  if (const auto enabled = find_attribute(device, mps_attribute)) {
+    return *enabled != 0;
+  }
+  static const bool has_daemon = finds_mps_daemon(own_environment());
+  return has_daemon;
+}
+
+bool is_capturing(CUstream stream) {
+  auto status = CU_STREAM_CAPTURE_STATUS_NONE;
+  // It fails for the legacy stream while another that it would wait for is captured.
+  return driver().capture_status(stream, &status) == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT ||
+         status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+std::optional<CUdeviceptr> device_address_of(CUdeviceptr address) {
+  if (pointer_attribute<unsigned>(address, CU_POINTER_ATTRIBUTE_MEMORY_TYPE) == 0) {
+    return std::nullopt;
+  }
+  const auto reachable =
+      pointer_attribute<CUdeviceptr>(address, CU_POINTER_ATTRIBUTE_DEVICE_POINTER);
+  return reachable != 0 ? std::optional(reachable) : std::nullopt;
+}
+
+bool is_device_memory(CUdeviceptr address) {
+  return pointer_attribute<unsigned>(address, CU_POINTER_ATTRIBUTE_MEMORY_TYPE) ==
+         CU_MEMORYTYPE_DEVICE;
+}
+
+Aside::Aside(CUcontext context)
+    : pushed_(context != current_context() && driver().push_context(context) == CUDA_SUCCESS) {
+  driver().swap_capture_mode(&mode_);
+}
+
+Aside::~Aside() {
+  driver().swap_capture_mode(&mode_);
+  if (pushed_) {
+    CUcontext ours = nullptr;
+    driver().pop_context(&ours);
+  }
+}
+
+}  // namespace cufault::shim

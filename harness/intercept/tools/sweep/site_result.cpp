@@ -1,0 +1,111 @@
+#include <algorithm>
+
+#include <cufault/base/text.hpp>
+#include <cufault/errors/error_codes.hpp>
+#include <cufault/sweep/site_result.hpp>
+
+namespace cufault {
+
+std::vector<CallSite> choose_sites(const std::vector<CallSite>& seen, const SweepPolicy& policy) {
+  std::vector<CallSite> chosen;
+  std::set<std::pair<std::string, std::vector<Frame>>> launches;
+  for (const CallSite& site : seen) {
+    std::vector<Frame> lines = site.stack;
+    for (Frame& frame : lines) {
+      frame.offset = frame.line != 0 ? 0 : frame.offset;
+    }
+    if (policy.calls.contains(site.kind) &&
+        (site.kernel.empty() || launches.emplace(site.kernel, std::move(lines)).second)) {
+      chosen.push_back(site);
+    }
+  }
+  return chosen;
+}
+
+Rule rule_for(const CallSite& site, const SweepPolicy& policy) {
+  // After a sticky error nothing more is launched, so no kernel can wait for what was left out.
+  const bool is_usual = site.kind == CallKind::init || site.kind == CallKind::alloc ||
+                        policy.refused.contains(site.kind);
+  const int error = is_usual ? usual_error(site.kind) : error_code::launch_failure;
+  return parse_rule(concat(name_of(site.kind), ":site=", site_id_text(site.id),
+                           ",nth=1,error=", error_name(error)));
+}
+
+SiteClass classify(const ProgramRun& run, bool output_is_right) {
+  if (run.log.counters.rules.front().fired == 0) {
+    return SiteClass::not_reached;
+  }
+  if (run.end.hung()) {
+    return SiteClass::hung;
+  }
+  if (run.end.crashed()) {
+    return SiteClass::crashed;
+  }
+  if (!run.end.succeeded()) {
+    return SiteClass::reported;
+  }
+  return output_is_right ? SiteClass::recovered : SiteClass::ignored;
+}
+
+std::string reason_for(const SiteResult& result, const SweepPolicy& policy) {
+  std::string ended = "it " + result.end.text;
+  switch (result.outcome) {
+    case SiteClass::recovered:
+      return ended + (policy.check ? ", and passed the check" : ", and printed the same output");
+    case SiteClass::ignored:
+      return ended + (policy.check ? ", and failed the check" : ", and printed other output");
+    case SiteClass::not_reached: return ended + " without making this call";
+    case SiteClass::reported:
+    case SiteClass::crashed:
+    case SiteClass::hung: break;
+  }
+  return ended;
+}
+
+std::size_t count_in_class(const std::vector<SiteResult>& results, SiteClass kind) {
+  return static_cast<std::size_t>(std::ranges::count(results, kind, &SiteResult::outcome));
+}
+
+int choose_sweep_jobs(std::optional<int> requested, int cores, const ShimLog& clean) {
+  const GpuFacts gpu = clean.gpu.value_or(GpuFacts{});
+  if (gpu.exclusive) {
+    return 1;
+  }
+  constexpr std::uint64_t context_bytes = std::uint64_t{1} << 30U;
+  const ShimCounters& counters = clean.counters;
+  const std::uint64_t taken = gpu.memory - std::min(counters.min_free_memory, gpu.memory);
+  const std::uint64_t fit = gpu.memory / (taken + counters.managed_bytes + context_bytes);
+  // Unasked, half of the card is left alone: a real lack of memory would pass for an injected one.
+  const auto wanted = static_cast<std::uint64_t>(requested.value_or(std::min(cores, 8)));
+  return std::max(static_cast<int>(std::min(wanted, requested ? fit : fit / 2)), 1);
+}
+
+Conclusion conclude_sweep(const std::vector<SiteResult>& results, const SweepPolicy& policy) {
+  if (std::ranges::any_of(results, [&](const auto& each) { return policy.fails(each.outcome); })) {
+    return {exit_code::finding, ""};
+  }
+  if (results.empty()) {
+    return {exit_code::nothing_tested,
+            "Nothing was tested: the program made no call of the chosen kinds."};
+  }
+  std::size_t tried = 0;
+  std::size_t missed = 0;
+  for (const SiteResult& each : results) {
+    if (each.outcome == SiteClass::not_reached && !each.end.succeeded()) {
+      return {exit_code::nothing_tested,
+              concat("The program is not steady: with no fault, it ", each.end.text, " before ",
+                     describe_place(each.site), ".")};
+    }
+    missed += each.outcome == SiteClass::not_reached ? 1 : 0;
+    // Every run starts CUDA, so that shows little.
+    const bool is_start = each.site.kind == CallKind::init || each.site.kind == CallKind::module;
+    tried += each.outcome != SiteClass::not_reached && !is_start ? 1 : 0;
+  }
+  if (missed > 0 && tried == 0) {
+    return {exit_code::nothing_tested,
+            "Nothing was tested: no site past CUDA's start was reached again."};
+  }
+  return {};
+}
+
+}  // namespace cufault

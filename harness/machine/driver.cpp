@@ -1,0 +1,54 @@
+#include <cufault/base/exit_code.hpp>
+#include <cufault/base/text.hpp>
+#include <cufault/machine/target.hpp>
+#include <cufault/model/environment.hpp>
+#include <cufault/system/host.hpp>
+
+namespace cufault {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* library = "libcuda.so.1";
+
+}  // namespace
+
+fs::path candidate_driver(const std::string& folder) {
+  const auto refusal = [&](const auto&... cause) {
+    return CommandError(exit_code::usage, concat("--driver-dir '", folder, "' ", cause...));
+  };
+  std::error_code error;
+  fs::path path = fs::canonical(folder, error);
+  if (!fs::is_directory(path, error)) {
+    throw refusal("is not a folder");
+  }
+  if (path.string().find_first_of(":;$") != std::string::npos) {
+    throw refusal("has one of :;$ in its path, which the loader would not take literally");
+  }
+  if (!fs::is_regular_file(path / library, error)) {
+    throw refusal("has no ", library, "; if it has libcuda.so.VERSION, make the links with: ",
+                  shell_command({"ldconfig", "-n", folder}));
+  }
+  return path;
+}
+
+Variables driver_variables(const Target& target) {
+  if (!target.driver_dir) {
+    return {};
+  }
+  return {
+      {"LD_LIBRARY_PATH", colon_list(*target.driver_dir, own_environment()["LD_LIBRARY_PATH"])}};
+}
+
+std::optional<std::string> find_wrong_driver(const Target& target, const std::string& libcuda) {
+  std::error_code missing;
+  if (!target.driver_dir || fs::equivalent(*target.driver_dir / library, libcuda, missing)) {
+    return std::nullopt;
+  }
+  return concat("the suite did not load the ", library, " in ", target.driver_dir->string(),
+                libcuda.empty()
+                    ? ", or did not say so: see whether ldd can load that library"
+                    : concat(", but ", libcuda, ": look for an LD_PRELOAD or an RPATH"));
+}
+
+}  // namespace cufault

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include <cufault/system/stop_flag.hpp>
+
+namespace cufault {
+
+inline constexpr int max_jobs = 64;
+
+struct Task {
+  std::function<void()> work;
+  bool alone = false;  ///< No other task may run at the same time.
+};
+
+/// Runs the tasks in order on up to `jobs` threads, then those that run alone. Once `stop` is
+/// raised no task starts. If one throws, it raises `stop` and throws that when the rest have ended.
+void schedule(const std::vector<Task>& tasks, int jobs, StopFlag& stop);
+
+}  // namespace cufault

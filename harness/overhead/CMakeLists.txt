@@ -1,0 +1,10 @@
+cufault_add_library(overhead
+  bench.cpp
+  bench_json.cpp
+  bench_record.cpp
+  bench_selection.cpp
+  bench_text.cpp
+  budget.cpp
+  statistics.cpp
+)
+target_link_libraries(cufault_overhead PUBLIC cufault::machine)

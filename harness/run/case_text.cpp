@@ -1,0 +1,90 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include <cufault/base/text.hpp>
+#include <cufault/model/describe.hpp>
+#include <cufault/model/details.hpp>
+#include <cufault/model/gpu.hpp>
+#include <cufault/run/case_text.hpp>
+
+namespace cufault {
+namespace {
+
+std::string describe_needs(const CaseInfo& info) {
+  const Needs& needs = info.needs;
+  if (needs.gpu != GpuUse::always) {
+    return needs.gpu == GpuUse::never ? "no GPU" : "a GPU for the control only";
+  }
+  std::vector<std::string> parts{needs.devices > 1 ? concat(needs.devices, " GPUs") : "a GPU"};
+  if (needs.capability > 0) {
+    parts.push_back("compute capability " + capability_text(needs.capability));
+  }
+  if (needs.memory > 0) {
+    parts.push_back(mebibytes(needs.memory));
+  }
+  for (const auto& [attribute, feature] : needs.attributes) {
+    parts.push_back(feature);
+  }
+  if (info.alone) {
+    parts.emplace_back("no other case beside it");
+  }
+  return join(parts, ", ");
+}
+
+Detail describe_under(Detector detector, const CaseInfo& info) {
+  const std::string label(name_of(detector));
+  if (const auto reason = why_unfit(detector, info)) {
+    return {label, "skipped: " + *reason};
+  }
+  return {label,
+          concat(detector == Detector::sanitizer ? concat(name_of(info.sanitizer.tool), ": ") : "",
+                 describe_outcome(expectation_under(detector, info)))};
+}
+
+std::string describe_variables(const Variables& variables) {
+  std::vector<std::string> lines;
+  for (const auto& [name, value] : variables) {
+    lines.push_back(concat(name, '=', value));
+  }
+  return join(lines, "\n");
+}
+
+}  // namespace
+
+std::string case_table(const std::vector<ListedCase>& cases) {
+  std::size_t width = 0;
+  for (const ListedCase& listed : cases) {
+    width = std::max(width, listed.info.name.size());
+  }
+  std::string table;
+  for (const auto& [suite, info] : cases) {
+    table += fmt::format("{:<{}}  {:<5}  {}\n", info.name, width,
+                         name_of(risk_under(Detector::plain, info)),
+                         one_line(describe_outcome(info.expected)));
+  }
+  return table;
+}
+
+std::string case_page(const ListedCase& listed) {
+  const CaseInfo& info = listed.info;
+  const Expectation expected = expectation_under(Detector::plain, info);
+  return info.name + '\n' +
+         format_details({{"mistake", info.mistake},
+                         {"remedy", info.remedy},
+                         {"expected", describe_outcome(expected)},
+                         {"assert", expected.assertion ? describe(*expected.assertion) : ""},
+                         describe_under(Detector::blocking, info),
+                         describe_under(Detector::soft, info),
+                         describe_under(Detector::sanitizer, info),
+                         {"basis", describe_basis(expected)},
+                         {"risk", std::string(name_of(risk_under(Detector::plain, info)))},
+                         {"needs", describe_needs(info)},
+                         {"runs with", describe_variables(info.environment)},
+                         {"fault with", describe_variables(info.faulty_environment)},
+                         {"suite", listed.suite},
+                         {"source", source_of(info)}},
+                        2);
+}
+
+}  // namespace cufault

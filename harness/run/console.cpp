@@ -1,0 +1,176 @@
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include <cufault/base/text.hpp>
+#include <cufault/model/details.hpp>
+#include <cufault/record/machine_text.hpp>
+#include <cufault/run/console.hpp>
+
+#include "matrix_text.hpp"
+
+namespace cufault {
+namespace {
+
+/// What about the machine or the environment changes how this run goes.
+std::vector<std::string> notes_on(const RunRecord& record) {
+  std::vector<std::string> notes;
+  if (record.outcome.gpu.facts.mps) {
+    notes.emplace_back("MPS is on: cases that leave an Xid are skipped");
+  }
+  if (record.outcome.gpu.facts.exclusive) {
+    notes.emplace_back("the GPU is in exclusive-process mode: one case at a time");
+  }
+  for (const auto& [name, value] : record.machine.cuda_settings.neutralised) {
+    notes.push_back(
+        fmt::format("{}={} is hidden from the cases: it could change verdicts", name, value));
+  }
+  return notes;
+}
+
+std::string plan_of(const RunRecord& record) {
+  const std::size_t detectors = record.selection.detectors.size();
+  if (detectors <= 1) {
+    return count_of(record.planned, "case");
+  }
+  return fmt::format("{} under {} detectors", count_of(record.planned / detectors, "case"),
+                     detectors);
+}
+
+}  // namespace
+
+ConsoleStyle console_style(std::size_t terminal_columns, const Variables& variables) {
+  const auto value_of = [&](const char* name) {
+    const auto variable = variables.find(name);
+    return variable == variables.end() ? "" : variable->second;
+  };
+  if (terminal_columns == 0 || value_of("TERM") == "dumb") {
+    return {};
+  }
+  return {.colour = value_of("NO_COLOR").empty(), .live_columns = terminal_columns};
+}
+
+void Console::operator()(const RunEvent& event) {
+  erase_progress();
+  std::visit([this](const auto& each) { on(each); }, event);
+  draw_progress();
+  out_->flush();
+}
+
+void Console::on(const RunStarted& event) {
+  const RunRecord& record = *event.record;
+  planned_ = record.planned;
+  strict_ = record.policy.strict;
+  several_suites_ = record.machine.suites.size() > 1;
+  has_gpu_ = record.outcome.gpu.state == GpuState::ready;
+  *out_ << machine_lines(record.machine, record.outcome.gpu);
+  for (const std::string& note : notes_on(record)) {
+    *out_ << "note: " << one_line(note) << '\n';
+  }
+  if (!record.outcome.halt) {
+    *out_ << fmt::format("{}, {} at a time{}\n\n", plan_of(record), record.jobs,
+                         record.repeat > 1 ? fmt::format(", each {} times", record.repeat) : "");
+  }
+}
+
+void Console::on(const CaseStarted& event) {
+  running_.push_back(title_of(event.info->name, event.detector));
+}
+
+void Console::on(const CaseFinished& event) {
+  const Result& result = *event.result;
+  const Verdict verdict = result.judgement.verdict;
+  const auto running = std::ranges::find(running_, title_of(result.info.name, result.detector));
+  if (running != running_.end()) {
+    running_.erase(running);
+  }
+  ++finished_;
+  failed_ += is_failure(verdict, strict_) ? 1U : 0U;
+  if (verdict == Verdict::skip && !has_gpu_) {
+    return;  // They would bury the few cases that ran, and the summary counts them.
+  }
+
+  *out_ << fmt::format("{} {:5.2f}s  {:<44}  {}\n", label(verdict), result.seconds, title(result),
+                       one_line(headline_of(result)));
+  if (is_failure(verdict, /*strict=*/true)) {
+    *out_ << format_details(details_of(result), 4) << '\n';
+  }
+}
+
+void Console::on(const RunFinished& event) {
+  const RunRecord& record = *event.record;
+  const std::vector<Result>& results = record.outcome.results;
+  running_.clear();
+  *out_ << '\n';
+  if (record.selection.detectors.size() > 1) {
+    *out_ << matrix_text(detector_matrix(results));
+  }
+  print_skips(results);
+  for (const Result& result : results) {
+    if (is_failure(result.judgement.verdict, /*strict=*/true)) {
+      *out_ << label(result.judgement.verdict) << ' ' << title(result) << '\n';
+    }
+  }
+  if (has_gpu_) {
+    *out_ << describe(record.outcome.xids) << '\n';
+  }
+  const std::size_t not_run = record.planned - results.size();
+  *out_ << fmt::format("{}{} in {:.1f} s\n", describe(tally(results, record.policy.strict)),
+                       not_run > 0 ? fmt::format(", {} not run", not_run) : "", record.seconds);
+  if (!record.conclusion.reason.empty()) {
+    *out_ << one_line(record.conclusion.reason) << '\n';
+  }
+}
+
+void Console::print_skips(const std::vector<Result>& results) {
+  std::map<std::string, std::size_t> by_reason;
+  for (const Result& result : results) {
+    if (result.judgement.verdict == Verdict::skip) {
+      ++by_reason[result.judgement.reason];
+    }
+  }
+  for (const auto& [reason, count] : by_reason) {
+    *out_ << fmt::format("{} {}: {}\n", label(Verdict::skip), count_of(count, "case"),
+                         one_line(reason));
+  }
+}
+
+// Spaces erase the line, so that without colour the output has no escape sequence at all.
+void Console::erase_progress() {
+  if (progress_width_ > 0) {
+    *out_ << '\r' << std::string(std::exchange(progress_width_, 0), ' ') << '\r';
+  }
+}
+
+void Console::draw_progress() {
+  if (style_.live_columns == 0 || running_.empty()) {
+    return;
+  }
+  const std::string line =
+      fmt::format("[{}/{}{}] running {}", finished_, planned_,
+                  failed_ > 0 ? fmt::format(", {} failed", failed_) : "", join(running_, ", "));
+  // A line that wrapped could not be erased.
+  progress_width_ = std::min(line.size(), style_.live_columns - 1);
+  *out_ << line.substr(0, progress_width_);
+}
+
+std::string Console::title(const Result& result) const {
+  const std::string text = title_of(result.info.name, result.detector);
+  return several_suites_ ? concat(one_line(result.suite), ": ", text) : text;
+}
+
+std::string Console::label(Verdict verdict) const {
+  std::string text = fmt::format("{:<4}", name_of(verdict));
+  if (!style_.colour) {
+    return text;
+  }
+  constexpr const char* green = "\x1b[32m";
+  constexpr const char* yellow = "\x1b[33m";
+  constexpr const char* bold_red = "\x1b[1m\x1b[31m";
+  const char* const usual = verdict == Verdict::pass ? green : yellow;
+  return concat(is_failure(verdict, strict_) ? bold_red : usual, text, "\x1b[0m");
+}
+
+}  // namespace cufault

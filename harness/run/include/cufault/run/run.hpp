@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <cufault/execute/suite_client.hpp>
+#include <cufault/machine/target.hpp>
+#include <cufault/run/events.hpp>
+#include <cufault/run/run_record.hpp>
+
+namespace cufault {
+
+struct RunOptions {
+  std::vector<std::filesystem::path> suites{};
+  Selection selection{};
+  Policy policy{};
+  Target target{};
+  std::optional<int> jobs{};
+  int repeat = 1;
+  Seconds timeout = default_timeout;
+  /// How a person would run that case again, which only the front end knows.
+  std::function<std::string(const Result&)> rerun_command{};
+};
+
+/// How many cases run at once: as requested, else what the cores and the GPU's free memory allow.
+int choose_jobs(std::optional<int> requested, int cores, const GpuStatus& gpu);
+
+/// Runs the selected cases. A halt or an interrupt still gives a record, marked as incomplete; bad
+/// input throws a CommandError before any case starts.
+RunRecord run(const RunOptions& options, StopFlag& stop, const EventSink& report);
+
+}  // namespace cufault

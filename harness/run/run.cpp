@@ -1,0 +1,208 @@
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include <cufault/base/text.hpp>
+#include <cufault/execute/run_case.hpp>
+#include <cufault/machine/scheduler.hpp>
+#include <cufault/machine/suites.hpp>
+#include <cufault/machine/survey.hpp>
+#include <cufault/machine/xid_watch.hpp>
+#include <cufault/run/run.hpp>
+#include <cufault/system/host.hpp>
+
+#include "fence_detector.hpp"
+#include "sanitizer.hpp"
+
+namespace cufault {
+namespace {
+
+/// The stages of one run, and the state that its threads share.
+class Run {
+ public:
+  Run(const RunOptions& options, StopFlag& stop, const EventSink& sink)
+      : options_(&options), stop_(&stop), sink_(&sink) {}
+
+  RunRecord execute() && {
+    const auto start = std::chrono::steady_clock::now();
+    describe_run();
+    try {
+      choose_cases();
+      examine_gpu();
+      prepare_detectors();
+      report(RunStarted{&record_});
+      if (!record_.outcome.halt) {
+        run_cases();
+      }
+    } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the flag says why.
+    }
+    if (xid_watch_) {
+      record_.outcome.xids = xid_watch_->finish(kernels_may_fault());
+    }
+    record_.outcome.signal = stop_->signal();
+    record_.conclusion = conclude(record_.outcome, record_.policy);
+    record_.seconds = Seconds(std::chrono::steady_clock::now() - start).count();
+    report(RunFinished{&record_});
+    return std::move(record_);
+  }
+
+ private:
+  void describe_run() {
+    record_ = {.selection = options_->selection,
+               .policy = options_->policy,
+               .repeat = options_->repeat,
+               .timeout = options_->timeout.count(),
+               .machine = this_machine(options_->target),
+               .started = std::chrono::system_clock::now()};
+  }
+
+  void choose_cases() {
+    const Selection& selection = options_->selection;
+    std::size_t position = 0;
+    for (ListedCase& listed :
+         find_cases(options_->suites, selection.globs, *stop_, options_->target)) {
+      if (in_shard(selection.shard.value_or(Shard{}), position++)) {
+        cases_.push_back(std::move(listed));
+      }
+    }
+    record_.planned = cases_.size() * selection.detectors.size();
+  }
+
+  void examine_gpu() {
+    RunOutcome& outcome = record_.outcome;
+    suites_ = open_suites(options_->suites, options_->target, options_->timeout, *stop_);
+    outcome.gpu = survey(suites_, options_->target, record_.machine);
+    if (outcome.gpu.state == GpuState::unhealthy) {
+      outcome.halt = outcome.gpu.reason;
+    }
+    if (!outcome.gpu.facts.pci.empty()) {
+      xid_watch_.emplace(outcome.gpu.facts.pci);
+    }
+    record_.jobs = choose_jobs(options_->jobs, usable_cores(), outcome.gpu);
+  }
+
+  /// Goes by the plan and not by the results, which lack a case that was interrupted.
+  [[nodiscard]] bool kernels_may_fault() const {
+    return std::ranges::any_of(rules_, [&](const auto& entry) {
+      const Detector detector = entry.first;
+      const CaseRules& rules = entry.second;
+      return !rules.unavailable && std::ranges::any_of(cases_, [&](const ListedCase& listed) {
+        return risk_under(detector, listed.info) == Risk::xid &&
+               !reason_to_skip(listed.info, detector, rules.gpu, rules.max_risk);
+      });
+    });
+  }
+
+  void prepare_detectors() {
+    const GpuStatus& gpu = record_.outcome.gpu;
+    for (const Detector detector : options_->selection.detectors) {
+      CaseRules& rules = rules_[detector];
+      rules.gpu = gpu;
+      rules.max_risk = options_->selection.max_risk;
+      rules.repeat = options_->repeat;
+      if (detector == Detector::sanitizer && gpu.state == GpuState::ready) {
+        prepare_sanitizer(rules);
+      } else if (detector == Detector::fence && gpu.state == GpuState::ready) {
+        prepare_fence(rules);
+      }
+    }
+  }
+
+  static void prepare_fence(CaseRules& rules) {
+    if (const std::string& driver = rules.gpu.facts.libcuda; driver.empty()) {
+      rules.unavailable = "the suite does not say which libcuda it loads, which the fence needs";
+    } else {
+      rules.observe = fence_observer(driver);
+    }
+  }
+
+  void prepare_sanitizer(CaseRules& rules) {
+    const std::optional<Sanitizer> sanitizer = Sanitizer::find(own_environment(), *stop_);
+    if (!sanitizer) {
+      rules.unavailable = Sanitizer::not_installed();
+      return;
+    }
+    rules.observe = *sanitizer;
+    record_.machine.sanitizer = sanitizer->version();
+    record_.outcome.halt = sanitizer->find_problem(suites_);
+  }
+
+  void run_cases() {
+    // A slot for each task keeps the record in one order, whatever order they finish in.
+    std::vector<std::optional<Result>> slots(record_.planned);
+    std::vector<Task> tasks;
+    for (const ListedCase& listed : cases_) {
+      for (const Detector detector : options_->selection.detectors) {
+        std::optional<Result>& slot = slots[tasks.size()];
+        tasks.push_back(
+            {.work = [this, &slot, &listed, detector] { slot = run_one(listed, detector); },
+             .alone = listed.info.alone});
+      }
+    }
+    try {
+      schedule(tasks, record_.jobs, *stop_);
+    } catch (const std::exception& error) {
+      watch_.halt(concat("the harness failed: ", error.what()));
+    }
+    record_.outcome.halt = watch_.halt_reason();
+    for (std::optional<Result>& slot : slots) {
+      if (slot) {
+        record_.outcome.results.push_back(std::move(*slot));
+      }
+    }
+  }
+
+  std::optional<Result> run_one(const ListedCase& listed, Detector detector) {
+    report(CaseStarted{.info = &listed.info, .detector = detector});
+    std::optional<Result> result = run_case(suite_named(suites_, listed.suite), listed.info,
+                                            detector, rules_.at(detector), watch_);
+    if (watch_.halt_reason()) {
+      stop_->raise();
+    }
+    if (result) {
+      result->rerun = options_->rerun_command(*result);
+      report(CaseFinished{&*result});
+    }
+    return result;
+  }
+
+  void report(const RunEvent& event) {
+    const std::scoped_lock one_at_a_time(sink_mutex_);
+    (*sink_)(event);
+  }
+
+  const RunOptions* options_;
+  StopFlag* stop_;
+  const EventSink* sink_;
+  std::mutex sink_mutex_;
+  std::vector<ListedCase> cases_;
+  OpenSuites suites_;
+  std::map<Detector, CaseRules> rules_;
+  GpuWatch watch_;
+  std::optional<XidWatch> xid_watch_;
+  RunRecord record_;
+};
+
+}  // namespace
+
+int choose_jobs(std::optional<int> requested, int cores, const GpuStatus& gpu) {
+  if (gpu.facts.exclusive) {
+    return 1;
+  }
+  if (requested) {
+    return *requested;
+  }
+  // Starting and ending contexts is most of the work, and it stops scaling before this.
+  constexpr int most = 8;
+  // Room for a context and a case, so that a small or busy card is not filled.
+  constexpr std::uint64_t memory_for_each = std::uint64_t{3} << 29U;
+  const int fit =
+      gpu.state == GpuState::ready ? static_cast<int>(gpu.facts.memory / memory_for_each) : most;
+  return std::clamp(std::min(cores, fit), 1, most);
+}
+
+RunRecord run(const RunOptions& options, StopFlag& stop, const EventSink& report) {
+  return Run(options, stop, report).execute();
+}
+
+}  // namespace cufault

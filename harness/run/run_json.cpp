@@ -1,0 +1,155 @@
+#include <cufault/base/text.hpp>
+#include <cufault/record/json_parts.hpp>
+#include <cufault/record/timestamp.hpp>
+#include <cufault/run/json.hpp>
+#include <cufault/run/matrix.hpp>
+
+namespace cufault {
+namespace {
+
+/// A step, with only the members that say something: a record holds thousands of them.
+Json step_json(const Step& step) {
+  Json object{{"point", name_of(step.point)}, {"name", step.name}, {"state", name_of(step.state)}};
+  if (!step.declared) {
+    object["declared"] = false;
+  }
+  if (step.error != 0) {
+    add_error(object, step.error);
+  }
+  if (step.status) {
+    object["status"] = *step.status;
+  }
+  if (step.exception) {
+    object["exception"] = *step.exception;
+  }
+  if (step.check) {
+    object["check"] = check_json(step.check);
+  }
+  return object;
+}
+
+Json report_json(const std::optional<Report>& report) {
+  if (!report) {
+    return nullptr;
+  }
+  return {{"finding", name_of(report->finding)},
+          {"text", printable(report->text)},
+          {"kernel", text_or_null(report->kernel)},
+          {"file", text_or_null(report->file)},
+          {"line", or_null(report->line)}};
+}
+
+/// In the shape of an expectation, so that the two can be compared member by member.
+Json observed_json(const Observation& observation) {
+  const Step* const failed = failed_step(observation);
+  const Step step = failed != nullptr ? *failed : Step{.point = Point::none};
+  Json object;
+  add_error(object, step.error);
+  object.update({{"point", name_of(step.point)},
+                 {"sticky", or_null(observation.sticky)},
+                 {"step", text_or_null(step.name)},
+                 {"assertion", assertion_json(observation.output.assertion)},
+                 {"check", check_json(step.check)},
+                 {"exception", or_null(step.exception)},
+                 {"status", or_null(step.status)},
+                 {"finding", name_or_null(tool_finding(observation))}});
+  return object;
+}
+
+Json process_json(const Observation& observation) {
+  return {{"ending", name_of(observation.ending)},
+          {"detail", text_or_null(observation.detail)},
+          {"seconds", to_thousandths(observation.seconds)},
+          {"sticky", or_null(observation.sticky)},
+          {"steps", array_of(observation.steps, step_json)},
+          {"report", report_json(observation.report)},
+          {"output", printable(observation.output.tail)},
+          {"output_bytes", observation.output.bytes},
+          {"driver_log", array_of(observation.output.driver_log, printable)},
+          {"command", describe(observation.command)}};
+}
+
+Json attempt_json(const Attempt& attempt) {
+  return {{"verdict", name_of(attempt.judgement.verdict)},
+          {"reason", text_or_null(attempt.judgement.reason)},
+          {"fault", process_json(attempt.fault)},
+          {"control", attempt.control ? process_json(*attempt.control) : Json()}};
+}
+
+Json result_json(const Result& result) {
+  const Attempt* const attempt = telling_attempt(result);
+  const bool ran = attempt != nullptr && attempt->fault.ending != Ending::skipped;
+  return {{"suite", result.suite},
+          {"case", result.info.name},
+          {"detector", name_of(result.detector)},
+          {"verdict", name_of(result.judgement.verdict)},
+          {"reason", text_or_null(result.judgement.reason)},
+          {"detected", ran && detected(attempt->fault)},
+          {"seconds", to_thousandths(result.seconds)},
+          {"expected", expectation_json(expectation_under(result.detector, result.info))},
+          {"observed", ran ? observed_json(attempt->fault) : Json()},
+          {"risk", name_of(risk_under(result.detector, result.info))},
+          {"mistake", result.info.mistake},
+          {"remedy", result.info.remedy},
+          {"source", source_json(result.info)},
+          {"rerun", result.rerun},
+          {"attempts", array_of(result.attempts, attempt_json)}};
+}
+
+Json selection_json(const Selection& selection) {
+  const auto& shard = selection.shard;
+  return {{"globs", selection.globs},
+          {"shard", shard ? Json(concat(shard->index, '/', shard->count)) : Json()},
+          {"max_risk", name_of(selection.max_risk)},
+          {"detectors", array_of(selection.detectors, name_of<Detector>)}};
+}
+
+Json matrix_row_json(const MatrixRow& row) {
+  Json caught_at;
+  for (const Catch place : all_values<Catch>()) {
+    caught_at[std::string(name_of(place))] = row.caught_at(place);
+  }
+  return {{"family", text_or_null(row.family)},
+          {"detector", name_of(row.detector)},
+          {"ran", row.ran},
+          {"skipped", row.skipped},
+          {"caught", row.catches.size()},
+          {"caught_at", caught_at},
+          {"seconds", to_thousandths(row.seconds)}};
+}
+
+Json summary_json(const RunRecord& record) {
+  const Tally counts = tally(record.outcome.results, record.policy.strict);
+  return {{"exit_code", record.conclusion.exit_code},
+          {"reason", text_or_null(record.conclusion.reason)},
+          {"planned", record.planned},
+          {"passed", counts.passed},
+          {"failed", counts.failed},
+          {"unconfirmed", counts.unconfirmed},
+          {"skipped", counts.skipped}};
+}
+
+}  // namespace
+
+std::string run_json(const RunRecord& record) {
+  return dump({{"format", "cufault-run"},
+               {"version", 1},
+               {"complete", is_complete(record)},
+               {"started", utc_timestamp(record.started)},
+               {"seconds", to_thousandths(record.seconds)},
+               {"summary", summary_json(record)},
+               {"selection", selection_json(record.selection)},
+               {"options",
+                {{"jobs", record.jobs},
+                 {"repeat", record.repeat},
+                 {"timeout", record.timeout},
+                 {"strict", record.policy.strict},
+                 {"allow_no_gpu", record.policy.allow_no_gpu},
+                 {"max_skips", or_null(record.policy.max_skips)}}},
+               {"environment", environment_json(record.machine, record.outcome.gpu)},
+               {"xids", xids_json(record.outcome.xids)},
+               {"matrix", array_of(detector_matrix(record.outcome.results), matrix_row_json)},
+               {"results", array_of(record.outcome.results, result_json)}});
+}
+
+}  // namespace cufault

@@ -1,0 +1,184 @@
+#include "reaper.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+#include <cufault/system/process.hpp>
+
+namespace cufault::reaper {
+namespace {
+
+constexpr int link_fd = channel_fd + 1;
+
+[[noreturn]] void report_and_exit(const Report& report, int link = link_fd) {
+  send(link, &report, sizeof report, MSG_NOSIGNAL);
+  _exit(0);
+}
+
+[[noreturn]] void fail_to_start(int link) {
+  report_and_exit({.start_errno = errno, .wait_status = 0}, link);
+}
+
+void close_from(int first) {
+  if (syscall(SYS_close_range, first, ~0U, 0) == 0) {
+    return;
+  }
+  // Linux before 5.9. Descriptors are handed out lowest first, so this reaches the harness's own.
+  constexpr int last = 65535;
+  for (int fd = first; fd <= last; ++fd) {
+    close(fd);
+  }
+}
+
+/// Leaves open only 0 to `link_fd`. The others include the links of other reapers, which would
+/// not see the harness die while this process held them.
+void arrange_descriptors(const Launch& launch) {
+  const int input = launch.input < 0 ? open("/dev/null", O_RDONLY) : launch.input;
+  std::array fds{input, launch.output, launch.errors, launch.channel, launch.link};
+  static_assert(fds.size() == link_fd + 1);
+  for (int& fd : fds) {
+    // Out of the way first: a source may be another's target.
+    fd = fcntl(fd, F_DUPFD, link_fd + 1);
+  }
+  int target = 0;
+  for (const int fd : fds) {
+    dup2(fd, target++);
+  }
+  close_from(link_fd + 1);
+  fcntl(link_fd, F_SETFD, FD_CLOEXEC);
+}
+
+void restore_default_handlers(bool keeps_ignored) {
+  struct sigaction usual{};
+  usual.sa_handler = SIG_DFL;
+  for (int signal = 1; signal < NSIG; ++signal) {
+    struct sigaction now{};
+    sigaction(signal, nullptr, &now);
+    // The harness itself ignores SIGPIPE, and the reaper needs SIGCHLD.
+    if (!keeps_ignored || now.sa_handler != SIG_IGN || signal == SIGPIPE || signal == SIGCHLD) {
+      sigaction(signal, &usual, nullptr);
+    }
+  }
+}
+
+[[noreturn]] void become_child(const Launch& launch) {
+  const bool is_attached = launch.group != 0;
+  setpgid(0, launch.group);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (is_attached) {
+    dup2(launch.output, STDOUT_FILENO);
+  } else {
+    arrange_descriptors(launch);
+  }
+  sigset_t none;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+  if (launch.directory == nullptr || chdir(launch.directory) == 0) {
+    execve(launch.program, launch.arguments, launch.environment);
+  }
+  fail_to_start(is_attached ? launch.link : link_fd);
+}
+
+/// Leaves the child a zombie, so that its id, which is also its group's, cannot be reused yet.
+bool has_exited(pid_t child) {
+  siginfo_t info{};
+  return waitid(P_PID, static_cast<id_t>(child), &info, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+         info.si_pid != 0;
+}
+
+/// Returns when the child has exited or the harness has closed the link.
+void watch(pid_t child, int child_signals) {
+  while (!has_exited(child)) {
+    std::array<pollfd, 2> waits{{{link_fd, POLLIN, 0}, {child_signals, POLLIN, 0}}};
+    poll(waits.data(), waits.size(), -1);
+    if (waits[0].revents != 0) {
+      char request = 0;
+      if (read(link_fd, &request, 1) <= 0) {
+        return;
+      }
+      const pid_t target = getpgid(child) == child ? -child : child;
+      kill(target, SIGTERM);
+      kill(target, SIGCONT);
+    }
+    signalfd_siginfo signal{};
+    if (waits[1].revents != 0 && read(child_signals, &signal, sizeof signal) < 0) {
+      return;
+    }
+  }
+}
+
+/// The first of the orphans that this process has adopted, or 0.
+pid_t first_orphan() {
+  std::array<char, 16> text{};
+  const int list = open("/proc/thread-self/children", O_RDONLY);
+  const bool listed = read(list, text.data(), text.size()) > 0;
+  close(list);
+  pid_t orphan = 0;
+  for (const char digit : text) {
+    if (!listed || digit < '0' || digit > '9') {
+      break;
+    }
+    orphan = (orphan * 10) + (digit - '0');
+  }
+  return orphan;
+}
+
+/// Kills the child and all its descendants, and returns the child's wait status.
+int end_family(pid_t child) {
+  kill(-child, SIGKILL);
+  kill(child, SIGKILL);
+  int status = 0;
+  waitpid(child, &status, 0);
+  while (waitpid(-child, nullptr, 0) > 0) {
+  }
+  // Each death hands that process's children to the reaper, so this reaches every generation.
+  for (pid_t orphan = first_orphan(); orphan > 0; orphan = first_orphan()) {
+    if (kill(orphan, SIGKILL) != 0 || waitpid(orphan, nullptr, 0) < 0) {
+      break;
+    }
+  }
+  return status;
+}
+
+}  // namespace
+
+void keep(const Launch& launch) {
+  // Its own group and name keep it alive through a kill aimed at the harness by either.
+  setpgid(0, 0);
+  prctl(PR_SET_NAME, "case-reaper");
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  restore_default_handlers(launch.group != 0);
+  const pid_t child = fork();
+  if (child < 0) {
+    fail_to_start(launch.link);
+  }
+  if (child == 0) {
+    become_child(launch);
+  }
+  setpgid(child, launch.group);  // Both sides do, so the group exists whichever runs first.
+  arrange_descriptors(launch);
+
+  sigset_t child_signal;
+  sigemptyset(&child_signal);
+  sigaddset(&child_signal, SIGCHLD);
+  const int child_signals = signalfd(-1, &child_signal, SFD_CLOEXEC);
+  if (child_signals < 0) {
+    const int cause = errno;
+    end_family(child);
+    report_and_exit({.start_errno = cause, .wait_status = 0});
+  }
+  watch(child, child_signals);
+  report_and_exit({.start_errno = 0, .wait_status = end_family(child)});
+}
+
+}  // namespace cufault::reaper

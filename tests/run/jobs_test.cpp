@@ -1,0 +1,25 @@
+#include <gtest/gtest.h>
+
+#include <cufault/run/run.hpp>
+
+namespace cufault {
+namespace {
+
+GpuStatus gpu_with(std::uint64_t free_gibibytes) {
+  return assess({.memory = free_gibibytes << 30U});
+}
+
+TEST(ChooseJobs, FitsTheCoresAndTheFreeMemory) {
+  EXPECT_EQ(choose_jobs(std::nullopt, 64, gpu_with(80)), 8);
+  EXPECT_EQ(choose_jobs(std::nullopt, 2, gpu_with(80)), 2);
+  EXPECT_EQ(choose_jobs(std::nullopt, 64, gpu_with(6)), 4);
+  EXPECT_EQ(choose_jobs(std::nullopt, 64, gpu_with(0)), 1);
+  EXPECT_EQ(choose_jobs(12, 2, gpu_with(80)), 12);
+}
+
+TEST(ChooseJobs, ExclusiveProcessModeAllowsOne) {
+  EXPECT_EQ(choose_jobs(8, 64, assess({.exclusive = true})), 1);
+}
+
+}  // namespace
+}  // namespace cufault

@@ -1,0 +1,285 @@
+// Devices, contexts, streams, and the look-up of entry points.
+
+#include "fake_driver.hpp"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <vector>
+
+namespace cufault::test::driver {
+namespace {
+
+struct State {
+  std::mutex mutex;
+  std::array<Context, 2> contexts{{{.device = 0}, {.device = 1}}};
+  std::deque<char> streams;  ///< Only their addresses count.
+  CUresult fault = CUDA_SUCCESS;
+};
+
+/// Never destroyed, since the shim calls the driver as the program exits.
+State& state() {
+  static auto* const only = new State;
+  return *only;
+}
+
+struct ContextStack {
+  std::array<CUcontext, 8> contexts{};
+  std::size_t top = 0;
+};
+
+thread_local ContextStack stack;
+
+CUcontext& current() { return stack.contexts.at(stack.top); }
+
+Context& context_of(CUdevice device) {
+  return state().contexts.at(static_cast<std::size_t>(device));
+}
+
+int device_count() { return scripted_number("SCRIPTED_DEVICES", 1); }
+
+void* own_symbol(const std::string& name) {
+  Dl_info self{};
+  dladdr(reinterpret_cast<void*>(&own_symbol), &self);
+  return dlsym(dlopen(self.dli_fname, RTLD_NOW | RTLD_NOLOAD), name.c_str());
+}
+
+}  // namespace
+
+std::string scripted_text(const char* variable) {
+  const char* const text = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): none is set.
+  return text == nullptr ? "" : text;
+}
+
+int scripted_number(const char* variable, int otherwise) {
+  const std::string text = scripted_text(variable);
+  return text.empty() ? otherwise : std::stoi(text);
+}
+
+Lock lock_driver() { return Lock(state().mutex); }
+
+CUresult in_context(const std::function<CUresult(Call&)>& body) {
+  Lock lock = lock_driver();
+  auto* const context = reinterpret_cast<Context*>(current());
+  if (context == nullptr || context->users == 0) {
+    return CUDA_ERROR_INVALID_CONTEXT;
+  }
+  Call call(*context, std::move(lock));
+  return state().fault != CUDA_SUCCESS ? state().fault : body(call);
+}
+
+CUresult Call::queue(CUstream stream, Work work) {
+  constexpr std::size_t max_queued = 1024;
+  context_->queue.push_back({stream, std::move(work)});
+  return context_->queue.size() < max_queued ? CUDA_SUCCESS : wait_for_context();
+}
+
+CUresult Call::wait_for_stream(CUstream stream) {
+  return run_queued([&](CUstream each) { return each == stream; });
+}
+
+CUresult Call::wait_for_context() {
+  return run_queued([](CUstream) { return true; });
+}
+
+CUresult Call::run_queued(const std::function<bool(CUstream)>& is_wanted) {
+  std::deque<Queued>& queue = context_->queue;
+  for (auto next = queue.begin(); next != queue.end() && state().fault == CUDA_SUCCESS;) {
+    if (!is_wanted(next->stream)) {
+      ++next;
+      continue;
+    }
+    const CUresult result = next->work();
+    if (result == CUDA_ERROR_NOT_READY) {
+      lock_.unlock();  // The work stays queued, so others who wait for it block too.
+      while (true) {
+        pause();
+      }
+    }
+    state().fault = result;
+    next = queue.erase(next);
+  }
+  return state().fault;
+}
+
+// NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-*): the driver's interface.
+extern "C" {
+
+CUresult cuInit(unsigned /*flags*/) {
+  if (const int signal = scripted_number("SCRIPTED_INIT_SIGNAL"); signal != 0) {
+    std::raise(signal);
+  }
+  if (const std::string folder = scripted_text("CUDA_MPS_PIPE_DIRECTORY"); !folder.empty()) {
+    std::ofstream(folder + "/log") << "a client came\n";
+  }
+  return device_count() == 0 ? CUDA_ERROR_NO_DEVICE
+                             : static_cast<CUresult>(scripted_number("SCRIPTED_INIT_ERROR"));
+}
+
+CUresult cuDriverGetVersion(int* version) {
+  *version = scripted_number("SCRIPTED_CUDA_VERSION", CUDA_VERSION);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuGetProcAddress_v2(const char* name, void** function, int /*version*/, cuuint64_t flags,
+                             CUdriverProcAddressQueryResult* status) {
+  std::vector<const char*> endings{"_v2", ""};
+  if ((flags & CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM) != 0) {
+    endings.insert(endings.begin(), {"_v2_ptsz", "_v2_ptds", "_ptsz"});
+  }
+  *function = nullptr;
+  for (const char* const ending : endings) {
+    *function = *function != nullptr ? *function : own_symbol(std::string(name) + ending);
+  }
+  if (status != nullptr) {
+    *status =
+        *function != nullptr ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice /*device*/) {
+  constexpr int mps_enabled = 133;  // Older toolkits have no name for it.
+  const int capability = scripted_number("SCRIPTED_CAPABILITY", 90);
+  switch (static_cast<int>(attribute)) {
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: *value = capability / 10; break;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: *value = capability % 10; break;
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
+      *value = scripted_number("SCRIPTED_EXCLUSIVE") != 0 ? CU_COMPUTEMODE_EXCLUSIVE_PROCESS
+                                                          : CU_COMPUTEMODE_DEFAULT;
+      break;
+    case mps_enabled:
+      *value = scripted_number("SCRIPTED_MPS");
+      return scripted_number("SCRIPTED_NO_MPS_ATTRIBUTE") != 0 ? CUDA_ERROR_INVALID_VALUE
+                                                               : CUDA_SUCCESS;
+    default: *value = 0;
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int* count) {
+  *count = device_count();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice* device, int index) {
+  *device = index;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetPCIBusId(char* address, int size, CUdevice device) {
+  std::snprintf(address, static_cast<std::size_t>(size), "0000:%02X:00.0",
+                static_cast<unsigned>(0x3B + device));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceCanAccessPeer(int* possible, CUdevice device, CUdevice peer) {
+  const int alone = scripted_number("SCRIPTED_WITHOUT_PEERS", -1);
+  *possible = device != peer && device != alone && peer != alone ? 1 : 0;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
+  std::snprintf(name, static_cast<std::size_t>(size), "Scripted GPU %d", device);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetUuid_v2(CUuuid* uuid, CUdevice device) {
+  std::ranges::fill(uuid->bytes, static_cast<char>(device + 1));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+  if (device < 0 || device >= device_count()) {
+    return CUDA_ERROR_INVALID_DEVICE;
+  }
+  const Lock lock = lock_driver();
+  ++context_of(device).users;
+  *context = reinterpret_cast<CUcontext>(&context_of(device));
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxReset_v2(CUdevice device) {
+  const Lock lock = lock_driver();
+  context_of(device) = {.device = device};
+  free_memory_of(device);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) {
+  Lock lock = lock_driver();
+  const bool was_last = --context_of(device).users == 0;
+  lock.unlock();
+  return was_last ? cuDevicePrimaryCtxReset_v2(device) : CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* is_active) {
+  const Lock lock = lock_driver();
+  *flags = 0;
+  *is_active = context_of(device).users > 0 ? 1 : 0;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  *context = current();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetCurrent(CUcontext context) {
+  current() = context;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent_v2(CUcontext context) {
+  ++stack.top;
+  current() = context;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxPopCurrent_v2(CUcontext* context) {
+  *context = current();
+  --stack.top;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetDevice(CUdevice* device) {
+  if (current() == nullptr) {
+    return CUDA_ERROR_INVALID_CONTEXT;
+  }
+  *device = reinterpret_cast<Context*>(current())->device;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned /*flags*/) {
+  return in_context(
+      [&](Call&) { return peer == current() ? CUDA_ERROR_INVALID_DEVICE : CUDA_SUCCESS; });
+}
+
+CUresult cuCtxSynchronize() { return in_context(&Call::wait_for_context); }
+
+CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
+  return in_context([&](Call&) {
+    *stream = reinterpret_cast<CUstream>(&state().streams.emplace_back());
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuStreamIsCapturing(CUstream /*stream*/, CUstreamCaptureStatus* status) {
+  *status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* /*mode*/) { return CUDA_SUCCESS; }
+
+}  // extern "C"
+
+SCRIPTED_TWINS(cuStreamSynchronize, _ptsz, (CUstream stream),
+               return call.wait_for_stream(or_default(stream)))
+// NOLINTEND(readability-identifier-naming, readability-inconsistent-*)
+
+}  // namespace cufault::test::driver
