@@ -1,13 +1,11 @@
 import json
 from collections import Counter
 
-import jsonschema
 import pytest
-import referencing
 import report_samples as samples
-from programs import SOURCE
 from report_page import parse, texts
 from report_samples import bench, result, run, step
+from schemas import validate
 
 from cufault_report.documents.run import Run
 from cufault_report.reading import read_document
@@ -19,14 +17,7 @@ CAME = f"● came here: {ERROR}"
 
 @pytest.mark.parametrize("document", samples.one_of_each(), ids=lambda each: each["format"])
 def test_the_made_up_documents_fit_their_schemas(document):
-    schemas = {
-        path.name: referencing.Resource.from_contents(json.loads(path.read_bytes()))
-        for path in (SOURCE / "docs/schemas").glob("*.json")
-    }
-    schema = schemas[f"{document['format']}.schema.json"].contents
-    jsonschema.validate(
-        document, schema, registry=referencing.Registry().with_resources(schemas.items())
-    )
+    validate(document)
 
 
 @pytest.mark.parametrize("path", samples.SHIPPED, ids=lambda path: path.name)

@@ -1,6 +1,6 @@
-"""The members that the page shows of each format in docs/schemas.
+"""The formats in docs/schemas as types. scripts/generate_types.py writes a module for each.
 
-Other members are ignored. One that a record may lack has a default.
+Unknown members are ignored, and a member that a record may lack has a default.
 """
 
 from cufault_report.documents.bench import Bench

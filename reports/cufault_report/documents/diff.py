@@ -1,39 +1,45 @@
-"""The format cufault-diff."""
+"""Generated from docs/schemas/cufault-diff.schema.json by scripts/generate_types.py."""
 
 from msgspec import Struct
 
 
-class Side(Struct):
+class Side(Struct, kw_only=True):
     path: str
-    complete: bool
     started: str | None = None
+    complete: bool
     host: str | None = None
     gpu: str | None = None
 
 
-class EnvironmentChange(Struct):
-    name: str
-    old: str | None
-    new: str | None
-
-
-class Change(Struct):
+class Change(Struct, kw_only=True):
+    kind: str | None = None
     heading: str
     regression: bool
     title: str
+    suite: str | None = None
+    case: str | None = None
+    detector: str | None = None
     old: str
     new: str
     rerun: str | None = None
     accepted: str | None = None
 
 
-class Diff(Struct):
+class EnvironmentChange(Struct, kw_only=True):
+    name: str
+    old: str | None = None
+    new: str | None = None
+
+
+class Diff(Struct, kw_only=True):
     verdict: str
     headline: str
+    exit_code: int | None = None
+    compares: str | None = None
     old: Side
     new: Side
     compared: int
     left_out: int
-    changes: tuple[Change, ...]
     environment: tuple[EnvironmentChange, ...] = ()
     warnings: tuple[str, ...] = ()
+    changes: tuple[Change, ...]

@@ -1,58 +1,61 @@
-"""The format cufault-fleet."""
+"""Generated from docs/schemas/cufault-fleet.schema.json by scripts/generate_types.py."""
 
 from msgspec import Struct
 
-from cufault_report.documents.diff import Change
+from cufault_report.documents import diff
 
 
-class Problem(Struct):
+class Problem(Struct, kw_only=True):
     kind: str
     text: str
+    cases: tuple[str, ...] = ()
 
 
-class Gpu(Struct):
-    uuid: str
-    model: str
-    ok: bool
-    driver: str | None = None
-    group: str | None = None
-    records: tuple[str, ...] = ()
-    problems: tuple[Problem, ...] = ()
-
-
-class Node(Struct):
-    name: str
-    ok: bool
-    gpus: tuple[Gpu, ...]
-    problems: tuple[Problem, ...] = ()
-
-
-class Group(Struct):
-    label: str
-    model: str
-    selection: str
-    gpus: int
-    usual: bool
-    differences: tuple[Change, ...] = ()
-
-
-class SharedChange(Struct):
-    gpus: int
-    change: Change
-
-
-class FleetSummary(Struct):
+class FleetSummary(Struct, kw_only=True):
     nodes: int
     bad_nodes: int
     gpus: int
     bad_gpus: int
 
 
-class Fleet(Struct):
+class Group(Struct, kw_only=True):
+    label: str
+    model: str
+    selection: str
+    gpus: int
+    usual: bool
+    differences: tuple[diff.Change, ...] = ()
+
+
+class SharedChange(Struct, kw_only=True):
+    gpus: int
+    nodes: tuple[str, ...] = ()
+    change: diff.Change
+
+
+class Gpu(Struct, kw_only=True):
+    uuid: str
+    model: str
+    driver: str | None = None
+    group: str | None = None
+    ok: bool
+    records: tuple[str, ...] = ()
+    problems: tuple[Problem, ...] = ()
+
+
+class Node(Struct, kw_only=True):
+    name: str
+    ok: bool
+    problems: tuple[Problem, ...] = ()
+    gpus: tuple[Gpu, ...]
+
+
+class Fleet(Struct, kw_only=True):
     verdict: str
     headline: str
+    exit_code: int | None = None
     summary: FleetSummary
-    nodes: tuple[Node, ...]
+    warnings: tuple[str, ...] = ()
     groups: tuple[Group, ...] = ()
     changes: tuple[SharedChange, ...] = ()
-    warnings: tuple[str, ...] = ()
+    nodes: tuple[Node, ...]

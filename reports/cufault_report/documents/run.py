@@ -1,46 +1,37 @@
-"""The format cufault-run."""
+"""Generated from docs/schemas/cufault-run.schema.json by scripts/generate_types.py."""
 
 from msgspec import Struct, field
 
-from cufault_report.documents.record import Number, Record, Source, SuiteSummary
+from cufault_report.documents import common
+from cufault_report.documents.number import Number
 
 
-class Assertion(Struct):
-    condition: str | None = None
-    kernel: str | None = None
+class Assertion(Struct, kw_only=True):
     file: str | None = None
     line: int | None = None
-    block: tuple[int, int, int] | None = None
-    thread: tuple[int, int, int] | None = None
+    kernel: str | None = None
+    block: tuple[int, ...] | None = None
+    thread: tuple[int, ...] | None = None
+    condition: str | None = None
 
 
-class SoftCheck(Struct):
+class SoftCheck(Struct, kw_only=True):
     claim: str | None = None
     position: int | None = None
     value: str | None = None
     count: int | None = None
 
 
-class Failure(Struct, kw_only=True):
-    """The ways in which a mistake can show at a point."""
-
-    point: str
+class Outcome(Struct, kw_only=True):
     error: str | None = None
-    status: int | None = None
-    exception: str | None = None
-    check: SoftCheck | None = None
-
-
-class Step(Failure, kw_only=True):
-    name: str
-    state: str
-    declared: bool = True
-
-
-class Outcome(Failure, kw_only=True):
-    step: str | None = None
+    code: int | None = None
+    point: str
     sticky: bool | None = None
+    step: str | None = None
     assertion: Assertion | None = None
+    check: SoftCheck | None = None
+    exception: str | None = None
+    status: int | None = None
     finding: str | None = None
 
 
@@ -51,30 +42,47 @@ class Expectation(Outcome, kw_only=True):
     observed_on: tuple[str, ...] = ()
 
 
-class ToolReport(Struct):
+class Step(Struct, kw_only=True):
+    point: str
+    name: str
+    state: str
+    declared: bool = True
+    error: str | None = None
+    code: int | None = None
+    status: int | None = None
+    exception: str | None = None
+    check: SoftCheck | None = None
+
+
+class ToolReport(Struct, kw_only=True):
+    finding: str | None = None
     text: str
     kernel: str | None = None
     file: str | None = None
     line: int | None = None
 
 
-class Process(Struct):
+class Process(Struct, kw_only=True):
     ending: str
     detail: str | None = None
+    seconds: Number | None = None
+    sticky: bool | None = None
     steps: tuple[Step, ...] = ()
     report: ToolReport | None = None
     output: str = ""
+    output_bytes: int | None = None
     driver_log: tuple[str, ...] = ()
     command: str | None = None
 
 
-class Attempt(Struct):
+class Attempt(Struct, kw_only=True):
     verdict: str
+    reason: str | None = None
     fault: Process
     control: Process | None = None
 
 
-class Result(Struct):
+class Result(Struct, kw_only=True):
     suite: str
     case: str
     detector: str
@@ -87,31 +95,47 @@ class Result(Struct):
     risk: str | None = None
     mistake: str | None = None
     remedy: str | None = None
-    source: Source | None = None
+    source: common.Source | None = None
     rerun: str | None = None
     attempts: tuple[Attempt, ...] = ()
 
 
-class MatrixCell(Struct):
+class RunSummary(common.Summary, kw_only=True):
+    passed: int
+    failed: int
+    unconfirmed: int
+    skipped: int
+
+
+class Selection(Struct, kw_only=True):
+    globs: tuple[str, ...] = ()
+    shard: str | None = None
+    max_risk: str | None = None
+    detectors: tuple[str, ...] = ()
+
+
+class RunOptions(Struct, kw_only=True):
+    jobs: int | None = None
+    repeat: int | None = None
+    timeout: Number | None = None
+    strict: bool = False
+    allow_no_gpu: bool | None = None
+    max_skips: int | None = None
+
+
+class MatrixCell(Struct, kw_only=True):
     family: str | None
     detector: str
     ran: int
     skipped: int
     caught: int
     caught_at: dict[str, int]
+    seconds: Number | None = None
 
 
-class RunSummary(SuiteSummary, kw_only=True):
-    passed: int
-    unconfirmed: int
-
-
-class RunOptions(Struct):
-    strict: bool = False
-
-
-class Run(Record, kw_only=True):
-    results: tuple[Result, ...]
+class Run(common.Record, kw_only=True):
     summary: RunSummary | None = None
+    selection: Selection = field(default_factory=Selection)
     options: RunOptions = field(default_factory=RunOptions)
     matrix: tuple[MatrixCell, ...] = ()
+    results: tuple[Result, ...]

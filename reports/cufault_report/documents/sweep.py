@@ -1,47 +1,24 @@
-"""The format cufault-sweep."""
+"""Generated from docs/schemas/cufault-sweep.schema.json by scripts/generate_types.py."""
 
 from msgspec import Struct, field
 
-from cufault_report.documents.record import Number, Record, Source, Summary
+from cufault_report.documents import common
+from cufault_report.documents.number import Number
 
 
-class Frame(Struct):
-    function: str | None = None
-    file: str | None = None
-    line: int | None = None
-    module: str | None = None
-    offset: int | None = None
-
-
-class Program(Struct):
-    ending: str
-    status: int | None = None
-    signal: int | None = None
-    seconds: Number | None = None
-    output: str = ""
-    errors: str = ""
-
-
-class Site(Struct, kw_only=True):
-    id: str
-    call: str
-    function: str
+class Site(common.CallSite, kw_only=True):
+    rule: str | None = None
     error: str
     code: int
     sticky: bool
     class_: str = field(name="class")
     failed: bool
-    program: Program
-    kernel: str | None = None
-    bytes: int | None = None
-    source: Source | None = None
-    stack: tuple[Frame, ...] = ()
-    rule: str | None = None
     reason: str | None = None
+    program: common.Program
     replay: str | None = None
 
 
-class SweepSummary(Summary, kw_only=True):
+class SweepSummary(common.Summary, kw_only=True):
     recovered: int
     reported: int
     ignored: int
@@ -50,7 +27,7 @@ class SweepSummary(Summary, kw_only=True):
     not_reached: int
 
 
-class SweepOptions(Struct):
+class SweepOptions(Struct, kw_only=True):
     jobs: int | None = None
     timeout: Number | None = None
     calls: tuple[str, ...] = ()
@@ -59,9 +36,9 @@ class SweepOptions(Struct):
     check: str | None = None
 
 
-class Sweep(Record, kw_only=True):
+class Sweep(common.Record, kw_only=True):
     summary: SweepSummary
     command: tuple[str, ...]
-    sites: tuple[Site, ...]
     options: SweepOptions = field(default_factory=SweepOptions)
-    clean: Program | None = None
+    clean: common.Program | None = None
+    sites: tuple[Site, ...]

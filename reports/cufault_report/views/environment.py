@@ -1,6 +1,8 @@
 """Where and how a record was made."""
 
-from cufault_report.documents.record import Environment, Record, Selection, Suite, Xids
+from cufault_report.documents.bench import Bench
+from cufault_report.documents.common import Environment, Record, Suite, Xids
+from cufault_report.documents.run import Run
 from cufault_report.text import count_of
 
 
@@ -40,7 +42,7 @@ def facts(record: Record) -> dict[str, str]:
     everything = {
         "Started": record.started,
         "Took": None if record.seconds is None else f"{record.seconds:,.1f} s",
-        "Selection": _describe_selection(record.selection),
+        "Selection": _describe_selection(record),
         "Host": environment.host,
         "GPU": environment.gpu,
         "GPU problem": environment.gpu_problem,
@@ -71,15 +73,20 @@ def _describe_driver(environment: Environment) -> str | None:
     return module or environment.libcuda
 
 
-def _describe_selection(selection: Selection) -> str:
-    return _join(
-        " ",
-        *selection.globs,
-        _labelled("--detector", ",".join(selection.detectors)),
-        _labelled("--variant", ",".join(selection.variants)),
-        _labelled("--shard", selection.shard),
-        _labelled("--max-risk", selection.max_risk),
-    )
+def _describe_selection(record: Record) -> str | None:
+    match record:
+        case Run(selection=cases):
+            return _join(
+                " ",
+                *cases.globs,
+                _labelled("--detector", ",".join(cases.detectors)),
+                _labelled("--shard", cases.shard),
+                _labelled("--max-risk", cases.max_risk),
+            )
+        case Bench(selection=benchmarks):
+            variants = _labelled("--variant", ",".join(benchmarks.variants))
+            return _join(" ", *benchmarks.globs, variants)
+    return None
 
 
 def _describe_modes(environment: Environment) -> str:

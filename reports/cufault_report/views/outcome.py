@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from cufault_report.documents.run import Expectation, Failure, Outcome, SoftCheck
+from cufault_report.documents.run import Expectation, Outcome, SoftCheck, Step
 
 _SILENT_FAILURES = {"result": "a wrong result", "none": "silent damage"}
 
@@ -18,7 +18,7 @@ def tool_of(detector: str) -> Tool:
     return Tool("fence", "Fence") if detector == "fence" else Tool("compute-sanitizer", "Sanitizer")
 
 
-def describe_failure(failure: Failure) -> str:
+def describe_failure(failure: Outcome | Step) -> str:
     if failure.error:
         return failure.error
     if failure.status is not None:

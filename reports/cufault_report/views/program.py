@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from cufault_report.documents.sweep import Frame, Program
+from cufault_report.documents.common import Frame, Program
 
 # Linux's numbers, which are not those of every machine that renders a record.
 _SIGNALS = {

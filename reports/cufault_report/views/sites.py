@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from cufault_report.documents.sweep import Frame, Site, Sweep
+from cufault_report.documents.common import Frame
+from cufault_report.documents.sweep import Site, Sweep
 from cufault_report.text import count_of, shortened
 from cufault_report.views.program import describe_address, describe_line
 from cufault_report.views.tone import Tone, site_tone

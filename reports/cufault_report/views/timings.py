@@ -7,7 +7,7 @@ from cufault_report.documents.bench import Bench, Gate, Interval, Timing
 from cufault_report.views.grouping import group_by
 
 _CONTROL = "control"
-_NO_OVERHEAD = Interval(0, 0, 0)
+_NO_OVERHEAD = Interval(low=0, median=0, high=0)
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from collections import Counter
 from dataclasses import dataclass
 
 from cufault_report.documents import Document
-from cufault_report.documents.bench import Bench, Gate
+from cufault_report.documents.bench import Bench, BenchSummary, Gate
+from cufault_report.documents.common import Record, Summary
 from cufault_report.documents.diff import Diff
 from cufault_report.documents.fleet import Fleet
-from cufault_report.documents.record import Record, SuiteSummary, Summary
-from cufault_report.documents.run import Run
+from cufault_report.documents.run import Run, RunSummary
 from cufault_report.documents.sweep import Sweep
 from cufault_report.text import count_of, one_line, shortened
 from cufault_report.views.environment import caveats, describe_machine
@@ -148,7 +148,7 @@ def _notes(record: Record, summary: Summary | None, tones: Counter[Tone]) -> tup
         notes.append(summary.reason)
     if summary and summary.planned and not record.complete:
         notes.append(f"A complete run would have {summary.planned:,}.")
-    if isinstance(summary, SuiteSummary) and tones[Tone.BAD] > summary.failed:
+    if isinstance(summary, RunSummary | BenchSummary) and tones[Tone.BAD] > summary.failed:
         uncounted = count_of(tones[Tone.BAD] - summary.failed, "more result")
         notes.append(f"These counts leave out {uncounted} with a failing or unknown verdict.")
     return (*notes, *caveats(record))
