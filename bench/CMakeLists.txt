@@ -12,6 +12,16 @@ target_link_libraries(benchmarks PRIVATE cufault_benchmarks CUDA::toolkit)
 add_executable(platform platform/launches.cu platform/copies.cpp platform/contexts.cpp)
 target_link_libraries(platform PRIVATE cufault::bench cufault::system)
 
+# For repeatability.py, and not installed. Records name a suite after its file, so this is also
+# called `platform`.
+add_executable(slow_platform platform/launches.cu platform/slow_launches.cpp)
+target_link_libraries(slow_platform PRIVATE cufault::bench)
+target_link_options(slow_platform PRIVATE LINKER:--wrap=__cudaPushCallConfiguration)
+set_target_properties(slow_platform PROPERTIES
+  OUTPUT_NAME platform
+  RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/slow"
+)
+
 set(folder libexec/cufault)
 set_target_properties(benchmarks cufault_benchmarks platform PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}"

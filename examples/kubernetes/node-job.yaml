@@ -51,7 +51,7 @@ spec:
                 ls "$folder/$1"-*.json
               }
               record run --max-risk quiet
-              record bench --suite platform --samples 10
+              record bench --suite platform
               mv "$folder"/*.json "$ROUND"
               rmdir "$folder"
           resources:

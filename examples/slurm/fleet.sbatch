@@ -128,7 +128,7 @@ test_this_node() {
     (($? < 128)) && [[ -n $(find "$folder" -name "$1-*.json") ]]
   }
   record run --max-risk "$max_risk" "${run_arguments[@]}" &&
-    record bench --suite "$bench_suite" --samples 10 &&
+    record bench --suite "$bench_suite" &&
     mv "$folder"/*.json "$out" &&
     rmdir "$folder"
 }

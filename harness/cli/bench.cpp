@@ -15,7 +15,7 @@
 namespace cufault::cli {
 namespace {
 
-/// Values stay text until they are checked, so that each refusal can say what its flag takes.
+/// Values stay text until they are checked, so that each error can say what its flag takes.
 struct BenchFlags {
   std::vector<std::string> globs;
   std::vector<std::string> suites;
@@ -24,6 +24,7 @@ struct BenchFlags {
   std::optional<std::string> max_overhead;
   std::optional<std::string> min_microseconds;
   std::optional<std::string> samples;
+  std::optional<std::string> processes;
   TargetFlags target;
   std::optional<std::string> timeout;
   std::optional<std::string> json;
@@ -44,6 +45,10 @@ BenchOptions to_options(const BenchFlags& flags) {
   if (flags.samples) {
     settings.samples = count_value("--samples", *flags.samples, min_samples, max_samples);
   }
+  if (flags.processes) {
+    constexpr int max_processes = 100;
+    settings.processes = count_value("--processes", *flags.processes, 1, max_processes);
+  }
   if (flags.timeout) {
     settings.timeout = seconds_value("--timeout", *flags.timeout);
   }
@@ -51,11 +56,8 @@ BenchOptions to_options(const BenchFlags& flags) {
   return options;
 }
 
-void show_progress(const BenchRecord& record, const BenchmarkInfo& next) {
-  if (record.gpu.state == GpuState::ready) {
-    std::cerr << '[' << record.results.size() + 1 << '/' << record.planned << "] " << next.name
-              << '\n';
-  }
+void show_progress(std::size_t step, std::size_t steps, const BenchmarkInfo& next) {
+  std::cerr << '[' << step << '/' << steps << "] " << next.name << '\n';
 }
 
 int bench_and_save(const BenchOptions& options, const std::optional<OutputFile>& json,
@@ -107,6 +109,8 @@ Subcommand add_bench(CLI::App& app) {
          "Judge only what takes this long (default: 0)")
       ->needs(gate);
   option("--samples", "N", flags->samples, "For each variant and mode (default: 30)");
+  option("--processes", "N", flags->processes,
+         "For each benchmark (default: 1 to 12, by its modes)");
   add_target_options(command, flags->target);
   option("--timeout", "SECONDS", flags->timeout,
          "For each process (default: 10 a sample, at least 300)");
@@ -117,7 +121,7 @@ Subcommand add_bench(CLI::App& app) {
   command.footer(R"(Examples:
   cufault bench cross_entropy --json bench.json
   cufault bench --gate soft --max-overhead 2 --min-microseconds 20
-  cufault bench --suite platform --samples 10 --device all --json records/
+  cufault bench --suite platform --device all --json records/
 
 Exit codes:
   0 measured, and within the budget   1 over it, or a benchmark failed   2 bad usage

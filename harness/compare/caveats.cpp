@@ -72,8 +72,7 @@ std::vector<std::string> caveats_of(const StoredRecord& record) {
   return caveats;
 }
 
-std::vector<std::string> caveats_of(const StoredRecord& before, const StoredRecord& after,
-                                    const ResultChanges& found) {
+std::vector<std::string> caveats_of(const StoredRecord& before, const StoredRecord& after) {
   std::vector<std::string> caveats;
   if (builds_differ(before, after)) {
     caveats.emplace_back(
@@ -83,10 +82,6 @@ std::vector<std::string> caveats_of(const StoredRecord& before, const StoredReco
     caveats.emplace_back("the records are not of the same model of GPU");
   } else if (after.format == Format::bench && before.fact("uuid") != after.fact("uuid")) {
     caveats.emplace_back("the times are of two different GPUs");
-  }
-  if (!found.too_noisy.empty()) {
-    caveats.push_back(concat("too noisy to tell whether ", first_few(found.too_noisy),
-                             " became slower: raise --samples"));
   }
   return caveats;
 }

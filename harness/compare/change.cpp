@@ -17,6 +17,7 @@ std::string_view heading_of(ChangeKind kind) {
     case ChangeKind::verdict: return "Another verdict";
     case ChangeKind::fixed: return "No longer fails";
     case ChangeKind::faster: return "Faster";
+    case ChangeKind::inconclusive: return "Too noisy to compare";
     case ChangeKind::added: break;
   }
   return "Added, or no longer skipped";

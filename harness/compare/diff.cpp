@@ -9,7 +9,7 @@ namespace {
 
 std::vector<std::string> warnings_about(const StoredRecord& before, const StoredRecord& after,
                                         const ResultChanges& found) {
-  std::vector<std::string> warnings = caveats_of(before, after, found);
+  std::vector<std::string> warnings = caveats_of(before, after);
   std::ranges::move(caveats_of(after), std::back_inserter(warnings));
   if (found.still_failing > 0) {
     warnings.push_back(
@@ -36,16 +36,16 @@ std::vector<Change> changes_of_whole_run(const StoredRecord& before, const Store
   return changes;
 }
 
-std::size_t count_unaccepted(const std::vector<Change>& changes, bool regressions) {
-  return static_cast<std::size_t>(std::ranges::count_if(changes, [&](const Change& change) {
-    return !change.accepted && is_regression(change.kind) == regressions;
-  }));
-}
-
 void conclude(Diff& diff) {
-  const std::size_t regressions = count_unaccepted(diff.changes, /*regressions=*/true);
-  const std::size_t others = count_unaccepted(diff.changes, /*regressions=*/false);
-  const std::size_t accepted = diff.changes.size() - regressions - others;
+  std::size_t accepted = 0;
+  std::size_t regressions = 0;
+  std::size_t noisy = 0;
+  for (const Change& change : diff.changes) {
+    accepted += change.accepted ? 1U : 0U;
+    regressions += !change.accepted && is_regression(change.kind) ? 1U : 0U;
+    noisy += !change.accepted && change.kind == ChangeKind::inconclusive ? 1U : 0U;
+  }
+  const std::size_t others = diff.changes.size() - accepted - regressions - noisy;
   const auto set = [&](DiffVerdict verdict, int code, const auto&... words) {
     diff.verdict = verdict;
     diff.exit_code = code;
@@ -57,6 +57,10 @@ void conclude(Diff& diff) {
         others > 0 ? " and " + count_of(others, "other change") : "");
   } else if (others > 0) {
     set(DiffVerdict::changed, exit_code::finding, "changed: ", count_of(others, "change"));
+  } else if (noisy > 0) {
+    set(DiffVerdict::inconclusive, exit_code::nothing_tested,
+        "inconclusive: ", count_of(noisy, "time"),
+        " too noisy to compare; raise --processes, or use an idle node");
   } else if (diff.compared == 0) {
     set(DiffVerdict::not_compared, exit_code::nothing_tested,
         "not compared: nothing ran on both sides");

@@ -97,7 +97,7 @@ class History {
           {ProblemKind::no_baseline,
            concat("no ", noun_for(after.format), " ran both now and in its baseline")});
     }
-    std::ranges::move(caveats_of(before, after, found), std::back_inserter(gpu.caveats));
+    std::ranges::move(caveats_of(before, after), std::back_inserter(gpu.caveats));
     for (const FactChange& fact : compare_environments(before, after)) {
       if (should_hold(fact)) {
         gpu.caveats.push_back(concat(fact.name, " was ", fact.before, ", and is ", fact.after));

@@ -18,7 +18,8 @@ constexpr int newest_version = 1;
 /// Most of a record. No member that is read, at any depth, has one of these names.
 constexpr auto never_read = std::to_array<std::string_view>(
     {"attempts", "matrix", "mistake", "remedy", "rerun", "risk", "seconds", "detected", "code",
-     "basis", "masked", "observed_on", "file", "line", "kernel", "block", "thread"});
+     "basis", "masked", "observed_on", "file", "line", "kernel", "block", "thread",
+     "samples_by_process"});
 
 Format format_of(const nlohmann::json& document, const std::string& path) {
   const JsonView record(document);

@@ -88,10 +88,16 @@ Interval interval_of(const JsonView& result) {
 Timing timing_of(const JsonView& result) {
   const std::string mode = result["mode"].text_or_empty();
   const std::string variant = result["variant"].text();
-  return {{result["suite"].text_or_empty(), result["benchmark"].text(),
-           mode.empty() ? variant : concat(mode, '/', variant)},
-          variant,
-          interval_of(result)};
+  // A variant that waits for the GPU cannot be captured, so it has no resources.
+  const bool may_wait =
+      variant != result["baseline"].text_or_empty() && !result["resources"].present();
+  return {.key = {result["suite"].text_or_empty(), result["benchmark"].text(),
+                  mode.empty() ? variant : concat(mode, '/', variant)},
+          .variant = variant,
+          .microseconds = interval_of(result),
+          .host_bound = mode == name_of(Mode::pipeline) || mode == name_of(Mode::host) ||
+                        variant == blocking_variant || may_wait,
+          .processes = result["processes"].present() ? result["processes"].integer() : 1};
 }
 
 }  // namespace

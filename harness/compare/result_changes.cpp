@@ -107,7 +107,26 @@ Pairs<Result> pair_up(const std::vector<Result>& before, const std::vector<Resul
   return pairs;
 }
 
-Interval point_at(const Interval& time) { return {time.median, time.median, time.median}; }
+std::optional<ChangeKind> kind_of_change(const Timing& before, const Timing& after,
+                                         double tolerance_percent) {
+  // Single processes on one H100 differed by up to 21%, which this and the default tolerance cover.
+  constexpr double process_noise_percent = 15;
+  const bool misses_process_noise =
+      after.host_bound && std::min(before.processes, after.processes) < min_processes_for_interval;
+  const double allowed = tolerance_percent + (misses_process_noise ? process_noise_percent : 0);
+  const Interval& old = before.microseconds;
+  const Interval& now = after.microseconds;
+  if (is_slower(now, old, allowed)) {
+    return ChangeKind::slower;
+  }
+  if (is_slower(old, now, allowed)) {
+    return ChangeKind::faster;
+  }
+  const double limit = 1 + (tolerance_percent / 100);
+  const bool looks_slower = now.median / old.median > limit + (process_noise_percent / 100);
+  const bool may_have_doubled = now.high / old.low > limit + 1;
+  return looks_slower || may_have_doubled ? std::optional(ChangeKind::inconclusive) : std::nullopt;
+}
 
 class Comparer {
  public:
@@ -146,7 +165,7 @@ class Comparer {
         continue;
       }
       if (before != nullptr && after != nullptr) {
-        compare(key, before->microseconds, after->microseconds, tolerance_percent);
+        compare(*before, *after, tolerance_percent);
       } else if (before != nullptr) {
         add(ChangeKind::missing, key, describe_time(before->microseconds), absent);
       } else if (after != nullptr && allows(before_->selection.variants, after->variant)) {
@@ -177,16 +196,11 @@ class Comparer {
     }
   }
 
-  void compare(const ResultKey& key, const Interval& before, const Interval& after,
-               double tolerance_percent) {
-    const bool slower = is_slower(after, before, tolerance_percent);
-    if (slower || is_slower(before, after, tolerance_percent)) {
-      add(slower ? ChangeKind::slower : ChangeKind::faster, key, describe_time(before),
-          fmt::format("{}, {:+.0f}%", describe_time(after),
-                      100 * (after.median - before.median) / before.median));
-    } else if (is_slower(point_at(after), point_at(before), 2 * tolerance_percent)) {
-      // Twice, since a median alone moves by the tolerance between two runs of one driver.
-      found_.too_noisy.push_back(title_of(key));
+  void compare(const Timing& before, const Timing& after, double tolerance_percent) {
+    if (const auto kind = kind_of_change(before, after, tolerance_percent)) {
+      add(*kind, after.key, describe_time(before.microseconds),
+          fmt::format("{}, {:+.0f}%", describe_time(after.microseconds),
+                      100 * ((after.microseconds.median / before.microseconds.median) - 1)));
     }
   }
 

@@ -5,6 +5,8 @@ cufault_add_library(overhead
   bench_selection.cpp
   bench_text.cpp
   budget.cpp
+  cpu_affinity.cpp
+  schedule.cpp
   statistics.cpp
 )
 target_link_libraries(cufault_overhead PUBLIC cufault::machine)

@@ -6,19 +6,20 @@
 #include <cufault/machine/xid_watch.hpp>
 #include <cufault/overhead/bench.hpp>
 #include <cufault/overhead/budget.hpp>
+#include <cufault/overhead/cpu_affinity.hpp>
+#include <cufault/overhead/schedule.hpp>
 
 namespace cufault {
 namespace {
 
-/// The variants of one process are interleaved. `blocking` needs a second, because CUDA reads that
-/// setting only when it starts.
+/// The variants of one process are interleaved. `blocking` needs a second process, because CUDA
+/// reads that setting only when it starts.
 Measurement measure(const SuiteClient& suite, const BenchmarkInfo& info, int samples) {
   Request request{.kind = RequestKind::measure,
                   .name = info.name,
                   .samples = samples,
-                  .variants = info.variants};
+                  .variants = variants_with_control(info)};
   const bool with_blocking = std::erase(request.variants, blocking_variant) > 0;
-  request.variants.emplace_back(control_variant);
   Measurement measured = suite.measure(request, {});
   if (!with_blocking || measured.status != BenchStatus::measured) {
     return measured;
@@ -45,40 +46,71 @@ void measure_copy_rate(const SuiteClient& suite, BenchRecord& record, GpuWatch& 
   }
 }
 
-BenchmarkResult run_benchmark(const SuiteClient& suite, const BenchmarkInfo& info,
-                              const BenchRecord& record, GpuWatch& watch) {
-  const auto lack =
-      record.gpu.state == GpuState::ready ? find_lack(info.needs, record.gpu.facts) : "needs a GPU";
-  const Measurement measured =
-      lack ? Measurement{BenchStatus::skip, *lack} : measure(suite, info, record.settings.samples);
-  if (measured.status == BenchStatus::timeout) {
-    watch.halt(concat(info.name, " passed --timeout, so a kernel may be hung"));
-  } else if (measured.status == BenchStatus::error) {
-    watch.check(suite, info.name);
-  }
-  return summarise(suite.name(), info, measured);
+int processes_for(const ListedBenchmark& benchmark, const BenchSettings& settings) {
+  // PyTorch takes seconds to start in each process, and compiles again.
+  return settings.processes.value_or(
+      benchmark.suite == "pytorch" ? 1 : default_processes(benchmark.info));
 }
 
-void fill_in(BenchRecord& record, const BenchOptions& options, const StopFlag& stop,
-             const BenchProgress& progress, GpuWatch& watch, std::optional<XidWatch>& xid_watch) {
+Measurement measure_or_skip(const SuiteClient& suite, const BenchmarkInfo& info, int samples,
+                            const GpuStatus& gpu) {
+  if (const auto lack =
+          gpu.state == GpuState::ready ? find_lack(info.needs, gpu.facts) : "needs a GPU") {
+    return {BenchStatus::skip, *lack};
+  }
+  return measure(suite, info, samples);
+}
+
+/// Keeps `record.results` up to date, so that a run that is stopped has what was measured so far.
+void measure_all(const std::vector<ListedBenchmark>& benchmarks, const OpenSuites& suites,
+                 BenchRecord& record, const BenchProgress& progress, GpuWatch& watch) {
+  std::vector<int> processes(benchmarks.size());
+  std::ranges::transform(benchmarks, processes.begin(),
+                         [&](const auto& each) { return processes_for(each, record.settings); });
+  const std::vector<std::size_t> order = interleave(processes);
+  std::vector<std::vector<Measurement>> measurements(benchmarks.size());
+  for (std::size_t step = 0; step < order.size(); ++step) {
+    const std::size_t index = order[step];
+    if (index < record.results.size() && record.results[index].status != BenchStatus::measured) {
+      continue;
+    }
+    const auto& [suite_name, info] = benchmarks[index];
+    const SuiteClient& suite = suite_named(suites, suite_name);
+    watch.admit();
+    if (record.gpu.state == GpuState::ready) {
+      progress(step + 1, order.size(), info);
+    }
+    const int samples = samples_per_process(record.settings.samples, processes[index]);
+    const Measurement& measured =
+        measurements[index].emplace_back(measure_or_skip(suite, info, samples, record.gpu));
+    record.results.resize(std::max(record.results.size(), index + 1));
+    record.results[index] = summarise(suite_name, info, measurements[index]);
+    if (measured.status == BenchStatus::timeout) {
+      watch.halt(concat(info.name, " exceeded --timeout, so a kernel may be hung"));
+    } else if (measured.status == BenchStatus::error) {
+      watch.check(suite, info.name);
+    }
+  }
+}
+
+void run_benchmarks(BenchRecord& record, const BenchOptions& options, const StopFlag& stop,
+                    const BenchProgress& progress, GpuWatch& watch,
+                    std::optional<XidWatch>& xid_watch) {
   const std::vector<ListedBenchmark> benchmarks = find_benchmarks(options, stop);
   record.planned = benchmarks.size();
   const OpenSuites suites =
-      open_suites(options.suites, options.target, Seconds(record.settings.seconds_allowed()), stop);
+      open_suites(options.suites, options.target, Seconds(record.settings.timeout_seconds()), stop);
   record.gpu = survey(suites, options.target, record.machine);
   if (!record.gpu.facts.pci.empty()) {
     xid_watch.emplace(record.gpu.facts.pci);
   }
+  const ScopedCpuAffinity affinity(record.gpu.facts.pci);
   if (record.gpu.state == GpuState::unhealthy) {
     watch.halt(record.gpu.reason);
   } else if (record.gpu.state == GpuState::ready) {
     measure_copy_rate(suites.front().client, record, watch);
   }
-  for (const auto& [suite, info] : benchmarks) {
-    watch.admit();
-    progress(record, info);
-    record.results.push_back(run_benchmark(suite_named(suites, suite), info, record, watch));
-  }
+  measure_all(benchmarks, suites, record, progress, watch);
 }
 
 }  // namespace
@@ -92,7 +124,7 @@ BenchRecord bench(const BenchOptions& options, StopFlag& stop, const BenchProgre
   GpuWatch watch;
   std::optional<XidWatch> xid_watch;
   try {
-    fill_in(record, options, stop, progress, watch, xid_watch);
+    run_benchmarks(record, options, stop, progress, watch, xid_watch);
   } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the flag or the watch says why.
   }
   if (xid_watch) {

@@ -41,7 +41,9 @@ Json result_json(const BenchmarkResult& benchmark, const Comparison& comparison,
       {"overhead_microseconds", interval_json(result.overhead_microseconds)},
       {"gigabytes_per_second", rounded_or_null(rate)},
       {"share_of_copy_rate", rate && copy_rate ? Json(to_thousandths(*rate / *copy_rate)) : Json()},
-      {"resources", resources_json(result.resources)}};
+      {"resources", resources_json(result.resources)},
+      {"processes", result.samples.size()},
+      {"samples_by_process", result.samples}};
 }
 
 Json results_json(const BenchRecord& record) {
@@ -71,7 +73,7 @@ Json judged_json(const JudgedOverhead& judged) {
           {"verdict", name_of(judged.verdict)}};
 }
 
-Json gate_json(const BenchRecord& record) {
+Json budget_json(const BenchRecord& record) {
   const auto& budget = record.settings.budget;
   if (!budget) {
     return nullptr;
@@ -104,12 +106,12 @@ std::string bench_json(const BenchRecord& record) {
                {"selection", {{"globs", settings.globs}, {"variants", settings.variants}}},
                {"options",
                 {{"samples", settings.samples},
-                 {"timeout", settings.seconds_allowed()},
+                 {"timeout", settings.timeout_seconds()},
                  {"allow_no_gpu", settings.allow_no_gpu}}},
                {"environment", environment_json(record.machine, record.gpu)},
                {"xids", xids_json(record.xids)},
                {"copy_gigabytes_per_second", rounded_or_null(record.copy_rate)},
-               {"gate", gate_json(record)},
+               {"gate", budget_json(record)},
                {"benchmarks", array_of(record.results, benchmark_json)},
                {"results", results_json(record)}});
 }

@@ -6,14 +6,31 @@
 namespace cufault {
 namespace {
 
-VariantResult compare(const Series& series, const Series& baseline) {
-  const std::vector<double> samples = microseconds_of(series);
-  VariantResult result{series.variant, estimate_median(samples), {}, {}, series.resources};
-  if (&series != &baseline) {
-    result.overhead_percent = estimate_percent(samples, microseconds_of(baseline));
-    result.overhead_microseconds = estimate_difference(samples, microseconds_of(baseline));
+/// One variant's samples from every process, or nothing if a process gave none.
+std::optional<VariantResult> collect_samples(const std::vector<Measurement>& measurements,
+                                             const std::string& variant, Mode mode) {
+  VariantResult result{variant};
+  for (const Measurement& measurement : measurements) {
+    const auto series = std::ranges::find_if(measurement.series, [&](const Series& each) {
+      return each.variant == variant && each.mode == mode;
+    });
+    if (series == measurement.series.end()) {
+      return std::nullopt;
+    }
+    result.samples.push_back(microseconds_of(*series));
+    result.resources = series->resources;
   }
   return result;
+}
+
+void add_variant(Comparison& comparison, VariantResult result) {
+  result.microseconds = estimate_time(result.samples);
+  if (!comparison.variants.empty()) {
+    const SamplesByProcess& baseline = comparison.baseline().samples;
+    result.overhead_percent = estimate_percent(result.samples, baseline);
+    result.overhead_microseconds = estimate_difference(result.samples, baseline);
+  }
+  comparison.variants.push_back(std::move(result));
 }
 
 }  // namespace
@@ -25,28 +42,30 @@ std::vector<double> microseconds_of(const Series& series) {
   return samples;
 }
 
+std::vector<std::string> variants_with_control(const BenchmarkInfo& info) {
+  std::vector<std::string> variants = info.variants;
+  if (variants.size() > 1) {
+    variants.emplace(variants.begin() + 1, control_variant);
+  }
+  return variants;
+}
+
 BenchmarkResult summarise(const std::string& suite, const BenchmarkInfo& info,
-                          const Measurement& measured) {
-  BenchmarkResult result{suite,          info.name, measured.status, measured.reason,
-                         measured.bytes, {},        info.variants};
-  if (measured.status != BenchStatus::measured) {
+                          const std::vector<Measurement>& measurements) {
+  const Measurement& last = measurements.back();
+  BenchmarkResult result{suite, info.name, last.status, last.reason, last.bytes, {}, info.variants};
+  if (last.status != BenchStatus::measured) {
     return result;
   }
-  std::vector<std::string> variants = info.variants;
-  variants.emplace(variants.begin() + 1, control_variant);
   for (const Mode mode : info.modes) {
     Comparison& comparison = result.comparisons.emplace_back(Comparison{.mode = mode});
-    const Series* baseline = nullptr;
-    for (const std::string& variant : variants) {
-      const auto series = std::ranges::find_if(measured.series, [&](const Series& each) {
-        return each.variant == variant && each.mode == mode;
-      });
-      if (series == measured.series.end()) {
+    for (const std::string& variant : variants_with_control(info)) {
+      auto samples = collect_samples(measurements, variant, mode);
+      if (!samples) {
         return {suite, info.name, BenchStatus::error,
                 concat("the suite gave no ", name_of(mode), " samples of '", variant, "'")};
       }
-      baseline = baseline == nullptr ? &*series : baseline;
-      comparison.variants.push_back(compare(*series, *baseline));
+      add_variant(comparison, std::move(*samples));
     }
   }
   return result;

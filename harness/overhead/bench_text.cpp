@@ -19,9 +19,11 @@ std::string title_of(const BenchRecord& record, const std::string& suite, const 
 }
 
 std::string headline(const BudgetReport& report, const Budget& budget) {
-  const auto alike = std::ranges::count(report.judged, report.verdict, &JudgedOverhead::verdict);
+  const auto same_verdict =
+      std::ranges::count(report.judged, report.verdict, &JudgedOverhead::verdict);
   const std::string limit = fmt::format("{}%", budget.max_overhead_percent);
-  const std::string where = concat(alike, " of ", count_of(report.judged.size(), "comparison"));
+  const std::string where =
+      concat(same_verdict, " of ", count_of(report.judged.size(), "comparison"));
   switch (report.verdict) {
     case BudgetVerdict::within:
       return concat("within: ", budget.variant, " costs at most ", limit, " in ", where);
@@ -36,11 +38,11 @@ std::string headline(const BudgetReport& report, const Budget& budget) {
 }
 
 /// The verdict, and the comparisons that are not within the budget, or else the closest.
-std::string gate_text(const BenchRecord& record, const Budget& budget) {
+std::string budget_text(const BenchRecord& record, const Budget& budget) {
   const BudgetReport report = judge_budget(record, budget);
   std::string text = headline(report, budget);
-  if (report.too_quick > 0) {
-    text += fmt::format(" (leaving out {} below {} us)", report.too_quick, budget.min_microseconds);
+  if (report.too_short > 0) {
+    text += fmt::format(" (leaving out {} below {} us)", report.too_short, budget.min_microseconds);
   }
   text += '\n';
   for (const JudgedOverhead& each : report.judged) {
@@ -60,7 +62,7 @@ std::string gate_text(const BenchRecord& record, const Budget& budget) {
 
 using Row = std::vector<std::string>;
 
-/// The first column is set to the left, and the numbers to the right.
+/// The first column is left-aligned, and the numbers are right-aligned.
 std::string align(const std::vector<Row>& rows) {
   std::vector<std::size_t> widths(rows.front().size());
   for (const Row& row : rows) {
@@ -109,20 +111,22 @@ std::string benchmark_text(const BenchRecord& record, const BenchmarkResult& ben
                                  record.copy_rate));
     }
   }
-  return concat(title, '\n', align(rows), '\n');
+  const SamplesByProcess& samples = benchmark.comparisons.front().baseline().samples;
+  return concat(title, " (", samples.size(),
+                samples.size() == 1 ? " process, " : " processes, each ", samples.front().size(),
+                " samples)\n", align(rows), '\n');
 }
 
 }  // namespace
 
 std::string bench_text(const BenchRecord& record) {
-  std::string text = record.settings.budget ? gate_text(record, *record.settings.budget) : "";
+  std::string text = record.settings.budget ? budget_text(record, *record.settings.budget) : "";
   text += machine_lines(record.machine, record.gpu);
   for (const auto& [name, value] : record.machine.cuda_settings.neutralised) {
     text += one_line(concat("note: ", name, '=', value, " is hidden from the benchmarks")) + '\n';
   }
   if (record.copy_rate) {
-    text += fmt::format("A copy moves {:.0f} GB/s. Each time is the median of {} samples.\n",
-                        *record.copy_rate, record.settings.samples);
+    text += fmt::format("A copy moves {:.0f} GB/s.\n", *record.copy_rate);
   }
   text += '\n';
   if (record.gpu.state == GpuState::ready) {

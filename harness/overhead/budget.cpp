@@ -18,15 +18,15 @@ BudgetVerdict judge_overhead(const Interval& overhead_percent, const Interval& c
 
 BudgetReport judge_budget(const BenchRecord& record, const Budget& budget) {
   BudgetReport report;
-  bool whole = is_complete(record) && tally(record).failed == 0;
+  bool all_measured = is_complete(record) && tally(record).failed == 0;
   for (const BenchmarkResult& result : record.results) {
     if (std::ranges::count(result.variants, budget.variant) == 0) {
       continue;
     }
-    whole = whole && result.status == BenchStatus::measured;
+    all_measured = all_measured && result.status == BenchStatus::measured;
     for (const Comparison& comparison : result.comparisons) {
       if (comparison.baseline().microseconds.median < budget.min_microseconds) {
-        ++report.too_quick;
+        ++report.too_short;
         continue;
       }
       const Interval& overhead =
@@ -42,7 +42,7 @@ BudgetReport judge_budget(const BenchRecord& record, const Budget& budget) {
   });
   if (!report.judged.empty()) {
     report.verdict = std::max(report.judged.front().verdict,
-                              whole ? BudgetVerdict::within : BudgetVerdict::unjudged);
+                              all_measured ? BudgetVerdict::within : BudgetVerdict::unjudged);
   }
   return report;
 }

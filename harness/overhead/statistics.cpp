@@ -19,21 +19,30 @@ Interval by_rank(std::vector<double> values, std::size_t rank) {
           .high = values.at(size - rank)};
 }
 
+/// The interval of a rank test whose statistic counts `values` and has that variance. The normal
+/// approximation is close enough at these sizes.
+Interval by_rank_test(std::vector<double> values, double variance) {
+  const double rank =
+      (static_cast<double>(values.size()) / 2) - (deviations_to_tail * std::sqrt(variance));
+  return by_rank(std::move(values), static_cast<std::size_t>(std::max(rank, 1.0)));
+}
+
 template <class Compare>
-Interval over_all_pairs(const std::vector<double>& samples, const std::vector<double>& baseline,
+Interval over_all_pairs(const SamplesByProcess& samples, const SamplesByProcess& baseline,
                         Compare compare) {
   std::vector<double> pairs;
-  pairs.reserve(samples.size() * baseline.size());
-  for (const double sample : samples) {
-    for (const double base : baseline) {
-      pairs.push_back(compare(sample, base));
+  double variance = 0;
+  for (std::size_t process = 0; process < samples.size(); ++process) {
+    const std::vector<double>& bases = baseline.at(process);
+    for (const double sample : samples[process]) {
+      for (const double base : bases) {
+        pairs.push_back(compare(sample, base));
+      }
     }
+    const std::size_t count = samples[process].size();
+    variance += static_cast<double>(count * bases.size() * (count + bases.size() + 1)) / 12;
   }
-  // From 8 samples on, the normal approximation to the Mann-Whitney statistic is close enough.
-  const auto count = static_cast<double>(pairs.size());
-  const auto both = static_cast<double>(samples.size() + baseline.size());
-  const double rank = (count / 2) - (deviations_to_tail * std::sqrt(count * (both + 1) / 12));
-  return by_rank(std::move(pairs), static_cast<std::size_t>(std::max(rank, 1.0)));
+  return by_rank_test(std::move(pairs), variance);
 }
 
 }  // namespace
@@ -53,12 +62,27 @@ Interval estimate_median(std::vector<double> samples) {
   return by_rank(std::move(samples), static_cast<std::size_t>(std::max(rank, 1.0)));
 }
 
-Interval estimate_difference(const std::vector<double>& samples,
-                             const std::vector<double>& baseline) {
+Interval estimate_time(const SamplesByProcess& samples) {
+  if (samples.size() == 1) {
+    return estimate_median(samples.front());
+  }
+  std::vector<double> medians;
+  std::vector<double> means;
+  for (const std::vector<double>& process : samples) {
+    medians.push_back(estimate_median(process).median);
+    for (const double median : medians) {
+      means.push_back((median + medians.back()) / 2);
+    }
+  }
+  const auto count = static_cast<double>(samples.size());
+  return by_rank_test(std::move(means), count * (count + 1) * ((2 * count) + 1) / 24);
+}
+
+Interval estimate_difference(const SamplesByProcess& samples, const SamplesByProcess& baseline) {
   return over_all_pairs(samples, baseline, std::minus<>());
 }
 
-Interval estimate_percent(const std::vector<double>& samples, const std::vector<double>& baseline) {
+Interval estimate_percent(const SamplesByProcess& samples, const SamplesByProcess& baseline) {
   return over_all_pairs(samples, baseline,
                         [](double sample, double base) { return 100 * (sample - base) / base; });
 }

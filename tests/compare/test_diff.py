@@ -181,21 +181,44 @@ def test_the_rerun_command_runs_that_case(scripted):
 
 
 @pytest.mark.parametrize(
-    ("new", "flags", "found"),
+    ("new", "flags", "found", "exit_code"),
     [
-        ((10.5, 30, 40), [], []),
-        ((12.1, 13, 14), [], []),
-        ((12.2, 13, 14), [], ["slower"]),
-        ((12.2, 13, 14), ["--tolerance", "20"], []),
-        ((11.1, 12, 13), ["--tolerance", "0"], ["slower"]),
-        ((7, 7.5, 8), [], ["faster"]),
+        ((11.5, 12.4, 14), [], [], 0),
+        ((12.2, 13, 14), [], ["slower"], 1),
+        ((12.2, 13, 14), ["--tolerance", "20"], [], 0),
+        ((11.1, 12, 13), ["--tolerance", "0"], ["slower"], 1),
+        ((7, 7.5, 8), [], ["faster"], 1),
+        ((10.5, 30, 40), [], ["inconclusive"], 3),
+        ((12.1, 13, 14), [], ["inconclusive"], 3),
+        ((9, 10, 30), [], ["inconclusive"], 3),
     ],
 )
-def test_times_differ_only_if_their_intervals_lie_apart(new, flags, found):
+def test_times_differ_if_their_intervals_lie_apart_and_wide_ones_are_inconclusive(
+    new, flags, found, exit_code
+):
     answer = diff(with_time(bench_record(), 9, 10, 11), with_time(bench_record(), *new), *flags)
-    assert kinds(answer) == [(kind, ROUND_TRIP) for kind in found]
-    assert ("too noisy to tell" in answer.text) == (not found and not flags)
+    assert (answer.exit_code, kinds(answer)) == (exit_code, [(kind, ROUND_TRIP) for kind in found])
     assert (f"cufault bench {ROUND_TRIP} --suite platform" in answer.text) == bool(found)
+
+
+@pytest.mark.parametrize(
+    ("benchmark", "factor", "verdict"),
+    [
+        ("launch/queued", 1.21, "same"),
+        ("launch/queued", 1 / 1.21, "same"),
+        ("launch/queued", 1.26, "inconclusive"),
+        ("launch/queued", 1.3, "regressed"),
+        ("copy/device_to_device", 1.15, "regressed"),
+    ],
+)
+def test_a_host_bound_time_from_one_process_gets_more_tolerance(benchmark, factor, verdict):
+    old, new = bench_record(), bench_record()
+    for record, scale in ((old, 1), (new, factor)):
+        time = next(each for each in record["results"] if each["benchmark"] == benchmark)
+        time.pop("processes", None)
+        time["microseconds"] = median = 10 * scale
+        time["microseconds_interval"] = {"low": 0.99 * median, "high": 1.01 * median}
+    assert diff(old, new)["verdict"] == verdict
 
 
 def without_times(status):

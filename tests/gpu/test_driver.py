@@ -47,7 +47,9 @@ def test_the_installed_driver_is_its_own_candidate(run_on_gpu):
 
 
 def test_the_platform_benchmarks_check_and_time_their_work(cufault):
-    done = bench("--suite", "platform", "--samples", 10, program=cufault, env=environment())
+    done = bench(
+        "--suite", "platform", "--samples", 8, "--processes", 2, program=cufault, env=environment()
+    )
     assert (done.exit_code, set(done.statuses.values())) == (0, {"measured"}), done.console
 
 

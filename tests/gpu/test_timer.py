@@ -13,7 +13,9 @@ def bench_on_gpu(cufault):
 
 @pytest.fixture(scope="module")
 def known(bench_on_gpu):
-    return lambda *arguments: bench_on_gpu("--suite", SUITES / "bench_verdicts", *arguments)
+    return lambda *arguments: bench_on_gpu(
+        "--suite", SUITES / "bench_verdicts", "--processes", 2, *arguments
+    )
 
 
 def test_each_broken_benchmark_gets_its_status(known):
@@ -41,7 +43,6 @@ def test_the_example_measures_its_three_variants(bench_on_gpu):
 
 
 def test_the_installed_benchmarks_need_nothing_of_the_node(cufault):
-    done = bench(
-        "pipeline", "--variant", "soft", "--samples", 8, program=cufault, env=environment()
-    )
+    arguments = ("pipeline", "--variant", "soft", "--samples", 8, "--processes", 1)
+    done = bench(*arguments, program=cufault, env=environment())
     assert list(done.statuses.values()) == ["measured"] * 6, done.console

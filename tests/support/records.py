@@ -65,7 +65,7 @@ def without(record, case=LAUNCH):
 def with_time(record, low, median, high, benchmark=ROUND_TRIP):
     for each in record["results"]:
         if each["benchmark"] == benchmark:
-            each["microseconds"] = median
+            each |= {"microseconds": median, "processes": 12}
             each["microseconds_interval"] = {"low": low, "median": median, "high": high}
     return record
 

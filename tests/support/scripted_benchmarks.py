@@ -1,7 +1,8 @@
 """Benchmarks that report what a test tells them to, in protocol 1 as docs/protocol.md spells it.
 
 In the script, each case is a benchmark: a word for a way to fail, or each variant's least and
-greatest nanoseconds, between which its samples are spread.
+greatest nanoseconds, between which its samples are spread. The script's `mode` is that of every
+benchmark, and its `slowdowns` are factors that a benchmark's processes take in turn.
 """
 
 import json
@@ -15,6 +16,7 @@ log = Path(sys.argv[0] + ".log")
 request = sys.argv[2]
 earlier = log.read_text().split() if log.exists() else []
 blocking = os.environ.get("CUDA_LAUNCH_BLOCKING") == "1"
+mode = script.get("mode", "cold")
 with log.open("a") as file:
     print(*sys.argv[2:], *["(blocking)"] * blocking, file=file)
 
@@ -25,7 +27,7 @@ def send(kind, **fields):
     os.write(int(os.environ["CUFAULT_CHANNEL"]), "\t".join([kind, *pairs]).encode() + b"\n")
 
 
-def measure(times, count, variants):
+def measure(times, count, variants, slowdown=1):
     if times == "crashes":
         os.abort()
     if times == "hangs":
@@ -36,7 +38,8 @@ def measure(times, count, variants):
     for variant in [] if times == "silent" else variants:
         least, most = times["blocking"] if blocking else times.get(variant, times["off"])
         samples = [least + (most - least) * index // (count - 1) for index in range(count)]
-        send("series", variant=variant, mode="cold", nanoseconds=samples, kernels=1, registers=32)
+        samples = [round(slowdown * sample) for sample in samples]
+        send("series", variant=variant, mode=mode, nanoseconds=samples, kernels=1, registers=32)
     send("measured", status="measured", bytes=10**8)
 
 
@@ -46,9 +49,7 @@ if request == "benchmarks":
         variants = (
             [v for v in times if v != "control"] if isinstance(times, dict) else ["off", "soft"]
         )
-        send(
-            "benchmark", name=name, variant=variants, mode="cold", memory=2**50 * (times == "huge")
-        )
+        send("benchmark", name=name, variant=variants, mode=mode, memory=2**50 * (times == "huge"))
     send("listed")
 elif request in ("probe", "health"):
     gpu = {"runtime_version": 13000, "driver_version": 13000, "device_count": 1, "name": "Scripted"}
@@ -57,4 +58,6 @@ elif request in ("probe", "health"):
 elif request == "copy":
     measure({"off": [50_000, 50_000]}, 8, ["copy"])
 else:
-    measure(script["cases"][sys.argv[3]], int(sys.argv[4]), sys.argv[5:])
+    name, slowdowns = sys.argv[3], script.get("slowdowns", [1])
+    slowdown = slowdowns[earlier.count(name) % len(slowdowns)]
+    measure(script["cases"][name], int(sys.argv[4]), sys.argv[5:], slowdown)

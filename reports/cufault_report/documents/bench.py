@@ -27,6 +27,8 @@ class Timing(Struct, kw_only=True):
     baseline: str | None = None
     microseconds: Number
     microseconds_interval: Interval | None = None
+    processes: int | None = None
+    samples_by_process: tuple[tuple[Number, ...], ...] = ()
     overhead_percent: Interval
     overhead_microseconds: Interval | None = None
     gigabytes_per_second: Number | None = None

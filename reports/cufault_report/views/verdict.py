@@ -46,6 +46,7 @@ _GATE_WORDS = {
 _DIFF_BADGES = {
     "same": Badge(Tone.GOOD, "Same"),
     "not_compared": Badge(Tone.DOUBTFUL, "Not compared"),
+    "inconclusive": Badge(Tone.DOUBTFUL, "Inconclusive"),
     "changed": Badge(Tone.DOUBTFUL, "Changed"),
     "regressed": Badge(Tone.BAD, "Regressed"),
 }

@@ -21,7 +21,6 @@ std::vector<FactChange> compare_environments(const StoredRecord& before, const S
 std::vector<std::string> caveats_of(const StoredRecord& record);
 
 /// Those of the comparison, beyond each record's own.
-std::vector<std::string> caveats_of(const StoredRecord& before, const StoredRecord& after,
-                                    const ResultChanges& found);
+std::vector<std::string> caveats_of(const StoredRecord& before, const StoredRecord& after);
 
 }  // namespace cufault

@@ -25,12 +25,13 @@ enum class ChangeKind {
   fixed,
   faster,
   added,
+  inconclusive,  ///< Not known to be a change: a time that is too noisy to compare.
 };
 
 constexpr auto names_of(ChangeKind /*tag*/) {
   return std::to_array<std::string_view>({"incomplete", "xid", "failed", "undetected", "missing",
                                           "skipped", "slower", "error", "point", "aftermath",
-                                          "verdict", "fixed", "faster", "added"});
+                                          "verdict", "fixed", "faster", "added", "inconclusive"});
 }
 
 constexpr bool is_regression(ChangeKind kind) { return kind <= ChangeKind::slower; }
@@ -55,16 +56,13 @@ struct ResultChanges {
   std::size_t compared = 0;       ///< The cases or benchmarks that ran on both sides.
   std::size_t left_out = 0;       ///< Those of another shard, and those that `before` never tried.
   std::size_t still_failing = 0;
-  std::vector<std::string>
-      too_noisy{};  ///< Times whose median is far slower, but not their interval.
 };
 
 /// What changed between two records of one format.
 ResultChanges compare_results(const StoredRecord& before, const StoredRecord& after,
                               double tolerance_percent);
 
-/// Whether the intervals lie apart by more than the tolerance. An interval holds only the noise of
-/// its own run, so the tolerance stands for that between runs.
+/// Whether `time`'s interval lies above the other by more than the tolerance.
 constexpr bool is_slower(const Interval& time, const Interval& than, double tolerance_percent) {
   return time.low > than.high * (1 + (tolerance_percent / 100));
 }

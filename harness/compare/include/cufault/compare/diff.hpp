@@ -10,10 +10,11 @@
 
 namespace cufault {
 
-enum class DiffVerdict { same, not_compared, changed, regressed };
+enum class DiffVerdict { same, not_compared, inconclusive, changed, regressed };
 
 constexpr auto names_of(DiffVerdict /*tag*/) {
-  return std::to_array<std::string_view>({"same", "not_compared", "changed", "regressed"});
+  return std::to_array<std::string_view>(
+      {"same", "not_compared", "inconclusive", "changed", "regressed"});
 }
 
 struct Diff {

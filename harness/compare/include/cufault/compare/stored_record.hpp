@@ -73,6 +73,8 @@ struct Timing {
   ResultKey key{};
   std::string variant{};
   Interval microseconds{};
+  bool host_bound = false;  ///< Whether the host's speed is part of the time.
+  int processes = 1;
 };
 
 /// "12.30 us [12.10, 12.55]".

@@ -17,13 +17,14 @@ namespace cufault {
 /// One variant against the baseline.
 struct VariantResult {
   std::string variant{};
+  SamplesByProcess samples{};  ///< In microseconds.
   Interval microseconds{};
   Interval overhead_percent{};
   Interval overhead_microseconds{};
   std::optional<Resources> resources{};
 };
 
-/// A benchmark's variants in one mode: the baseline, the control, and then the others.
+/// A benchmark's variants in one mode: the baseline, the control if any, and then the others.
 struct Comparison {
   Mode mode = Mode::cold;
   std::vector<VariantResult> variants{};
@@ -39,14 +40,19 @@ struct BenchmarkResult {
   std::string reason{};
   std::uint64_t bytes = 0;
   std::vector<Comparison> comparisons{};  ///< None unless it was measured.
-  std::vector<std::string> variants{};    ///< Those that were to be timed.
+  std::vector<std::string> variants{};    ///< The variants that were selected.
 };
 
 std::vector<double> microseconds_of(const Series& series);
 
-/// Compares the variants that `info` lists. A measurement that lacks one of them is an error.
+/// The variants that `info` lists, with the control second. The control shows how much of an
+/// overhead is noise, so a benchmark with only a baseline has none.
+std::vector<std::string> variants_with_control(const BenchmarkInfo& info);
+
+/// Compares the variants across the measurements, one from each process. Only the last may have
+/// failed. A measurement that lacks a variant is an error.
 BenchmarkResult summarise(const std::string& suite, const BenchmarkInfo& info,
-                          const Measurement& measured);
+                          const std::vector<Measurement>& measurements);
 
 /// Bytes over the median time, or nothing if the benchmark does not state its bytes.
 std::optional<double> gigabytes_per_second(std::uint64_t bytes, const Interval& microseconds);
@@ -55,20 +61,21 @@ std::optional<double> gigabytes_per_second(std::uint64_t bytes, const Interval& 
 struct Budget {
   std::string variant{};
   double max_overhead_percent = 0;
-  double min_microseconds = 0;  ///< A comparison whose baseline is quicker is not judged.
+  double min_microseconds = 0;  ///< A comparison whose baseline is faster is not judged.
 };
 
-/// What a run of benchmarks was asked for.
+/// The settings of a run of benchmarks.
 struct BenchSettings {
   std::vector<std::string> globs{};
-  std::vector<std::string> variants{};  ///< Beside the baseline and the control. None means all.
+  std::vector<std::string> variants{};  ///< Besides the baseline. Empty means all.
   int samples = 30;
+  std::optional<int> processes{};  ///< For each benchmark. By default it depends on the benchmark.
   std::optional<double> timeout{};
   std::optional<Budget> budget{};
   bool allow_no_gpu = false;
 
-  /// For each process.
-  [[nodiscard]] double seconds_allowed() const {
+  /// The timeout for each process.
+  [[nodiscard]] double timeout_seconds() const {
     return timeout.value_or(10.0 * std::max(samples, 30));
   }
 };

@@ -6,7 +6,7 @@
 
 namespace cufault {
 
-/// A run of benchmarks for a person: the gate's verdict first, then a table for each.
+/// A run of benchmarks as text: the verdict on the budget, then a table for each benchmark.
 std::string bench_text(const BenchRecord& record);
 
 }  // namespace cufault

@@ -12,7 +12,7 @@ namespace cufault {
 enum class BudgetVerdict {
   within,
   too_noisy,
-  unjudged,  ///< Nothing was there to judge, or a benchmark failed, was skipped or was not reached.
+  unjudged,  ///< There was nothing to judge, or a benchmark failed, was skipped or was not reached.
   over,
 };
 
@@ -20,8 +20,8 @@ constexpr auto names_of(BudgetVerdict /*tag*/) {
   return std::to_array<std::string_view>({"within", "too_noisy", "unjudged", "over"});
 }
 
-/// Within or over only if the whole interval is, after widening it by as much as the control's
-/// interval misses 0: a difference that shows where there is none may be in the overhead too.
+/// `within` or `over` only if the whole interval is. The interval is first widened by the distance
+/// of the control's interval from 0, because that bias may be in the overhead too.
 BudgetVerdict judge_overhead(const Interval& overhead_percent, const Interval& control_percent,
                              double max_percent);
 
@@ -37,7 +37,7 @@ struct JudgedOverhead {
 struct BudgetReport {
   BudgetVerdict verdict = BudgetVerdict::unjudged;
   std::vector<JudgedOverhead> judged{};  ///< The worst first.
-  std::size_t too_quick = 0;             ///< Comparisons below the budget's least time.
+  std::size_t too_short = 0;             ///< How many comparisons are below `min_microseconds`.
 };
 
 BudgetReport judge_budget(const BenchRecord& record, const Budget& budget);
