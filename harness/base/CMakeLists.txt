@@ -4,7 +4,9 @@ cufault_add_library(base
   function_name.cpp
   index3.cpp
   message.cpp
+  redaction.cpp
   replies.cpp
+  secret_patterns.cpp
   selection.cpp
   text.cpp
 )

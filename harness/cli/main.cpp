@@ -4,6 +4,7 @@
 #include <span>
 
 #include <cufault/base/exit_code.hpp>
+#include <cufault/base/redaction.hpp>
 #include <cufault/base/text.hpp>
 #include <cufault/execute/suite_client.hpp>
 #include <cufault/record/version.hpp>
@@ -47,7 +48,8 @@ int dispatch(int argc, char** argv) {
     problem = concat(first, " needs -- and then the program to run");
   }
   if (!problem.empty()) {
-    throw CommandError(exit_code::usage, problem + "; see --help");
+    throw CommandError(exit_code::usage,
+                       Redactor({words.begin(), words.end()}, {}).redact(problem) + "; see --help");
   }
   if (chosen == nullptr) {
     std::cerr << app.help();

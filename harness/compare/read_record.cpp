@@ -3,6 +3,7 @@
 #include <ctime>
 #include <stdexcept>
 
+#include <cufault/base/redaction.hpp>
 #include <cufault/base/text.hpp>
 #include <cufault/compare/read_record.hpp>
 #include <cufault/system/input_file.hpp>
@@ -89,7 +90,7 @@ void read_environment(const JsonView& environment, StoredRecord& record) {
   const JsonView settings = environment["cuda_settings"];
   for (const std::string& name : settings.member_names()) {
     if (name.starts_with("CUDA_")) {
-      record.facts[name] = settings[name].text();
+      record.facts[name] = redact_cuda_variable(name, settings[name].text());
     }
   }
   const JsonView suites = environment["suites"];

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <cufault/base/exit_code.hpp>
+#include <cufault/base/redaction.hpp>
 #include <cufault/base/text.hpp>
 #include <cufault/execute/suite_client.hpp>
 #include <cufault/model/bench_protocol.hpp>
@@ -190,6 +191,7 @@ SuiteClient::Reply SuiteClient::ask(const Request& request, const Variables& var
     throw Stopped();
   }
   reply.output = std::move(digester).finish();
+  reply.output.tail = Redactor({}, settings_.inherited).redact(reply.output.tail);
   return reply;
 }
 

@@ -2,6 +2,7 @@
 #include <array>
 
 #include <cufault/base/number.hpp>
+#include <cufault/base/redaction.hpp>
 #include <cufault/base/text.hpp>
 #include <cufault/model/environment.hpp>
 
@@ -66,7 +67,8 @@ std::string colon_list(const std::string& first, const std::string& second) {
 
 CudaSettings sort_cuda_settings(const Variables& inherited) {
   CudaSettings settings;
-  for (const auto& variable : inherited) {
+  for (std::pair<std::string, std::string> variable : inherited) {
+    variable.second = redact_cuda_variable(variable.first, variable.second);
     const auto is_prefix = [&](std::string_view start) {
       return variable.first.starts_with(start);
     };

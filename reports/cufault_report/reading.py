@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from cufault_report.documents import DOCUMENT_TYPES, NEWEST_VERSION, UNRENDERED_FORMATS, Document
+from cufault_report.redaction import redact
 from cufault_report.refusal import Refusal
 from cufault_report.text import printable
 
@@ -19,7 +20,7 @@ def read_document(path: Path) -> Document:
     content = _parse(path, _read_bytes(path))
     document_type = _type_of(path, content)
     try:
-        document: Document = msgspec.convert(content, document_type)
+        document: Document = msgspec.convert(redact(content), document_type)
     except msgspec.ValidationError as error:
         raise Refusal(path, f"is not a valid record: {error}") from error
     return document

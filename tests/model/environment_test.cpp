@@ -11,7 +11,7 @@ TEST(CudaSettings, HidesWhatChangesVerdictsAndKeepsWhatPlacesTheProcess) {
                          {"CUDA_MODULE_LOADING", "EAGER"},
                          {"CUDA_FORCE_PTX_JIT", "1"}};
   const Variables kept{
-      {"CUDA_VISIBLE_DEVICES", "2"}, {"CUDA_MPS_PIPE_DIRECTORY", "/x"}, {"CUDA_NEW", ""}};
+      {"CUDA_VISIBLE_DEVICES", "2"}, {"CUDA_MPS_PIPE_DIRECTORY", "/x"}, {"CUDA_HOME", ""}};
   Variables all{{"PATH", "/bin"}};
   all.insert(hidden.begin(), hidden.end());
   all.insert(kept.begin(), kept.end());

@@ -68,7 +68,7 @@ def test_inherited_settings_are_neutralised_or_recorded():
     assert "CUDA_SOMETHING_NEW=x" in plain["fault"]["output"]
     recorded = done.record["environment"]
     assert recorded["neutralised_settings"]["CUDA_LAUNCH_BLOCKING"] == "1"
-    assert recorded["cuda_settings"]["CUDA_SOMETHING_NEW"] == "x"
+    assert recorded["cuda_settings"]["CUDA_SOMETHING_NEW"] == "<redacted>"
     assert "note: CUDA_LAUNCH_BLOCKING=1" in done.console
 
 

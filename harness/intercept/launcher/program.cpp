@@ -1,6 +1,7 @@
 #include <cerrno>
 #include <limits>
 
+#include <cufault/base/redaction.hpp>
 #include <cufault/base/text.hpp>
 #include <cufault/launcher/program.hpp>
 #include <cufault/machine/survey.hpp>
@@ -21,13 +22,15 @@ fs::path locate(const std::string& name) {
   if (is_program(file)) {
     return file;
   }
+  // A shell would take NAME=VALUE in this place for a variable.
+  const std::string shown = Redactor({name}, {}).command().front();
   std::error_code unreadable;
   if (is_path) {
-    throw CommandError(exit_code::usage, concat('\'', name, "' ",
+    throw CommandError(exit_code::usage, concat('\'', shown, "' ",
                                                 fs::exists(file, unreadable) ? "is not a program"
                                                                              : "does not exist"));
   }
-  throw CommandError(exit_code::usage, concat("there is no program '", name, "' on PATH",
+  throw CommandError(exit_code::usage, concat("there is no program '", shown, "' on PATH",
                                               is_program(name) ? "; write ./" + name : ""));
 }
 
@@ -90,7 +93,7 @@ ProgramRun Program::Launch::run(ProcessSpec streams) const {
 }
 
 void Program::begin(ProgramRecord& record) const {
-  record.command = command_;
+  record.command = Redactor(command_, own_environment()).command();
   record.machine = this_machine({});
   // Nothing is hidden from a user's own program.
   CudaSettings& settings = record.machine.cuda_settings;

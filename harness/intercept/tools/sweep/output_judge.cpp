@@ -16,16 +16,24 @@ constexpr Seconds time_to_check{600};
 auto keeping_end_in(std::string& tail) {
   return [&tail](std::string_view bytes) {
     tail += bytes;
-    keep_last(tail, OutputDigester::tail_bytes);
+    keep_last(tail, 4 * OutputDigester::tail_bytes);
   };
+}
+
+/// Cuts after redacting, because half of a secret would not be recognised.
+std::string redacted_tail(const Redactor& redactor, const std::string& text) {
+  std::string tail = redactor.redact(text);
+  keep_last(tail, OutputDigester::tail_bytes);
+  return tail;
 }
 
 }  // namespace
 
 OutputJudge::OutputJudge(const Program& program, std::optional<std::string> check,
-                         const StopFlag& stop)
+                         const Redactor& redactor, const StopFlag& stop)
     : program_(&program),
       check_(std::move(check)),
+      redactor_(&redactor),
       stop_(&stop),
       clean_output_(folder_.path() / "output") {}
 
@@ -50,8 +58,8 @@ JudgedRun OutputJudge::run(const ShimPlan& plan, Seconds timeout) {
   };
   JudgedRun judged{.run =
                        launch.run({.on_output = on_output, .on_errors = keeping_end_in(errors)})};
-  judged.run.end.output = std::move(output);
-  judged.run.end.errors = std::move(errors);
+  judged.run.end.output = redacted_tail(*redactor_, output);
+  judged.run.end.errors = redacted_tail(*redactor_, errors);
   judged.is_silent = length == 0;
   if (!clean_hash_) {
     clean_hash_ = hash.value();
@@ -83,6 +91,7 @@ void OutputJudge::check(const ShimFolder& stand_in, const std::filesystem::path&
        .timeout = time_to_check,
        .on_output = keeping_end_in(judged.check_output)},
       *stop_);
+  judged.check_output = redacted_tail(*redactor_, judged.check_output);
   if (end.fate == ProcessFate::stopped) {
     judged.run.end.ending = ProgramEnding::stopped;
   } else if (end.fate != ProcessFate::exited) {

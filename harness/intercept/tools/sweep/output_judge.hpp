@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include <cufault/base/redaction.hpp>
 #include <cufault/launcher/program.hpp>
 #include <cufault/system/scratch_folder.hpp>
 
@@ -21,7 +22,8 @@ struct JudgedRun {
 /// by being that of the first run.
 class OutputJudge {
  public:
-  OutputJudge(const Program& program, std::optional<std::string> check, const StopFlag& stop);
+  OutputJudge(const Program& program, std::optional<std::string> check, const Redactor& redactor,
+              const StopFlag& stop);
 
   /// The first call must end before any other begins.
   JudgedRun run(const ShimPlan& plan, Seconds timeout);
@@ -32,6 +34,7 @@ class OutputJudge {
 
   const Program* program_;
   std::optional<std::string> check_;
+  const Redactor* redactor_;
   const StopFlag* stop_;
   ScratchFolder folder_;
   std::filesystem::path clean_output_;

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <set>
 
+#include <cufault/base/redaction.hpp>
 #include <cufault/base/text.hpp>
 #include <cufault/execute/suite_client.hpp>
 #include <cufault/launcher/frame_names.hpp>
@@ -45,12 +46,17 @@ class Sweep {
         stop_(&stop),
         sink_(&sink),
         program_(options.command, stop),
-        judge_(program_, options.policy.check, stop) {}
+        redactor_(options.command, own_environment(), options.policy.check.value_or("")),
+        judge_(program_, options.policy.check, redactor_, stop) {}
 
   SweepRecord execute() && {
     const auto start = std::chrono::steady_clock::now();
     program_.begin(record_);
+    record_.command = redactor_.command();
     record_.policy = options_->policy;
+    if (record_.policy.check) {
+      record_.policy.check = redactor_.redact(*record_.policy.check);
+    }
     record_.timeout = options_->timeout.value_or(time_for_clean_run).count();
     try {
       const std::vector<CallSite> sites = find_sites();
@@ -223,9 +229,8 @@ class Sweep {
     if (outcome == SiteClass::hung) {
       replay.insert(replay.end(), {"--timeout", concat(record_.timeout)});
     }
-    replay.emplace_back("--");
-    replay.insert(replay.end(), record_.command.begin(), record_.command.end());
-    SiteResult result{site, rule, outcome, std::move(judged.run.end), shell_command(replay)};
+    SiteResult result{site, rule, outcome, std::move(judged.run.end),
+                      concat(shell_command(replay), " -- ", redactor_.shell_line())};
     const std::scoped_lock one_at_a_time(mutex_);
     (*sink_)(SiteFinished{&record_, &result});
     return result;
@@ -262,6 +267,7 @@ class Sweep {
   StopFlag* stop_;
   const SweepSink* sink_;
   Program program_;
+  Redactor redactor_;
   OutputJudge judge_;
   std::mutex mutex_;
   std::optional<std::string> halt_;
