@@ -21,6 +21,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = Path(os.environ.get("CUFAULT_BUILD", ROOT / "build"))
 SCRATCH = BUILD / "lint"
+TOOLKIT = Path(os.environ["CUDACXX"]).resolve().parents[1]
 INCLUDE = re.compile(r'#include ([<"])([^>"]+)[>"]')
 
 
@@ -38,7 +39,8 @@ def compiled_units() -> dict[Path, Unit]:
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         file = Path(entry["file"])
         words = shlex.split(entry["command"])
-        flags = (*words[1 : words.index("-o")], "-Wno-unknown-warning-option")
+        # Clang's -Wshadow would see each file's private names from the files that follow it.
+        flags = (*words[1 : words.index("-o")], "-Wno-unknown-warning-option", "-Wno-shadow")
         if file.suffix == ".cxx":  # CMake's unity file, which only includes the others.
             for _, member in INCLUDE.findall(file.read_text()):
                 units[Path(member).resolve()] = Unit(str(file), flags)
@@ -49,13 +51,11 @@ def compiled_units() -> dict[Path, Unit]:
 
 def project_flags() -> tuple[str, ...]:
     """For the files that the build has no Clang flags for: .cu files and the examples."""
-    toolkit = Path(os.environ["CUDACXX"]).resolve().parents[1]
     folders = [*ROOT.glob("kernels/*/include"), *ROOT.glob("harness/**/include"), ROOT / "tests"]
     return (
         "-std=c++20",
-        f"-isystem{toolkit}/include",
-        f"-isystem{toolkit}/include/cccl",  # Where CUDA 13 keeps CUB.
-        f"--cuda-path={toolkit}",
+        f"-isystem{TOOLKIT}/include",
+        f"-isystem{TOOLKIT}/include/cccl",  # Where CUDA 13 keeps CUB.
         "-DCUFAULT_IMAGE=oldest_ptx",
         "-DCUFAULT_NEWEST_GPU=120",
         *(f"-I{folder}" for folder in folders),
@@ -70,7 +70,7 @@ def cuda_flags() -> tuple[str, ...]:
     return (
         *project_flags(),
         *("-xcuda", "--cuda-host-only", "--cuda-gpu-arch=sm_90", "-Wno-unknown-cuda-version"),
-        *(f"-isystem{SCRATCH}", "-include", "intrinsics.h"),
+        *(f"--cuda-path={TOOLKIT}", f"-isystem{SCRATCH}", "-include", "intrinsics.h"),
     )
 
 
