@@ -13,9 +13,6 @@ using NamesOfSecrets = std::map<std::string, std::string, std::less<>>;
 
 constexpr const char* redacted = "<redacted>";
 
-/// A shorter secret is replaced only beside its name: it would match too much other text.
-constexpr std::size_t min_searched_secret = 4;
-
 /// A flag's value may be the next argument, and is all of an argument, whatever letters it has.
 std::vector<SecretSpan> find_in_argument(const std::string& previous, const std::string& word) {
   std::vector<SecretSpan> found = find_secrets(word);

@@ -185,7 +185,7 @@ bool is_secret(std::string_view name, std::string_view value) {
   if (words.empty() || name == "PWD" || is_harmless_value(value)) {
     return false;
   }
-  if (name.starts_with("CUDA_")) {
+  if (name.starts_with("CUDA_") && value.size() >= min_searched_secret) {
     return !is_cuda_setting(name);
   }
   for (std::size_t index = 0; index < words.size(); ++index) {

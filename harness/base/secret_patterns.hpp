@@ -8,6 +8,9 @@
 
 namespace cufault {
 
+/// A shorter secret is replaced only beside its name: it would match too much other text.
+inline constexpr std::size_t min_searched_secret = 4;
+
 struct SecretSpan {
   std::size_t begin = 0;
   std::size_t end = 0;

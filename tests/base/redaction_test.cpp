@@ -18,7 +18,7 @@ TEST(Redactor, ReplacesEachSecretWithAVariable) {
       {"--hf-token=abc", "--hf-token=${HF_TOKEN}"},
       {"--password|a b;'c|x", "--password|${PASSWORD}|x"},
       {"env|WANDB_API_KEY=a b|x", "env|WANDB_API_KEY=${WANDB_API_KEY}|x"},
-      {"env|PGPASSWORD=1|CUDA_REGISTRY=r",
+      {"env|PGPASSWORD=1|CUDA_REGISTRY=abcd",
        "env|PGPASSWORD=${PGPASSWORD}|CUDA_REGISTRY=${CUDA_REGISTRY}"},
       {"+wandb.apiKey=abc", "+wandb.apiKey=${WANDB_APIKEY}"},
       {"sh|-c|TOKEN=abc run --secret 'a b'; x", "sh|-c|TOKEN=${TOKEN} run --secret '${SECRET}'; x"},
