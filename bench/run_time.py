@@ -8,13 +8,14 @@ CTest, or if its verdicts differ from those of -j1.
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+
+from record_file import record_file
 
 MOST_SECONDS = 60
 MOST_SHARE_OF_CTEST = 0.5
@@ -61,12 +62,10 @@ def main() -> int:
     )
     parser.add_argument("prefix", type=Path, help="an installation or an unpacked tarball")
     parser.add_argument("--rounds", type=int, default=3, choices=range(1, 21), metavar="1..20")
-    parser.add_argument("--json", type=Path, metavar="FILE")
+    parser.add_argument("--json", type=record_file("cufault-run-time"), metavar="FILE")
     arguments = parser.parse_args()
     if not (arguments.prefix / "bin/cufault").is_file():
         parser.error(f"{arguments.prefix} has no bin/cufault")
-    if arguments.json and not os.access(arguments.json.parent, os.W_OK):
-        parser.error(f"cannot write {arguments.json}")
 
     with tempfile.TemporaryDirectory() as folder:
         record_path = Path(folder) / "run.json"
@@ -80,15 +79,13 @@ def main() -> int:
         print(f"  {way:<13}{medians[way]:6.1f} s   of {seconds}")
     if arguments.json:
         document = {
-            "format": "cufault-run-time",
-            "version": 1,
             "environment": record["environment"],
             "cases": record["summary"]["passed"],
             "jobs": record["options"]["jobs"],
             "seconds": times,
             "share_of_serial_ctest": round(share, 3),
         }
-        arguments.json.write_text(json.dumps(document, indent=1) + "\n")
+        arguments.json.write(document)
     return 0 if share <= MOST_SHARE_OF_CTEST and medians["default"] <= MOST_SECONDS else 1
 
 

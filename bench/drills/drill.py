@@ -17,6 +17,9 @@ from checks import Drill
 from scenarios import DRILLS
 from service import DrillError
 
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+from record_file import record_file
+
 BUILD = Path(__file__).resolve().parents[2] / "build"
 
 
@@ -30,7 +33,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--cufault", default=str(BUILD / "bin/cufault"))
     parser.add_argument("--service", default=str(BUILD / "tests/bin/classify"))
     parser.add_argument("--keep", type=Path, help="a new folder for events, metrics and snapshots")
-    parser.add_argument("--json", type=Path, help="where to write the record")
+    parser.add_argument(
+        "--json", type=record_file("cufault-drills"), help="where to write the record"
+    )
     arguments = parser.parse_args()
     for name in set(arguments.names) - set(DRILLS):
         parser.error(f"there is no drill '{name}'; the drills are {', '.join(DRILLS)}")
@@ -104,10 +109,9 @@ def main() -> int:
                 results.append(result)
                 stopped = None if lasted else f"the GPU may be unhealthy after {name}"
             show(results[-1])
-    if arguments.json:
-        record = {"format": "cufault-drills", "version": 1, "machine": machine}
-        arguments.json.write_text(json.dumps(record | {"drills": results}, indent=1) + "\n")
     verdicts = {result["verdict"] for result in results}
+    if arguments.json:
+        arguments.json.write({"machine": machine, "drills": results}, tested=verdicts != {"skip"})
     return 1 if "fail" in verdicts else 3 if "skip" in verdicts else 0
 
 

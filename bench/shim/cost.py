@@ -12,6 +12,9 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+from record_file import record_file
+
 MOST_OVERHEAD_PERCENT = 3
 LEAST_LEAD_OVER_SANITIZER = 8
 WARM_UPS = 3
@@ -83,7 +86,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cufault", default="build/bin/cufault")
     parser.add_argument("--launch-loop", default="build/bench/launch_loop")
-    parser.add_argument("--json", type=Path, required=True, help="where to write the record")
+    parser.add_argument(
+        "--json",
+        type=record_file("cufault-shim-cost"),
+        required=True,
+        help="where to write the record",
+    )
     arguments = parser.parse_args()
 
     inject = [arguments.cufault, "inject", *IDLE_RULES, "--"]
@@ -112,8 +120,6 @@ def main() -> int:
     }
     lead = ratio(checked, "sanitizer", "fence")
     record = {
-        "format": "cufault-shim-cost",
-        "version": 1,
         "environment": fence["environment"],
         "rules": IDLE_RULES,
         "seconds": {"launch": launches, "step": steps, "checked_step": checked},
@@ -121,7 +127,7 @@ def main() -> int:
         "fence": {key: fence[key] for key in ("options", "fenced", "unfenced")},
         "lead_over_sanitizer": lead,
     }
-    arguments.json.write_text(json.dumps(record, indent=1) + "\n")
+    arguments.json.write(record)
     for name, percent in overheads.items():
         print(f"{name}: {percent:+.1f}% under inject (at most {MOST_OVERHEAD_PERCENT})")
     print(f"fence: {lead:.1f} times as fast as the sanitizer ({LEAST_LEAD_OVER_SANITIZER} or more)")

@@ -16,7 +16,7 @@ namespace cufault::cli {
 
 struct AttachedFlags {
   std::optional<std::string> timeout;
-  std::optional<std::string> json;
+  OutputOption json;
 };
 
 inline void add_attached_options(CLI::App& command, AttachedFlags& flags) {
@@ -34,8 +34,8 @@ int test_and_report(const AttachedFlags& flags, const ProgramWords& program, Tes
     command.timeout = Seconds(seconds_value("--timeout", *flags.timeout));
   }
   refuse_overwriting(flags.json, program);
-  const std::optional<OutputFile> json = open_output(flags.json);
-  command.output = is_standard_output(json) ? STDERR_FILENO : STDOUT_FILENO;
+  const Output json = open_output(flags.json);
+  command.output = json.is_standard_output() ? STDERR_FILENO : STDOUT_FILENO;
 
   Record record = test(command, stop_on_interrupt());
 

@@ -14,15 +14,8 @@ struct AuditFlags {
   std::optional<std::string> driver;
   std::optional<std::string> cuobjdump;
   bool allow_partial = false;
-  std::optional<std::string> json;
+  OutputOption json;
 };
-
-/// An earlier output may lie in a folder that is audited, so only what holds code is guarded there.
-void refuse_overwriting_code(const std::optional<std::string>& json, const audit::Audit& result) {
-  for (const audit::Binary& binary : result.binaries) {
-    refuse_overwriting(json, {binary.path});
-  }
-}
 
 int audit_command(const AuditFlags& flags) {
   const StopFlag& stop = stop_on_interrupt();
@@ -36,7 +29,6 @@ int audit_command(const AuditFlags& flags) {
 
   const audit::Audit result = audit::audit_files(inputs, options, stop);
 
-  refuse_overwriting_code(flags.json, result);
   Conclusion conclusion{audit::exit_code_of(result)};
   save(json, [&] { return audit::audit_json(result); }, conclusion);
   console_beside(json) << audit::audit_text(result);

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <iostream>
 #include <memory>
 
@@ -27,7 +26,7 @@ struct BenchFlags {
   std::optional<std::string> processes;
   TargetFlags target;
   std::optional<std::string> timeout;
-  std::optional<std::string> json;
+  OutputOption json;
   bool list = false;
   bool allow_no_gpu = false;
 };
@@ -60,8 +59,7 @@ void show_progress(std::size_t step, std::size_t steps, const BenchmarkInfo& nex
   std::cerr << '[' << step << '/' << steps << "] " << next.name << '\n';
 }
 
-int bench_and_save(const BenchOptions& options, const std::optional<OutputFile>& json,
-                   StopFlag& stop) {
+int bench_and_save(const BenchOptions& options, const Output& json, StopFlag& stop) {
   BenchRecord record = bench(options, stop, show_progress);
 
   console_beside(json) << bench_text(record) << std::flush;
@@ -76,14 +74,11 @@ int bench_command(const BenchFlags& flags, StopFlag& stop) {
     for (const auto& [suite, info] : find_benchmarks(options, stop)) {
       text += concat(info.name, "  ", join(info.variants, ","), '\n');
     }
-    OutputFile("-").write(text);
+    std::cout << text;
     return exit_code::ok;
   }
   const std::vector<Target> targets = find_targets(flags.target, options.suites.front(), stop);
-  std::vector<std::optional<OutputFile>> files(targets.size());
-  std::ranges::transform(targets, files.begin(), [&](const Target& target) {
-    return open_output(output_path(flags.json, "bench.json", target));
-  });
+  const std::vector<Output> files = open_outputs(flags.json, "bench.json", targets);
   return test_each_target(targets.size(), stop, [&](std::size_t index) {
     options.target = targets[index];
     return bench_and_save(options, files[index], stop);

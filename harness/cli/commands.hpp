@@ -10,6 +10,7 @@
 #include <CLI/CLI.hpp>
 
 #include "offers.hpp"
+#include "outputs.hpp"
 #include "targets.hpp"
 
 namespace cufault::cli {
@@ -78,12 +79,20 @@ inline void add_allow_no_gpu_flag(CLI::App& command, bool& allowed) {
                    "Do not fail for want of a GPU; also CUFAULT_ALLOW_NO_GPU=1");
 }
 
-inline void add_json_option(CLI::App& command, std::optional<std::string>& path) {
-  command.add_option("--json", path, "Write JSON to FILE; - is standard output")->type_name("FILE");
+/// The format is named after the command, and the flag replaces only files of that format.
+inline void add_output_option(CLI::App& command, OutputOption& option, const std::string& flag,
+                              Syntax syntax, const std::string& label) {
+  option = {.flag = flag, .format = {"cufault-" + command.get_name(), syntax}, .path = {}};
+  command.add_option(flag, option.path, "Write " + label + " to FILE; - is standard output")
+      ->type_name("FILE");
 }
 
-inline void add_junit_option(CLI::App& command, std::optional<std::string>& path) {
-  option_adder(command)("--junit", "FILE", path, "Write JUnit XML to FILE; - is standard output");
+inline void add_json_option(CLI::App& command, OutputOption& option) {
+  add_output_option(command, option, "--json", Syntax::json, "JSON");
+}
+
+inline void add_junit_option(CLI::App& command, OutputOption& option) {
+  add_output_option(command, option, "--junit", Syntax::junit, "JUnit XML");
 }
 
 }  // namespace cufault::cli

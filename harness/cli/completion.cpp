@@ -1,9 +1,9 @@
 #include <array>
+#include <iostream>
 #include <memory>
 
 #include <cufault/base/exit_code.hpp>
 #include <cufault/base/flag_values.hpp>
-#include <cufault/system/output_file.hpp>
 
 #include "commands.hpp"
 #include "scripts.hpp"
@@ -19,7 +19,7 @@ constexpr auto names_of(Shell /*tag*/) {
 
 int print_script(const std::string& shell) {
   constexpr std::array scripts{bash_script, zsh_script, fish_script};
-  OutputFile("-").write(scripts.at(static_cast<std::size_t>(choice_value<Shell>("SHELL", shell))));
+  std::cout << scripts.at(static_cast<std::size_t>(choice_value<Shell>("SHELL", shell)));
   return exit_code::ok;
 }
 

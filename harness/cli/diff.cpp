@@ -1,10 +1,13 @@
+#include <iostream>
 #include <memory>
 
+#include <cufault/base/text.hpp>
 #include <cufault/compare/diff_text.hpp>
 #include <cufault/compare/json.hpp>
 
 #include "leeway.hpp"
 #include "outputs.hpp"
+#include "untested.hpp"
 
 namespace cufault::cli {
 namespace {
@@ -13,8 +16,8 @@ struct DiffFlags {
   std::string before;
   std::string after;
   LeewayFlags leeway;
-  std::optional<std::string> json;
-  std::optional<std::string> markdown;
+  OutputOption json;
+  OutputOption markdown;
 };
 
 int diff_command(const DiffFlags& flags) {
@@ -23,11 +26,17 @@ int diff_command(const DiffFlags& flags) {
   }
   const auto json = open_output(flags.json);
   const auto markdown = open_output(flags.markdown);
-  refuse_collision("--json", json, "--markdown", markdown);
   Leeway leeway = to_leeway(flags.leeway);
   const StoredRecord before = read_record(flags.before);
+  const std::string after = latest_record(flags.after);
+  if (after != flags.after) {
+    std::cerr << one_line(concat("cufault: '", flags.after,
+                                 "' is out of date: a later run tested nothing, and left '", after,
+                                 "'"))
+              << '\n';
+  }
 
-  const Diff diff = diff_records(before, read_record(flags.after), std::move(leeway));
+  const Diff diff = diff_records(before, read_record(after), std::move(leeway));
 
   Conclusion conclusion{diff.exit_code};
   save(json, [&] { return diff_json(diff); }, conclusion);
@@ -45,8 +54,7 @@ Subcommand add_diff(CLI::App& app) {
   command.add_option("NEW", flags->after, "A later record of the same command")->required();
   add_leeway_options(command, flags->leeway);
   add_json_option(command, flags->json);
-  option_adder(command)("--markdown", "FILE", flags->markdown,
-                        "Write Markdown to FILE; - is standard output");
+  add_output_option(command, flags->markdown, "--markdown", Syntax::markdown, "Markdown");
   command.footer(R"(Examples:
   cufault diff before.json after.json
   cufault diff baseline.json run.json --accept accepted.json --markdown comment.md

@@ -18,7 +18,7 @@ struct DoctorFlags {
   std::optional<std::string> since;
   std::optional<std::string> timeout;
   bool allow_no_gpu = false;
-  std::optional<std::string> json;
+  OutputOption json;
 };
 
 std::vector<std::filesystem::path> build_folders(const std::vector<std::string>& named) {
@@ -45,9 +45,6 @@ int doctor_command(const DoctorFlags& flags) {
   const Seconds timeout =
       flags.timeout ? Seconds(seconds_value("--timeout", *flags.timeout)) : usual_driver_timeout;
   const auto folders = build_folders(flags.build_dirs);
-  for (const std::filesystem::path& folder : folders) {
-    refuse_overwriting(flags.json, {folder / doctor::cmake_cache_name});
-  }
   const auto json = open_output(flags.json);
   const StopFlag& stop = stop_on_interrupt();
 

@@ -15,7 +15,7 @@ namespace {
 
 struct ExplainArguments {
   std::vector<std::string> words;
-  std::optional<std::string> json;
+  OutputOption json;
 };
 
 int explain_logs(const ExplainArguments& arguments) {
@@ -25,16 +25,13 @@ int explain_logs(const ExplainArguments& arguments) {
     std::cerr << "Paste the log, and end with Ctrl-D.\n";
   }
   const explain::Explanation explanation = explain::explain_arguments(arguments.words);
-  if (json) {
-    json->write(explain::explanation_json(explanation));
-  }
-  if (!is_standard_output(json)) {
-    OutputFile("-").write(explain::explanation_text(explanation));
-  }
-  if (explanation.findings.empty()) {
+  const int code = save_or_print(
+      json, [&] { return explain::explanation_json(explanation); },
+      explain::explanation_text(explanation), exit_code::finding);
+  if (explanation.findings.empty() && code == exit_code::finding) {
     throw CommandError(exit_code::nothing_tested, "no CUDA error or Xid was recognised");
   }
-  return exit_code::finding;
+  return code;
 }
 
 }  // namespace

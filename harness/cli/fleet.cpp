@@ -7,6 +7,7 @@
 
 #include "leeway.hpp"
 #include "outputs.hpp"
+#include "untested.hpp"
 
 namespace cufault::cli {
 namespace {
@@ -18,11 +19,14 @@ struct FleetFlags {
   std::optional<std::string> nodes;
   std::optional<std::string> max_age;
   LeewayFlags leeway;
-  std::optional<std::string> json;
+  OutputOption json;
 };
 
 FleetRecords read_baseline(const std::vector<std::string>& paths) {
   FleetRecords baseline = read_fleet(paths);
+  const auto is_untested = [](const auto& record) { return is_untested_path(record.path); };
+  std::erase_if(baseline.records, is_untested);
+  std::erase_if(baseline.unread, is_untested);
   if (baseline.records.empty()) {
     throw CommandError(
         exit_code::usage,
@@ -75,7 +79,9 @@ int fleet_command(const FleetFlags& flags) {
   refuse_if_none_exists(flags.records);
   const auto json = open_output(flags.json);
   FleetRules rules = to_rules(flags);
-  FleetRecords records = read_fleet(flags.records);
+  std::vector<std::string> latest(flags.records.size());
+  std::ranges::transform(flags.records, latest.begin(), latest_record);
+  FleetRecords records = read_fleet(latest);
   refuse_overwriting(flags.json, paths_in(records));
   if (rules.baseline) {
     refuse_overwriting(flags.json, paths_in(*rules.baseline));

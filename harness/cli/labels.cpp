@@ -18,7 +18,7 @@ struct LabelsFlags {
   std::optional<std::string> ignore_index;
   std::optional<std::string> column;
   std::optional<std::string> batch_size;
-  std::optional<std::string> json;
+  OutputOption json;
 };
 
 labels::Options to_options(const LabelsFlags& flags) {

@@ -2,6 +2,7 @@
 
 #include <cufault/machine/suites.hpp>
 #include <cufault/run/case_text.hpp>
+#include <cufault/run/json.hpp>
 
 #include "commands.hpp"
 #include "outputs.hpp"
@@ -12,17 +13,18 @@ namespace {
 struct ListArguments {
   std::vector<std::string> globs;
   std::vector<std::string> suites;
-  std::optional<std::string> json;
+  OutputOption json;
 };
 
 int list(const ListArguments& arguments, const StopFlag& stop) {
   const auto json = open_output(arguments.json);
   const auto cases = find_cases(locate_suites(arguments.suites), arguments.globs, stop);
-  print_cases(cases, case_table(cases), json);
-  if (cases.empty()) {
+  const int code =
+      save_or_print(json, [&] { return list_json(cases); }, case_table(cases), exit_code::ok);
+  if (cases.empty() && code == exit_code::ok) {
     throw CommandError(exit_code::nothing_tested, "the suite has no cases");
   }
-  return exit_code::ok;
+  return code;
 }
 
 }  // namespace

@@ -8,10 +8,11 @@
 #include <cufault/base/text.hpp>
 #include <cufault/execute/suite_client.hpp>
 #include <cufault/record/version.hpp>
-#include <cufault/system/output_file.hpp>
+#include <cufault/system/run_main.hpp>
 
 #include "commands.hpp"
 #include "completer.hpp"
+#include "outputs.hpp"
 
 namespace cufault::cli {
 namespace {
@@ -28,7 +29,7 @@ int dispatch(int argc, char** argv) {
   const std::span words(argv, static_cast<std::size_t>(argc));
   const std::string_view first = argc > 1 ? words[1] : "";
   if (first == "__complete") {
-    OutputFile("-").write(complete(app, commands, {words.begin() + 2, words.end()}));
+    std::cout << complete(app, commands, {words.begin() + 2, words.end()});
     return exit_code::ok;
   }
   const Subcommand* const chosen = find_command(commands, first);
@@ -58,18 +59,27 @@ int dispatch(int argc, char** argv) {
   return takes_program ? chosen->execute_on({ours_end + 1, words.end()}) : chosen->execute();
 }
 
-int dispatch_until_stopped(int argc, char** argv) {
+int dispatch_and_expire_outputs(int argc, char** argv) {
+  int code = exit_code::ok;
   try {
-    return dispatch(argc, argv);
+    code = dispatch(argc, argv);
   } catch (const Stopped&) {
-    return exit_code::signal_base + stop_on_interrupt().signal();
+    code = exit_code::signal_base + stop_on_interrupt().signal();
+  } catch (const CommandError& error) {
+    expire_unsaved_outputs({error.exit_code(), error.what()});
+    throw;
+  } catch (const std::exception& error) {
+    expire_unsaved_outputs({exit_code::unhealthy, error.what()});
+    throw;
   }
+  expire_unsaved_outputs({code});
+  return code;
 }
 
 }  // namespace
 }  // namespace cufault::cli
 
 int main(int argc, char** argv) {
-  return cufault::report_errors("cufault", std::cerr,
-                                [&] { return cufault::cli::dispatch_until_stopped(argc, argv); });
+  return cufault::run_main("cufault",
+                           [&] { return cufault::cli::dispatch_and_expire_outputs(argc, argv); });
 }

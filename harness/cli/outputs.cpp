@@ -1,62 +1,213 @@
 #include "outputs.hpp"
 
-#include <iostream>
+#include <unistd.h>
+
+#include <filesystem>
+#include <map>
 #include <system_error>
 
 #include <cufault/base/text.hpp>
-#include <cufault/run/json.hpp>
+#include <cufault/record/junit_document.hpp>
+#include <cufault/system/input_file.hpp>
+#include <cufault/system/output_file.hpp>
+
+#include "untested.hpp"
 
 namespace cufault::cli {
+namespace {
 
-std::optional<OutputFile> open_output(const std::optional<std::string>& path) {
+constexpr std::size_t max_output_mebibytes = 256;  // As for the readers of records.
+
+/// What this process has opened. A process runs one command.
+struct OpenOutputs {
+  std::vector<std::pair<std::string, OutputFile>> files;  ///< With their flags.
+  std::map<std::string, OutputFormat> unsaved;            ///< By path.
+};
+
+OpenOutputs& opened() {
+  static OpenOutputs outputs;
+  return outputs;
+}
+
+/// What writing to a path would replace.
+struct OldContents {
+  std::string text{};
+  std::string problem{};  ///< Why it may not be replaced.
+};
+
+OldContents old_contents(const std::string& path, const OutputFormat& format) {
   try {
-    return path ? std::optional(OutputFile(*path)) : std::nullopt;
+    std::error_code absent;
+    if (!OutputFile(path).replaces() || !std::filesystem::exists(path, absent)) {
+      return {};
+    }
+    std::string text = read_text(path, max_output_mebibytes);
+    if (text.empty() || has_format(text, format)) {
+      return {.text = std::move(text)};
+    }
+    return {.problem = "it is not " + describe(format)};
+  } catch (const std::runtime_error& error) {
+    return {.problem = error.what()};
+  }
+}
+
+void fail_with(Conclusion& conclusion, const std::string& reason) {
+  conclusion = {exit_code::unhealthy, reason};
+  std::cerr << "cufault: " << one_line(reason) << '\n';
+}
+
+/// Checks again, since hours may have passed. If something else has taken the path meanwhile, both
+/// that and the result are kept.
+void replace_own_file(const std::string& path, const OutputFormat& format, const std::string& text,
+                      Conclusion& conclusion) {
+  const std::string problem = old_contents(path, format).problem;
+  if (problem.empty()) {
+    OutputFile(path).write(text);
+    return;
+  }
+  std::filesystem::path spare = path;
+  const std::string extension = spare.extension();
+  std::error_code absent;
+  for (int number = getpid(); spare == path || exists(symlink_status(spare, absent)); ++number) {
+    spare = std::filesystem::path(path).replace_extension(concat('.', number, extension));
+  }
+  OutputFile(spare).write(text);
+  fail_with(conclusion, concat("did not replace '", path, "': ", problem, ". The output is in '",
+                               spare.string(), "'"));
+}
+
+void save_record(const std::string& path, const OutputFormat& format,
+                 const std::function<std::string()>& render, Conclusion& conclusion) {
+  const std::string text = render();
+  const std::string untested = untested_path(path);
+  if (!has_gpu_results(old_contents(path, format).text) || has_gpu_results(text)) {
+    replace_own_file(path, format, text, conclusion);
+    std::error_code absent;
+    if (std::filesystem::is_regular_file(untested, absent) &&
+        old_contents(untested, format).problem.empty()) {
+      std::filesystem::remove(untested);
+    }
+    return;
+  }
+  // Exit 0 would tell a script that `path` holds this run.
+  conclusion.exit_code = exit_code::worse(conclusion.exit_code, exit_code::nothing_tested);
+  std::cerr << one_line(concat("cufault: nothing was tested on a GPU, so '", path,
+                               "' keeps its earlier results. This run's record is '", untested,
+                               "'"))
+            << '\n';
+  replace_own_file(untested, format, render(), conclusion);
+}
+
+void expire(const std::string& path, const OutputFormat& format, const Conclusion& conclusion) {
+  const std::string old = old_contents(path, format).text;
+  if (format.syntax == Syntax::junit && !old.empty()) {
+    const Machine machine;
+    const GpuStatus gpu;
+    OutputFile(path).write(JunitDocument(machine, gpu, std::chrono::system_clock::now(), 0)
+                               .finish(conclusion, /*is_explained=*/false));
+  } else if (has_gpu_results(old) && latest_record(path) == path) {
+    OutputFile(untested_path(path)).write("");
+    std::cerr << one_line(concat("cufault: '", path, "' keeps its earlier results, and '",
+                                 latest_record(path), "' marks them as out of date"))
+              << '\n';
+  }
+}
+
+}  // namespace
+
+Output open_output(const OutputOption& option) {
+  if (!option.path) {
+    return {option, false};
+  }
+  const std::string& path = *option.path;
+  auto& [files, unsaved] = opened();
+  try {
+    const OutputFile file(path);
+    for (const auto& [flag, other] : files) {
+      if (file.collides_with(other)) {
+        throw CommandError(exit_code::usage,
+                           concat(flag, " and ", option.flag, " name the same file"));
+      }
+    }
+    if (const std::string problem = old_contents(path, option.format).problem; !problem.empty()) {
+      throw CommandError(
+          exit_code::usage,
+          concat("'", path, "' would be overwritten, but ", problem, ". ", option.flag,
+                 " is not a switch: it takes the name of the file to write, or - for standard "
+                 "output. To replace this file, remove it first"));
+    }
+    files.emplace_back(option.flag, file);
+    unsaved.emplace(path, option.format);
+    return {option, file.is_standard_output()};
   } catch (const std::system_error& error) {
     throw CommandError(exit_code::usage, error.what());
   }
 }
 
-void refuse_collision(std::string_view flag, const std::optional<OutputFile>& file,
-                      std::string_view other_flag, const std::optional<OutputFile>& other) {
-  if (file && other && file->collides_with(*other)) {
-    throw CommandError(exit_code::usage, concat(flag, " and ", other_flag, " name the same file"));
+void save(const Output& output, const std::function<std::string()>& render,
+          Conclusion& conclusion) {
+  const auto& [flag, format, path] = output.option_;
+  if (!path) {
+    return;
+  }
+  try {
+    std::error_code absent;
+    if (format.syntax == Syntax::json && !output.is_standard_output() &&
+        !std::filesystem::is_other(*path, absent)) {
+      save_record(*path, format, render, conclusion);
+    } else {
+      replace_own_file(*path, format, render(), conclusion);
+    }
+    opened().unsaved.erase(*path);
+  } catch (const std::system_error& error) {
+    fail_with(conclusion, error.what());
   }
 }
 
-void refuse_overwriting(const std::optional<std::string>& output,
-                        const std::vector<std::string>& inputs) {
+void expect_no_results(const OutputOption& option) {
+  if (option.path) {
+    opened().unsaved.emplace(*option.path, option.format);
+  }
+}
+
+void expire_unsaved_outputs(const Conclusion& conclusion) {
+  if (conclusion.exit_code == exit_code::usage) {
+    return;  // A command that is refused changes nothing.
+  }
+  const Conclusion no_results{exit_code::worse(conclusion.exit_code, exit_code::nothing_tested),
+                              conclusion.reason.empty()
+                                  ? "The latest run had no results for this file."
+                                  : conclusion.reason};
+  for (const auto& [path, format] : opened().unsaved) {
+    try {
+      expire(path, format, no_results);
+    } catch (const std::system_error& error) {
+      std::cerr << "cufault: " << one_line(error.what()) << '\n';
+    }
+  }
+}
+
+void refuse_overwriting(const OutputOption& option, const std::vector<std::string>& inputs) {
   std::error_code absent;
-  if (!output || !std::filesystem::is_regular_file(*output, absent)) {
+  if (!option.path || !std::filesystem::is_regular_file(*option.path, absent)) {
     return;
   }
   for (const std::string& input : inputs) {
-    if (std::filesystem::equivalent(*output, input, absent)) {
+    if (std::filesystem::equivalent(*option.path, input, absent)) {
       throw CommandError(exit_code::usage,
-                         concat("'", *output, "' is an input, and would be overwritten"));
+                         concat("'", *option.path, "' is an input, and would be overwritten"));
     }
   }
 }
 
-void save(const std::optional<OutputFile>& file, const std::function<std::string()>& render,
-          Conclusion& conclusion) {
-  try {
-    if (file) {
-      file->write(render());
-    }
-  } catch (const std::system_error& error) {
-    conclusion = {exit_code::unhealthy, error.what()};
-    std::cerr << "cufault: " << one_line(error.what()) << '\n';
+int save_or_print(const Output& json, const std::function<std::string()>& render,
+                  const std::string& text, int exit_code) {
+  Conclusion conclusion{exit_code};
+  save(json, render, conclusion);
+  if (!json.is_standard_output()) {
+    std::cout << text;
   }
-}
-
-void print_cases(const std::vector<ListedCase>& cases, const std::string& text,
-                 const std::optional<OutputFile>& json) {
-  if (json) {
-    json->write(list_json(cases));
-  }
-  if (!is_standard_output(json)) {
-    OutputFile("-").write(text);
-  }
+  return conclusion.exit_code;
 }
 
 }  // namespace cufault::cli

@@ -6,39 +6,64 @@
 #include <string>
 #include <vector>
 
-#include <cufault/machine/suites.hpp>
 #include <cufault/model/conclusion.hpp>
-#include <cufault/system/output_file.hpp>
+#include <cufault/record/output_format.hpp>
+
+// Every file that a command writes goes through open_output() and save(), which never replace a
+// file of another format.
 
 namespace cufault::cli {
 
-/// The file that a flag names, if it was given. Throws a CommandError if it cannot be written.
-std::optional<OutputFile> open_output(const std::optional<std::string>& path);
+/// A flag that names an output. add_output_option() fills it in.
+struct OutputOption {
+  std::string flag;
+  OutputFormat format;
+  std::optional<std::string> path;
+};
 
-inline bool is_standard_output(const std::optional<OutputFile>& file) {
-  return file && file->is_standard_output();
-}
+/// An output that has been checked. Only open_output() makes one.
+class Output {
+ public:
+  [[nodiscard]] bool is_standard_output() const { return is_standard_output_; }
 
-/// Where text for a person goes: to standard error, if one of the files has taken standard output.
-std::ostream& console_beside(const auto&... files) {
-  return (is_standard_output(files) || ...) ? std::cerr : std::cout;
-}
+ private:
+  Output(OutputOption option, bool is_standard_output)
+      : option_(std::move(option)), is_standard_output_(is_standard_output) {}
 
-/// Throws a CommandError if two flags name one file.
-void refuse_collision(std::string_view flag, const std::optional<OutputFile>& file,
-                      std::string_view other_flag, const std::optional<OutputFile>& other);
+  friend Output open_output(const OutputOption& option);
+  friend void save(const Output& output, const std::function<std::string()>& render,
+                   Conclusion& conclusion);
 
-/// Throws a CommandError if writing `output` would replace one of the files that the command reads.
-void refuse_overwriting(const std::optional<std::string>& output,
-                        const std::vector<std::string>& inputs);
+  OutputOption option_;
+  bool is_standard_output_;
+};
 
-/// Writes a record, if it was asked for. A failure becomes the conclusion and is not thrown, so
+/// Call before the work starts. Throws a CommandError if the file cannot be written, holds
+/// something of another format, or is named by an earlier output too.
+Output open_output(const OutputOption& option);
+
+/// Writes the output, if its flag was given. A failure becomes the conclusion and is not thrown, so
 /// that the other outputs are still tried.
-void save(const std::optional<OutputFile>& file, const std::function<std::string()>& render,
-          Conclusion& conclusion);
+void save(const Output& output, const std::function<std::string()>& render, Conclusion& conclusion);
 
-/// Writes the cases to `json`, and prints `text` unless that is standard output.
-void print_cases(const std::vector<ListedCase>& cases, const std::string& text,
-                 const std::optional<OutputFile>& json);
+/// For a file that an earlier run may have written, and that this run has no results for.
+void expect_no_results(const OutputOption& option);
+
+/// Call as the command ends. It keeps the old contents of each output that was never saved from
+/// passing for this run's.
+void expire_unsaved_outputs(const Conclusion& conclusion);
+
+/// Throws a CommandError if the output is one of the files that the command reads.
+void refuse_overwriting(const OutputOption& option, const std::vector<std::string>& inputs);
+
+/// Where text for a person goes: to standard error, if one of the outputs has taken standard
+/// output.
+std::ostream& console_beside(const auto&... outputs) {
+  return (outputs.is_standard_output() || ...) ? std::cerr : std::cout;
+}
+
+/// Saves `json`, and prints `text` unless the JSON went to standard output. Returns the exit code.
+int save_or_print(const Output& json, const std::function<std::string()>& render,
+                  const std::string& text, int exit_code);
 
 }  // namespace cufault::cli

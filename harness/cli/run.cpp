@@ -17,20 +17,8 @@
 namespace cufault::cli {
 namespace {
 
-struct Outputs {
-  std::optional<OutputFile> json;
-  std::optional<OutputFile> junit;
-};
-
-Outputs open_outputs(const RunFlags& flags, const Target& target) {
-  Outputs outputs{open_output(output_path(flags.json, "run.json", target)),
-                  open_output(output_path(flags.junit, "junit.xml", target))};
-  refuse_collision("--json", outputs.json, "--junit", outputs.junit);
-  return outputs;
-}
-
-int run_and_save(const RunOptions& options, const Outputs& outputs, StopFlag& stop) {
-  const auto& [json, junit] = outputs;
+int run_and_save(const RunOptions& options, const Output& json, const Output& junit,
+                 StopFlag& stop) {
   std::ostream& stream = console_beside(json, junit);
   Console console(
       stream, console_style(terminal_columns(&stream == &std::cerr ? STDERR_FILENO : STDOUT_FILENO),
@@ -45,11 +33,12 @@ int run_and_save(const RunOptions& options, const Outputs& outputs, StopFlag& st
 
 int run_command(const RunFlags& flags, StopFlag& stop) {
   const std::vector<RunOptions> runs = to_runs(flags, stop);
-  std::vector<Outputs> outputs(runs.size());
-  std::ranges::transform(runs, outputs.begin(),
-                         [&](const RunOptions& each) { return open_outputs(flags, each.target); });
+  std::vector<Target> targets(runs.size());
+  std::ranges::transform(runs, targets.begin(), &RunOptions::target);
+  const std::vector<Output> json = open_outputs(flags.json, "run.json", targets);
+  const std::vector<Output> junit = open_outputs(flags.junit, "junit.xml", targets);
   return test_each_target(runs.size(), stop, [&](std::size_t index) {
-    return run_and_save(runs[index], outputs[index], stop);
+    return run_and_save(runs[index], json[index], junit[index], stop);
   });
 }
 

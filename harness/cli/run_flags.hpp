@@ -6,6 +6,7 @@
 
 #include <cufault/run/run.hpp>
 
+#include "outputs.hpp"
 #include "targets.hpp"
 
 namespace cufault::cli {
@@ -22,8 +23,8 @@ struct RunFlags {
   std::optional<std::string> shard;
   std::optional<std::string> max_risk;
   std::optional<std::string> max_skips;
-  std::optional<std::string> json;
-  std::optional<std::string> junit;
+  OutputOption json;
+  OutputOption junit;
   bool strict = false;
   bool allow_no_gpu = false;
 };

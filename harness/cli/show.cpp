@@ -3,6 +3,7 @@
 #include <cufault/base/text.hpp>
 #include <cufault/machine/suites.hpp>
 #include <cufault/run/case_text.hpp>
+#include <cufault/run/json.hpp>
 
 #include "commands.hpp"
 #include "outputs.hpp"
@@ -13,7 +14,7 @@ namespace {
 struct ShowArguments {
   std::string name;
   std::vector<std::string> suites;
-  std::optional<std::string> json;
+  OutputOption json;
 };
 
 int show(const ShowArguments& arguments, const StopFlag& stop) {
@@ -21,8 +22,7 @@ int show(const ShowArguments& arguments, const StopFlag& stop) {
   const auto cases = find_cases(locate_suites(arguments.suites), {arguments.name}, stop);
   std::vector<std::string> pages(cases.size());
   std::ranges::transform(cases, pages.begin(), case_page);
-  print_cases(cases, join(pages, "\n"), json);
-  return exit_code::ok;
+  return save_or_print(json, [&] { return list_json(cases); }, join(pages, "\n"), exit_code::ok);
 }
 
 }  // namespace
@@ -34,6 +34,7 @@ Subcommand add_show(CLI::App& app) {
   command.add_option("CASE", arguments->name, "The case's name, or a glob")->required();
   add_suite_option(command, arguments->suites);
   add_json_option(command, arguments->json);
+  arguments->json.format.name = "cufault-list";
   command.footer("Example:\n  cufault show labels/one_based");
   return {.parser = &command,
           .execute = [arguments] { return show(*arguments, stop_on_interrupt()); },

@@ -19,8 +19,8 @@ struct SweepFlags {
   std::vector<std::string> calls;
   std::vector<std::string> refused;
   std::vector<std::string> allowed;
-  std::optional<std::string> json;
-  std::optional<std::string> junit;
+  OutputOption json;
+  OutputOption junit;
 };
 
 std::vector<std::string> refusable_calls() { return {"launch", "copy", "module", "peer"}; }
@@ -65,9 +65,8 @@ int sweep_command(const SweepFlags& flags, const ProgramWords& program) {
   const SweepOptions options = to_options(flags, program);
   refuse_overwriting(flags.json, program);
   refuse_overwriting(flags.junit, program);
-  const std::optional<OutputFile> json = open_output(flags.json);
-  const std::optional<OutputFile> junit = open_output(flags.junit);
-  refuse_collision("--json", json, "--junit", junit);
+  const Output json = open_output(flags.json);
+  const Output junit = open_output(flags.junit);
   std::ostream& console = console_beside(json, junit);
 
   std::size_t finished = 0;

@@ -7,8 +7,30 @@
 #include <cufault/base/flag_values.hpp>
 
 namespace cufault::cli {
+namespace {
 
 namespace fs = std::filesystem;
+
+std::string path_for_gpu(const std::string& path, const char* default_name, std::size_t gpu) {
+  std::error_code absent;
+  if (path.empty() || path == "-" || path == "/dev/stdout" || fs::is_other(path, absent)) {
+    throw CommandError(
+        exit_code::usage,
+        concat("--device all writes a file for each GPU, so name a file or a folder, not '", path,
+               "'"));
+  }
+  const bool is_folder = path.ends_with('/') || fs::is_directory(path, absent);
+  fs::path file = is_folder ? fs::path(path) / default_name : fs::path(path);
+  if (!file.has_extension()) {
+    file += fs::path(default_name).extension();
+  }
+  std::string node = node_name();
+  std::ranges::replace(node, '/', '_');
+  return file.replace_filename(
+      concat(file.stem().string(), '-', node, "-gpu", gpu, file.extension().string()));
+}
+
+}  // namespace
 
 std::vector<Target> find_targets(const TargetFlags& flags, const fs::path& suite,
                                  const StopFlag& stop) {
@@ -31,27 +53,26 @@ std::vector<Target> find_targets(const TargetFlags& flags, const fs::path& suite
   return targets;
 }
 
-std::optional<std::string> output_path(const std::optional<std::string>& path,
-                                       const char* usual_name, const Target& target) {
-  if (!path || !target.devices) {
-    return path;
+std::vector<Output> open_outputs(const OutputOption& option, const char* default_name,
+                                 const std::vector<Target>& targets) {
+  if (!option.path || !targets.front().devices) {
+    std::vector<Output> same(targets.size(), open_output(option));
+    return same;
   }
+  const auto option_for = [&](std::size_t gpu) {
+    return OutputOption{option.flag, option.format, path_for_gpu(*option.path, default_name, gpu)};
+  };
+  std::vector<Output> outputs;
+  while (outputs.size() < targets.size()) {
+    outputs.push_back(open_output(option_for(outputs.size())));
+  }
+  // A GPU that has vanished since an earlier run would live on in the file that the run left.
   std::error_code absent;
-  const bool is_folder = path->ends_with('/') || fs::is_directory(*path, absent);
-  if (path->empty() || *path == "-" || *path == "/dev/stdout" || fs::is_other(*path, absent)) {
-    throw CommandError(
-        exit_code::usage,
-        concat("--device all writes a file for each GPU, so name a file or a folder, not '", *path,
-               "'"));
+  for (std::size_t gpu = targets.size();
+       fs::exists(path_for_gpu(*option.path, default_name, gpu), absent); ++gpu) {
+    expect_no_results(option_for(gpu));
   }
-  fs::path file = is_folder ? fs::path(*path) / usual_name : fs::path(*path);
-  if (!file.has_extension()) {
-    file += fs::path(usual_name).extension();
-  }
-  std::string node = node_name();
-  std::ranges::replace(node, '/', '_');
-  return file.replace_filename(concat(file.stem().string(), '-', node, "-gpu",
-                                      target.device.value_or(""), file.extension().string()));
+  return outputs;
 }
 
 int test_each_target(std::size_t count, StopFlag& stop,

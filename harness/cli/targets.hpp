@@ -8,6 +8,8 @@
 
 #include <cufault/machine/target.hpp>
 
+#include "outputs.hpp"
+
 // --device and --driver-dir, which `run` and `bench` share.
 
 namespace cufault::cli {
@@ -23,10 +25,10 @@ struct TargetFlags {
 std::vector<Target> find_targets(const TargetFlags& flags, const std::filesystem::path& suite,
                                  const StopFlag& stop);
 
-/// Where a target's output goes. Under `--device all`, "out/a.json" becomes "out/a-NODE-gpu0.json",
-/// and the folder "out" is taken for "out/" + `usual_name`. Throws a CommandError.
-std::optional<std::string> output_path(const std::optional<std::string>& path,
-                                       const char* usual_name, const Target& target);
+/// An output for each target. Under `--device all`, "out/a.json" becomes "out/a-NODE-gpu0.json",
+/// and the folder "out" means "out/" + `default_name`. Throws a CommandError.
+std::vector<Output> open_outputs(const OutputOption& option, const char* default_name,
+                                 const std::vector<Target>& targets);
 
 /// Calls `test` with each index below `count`, and gives the worst exit code. A GPU that is
 /// unhealthy does not keep the others from being tested, but an interrupt does.

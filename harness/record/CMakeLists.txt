@@ -3,6 +3,7 @@ cufault_add_library(record
   json_writing.cpp
   junit_document.cpp
   machine_text.cpp
+  output_format.cpp
   timestamp.cpp
   version.cpp
 )

@@ -1,8 +1,7 @@
-#include <iostream>
-
 #include <cufault/base/exit_code.hpp>
 #include <cufault/model/request.hpp>
 #include <cufault/suite/detail/serve.hpp>
+#include <cufault/system/run_main.hpp>
 
 #include "standalone.hpp"
 
@@ -14,6 +13,6 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
     cufault::detail::serve(*request);
     return cufault::exit_code::ok;
   }
-  return cufault::report_errors("cufault suite", std::cerr,
-                                [&] { return cufault::detail::run_standalone(arguments); });
+  return cufault::run_main("cufault suite",
+                           [&] { return cufault::detail::run_standalone(arguments); });
 }

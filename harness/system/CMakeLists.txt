@@ -8,6 +8,7 @@ cufault_add_library(system
   output_file.cpp
   process.cpp
   reaper.cpp
+  run_main.cpp
   scratch_folder.cpp
   stop_flag.cpp
   threads.cpp

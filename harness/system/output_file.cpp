@@ -15,17 +15,17 @@ namespace {
 namespace fs = std::filesystem;
 
 /// A new file beside `target`, which is removed again unless it has been renamed.
-class Draft {
+class TemporaryFile {
  public:
-  Draft(const fs::path& target, const std::string& failure)
+  TemporaryFile(const fs::path& target, const std::string& failure)
       : path_(target.parent_path() / (".cufault-" + std::to_string(std::random_device{}()))),
         file_(or_throw(open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666),
                        failure)) {}
-  Draft(const Draft&) = delete;
-  Draft(Draft&&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  Draft& operator=(Draft&&) = delete;
-  ~Draft() { unlink(path_.c_str()); }
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile(TemporaryFile&&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(TemporaryFile&&) = delete;
+  ~TemporaryFile() { unlink(path_.c_str()); }
 
   [[nodiscard]] const fs::path& path() const { return path_; }
   [[nodiscard]] int fd() const { return file_.get(); }
@@ -45,6 +45,21 @@ void write_or_throw(int fd, std::string_view contents, const std::string& failur
   }
 }
 
+/// Also follows a link to a file that does not exist yet, which weakly_canonical() does not.
+fs::path follow_links(fs::path path) {
+  while (fs::is_symlink(path)) {
+    path = path.parent_path() / fs::read_symlink(path);
+  }
+  return fs::weakly_canonical(fs::absolute(path));
+}
+
+/// As after `> FILE`. A terminal or /dev/null may well take both a record and the console's text.
+bool is_redirected_output(const struct stat& file) {
+  struct stat output{};
+  return !S_ISCHR(file.st_mode) && fstat(STDOUT_FILENO, &output) == 0 &&
+         output.st_dev == file.st_dev && output.st_ino == file.st_ino;
+}
+
 }  // namespace
 
 OutputFile::OutputFile(const std::string& path) : failure_("cannot write '" + path + "'") {
@@ -58,9 +73,15 @@ OutputFile::OutputFile(const std::string& path) : failure_("cannot write '" + pa
     if (S_ISDIR(existing.st_mode)) {
       fail(EISDIR, failure_);
     }
+    if (is_redirected_output(existing)) {
+      kind_ = Kind::standard_output;
+      path_.clear();
+      return;
+    }
     or_throw(access(path.c_str(), W_OK), failure_);
     const bool names_descriptor =
-        path == "/dev/stderr" || path.starts_with("/dev/fd/") || path.starts_with("/proc/");
+        path == "/dev/stderr" || path.starts_with("/dev/fd/") ||
+        (path.starts_with("/proc/") && path_.parent_path().filename() == "fd");
     if (!S_ISREG(existing.st_mode) || names_descriptor) {
       kind_ = Kind::special;
       return;
@@ -68,8 +89,8 @@ OutputFile::OutputFile(const std::string& path) : failure_("cannot write '" + pa
   } else if (errno != ENOENT || !path_.has_filename()) {
     fail(errno, failure_);
   }
-  path_ = fs::weakly_canonical(fs::absolute(path_));  // A link keeps pointing at the new contents.
-  const Draft rehearsal(path_, failure_);
+  path_ = follow_links(path_);  // A link keeps pointing at the new contents.
+  const TemporaryFile proves_folder_is_writable(path_, failure_);
 }
 
 void OutputFile::write(std::string_view contents) const {
@@ -79,13 +100,13 @@ void OutputFile::write(std::string_view contents) const {
     const Descriptor file(or_throw(open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), failure_));
     write_or_throw(file.get(), contents, failure_);
   } else {
-    const Draft draft(path_, failure_);
+    const TemporaryFile temporary(path_, failure_);
     if (struct stat old{}; stat(path_.c_str(), &old) == 0) {
-      fchmod(draft.fd(), old.st_mode);
+      fchmod(temporary.fd(), old.st_mode);
     }
-    write_or_throw(draft.fd(), contents, failure_);
-    or_throw(fsync(draft.fd()), failure_);
-    or_throw(std::rename(draft.path().c_str(), path_.c_str()), failure_);
+    write_or_throw(temporary.fd(), contents, failure_);
+    or_throw(fsync(temporary.fd()), failure_);
+    or_throw(std::rename(temporary.path().c_str(), path_.c_str()), failure_);
   }
 }
 

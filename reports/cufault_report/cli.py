@@ -1,6 +1,7 @@
 """The command line."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,9 +10,8 @@ from cufault_report.page import Section, render_page
 from cufault_report.reading import read_document
 from cufault_report.refusal import Refusal
 from cufault_report.text import one_line
-from cufault_report.writing import refuse_to_overwrite, write_page
+from cufault_report.writing import STANDARD_OUTPUT, check_output, write_page
 
-_BAD_INPUT = 2
 _INTERRUPTED = 130
 
 _EPILOG = """\
@@ -22,12 +22,18 @@ examples:
 `cufault report` takes the same arguments.
 
 exit codes:
-  0 written, whatever the records' verdicts   2 bad usage or input
+  0 written, whatever the records' verdicts   2 bad usage or input   4 the write failed
 """
 
 
+class _Parser(argparse.ArgumentParser):
+    def print_help(self, file: object = None) -> None:
+        """argparse's own ignores a failed write."""
+        write_page(STANDARD_OUTPUT, self.format_help())
+
+
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="cufault-report",
         usage="%(prog)s RECORD... -o FILE [--recorded-elsewhere RECORD...] [--title TEXT]",
         description="Render records as one HTML file that works offline.",
@@ -64,21 +70,28 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _read_sections(paths: Sequence[Path]) -> list[Section]:
-    return [Section(one_line(path.name), read_document(path)) for path in paths]
+def _later_untested_run(record: Path) -> str | None:
+    """What a run that tested nothing has left beside the record, instead of replacing it."""
+    file = Path(os.path.realpath(record))
+    untested = file.parent / f"{file.stem}.untested{file.suffix}"
+    return one_line(untested.name) if os.access(untested, os.F_OK) else None
+
+
+def _read_section(path: Path, superseded_by: str | None = None) -> Section:
+    return Section(one_line(path.name), read_document(path), superseded_by)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
-    options = parser.parse_intermixed_args(arguments)
     try:
-        own = _read_sections(options.records)
-        elsewhere = _read_sections(options.recorded_elsewhere)
-        refuse_to_overwrite(options.output, [*options.records, *options.recorded_elsewhere])
+        options = parser.parse_intermixed_args(arguments)
+        check_output(options.output)
+        own = [_read_section(path, _later_untested_run(path)) for path in options.records]
+        elsewhere = [_read_section(path) for path in options.recorded_elsewhere]
         write_page(options.output, render_page(one_line(options.title), own, elsewhere))
     except Refusal as refusal:
         print(f"{parser.prog}: {one_line(str(refusal))}", file=sys.stderr)
-        return _BAD_INPUT
+        return refusal.exit_code
     except KeyboardInterrupt:
         return _INTERRUPTED
     return 0

@@ -25,7 +25,7 @@ from cufault_report.views import (
     timings,
     tone,
 )
-from cufault_report.views.verdict import Verdict, verdict_of
+from cufault_report.views.verdict import Verdict, out_of_date, verdict_of
 
 # What the templates may call, by name.
 _VIEWS = (
@@ -57,10 +57,12 @@ _VIEWS = (
 class Section:
     file_name: str
     document: Document
+    superseded_by: str | None = None
 
     @cached_property
     def verdict(self) -> Verdict:
-        return verdict_of(self.document)
+        verdict = verdict_of(self.document)
+        return out_of_date(verdict, self.superseded_by) if self.superseded_by else verdict
 
     @property
     def template(self) -> str:

@@ -1,8 +1,5 @@
 """Selection, exit codes and bad input."""
 
-import json
-from pathlib import Path
-
 import pytest
 from programs import CUFAULT, SUITES, execute, run, run_suite, without_gpu
 
@@ -49,7 +46,7 @@ def test_bad_input_is_refused_before_any_case_runs(arguments, cause, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_suite_by_itself_refuses_bad_flags():
+def test_a_standalone_suite_refuses_bad_flags():
     for arguments in (["--bogus"], ["--timeout"], ["--detector", "magic"]):
         done = execute(SUITES / "host_cases", *arguments)
         assert done.returncode == 2
@@ -98,32 +95,3 @@ def test_several_suites_share_one_record():
         ("bad_days", "crash/abort"),
     ]
     assert "host_cases" not in done.results["crash/abort"]["rerun"]
-
-
-def test_a_record_replaces_the_file_behind_a_link():
-    Path("real.json").write_text("old")
-    Path("link.json").symlink_to("real.json")
-    execute(CUFAULT, "run", *HOST_CASES, "pass/status", "--json", "link.json")
-    assert Path("link.json").is_symlink()
-    assert json.loads(Path("real.json").read_text())["format"] == "cufault-run"
-
-
-def test_a_full_disk_is_exit_4_and_the_other_file_is_still_written():
-    arguments = ["pass/status", "--allow-no-gpu", "--json", "/dev/full", "--junit", "junit.xml"]
-    done = execute(CUFAULT, "run", *HOST_CASES, *arguments)
-    assert done.returncode == 4
-    assert "cannot write '/dev/full': No space left" in done.stderr
-    assert "No space left" in Path("junit.xml").read_text()
-
-
-def test_a_list_that_cannot_be_printed_is_no_success():
-    assert (
-        execute("sh", "-c", '"$@" >/dev/full', "sh", CUFAULT, "list", *HOST_CASES).returncode == 4
-    )
-
-
-def test_a_record_sent_to_an_open_log_does_not_replace_it():
-    Path("log").write_text("before\n")
-    arguments = ["run", *HOST_CASES, "pass/status", "--json", "/dev/stderr"]
-    execute("sh", "-c", '"$@" 2>>log', "sh", CUFAULT, *arguments)
-    assert Path("log").read_text().startswith('before\n{\n "format"')

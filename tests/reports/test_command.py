@@ -1,3 +1,4 @@
+import json
 import os
 import resource
 import shutil
@@ -18,10 +19,10 @@ def module(*arguments, env=None, **options):
     return execute(sys.executable, "-m", "cufault_report", *arguments, env=variables, **options)
 
 
-def test_help_has_an_example(capsys):
+def test_help_has_an_example(capfd):
     with pytest.raises(SystemExit, match="0"):
         main(["--help"])
-    assert "cufault-report run.json -o report.html" in capsys.readouterr().out
+    assert "cufault-report run.json -o report.html" in capfd.readouterr().out
 
 
 @pytest.mark.parametrize("arguments", [[], ["run.json"], ["-o", "report.html"]])
@@ -46,8 +47,31 @@ def test_a_record_is_never_overwritten(refusal, link):
         if link:
             link(record, output)
         line = refusal(own, "--recorded-elsewhere", apart, output=output)
-        assert line.endswith(f"would overwrite the record {record}")
+        assert f"{output}: would be overwritten" in line
         assert record.read_text().startswith("{")
+
+
+@pytest.mark.parametrize("old", [json.dumps(passing_run()), "<!DOCTYPE html>\n<p>Mine", "\n"])
+def test_only_a_report_is_replaced(refusal, old):
+    Path("other").write_text(old)
+    assert "it is not a cufault report" in refusal(save(passing_run()), output="other")
+    assert Path("other").read_text() == old
+
+
+@pytest.mark.parametrize("arguments", ["record.json -o - >/dev/full", "--help >&-"])
+def test_standard_output_that_cannot_be_written_is_exit_4(arguments):
+    save(passing_run())
+    variables = environment(PYTHONPATH=str(SOURCE / "reports"))
+    done = execute("sh", "-c", f'"$0" -m cufault_report {arguments}', sys.executable, env=variables)
+    assert done.returncode == 4
+    assert "cannot be written" in done.stderr
+
+
+def test_a_page_sent_to_an_open_log_does_not_replace_it():
+    Path("log").write_text("before\n")
+    with Path("log").open("a") as log:
+        assert main([str(save(passing_run())), "-o", f"/dev/fd/{log.fileno()}"]) == 0
+    assert Path("log").read_text().startswith("before\n<!DOCTYPE html>")
 
 
 @pytest.mark.parametrize("output", ["absent/report.html", ".", "x" * 300, "record.json/a"])
@@ -59,11 +83,12 @@ def test_a_write_that_fails_half_way_leaves_the_old_page_and_nothing_else():
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 
-    Path("report.html").write_text("old")
-    done = module(save(passing_run()), "-o", "report.html", preexec_fn=limit_files)
-    assert done.returncode == 2
+    assert main([str(save(passing_run())), "-o", "report.html", "--title", "old"]) == 0
+    old = Path("report.html").read_bytes()
+    done = module("record.json", "-o", "report.html", preexec_fn=limit_files)
+    assert done.returncode == 4
     assert "report.html: cannot be written: File too large" in done.stderr
-    assert Path("report.html").read_text() == "old"
+    assert Path("report.html").read_bytes() == old
     assert {path.name for path in Path().iterdir()} == {"record.json", "report.html"}
 
 

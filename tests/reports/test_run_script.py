@@ -1,4 +1,4 @@
-"""scripts/run, in a checkout where the build and cufault are stand-ins."""
+"""scripts/run, in a checkout where the build and cufault are stubs."""
 
 import json
 import shutil
@@ -87,7 +87,21 @@ def test_it_renders_what_this_run_wrote_where_the_user_asked(arguments, written)
 def test_standard_output_carries_the_record_alone_if_asked():
     done = run_script("cat made.json", "--json", "-")
     assert json.loads(done.stdout) == samples.passing_run()
-    assert reported_files() == ["run.json"]
+    assert reported_files() == ["piped-run.json"]
+    assert not Path("build/run.json").exists()
+
+
+def test_a_record_that_cannot_be_printed_is_exit_4():
+    write_program("build/bin/cufault", "cat made.json")
+    assert execute("sh", "-c", "scripts/run --json - >/dev/full").returncode == 4
+
+
+def test_a_run_that_kept_the_earlier_record_is_reported_by_its_own():
+    run_script(WRITE)
+    save(samples.passing_run(environment=samples.environment(gpu=None)), "made.json")
+    assert run_script("cp made.json build/run.untested.json; exit 3").returncode == 3
+    assert reported_files()[0] == "run.untested.json"
+    assert texts(parse(REPORT), "h1 .badge") == ["! No GPU"]
 
 
 @pytest.mark.parametrize("arguments", [[], ["--json", "-"], ["--json", "made.json"]])

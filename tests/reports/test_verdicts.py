@@ -12,7 +12,10 @@ NO_GPU = environment(gpu=None)
     [
         (passing_run(), "✓ Passed"),
         (samples.minimal_run(), "✓ Passed"),
-        (run(result("a/b", "unconfirmed")), "✓ Passed"),
+        (run(result("a/b", "unconfirmed"), result("a/c", "unconfirmed")), "! Nothing passed"),
+        (run(result("a/b", "unconfirmed"), result("a/c", "skip"), exit_code=3), "! Nothing passed"),
+        (run(result("a/b", "unconfirmed"), result("a/c")), "✓ Passed"),
+        (run(result("a/b"), result("a/c"), results=[result("a/b")]), "✕ Incomplete"),
         (run(result("a/b", "unconfirmed"), options=STRICT, summary=None), "✕ Failed"),
         (run(result("a/b", "missed"), exit_code=1), "✕ Failed"),
         (run(result("a/b", "missed"), exit_code=1, environment=NO_GPU), "✕ Failed"),
@@ -27,12 +30,14 @@ NO_GPU = environment(gpu=None)
         (bench(), "✓ Measured"),
         (bench(gate="within"), "✓ Within budget"),
         (bench(gate="within", exit_code=1), "✕ Failed"),
+        (bench(gate="within") | {"gate": bench((), gate="within")["gate"]}, "! Not judged"),
         (bench(gate="over", exit_code=1), "✕ Over budget"),
         (bench(gate="too_noisy", exit_code=3), "! Too noisy"),
         (bench(gate="of_the_future"), "✕ Failed"),
         (sweep(site(1)), "✓ Passed"),
         (sweep(site(1, "ignored"), exit_code=1), "✕ Failed"),
-        (sweep(site(1, "ignored", failed=False)), "✓ Passed"),
+        (sweep(site(1, "ignored", failed=False)), "! Nothing passed"),
+        (sweep(site(1, "ignored", failed=False), site(2)), "✓ Passed"),
         (sweep(site(1, "reported", failed=True)), "✕ Failed"),
         (sweep(site(1, "of_the_future")), "✕ Failed"),
         (sweep(site(1, "not_reached"), exit_code=3), "! Not tested"),
@@ -41,10 +46,12 @@ NO_GPU = environment(gpu=None)
         (sweep(site(1), exit_code=4), "✕ Unwell"),
         (sweep(exit_code=130, complete=False), "✕ Incomplete"),
         (diff("same"), "✓ Same"),
+        (diff("same") | {"compared": 0}, "! Not compared"),
         (diff("changed"), "! Changed"),
         (diff("regressed"), "✕ Regressed"),
         (diff("of_the_future"), "✕ Failed"),
         (fleet(bad=()), "✓ OK"),
+        (fleet(nodes=0, bad=()), "! Empty"),
         (fleet(), "✕ Not OK"),
         (fleet(bad=()) | {"verdict": "of_the_future"}, "✕ Failed"),
     ],
@@ -66,6 +73,14 @@ def test_what_was_recorded_elsewhere_is_labelled_and_has_no_say(render):
     assert texts(page, "h1 .badge") == ["! No GPU"]
     assert texts(page, "h2") == ["Cases", "Cases Recorded elsewhere", "Diff Recorded elsewhere"]
     assert len(page.select(".verdicts.elsewhere .verdict")) == 2
+
+
+def test_a_record_that_a_later_run_kept_does_not_pass_for_that_run(render):
+    record = samples.save(passing_run(), "run.json")
+    record.with_name("run.untested.json").touch()
+    page = parse(render(record))
+    assert texts(page, "h1 .badge") == ["! Out of date"]
+    assert "run.untested.json" in texts(page, ".note")[0]
 
 
 def test_counts_are_the_summarys(render):

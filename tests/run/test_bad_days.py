@@ -112,14 +112,14 @@ def test_an_interrupt_writes_the_results_so_far(interrupt):
 
 @pytest.mark.parametrize("kill", [os.kill, os.killpg])
 def test_killing_cufault_kills_its_descendants_and_keeps_the_old_record(kill, tmp_path):
-    Path("run.json").write_text("the old record")
+    Path("run.json").write_text('{"format": "cufault-run"}')
     cufault = start("timeout/with_daemon", "--json", "run.json", start_new_session=True)
     wait_for_hanging_child()
     assert len(processes_in(tmp_path)) >= 3
     kill(cufault.pid, signal.SIGKILL)
     cufault.wait()
     wait_until(lambda: not processes_in(tmp_path), "its descendants are gone")
-    assert Path("run.json").read_text() == "the old record"
+    assert Path("run.json").read_text() == '{"format": "cufault-run"}'
     assert sorted(path.name for path in tmp_path.iterdir()) == ["run.json", "started"]
 
 

@@ -1,7 +1,7 @@
 """Each document's own verdict, in the one shape that the top of the page shows."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cufault_report.documents import Document
 from cufault_report.documents.bench import Bench, BenchSummary, Gate
@@ -34,6 +34,8 @@ class Verdict:
 _PASSED = Badge(Tone.GOOD, "Passed")
 _FAILED = Badge(Tone.BAD, "Failed")
 _NOT_TESTED = Badge(Tone.DOUBTFUL, "Not tested")
+_NOTHING_PASSED = Badge(Tone.DOUBTFUL, "Nothing passed")
+_OUT_OF_DATE = Badge(Tone.DOUBTFUL, "Out of date")
 _NO_GPU = Badge(Tone.DOUBTFUL, "No GPU")
 _INCOMPLETE = Badge(Tone.BAD, "Incomplete")
 _EXIT_CODES = {0: _PASSED, 3: _NOT_TESTED, 4: Badge(Tone.BAD, "Unwell")}
@@ -68,13 +70,23 @@ def verdict_of(document: Document) -> Verdict:
             return _sweep_verdict(document)
         case Diff():
             badge = _DIFF_BADGES.get(document.verdict, _FAILED)
+            if badge.tone is Tone.GOOD and not document.compared:
+                badge = _DIFF_BADGES["not_compared"]
             subject = f"{document.old.path} → {document.new.path}"
             return Verdict(badge, "Diff", subject, document.headline, document.warnings)
         case Fleet():
             badge = _FLEET_BADGES.get(document.verdict, _FAILED)
+            if badge.tone is Tone.GOOD and not document.summary.gpus:
+                badge = _FLEET_BADGES["empty"]
             size = document.summary
             subject = f"{count_of(size.gpus, 'GPU')} on {count_of(size.nodes, 'node')}"
             return Verdict(badge, "Fleet", subject, document.headline, document.warnings)
+
+
+def out_of_date(verdict: Verdict, untested_file: str) -> Verdict:
+    note = f"A later run tested nothing. It kept this record, and left {untested_file} beside it."
+    badge = verdict.badge if verdict.badge.tone is Tone.BAD else _OUT_OF_DATE
+    return replace(verdict, badge=badge, notes=(note, *verdict.notes))
 
 
 def _run_verdict(run: Run) -> Verdict:
@@ -103,8 +115,9 @@ def _bench_verdict(bench: Bench) -> Verdict:
     badge = _record_badge(bench, summary, tones)
     if gate := bench.gate:
         headline = f"{_describe_gate(gate)}; {headline}"
-        gate_badge = Badge(gate_tone(gate.verdict), _GATE_WORDS.get(gate.verdict, _FAILED.word))
-        # The gate has the more telling word, unless something else went wrong.
+        judged = "unjudged" if gate.verdict == "within" and not gate.judged else gate.verdict
+        gate_badge = Badge(gate_tone(judged), _GATE_WORDS.get(judged, _FAILED.word))
+        # The gate has the more specific word, unless something else went wrong.
         if badge in (_PASSED, _FAILED, _NOT_TESTED) and gate_badge.tone <= badge.tone:
             badge = gate_badge
     elif badge == _PASSED:
@@ -117,7 +130,7 @@ def _sweep_verdict(sweep: Sweep) -> Verdict:
     tones = Counter(site_tone(site.class_, site.failed) for site in sweep.sites)
     summary = sweep.summary
     badge = _record_badge(sweep, summary, tones)
-    # Whatever kept a sweep from starting, it is not known to be the want of a GPU.
+    # Whatever kept a sweep from starting, it is not known to be a missing GPU.
     if not sweep.sites and _EXIT_CODES.get(summary.exit_code) == _NOT_TESTED:
         badge = _NOT_TESTED
     notes = _notes(sweep, summary, tones)
@@ -140,7 +153,9 @@ def _record_badge(record: Record, summary: Summary | None, tones: Counter[Tone])
         return _FAILED
     if record.environment.gpu is None:
         return _NO_GPU
-    return stated if tones.total() > tones[Tone.SKIPPED] else _NOT_TESTED
+    if not tones[Tone.GOOD]:
+        return _NOTHING_PASSED if tones[Tone.DOUBTFUL] else _NOT_TESTED
+    return _INCOMPLETE if summary and tones.total() < (summary.planned or 0) else stated
 
 
 def _notes(record: Record, summary: Summary | None, tones: Counter[Tone]) -> tuple[str, ...]:

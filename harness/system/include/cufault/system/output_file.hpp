@@ -7,7 +7,7 @@
 namespace cufault {
 
 /// A file that is checked before the work starts, and written whole or not at all when it ends.
-/// Both throw std::system_error, with a message that names the path.
+/// Both steps throw std::system_error, with a message that names the path.
 class OutputFile {
  public:
   /// "-" is standard output. An existing file is left as it is until write().
@@ -16,6 +16,9 @@ class OutputFile {
   void write(std::string_view contents) const;
 
   [[nodiscard]] bool is_standard_output() const { return kind_ == Kind::standard_output; }
+
+  /// False for a device, a pipe or an open descriptor, which write() only adds to.
+  [[nodiscard]] bool replaces() const { return kind_ == Kind::regular; }
 
   /// Whether what one writes would replace, or run into, what the other writes.
   [[nodiscard]] bool collides_with(const OutputFile& other) const;
