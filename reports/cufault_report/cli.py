@@ -6,9 +6,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from cufault_report.errors import CommandError
 from cufault_report.page import Section, render_page
 from cufault_report.reading import read_document
-from cufault_report.refusal import Refusal
 from cufault_report.text import one_line
 from cufault_report.writing import STANDARD_OUTPUT, check_output, write_page
 
@@ -62,7 +62,7 @@ def _parser() -> argparse.ArgumentParser:
         nargs="+",
         action="extend",
         default=[],
-        help="records to show apart, with no part in the verdict",
+        help="records to show separately, which do not affect the verdict",
     )
     parser.add_argument(
         "--title", metavar="TEXT", default="cufault report", help="the page's heading"
@@ -89,9 +89,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         own = [_read_section(path, _later_untested_run(path)) for path in options.records]
         elsewhere = [_read_section(path) for path in options.recorded_elsewhere]
         write_page(options.output, render_page(one_line(options.title), own, elsewhere))
-    except Refusal as refusal:
-        print(f"{parser.prog}: {one_line(str(refusal))}", file=sys.stderr)
-        return refusal.exit_code
+    except CommandError as error:
+        print(f"{parser.prog}: {one_line(str(error))}", file=sys.stderr)
+        return error.exit_code
     except KeyboardInterrupt:
         return _INTERRUPTED
     return 0

@@ -11,7 +11,7 @@ import jinja2
 from markupsafe import Markup
 
 from cufault_report.documents import Document
-from cufault_report.plots.overhead import MOST_ROWS, overhead_plot
+from cufault_report.plots.overhead import MAX_ROWS, overhead_plot
 from cufault_report.text import count_of
 from cufault_report.views import (
     cases,
@@ -20,10 +20,10 @@ from cufault_report.views import (
     nodes,
     outcome,
     program,
+    severity,
     sites,
     steps,
     timings,
-    tone,
 )
 from cufault_report.views.verdict import Verdict, out_of_date, verdict_of
 
@@ -48,8 +48,8 @@ _VIEWS = (
     steps.mark_steps,
     timings.is_baseline,
     timings.timings_of,
-    tone.benchmark_tone,
-    tone.gate_tone,
+    severity.benchmark_severity,
+    severity.gate_severity,
 )
 
 
@@ -80,7 +80,7 @@ def _templates() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     templates.globals |= {view.__name__: view for view in _VIEWS}
-    templates.globals |= {"Tone": tone.Tone, "MOST_PLOT_ROWS": MOST_ROWS}
+    templates.globals |= {"Severity": severity.Severity, "MAX_PLOT_ROWS": MAX_ROWS}
     return templates
 
 
@@ -89,7 +89,7 @@ def render_page(title: str, own: Sequence[Section], elsewhere: Sequence[Section]
     page = _templates().get_template("page.html")
     return page.render(
         title=title,
-        own=sorted(own, key=lambda section: section.verdict.badge.tone),
+        own=sorted(own, key=lambda section: section.verdict.badge.severity),
         elsewhere=elsewhere,
         style=_asset("page.css"),
         script=script,

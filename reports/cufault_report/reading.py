@@ -1,4 +1,4 @@
-"""Turns a file into a typed document whose text is printable, or refuses it."""
+"""Turns a file into a typed document whose text is printable, or raises CommandError."""
 
 import json
 import reprlib
@@ -7,13 +7,13 @@ from pathlib import Path
 import msgspec
 
 from cufault_report.documents import DOCUMENT_TYPES, NEWEST_VERSION, UNRENDERED_FORMATS, Document
+from cufault_report.errors import CommandError
 from cufault_report.redaction import redact
-from cufault_report.refusal import Refusal
 from cufault_report.text import printable
 
 # The limits of cufault's own reader.
-_MOST_MEBIBYTES = 256
-_MOST_DEPTH = 64
+_MAX_MEBIBYTES = 256
+_MAX_DEPTH = 64
 
 
 def read_document(path: Path) -> Document:
@@ -22,31 +22,31 @@ def read_document(path: Path) -> Document:
     try:
         document: Document = msgspec.convert(redact(content), document_type)
     except msgspec.ValidationError as error:
-        raise Refusal(path, f"is not a valid record: {error}") from error
+        raise CommandError(path, f"is not a valid record: {error}") from error
     return document
 
 
 def _read_bytes(path: Path) -> bytes:
-    most_bytes = _MOST_MEBIBYTES << 20
+    max_bytes = _MAX_MEBIBYTES << 20
     try:
         with path.open("rb") as file:
-            data = file.read(most_bytes + 1)  # A pipe has no size to ask for.
+            data = file.read(max_bytes + 1)  # A pipe has no size to ask for.
     except OSError as error:
-        raise Refusal(path, f"cannot be read: {error.strerror}") from error
-    if len(data) > most_bytes:
-        raise Refusal(path, f"is larger than {_MOST_MEBIBYTES} MiB")
+        raise CommandError(path, f"cannot be read: {error.strerror}") from error
+    if len(data) > max_bytes:
+        raise CommandError(path, f"is larger than {_MAX_MEBIBYTES} MiB")
     if not data or data.isspace():
-        raise Refusal(path, "is empty")
+        raise CommandError(path, "is empty")
     return data
 
 
 def _parse(path: Path, data: bytes) -> object:
     try:
-        return _with_printable_text(json.loads(data), _MOST_DEPTH)
+        return _with_printable_text(json.loads(data), _MAX_DEPTH)
     except RecursionError as error:
-        raise Refusal(path, f"is nested more than {_MOST_DEPTH} deep") from error
+        raise CommandError(path, f"is nested more than {_MAX_DEPTH} deep") from error
     except ValueError as error:
-        raise Refusal(path, f"is truncated, or is not JSON: {error}") from error
+        raise CommandError(path, f"is truncated, or is not JSON: {error}") from error
 
 
 def _with_printable_text(value: object, depth_left: int) -> object:
@@ -66,17 +66,17 @@ def _with_printable_text(value: object, depth_left: int) -> object:
 
 def _type_of(path: Path, content: object) -> type[Document]:
     if not isinstance(content, dict) or "format" not in content:
-        raise Refusal(path, "is not a record of cufault: it has no `format`")
+        raise CommandError(path, "is not a cufault record: it has no `format`")
     name, version = content["format"], content.get("version")
     known = ", ".join(DOCUMENT_TYPES)
     if name in UNRENDERED_FORMATS:
-        raise Refusal(path, f"is {name}, which the report does not render: it takes {known}")
+        raise CommandError(path, f"is {name}, which the report does not render: it takes {known}")
     if not isinstance(name, str) or name not in DOCUMENT_TYPES:
-        raise Refusal(path, f"has the format {reprlib.repr(name)}, which is none of {known}")
+        raise CommandError(path, f"has the format {reprlib.repr(name)}, which is none of {known}")
     if type(version) is not int or version < 1:
-        raise Refusal(path, "is not a valid record: `version` must be a whole number from 1")
+        raise CommandError(path, "is not a valid record: `version` must be a whole number from 1")
     if version > NEWEST_VERSION:
-        raise Refusal(
+        raise CommandError(
             path,
             f"is {name} version {version}, which is newer than version {NEWEST_VERSION}: "
             "upgrade cufault-report",

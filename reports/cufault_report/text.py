@@ -1,8 +1,8 @@
-"""Makes any text safe to look at. Escaping it for HTML is Jinja's job."""
+"""Makes any text safe to display. Escaping it for HTML is Jinja's job."""
 
 import re
 
-# Control characters but tab and newline, what hides or reorders text, and what is no character.
+# Controls except tab and newline, invisible and bidirectional marks, and non-characters.
 _UNPRINTABLE = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069"
     r"\ud800-\udfff\ufeff\ufffe\uffff]"
@@ -10,7 +10,7 @@ _UNPRINTABLE = re.compile(
 
 
 def printable(text: str) -> str:
-    r"""The text with each unprintable character spelled out, as \x1b or \u202e."""
+    r"""The text with each unprintable character escaped, as \x1b or \u202e."""
     return _UNPRINTABLE.sub(lambda match: ascii(match[0]).strip("'"), text)
 
 

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from cufault_report.refusal import Refusal
+from cufault_report.errors import CommandError
 
 STANDARD_OUTPUT = Path("-")
 _WRITE_FAILED = 4
@@ -34,9 +34,9 @@ def check_output(output: Path) -> None:
         with file.open("r+b") as old:
             start = old.read(_SIGNATURE_BYTES)
     except OSError as error:
-        raise Refusal(output, f"cannot be written: {error.strerror}") from error
+        raise CommandError(output, f"cannot be written: {error.strerror}") from error
     if start and not _is_report(start):
-        raise Refusal(
+        raise CommandError(
             output,
             "would be overwritten, but it is not a cufault report. -o takes the name of the page "
             "to write, and not a record. To replace this file, remove it first",
@@ -59,7 +59,7 @@ def write_page(output: Path, page: str) -> None:
         else:
             _replace(Path(os.path.realpath(output)), data)
     except OSError as error:
-        raise Refusal(output, f"cannot be written: {error.strerror}", _WRITE_FAILED) from error
+        raise CommandError(output, f"cannot be written: {error.strerror}", _WRITE_FAILED) from error
 
 
 def _is_report(start: bytes) -> bool:

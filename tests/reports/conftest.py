@@ -25,13 +25,13 @@ def render():
 
 
 @pytest.fixture
-def refusal(capsys):
-    """Runs a command that must be refused, and gives its one line."""
+def error_message(capsys):
+    """Runs a command that must exit with 2, and returns its one-line message."""
 
-    def refuse(*arguments, output="report.html"):
+    def run_and_fail(*arguments, output="report.html"):
         assert main([*map(str, arguments), "-o", str(output)]) == 2
         assert not Path("report.html").exists()
         (line,) = capsys.readouterr().err.splitlines()
         return line
 
-    return refuse
+    return run_and_fail

@@ -40,21 +40,21 @@ def test_another_process_with_other_settings_writes_the_same_bytes_to_standard_o
 
 
 @pytest.mark.parametrize("link", [None, os.link, os.symlink])
-def test_a_record_is_never_overwritten(refusal, link):
+def test_a_record_is_never_overwritten(error_message, link):
     own, apart = save(passing_run(), "own.json"), save(passing_run(), "apart.json")
     for record in (own, apart):
         output = Path(f"{record}.html") if link else record.resolve()
         if link:
             link(record, output)
-        line = refusal(own, "--recorded-elsewhere", apart, output=output)
+        line = error_message(own, "--recorded-elsewhere", apart, output=output)
         assert f"{output}: would be overwritten" in line
         assert record.read_text().startswith("{")
 
 
 @pytest.mark.parametrize("old", [json.dumps(passing_run()), "<!DOCTYPE html>\n<p>Mine", "\n"])
-def test_only_a_report_is_replaced(refusal, old):
+def test_only_a_report_is_replaced(error_message, old):
     Path("other").write_text(old)
-    assert "it is not a cufault report" in refusal(save(passing_run()), output="other")
+    assert "it is not a cufault report" in error_message(save(passing_run()), output="other")
     assert Path("other").read_text() == old
 
 
@@ -75,8 +75,8 @@ def test_a_page_sent_to_an_open_log_does_not_replace_it():
 
 
 @pytest.mark.parametrize("output", ["absent/report.html", ".", "x" * 300, "record.json/a"])
-def test_an_output_that_cannot_be_written_is_refused(refusal, output):
-    assert f"{output}: cannot be written" in refusal(save(passing_run()), output=output)
+def test_an_output_that_cannot_be_written_is_refused(error_message, output):
+    assert f"{output}: cannot be written" in error_message(save(passing_run()), output=output)
 
 
 def test_a_write_that_fails_half_way_leaves_the_old_page_and_nothing_else():

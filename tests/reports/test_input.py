@@ -7,9 +7,9 @@ import report_samples as samples
 from report_page import parse, texts
 from report_samples import passing_run, save
 
+from cufault_report.errors import CommandError
 from cufault_report.page import Section, render_page
 from cufault_report.reading import read_document
-from cufault_report.refusal import Refusal
 
 RECORD = json.dumps(passing_run())
 MARKUP = """</script></style></svg></title><!--"'><img src=x onerror=alert(1)>&amp;{{7*7}}$\\x$"""
@@ -34,8 +34,8 @@ BAD_RECORDS = {
     "two records": (RECORD * 2, "Extra data"),
     "XML": ("<testsuites/>", "is not JSON"),
     "gzip": ("\x1f\x8b\x08\x08\xff\xfe", "is not JSON"),
-    "list": ("[]", "is not a record of cufault"),
-    "foreign": ('{"name": "left-pad"}', "is not a record of cufault"),
+    "list": ("[]", "is not a cufault record"),
+    "foreign": ('{"name": "left-pad"}', "is not a cufault record"),
     "other format": (changed(format="cufault-list"), "has the format 'cufault-list'"),
     "inject": (changed(format="cufault-inject"), "is cufault-inject, which the report does not"),
     "fence": (changed(format="cufault-fence"), "is cufault-fence, which the report does not"),
@@ -43,9 +43,9 @@ BAD_RECORDS = {
     "format of a wrong type": (changed(format=[]), "has the format []"),
     "newer": (changed(version=2, results=7), "is cufault-run version 2, which is newer"),
     "version as text": (changed(version="1"), "`version` must be"),
-    "version as truth": (changed(version=True), "`version` must be"),
+    "version as a boolean": (changed(version=True), "`version` must be"),
     "deep": (nested(65), "is nested more than 64 deep"),
-    "bottomless": ("[" * 1_000_000, "is nested more than 64 deep"),
+    "very deep": ("[" * 1_000_000, "is nested more than 64 deep"),
     "wrong type": (changed(results=[{"case": 7}]), "got `int` - at `$.results[0].case`"),
     "member missing": ('{"format": "cufault-run", "version": 1}', "missing required field"),
     "NaN": (changed(seconds=float("nan")), "`$.seconds`"),
@@ -54,25 +54,25 @@ BAD_RECORDS = {
 
 
 @pytest.mark.parametrize(("content", "cause"), BAD_RECORDS.values(), ids=BAD_RECORDS)
-def test_a_bad_record_is_refused_by_name_and_cause(refusal, content, cause):
+def test_a_bad_record_is_refused_by_name_and_cause(error_message, content, cause):
     Path("bad.json").write_bytes(content.encode("latin-1"))
-    line = refusal(save(passing_run()), "bad.json")
+    line = error_message(save(passing_run()), "bad.json")
     assert line.startswith("cufault-report: bad.json: ")
     assert cause in line
 
 
-def test_an_oversized_record_is_refused(refusal):
+def test_an_oversized_record_is_refused(error_message):
     os.truncate(save(passing_run()), (256 << 20) + 1)
-    assert refusal("record.json").endswith("record.json: is larger than 256 MiB")
+    assert error_message("record.json").endswith("record.json: is larger than 256 MiB")
 
 
 @pytest.mark.parametrize(("path", "cause"), [("absent", "No such file"), (".", "Is a directory")])
-def test_what_cannot_be_read_is_refused(refusal, path, cause):
-    assert f"{path}: cannot be read: {cause}" in refusal(path)
+def test_what_cannot_be_read_is_refused(error_message, path, cause):
+    assert f"{path}: cannot be read: {cause}" in error_message(path)
 
 
-def test_a_message_stays_one_harmless_line(refusal):
-    assert r"a\nb\x1b[2J\udcff: cannot be read" in refusal("a\nb\x1b[2J\udcff")
+def test_a_message_stays_one_harmless_line(error_message):
+    assert r"a\nb\x1b[2J\udcff: cannot be read" in error_message("a\nb\x1b[2J\udcff")
 
 
 def test_unknown_members_are_ignored_down_to_the_deepest_allowed(render):
@@ -89,7 +89,7 @@ def test_a_member_of_any_other_type_is_refused_or_shown(document):
         for value in (None, -1, "", [], {}):
             try:
                 accepted = read_document(save(samples.with_member(document, place, value)))
-            except Refusal:
+            except CommandError:
                 continue
             render_page("title", [Section("name", accepted)], [])
 
@@ -136,7 +136,7 @@ def test_markup_in_the_title_and_in_a_files_name_stays_text(render):
     assert texts(page, "h1, .verdict code") == [f"{MARKUP} ✓ Passed", "<b>.json"]
 
 
-def test_what_could_mislead_is_spelled_out(render):
+def test_what_could_mislead_is_escaped(render):
     page = parse(render(samples.run(samples.result("a/\u202essap\ud800\x00\x1b"))))
     assert texts(page, ".name") == [r"a/\u202essap\ud800\x00\x1b"]
 

@@ -12,7 +12,7 @@ from cufault_report.reading import read_document
 from cufault_report.views.steps import mark_steps
 
 ERROR = "cudaErrorIllegalAddress"
-CAME = f"● came here: {ERROR}"
+FAILED_HERE = f"● failed here: {ERROR}"
 
 
 @pytest.mark.parametrize("document", samples.one_of_each(), ids=lambda each: each["format"])
@@ -45,19 +45,19 @@ def test_the_marks_agree_with_cufault_on_every_real_pass(path):
         pytest.param(
             [step("launch", "fill"), step("sync", "wait", ERROR)],
             {},
-            ["launch fill ok", f"sync wait {CAME} ◁ expected here"],
+            ["launch fill ok", f"sync wait {FAILED_HERE} ◁ expected here"],
             id="as expected",
         ),
         pytest.param(
             [step("launch", "fill", ERROR)],
             {},
-            [f"launch fill {CAME}", "sync wait not reached ◁ expected here"],
+            [f"launch fill {FAILED_HERE}", "sync wait not reached ◁ expected here"],
             id="early",
         ),
         pytest.param(
             [step("sync", "first"), step("sync", "second", ERROR)],
             {"step": None},
-            ["sync first ok ◁ expected here", f"sync second {CAME}"],
+            ["sync first ok ◁ expected here", f"sync second {FAILED_HERE}"],
             id="late",
         ),
         pytest.param(
@@ -65,8 +65,8 @@ def test_the_marks_agree_with_cufault_on_every_real_pass(path):
             {"earliest": "fill"},
             [
                 "call copy ok",
-                "launch fill ok ◁ may come here",
-                f"call free {CAME} ◁ may come here",
+                "launch fill ok ◁ may fail here",
+                f"call free {FAILED_HERE} ◁ may fail here",
                 "sync wait not reached ◁ expected here",
             ],
             id="in a window",
@@ -74,7 +74,9 @@ def test_the_marks_agree_with_cufault_on_every_real_pass(path):
         pytest.param([step("sync", "wait")], {"masked": True}, ["sync wait ok"], id="masked"),
     ],
 )
-def test_steps_mark_where_the_error_was_expected_and_where_it_came(render, steps, expected, lines):
+def test_steps_mark_where_the_error_was_expected_and_where_it_occurred(
+    render, steps, expected, lines
+):
     page = parse(render(run(result("a/b", steps=steps, **expected))))
     assert texts(page.select_one(".steps"), "li") == lines
 
@@ -101,13 +103,13 @@ def test_a_flaky_case_shows_one_attempt_of_each_verdict(render):
         ("memcheck", "leak", "compute-sanitizer", "Sanitizer"),
     ],
 )
-def test_a_finding_is_credited_to_the_detectors_tool(render, detector, finding, tool, label):
+def test_a_finding_is_attributed_to_the_detectors_tool(render, detector, finding, tool, label):
     found = result("a/b", detector=detector, finding=finding)
     found["observed"]["finding"] = finding
     found["attempts"][0]["fault"]["report"] = {"text": "the tool's report"}
     case = parse(render(run(found))).select_one(".case")
     facts = dict(zip(texts(case, "dt"), texts(case, "dd"), strict=True))
-    for text in (*texts(case, ".gist"), facts["Expected"], facts["Observed"]):
+    for text in (*texts(case, ".brief"), facts["Expected"], facts["Observed"]):
         assert f"; {tool}: {finding}" in text
     assert facts[label] == "the tool's report"
 

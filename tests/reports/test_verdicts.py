@@ -23,7 +23,7 @@ NO_GPU = environment(gpu=None)
         (run(result("a/b", "skip"), exit_code=3), "! Not tested"),
         (run(summary=None), "! Not tested"),
         (passing_run(exit_code=1), "✕ Failed"),
-        (passing_run(exit_code=4), "✕ Unwell"),
+        (passing_run(exit_code=4), "✕ Unhealthy"),
         (passing_run(exit_code=9), "✕ Failed"),
         (passing_run(exit_code=130, complete=False), "✕ Incomplete"),
         (passing_run(environment=NO_GPU), "! No GPU"),
@@ -43,7 +43,7 @@ NO_GPU = environment(gpu=None)
         (sweep(site(1, "not_reached"), exit_code=3), "! Not tested"),
         (sweep(site(1), environment=NO_GPU), "! No GPU"),
         (sweep(exit_code=3, complete=False, environment=NO_GPU), "! Not tested"),
-        (sweep(site(1), exit_code=4), "✕ Unwell"),
+        (sweep(site(1), exit_code=4), "✕ Unhealthy"),
         (sweep(exit_code=130, complete=False), "✕ Incomplete"),
         (diff("same"), "✓ Same"),
         (diff("same") | {"compared": 0}, "! Not compared"),
@@ -68,7 +68,7 @@ def test_the_worst_document_is_first_and_heads_the_page(render):
     assert texts(page, ".verdict a") == texts(page, "h2") == ["Fleet", "Diff", "Cases"]
 
 
-def test_what_was_recorded_elsewhere_is_labelled_and_has_no_say(render):
+def test_what_was_recorded_elsewhere_is_labelled_and_does_not_affect_the_verdict(render):
     page = parse(render(passing_run(environment=NO_GPU), elsewhere=[samples.mixed_run(), diff()]))
     assert texts(page, "h1 .badge") == ["! No GPU"]
     assert texts(page, "h2") == ["Cases", "Cases Recorded elsewhere", "Diff Recorded elsewhere"]
@@ -97,14 +97,14 @@ def test_a_summary_cannot_hide_an_unknown_verdict(render):
     assert "leave out 1 more result" in texts(page, ".note")[0]
 
 
-def test_a_candidate_driver_and_an_unexpected_xid_stand_beside_the_verdict(render):
+def test_a_candidate_driver_and_an_unexpected_xid_are_shown_beside_the_verdict(render):
     machine = environment(driver_dir="/opt/595", libcuda="595.2", kernel_module="580.1", ecc=True)
     seen = [{"xid": 31, "count": 12, "expected": True}, {"xid": 79, "count": 1, "expected": False}]
     page = parse(render(passing_run(environment=machine, xids={"source": "nvml", "seen": seen})))
     assert texts(page, ".verdict .note") == [
         "A candidate user-mode driver 595.2 was tried, from /opt/595. "
         "The kernel module 580.1 was not under test.",
-        "Xid 79 was not expected, and came 1 time.",
+        "Xid 79 was not expected, and occurred 1 time.",
     ]
     facts = dict(zip(texts(page, ".fold dt"), texts(page, ".fold dd"), strict=True))
     assert facts["Modes"] == "ECC on, MPS off, exclusive process off"

@@ -10,13 +10,13 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator, SymmetricalLogLocator
 
 from cufault_report.documents.bench import Gate, Timing
-from cufault_report.plots.svg import Ink, inline_svg, page_style
+from cufault_report.plots.svg import Colour, inline_svg, page_style
 from cufault_report.text import one_line, shortened
 from cufault_report.views.grouping import group_by
 from cufault_report.views.timings import Overheads
 
-MOST_ROWS = 60
-_LONGEST_LABEL = 48
+MAX_ROWS = 60
+_MAX_LABEL_LENGTH = 48
 _LINEAR_UP_TO_PERCENT = 10
 _LOGARITHMIC_FROM_PERCENT = 50
 
@@ -26,7 +26,12 @@ _ROW_HEIGHT = 0.21
 _LEFT, _RIGHT, _TOP, _BOTTOM = 3.5, 0.3, 0.55, 0.5
 
 # Shapes tell the modes apart where colours cannot.
-_MODE_STYLES = (("o", Ink.ACCENT), ("s", Ink.ACCENT_2), ("D", Ink.TEXT), ("^", Ink.MUTED))
+_MODE_STYLES = (
+    ("o", Colour.ACCENT),
+    ("s", Colour.ACCENT_2),
+    ("D", Colour.TEXT),
+    ("^", Colour.MUTED),
+)
 
 Row = list[Timing]
 
@@ -55,9 +60,9 @@ def overhead_plot(overheads: Overheads, plot_id: str) -> Markup:
 
 def _rows(overheads: Overheads) -> list[Row]:
     rows = overheads.by_benchmark
-    if len(rows) > MOST_ROWS:
+    if len(rows) > MAX_ROWS:
         rows.sort(key=lambda row: -max(timing.overhead_percent.median for timing in row))
-    return rows[:MOST_ROWS]
+    return rows[:MAX_ROWS]
 
 
 def _draw_percent_axis(axes: Axes, timings: Sequence[Timing]) -> None:
@@ -74,7 +79,7 @@ def _draw_percent_axis(axes: Axes, timings: Sequence[Timing]) -> None:
     axes.tick_params(length=0, pad=6, labeltop=True)
     axes.spines[:].set_visible(False)
     axes.grid(axis="x", linewidth=0.6)
-    axes.axvline(0, color=Ink.MUTED.value, linewidth=1)
+    axes.axvline(0, color=Colour.MUTED.value, linewidth=1)
 
 
 def _draw_rows(axes: Axes, rows: Sequence[Row]) -> None:
@@ -83,7 +88,9 @@ def _draw_rows(axes: Axes, rows: Sequence[Row]) -> None:
     axes.set_yticks(range(len(rows)), [_label(name) for name in names])
     axes.set_ylim(len(rows) - 0.5, -0.5)
     for position in range(0, len(rows), 2):
-        axes.axhspan(position - 0.5, position + 0.5, color=Ink.PANEL.value, linewidth=0, zorder=0)
+        axes.axhspan(
+            position - 0.5, position + 0.5, color=Colour.PANEL.value, linewidth=0, zorder=0
+        )
 
 
 def _draw_intervals(axes: Axes, rows: Sequence[Row], overheads: Overheads) -> list[Line2D]:
@@ -99,44 +106,48 @@ def _draw_intervals(axes: Axes, rows: Sequence[Row], overheads: Overheads) -> li
     legend = []
     styles = dict(zip(overheads.modes, cycle(_MODE_STYLES)))
     for mode, points in group_by(placed, lambda point: point[1].mode).items():
-        marker, ink = styles[mode]
+        marker, colour = styles[mode]
         heights = [height for height, _ in points]
         intervals = [timing.overhead_percent for _, timing in points]
         fills = [
-            ink if judged is None or (each.suite, each.benchmark, mode) in judged else Ink.SURFACE
+            colour
+            if judged is None or (each.suite, each.benchmark, mode) in judged
+            else Colour.SURFACE
             for _, each in points
         ]
         lows, highs = [each.low for each in intervals], [each.high for each in intervals]
-        axes.hlines(heights, lows, highs, color=ink.value, linewidth=1.3)
+        axes.hlines(heights, lows, highs, color=colour.value, linewidth=1.3)
         axes.scatter(
             [each.median for each in intervals],
             heights,
             s=18,
             marker=marker,
             facecolors=[fill.value for fill in fills],
-            edgecolors=ink.value,
+            edgecolors=colour.value,
             zorder=3,
         )
         name = _label(mode or "overhead")
-        legend.append(Line2D([], [], marker=marker, markersize=4.5, color=ink.value, label=name))
+        legend.append(Line2D([], [], marker=marker, markersize=4.5, color=colour.value, label=name))
     return legend
 
 
 def _draw_gate(axes: Axes, gate: Gate) -> list[Line2D]:
     """Returns the legend's entries."""
     budget = gate.max_overhead_percent
-    line = axes.axvline(budget, color=Ink.BAD.value, linestyle="--", label=f"budget, {budget:g}%")
+    line = axes.axvline(
+        budget, color=Colour.BAD.value, linestyle="--", label=f"budget, {budget:g}%"
+    )
     hollow = Line2D(
         [],
         [],
         marker="o",
         fillstyle="none",
         linestyle="",
-        color=Ink.MUTED.value,
+        color=Colour.MUTED.value,
         label="not judged",
     )
     return [hollow, line]
 
 
 def _label(name: str) -> str:
-    return shortened(one_line(name), _LONGEST_LABEL)
+    return shortened(one_line(name), _MAX_LABEL_LENGTH)

@@ -12,7 +12,7 @@ from markupsafe import Markup
 from matplotlib.figure import Figure
 
 
-class Ink(Enum):
+class Colour(Enum):
     """Colours to draw with. Each becomes the page's CSS variable of the same name."""
 
     TEXT = "#000001"
@@ -27,18 +27,18 @@ class Ink(Enum):
 
 @contextmanager
 def page_style(plot_id: str) -> Iterator[None]:
-    """Draw and export inside this. It also sets aside the user's own matplotlibrc."""
+    """Draw and export inside this. It also ignores the user's own matplotlibrc."""
     style = {
         "svg.fonttype": "none",  # Text stays text, for search and for screen readers.
         "svg.hashsalt": plot_id,  # The ids are then the same each time, and unique in the page.
         "text.parse_math": False,
-        "text.color": Ink.TEXT.value,
+        "text.color": Colour.TEXT.value,
         "font.size": 9,
-        "axes.edgecolor": Ink.RULE.value,
-        "axes.labelcolor": Ink.MUTED.value,
-        "xtick.color": Ink.MUTED.value,
-        "ytick.color": Ink.TEXT.value,
-        "grid.color": Ink.RULE.value,
+        "axes.edgecolor": Colour.RULE.value,
+        "axes.labelcolor": Colour.MUTED.value,
+        "xtick.color": Colour.MUTED.value,
+        "ytick.color": Colour.TEXT.value,
+        "grid.color": Colour.RULE.value,
     }
     with matplotlib.style.context(["default", style]), warnings.catch_warnings():
         # The browser sets the text, in fonts of its own.
@@ -65,8 +65,8 @@ def _adapt_to_html(element: ElementTree.Element) -> None:
     if element.tag == "g":
         element.attrib.pop("id", None)  # Every figure numbers its groups from 1.
     if style := element.get("style"):
-        for ink in Ink:
-            style = style.replace(ink.value, f"var(--{ink.name.lower().replace('_', '-')})")
+        for colour in Colour:
+            style = style.replace(colour.value, f"var(--{colour.name.lower().replace('_', '-')})")
         element.set("style", style)
 
 

@@ -1,1 +1,1 @@
-"""Arranges and words what the documents say, for the templates to lay out."""
+"""Sorts, groups and describes the documents' contents, for the templates to lay out."""

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from cufault_report.documents.run import Attempt, Result, Run
 from cufault_report.views.grouping import group_by
 from cufault_report.views.outcome import describe_observed
-from cufault_report.views.tone import Tone, case_tone
+from cufault_report.views.severity import Severity, case_severity
 
 
 @dataclass(frozen=True)
 class CaseRow:
     result: Result
-    tone: Tone
+    severity: Severity
 
     @property
-    def gist(self) -> str:
+    def one_line_summary(self) -> str:
         observed, detector = self.result.observed, self.result.detector
         return self.result.reason or (describe_observed(observed, detector) if observed else "")
 
@@ -37,5 +37,5 @@ class CaseRow:
 
 def case_rows(run: Run) -> list[CaseRow]:
     """The worst first, and otherwise in the record's order."""
-    rows = (CaseRow(each, case_tone(each.verdict, run.options.strict)) for each in run.results)
-    return sorted(rows, key=lambda row: row.tone)
+    rows = (CaseRow(each, case_severity(each.verdict, run.options.strict)) for each in run.results)
+    return sorted(rows, key=lambda row: row.severity)

@@ -29,7 +29,7 @@ def caveats(record: Record) -> list[str]:
         )
     if record.xids:
         notes += [
-            f"Xid {seen.xid} was not expected, and came {count_of(seen.count, 'time')}."
+            f"Xid {seen.xid} was not expected, and occurred {count_of(seen.count, 'time')}."
             for seen in record.xids.seen
             if not seen.expected
         ]
@@ -37,7 +37,7 @@ def caveats(record: Record) -> list[str]:
 
 
 def facts(record: Record) -> dict[str, str]:
-    """Each thing that the record says of its machine and its run, by label."""
+    """The record's description of its machine and its run, by label."""
     environment = record.environment
     everything = {
         "Started": record.started,

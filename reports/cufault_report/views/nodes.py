@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from cufault_report.documents.fleet import Fleet, Node, Problem
-from cufault_report.views.tone import Tone
+from cufault_report.views.severity import Severity
 
 
 @dataclass(frozen=True)
@@ -11,8 +11,8 @@ class NodeTile:
     node: Node
 
     @property
-    def tone(self) -> Tone:
-        return Tone.GOOD if self.node.ok else Tone.BAD
+    def severity(self) -> Severity:
+        return Severity.GOOD if self.node.ok else Severity.BAD
 
     @property
     def problems(self) -> list[Problem]:
@@ -33,4 +33,4 @@ class NodeTile:
 
 def node_tiles(fleet: Fleet) -> list[NodeTile]:
     """The bad nodes first, and otherwise in the document's order."""
-    return sorted(map(NodeTile, fleet.nodes), key=lambda tile: tile.tone)
+    return sorted(map(NodeTile, fleet.nodes), key=lambda tile: tile.severity)

@@ -1,4 +1,4 @@
-"""What was expected of a case and what came of it, worded as on the console."""
+"""A case's expected and observed outcomes, in the console's words."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ class Tool:
 
 
 def tool_of(detector: str) -> Tool:
-    """Whose findings a detector's results hold."""
+    """The tool that reports a detector's findings."""
     return Tool("fence", "Fence") if detector == "fence" else Tool("compute-sanitizer", "Sanitizer")
 
 
@@ -33,13 +33,13 @@ def describe_failure(failure: Outcome | Step) -> str:
 def describe_expected(expected: Expectation, detector: str) -> str:
     failure = "no error" if expected.masked else _describe_failure_and_place(expected)
     window = f" or as early as '{expected.earliest}'" if expected.earliest else ""
-    return failure + window + _describe_aftermath(expected, detector)
+    return failure + window + _describe_stickiness_and_finding(expected, detector)
 
 
 def describe_observed(observed: Outcome, detector: str) -> str:
     no_step_failed = observed.point == "none" and observed.step is None and not observed.error
     failure = "no error" if no_step_failed else _describe_failure_and_place(observed)
-    return failure + _describe_aftermath(observed, detector)
+    return failure + _describe_stickiness_and_finding(observed, detector)
 
 
 def _describe_failure_and_place(outcome: Outcome) -> str:
@@ -51,7 +51,7 @@ def _describe_failure_and_place(outcome: Outcome) -> str:
     return f"{failure} at {outcome.point}" + (f" '{name}'" if name else "")
 
 
-def _describe_aftermath(outcome: Outcome, detector: str) -> str:
+def _describe_stickiness_and_finding(outcome: Outcome, detector: str) -> str:
     stickiness = {True: ", sticky", False: ", not sticky", None: ""}[outcome.sticky]
     return stickiness + (
         f"; {tool_of(detector).name}: {outcome.finding}" if outcome.finding else ""

@@ -6,7 +6,7 @@ from cufault_report.documents.common import Frame
 from cufault_report.documents.sweep import Site, Sweep
 from cufault_report.text import count_of, shortened
 from cufault_report.views.program import describe_address, describe_line
-from cufault_report.views.tone import Tone, site_tone
+from cufault_report.views.severity import Severity, site_severity
 
 _FUNCTION_WIDTH = 60  # A template's name can fill a screen.
 
@@ -14,7 +14,7 @@ _FUNCTION_WIDTH = 60  # A template's name can fill a screen.
 @dataclass(frozen=True)
 class SiteRow:
     site: Site
-    tone: Tone
+    severity: Severity
 
     @property
     def place(self) -> str:
@@ -40,13 +40,13 @@ class SiteRow:
 
     @property
     def is_allowed(self) -> bool:
-        return self.tone is Tone.DOUBTFUL
+        return self.severity is Severity.WARNING
 
     @property
     def facets(self) -> dict[str, list[str]]:
         site = self.site
         return {
-            "verdict": ["failed" if self.tone is Tone.BAD else "not failed"],
+            "verdict": ["failed" if self.severity is Severity.BAD else "not failed"],
             "class": [site.class_],
             "call": [site.call],
             "file": [site.source.file] if site.source else [],
@@ -55,5 +55,5 @@ class SiteRow:
 
 def site_rows(sweep: Sweep) -> list[SiteRow]:
     """The worst first. Ignored errors lead their equals, since nothing else would reveal them."""
-    rows = (SiteRow(site, site_tone(site.class_, site.failed)) for site in sweep.sites)
-    return sorted(rows, key=lambda row: (row.tone, row.site.class_ != "ignored"))
+    rows = (SiteRow(site, site_severity(site.class_, site.failed)) for site in sweep.sites)
+    return sorted(rows, key=lambda row: (row.severity, row.site.class_ != "ignored"))

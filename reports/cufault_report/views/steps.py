@@ -1,4 +1,4 @@
-"""Sets a process's steps against the place where its error was expected."""
+"""Marks the step at which a process's error was expected."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

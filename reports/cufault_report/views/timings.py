@@ -1,4 +1,4 @@
-"""A benchmark record's timings, sorted into what is compared and what stands alone."""
+"""A benchmark record's timings, split into comparisons and benchmarks that have only a baseline."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -33,18 +33,18 @@ class Overheads:
 class Timings:
     overheads: list[Overheads]
     compared: list[Timing]
-    alone: list[Timing]  # Of benchmarks that have only a baseline and its control.
+    baseline_only: list[Timing]  # Of benchmarks that have only a baseline and its control.
 
 
 def timings_of(bench: Bench) -> Timings:
     compared: list[Timing] = []
-    alone: list[Timing] = []
+    baseline_only: list[Timing] = []
     for timings in _by_benchmark(bench.results):
         if all(is_baseline(each) or each.variant == _CONTROL for each in timings):
-            alone += filter(is_baseline, timings)
+            baseline_only += filter(is_baseline, timings)
         else:
             compared += timings
-    return Timings(_overheads(compared, bench.gate), compared, alone)
+    return Timings(_overheads(compared, bench.gate), compared, baseline_only)
 
 
 def is_baseline(timing: Timing) -> bool:

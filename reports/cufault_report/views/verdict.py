@@ -13,12 +13,18 @@ from cufault_report.documents.sweep import Sweep
 from cufault_report.text import count_of, one_line, shortened
 from cufault_report.views.environment import caveats, describe_machine
 from cufault_report.views.program import describe_command
-from cufault_report.views.tone import Tone, benchmark_tone, case_tone, gate_tone, site_tone
+from cufault_report.views.severity import (
+    Severity,
+    benchmark_severity,
+    case_severity,
+    gate_severity,
+    site_severity,
+)
 
 
 @dataclass(frozen=True)
 class Badge:
-    tone: Tone
+    severity: Severity
     word: str
 
 
@@ -31,14 +37,14 @@ class Verdict:
     notes: tuple[str, ...]
 
 
-_PASSED = Badge(Tone.GOOD, "Passed")
-_FAILED = Badge(Tone.BAD, "Failed")
-_NOT_TESTED = Badge(Tone.DOUBTFUL, "Not tested")
-_NOTHING_PASSED = Badge(Tone.DOUBTFUL, "Nothing passed")
-_OUT_OF_DATE = Badge(Tone.DOUBTFUL, "Out of date")
-_NO_GPU = Badge(Tone.DOUBTFUL, "No GPU")
-_INCOMPLETE = Badge(Tone.BAD, "Incomplete")
-_EXIT_CODES = {0: _PASSED, 3: _NOT_TESTED, 4: Badge(Tone.BAD, "Unwell")}
+_PASSED = Badge(Severity.GOOD, "Passed")
+_FAILED = Badge(Severity.BAD, "Failed")
+_NOT_TESTED = Badge(Severity.WARNING, "Not tested")
+_NOTHING_PASSED = Badge(Severity.WARNING, "Nothing passed")
+_OUT_OF_DATE = Badge(Severity.WARNING, "Out of date")
+_NO_GPU = Badge(Severity.WARNING, "No GPU")
+_INCOMPLETE = Badge(Severity.BAD, "Incomplete")
+_EXIT_CODES = {0: _PASSED, 3: _NOT_TESTED, 4: Badge(Severity.BAD, "Unhealthy")}
 _GATE_WORDS = {
     "within": "Within budget",
     "over": "Over budget",
@@ -46,16 +52,16 @@ _GATE_WORDS = {
     "unjudged": "Not judged",
 }
 _DIFF_BADGES = {
-    "same": Badge(Tone.GOOD, "Same"),
-    "not_compared": Badge(Tone.DOUBTFUL, "Not compared"),
-    "inconclusive": Badge(Tone.DOUBTFUL, "Inconclusive"),
-    "changed": Badge(Tone.DOUBTFUL, "Changed"),
-    "regressed": Badge(Tone.BAD, "Regressed"),
+    "same": Badge(Severity.GOOD, "Same"),
+    "not_compared": Badge(Severity.WARNING, "Not compared"),
+    "inconclusive": Badge(Severity.WARNING, "Inconclusive"),
+    "changed": Badge(Severity.WARNING, "Changed"),
+    "regressed": Badge(Severity.BAD, "Regressed"),
 }
 _FLEET_BADGES = {
-    "ok": Badge(Tone.GOOD, "OK"),
-    "not_ok": Badge(Tone.BAD, "Not OK"),
-    "empty": Badge(Tone.DOUBTFUL, "Empty"),
+    "ok": Badge(Severity.GOOD, "OK"),
+    "not_ok": Badge(Severity.BAD, "Not OK"),
+    "empty": Badge(Severity.WARNING, "Empty"),
 }
 _COMMAND_WIDTH = 60  # The subject is also in a heading that stays in view.
 
@@ -70,13 +76,13 @@ def verdict_of(document: Document) -> Verdict:
             return _sweep_verdict(document)
         case Diff():
             badge = _DIFF_BADGES.get(document.verdict, _FAILED)
-            if badge.tone is Tone.GOOD and not document.compared:
+            if badge.severity is Severity.GOOD and not document.compared:
                 badge = _DIFF_BADGES["not_compared"]
             subject = f"{document.old.path} → {document.new.path}"
             return Verdict(badge, "Diff", subject, document.headline, document.warnings)
         case Fleet():
             badge = _FLEET_BADGES.get(document.verdict, _FAILED)
-            if badge.tone is Tone.GOOD and not document.summary.gpus:
+            if badge.severity is Severity.GOOD and not document.summary.gpus:
                 badge = _FLEET_BADGES["empty"]
             size = document.summary
             subject = f"{count_of(size.gpus, 'GPU')} on {count_of(size.nodes, 'node')}"
@@ -85,87 +91,91 @@ def verdict_of(document: Document) -> Verdict:
 
 def out_of_date(verdict: Verdict, untested_file: str) -> Verdict:
     note = f"A later run tested nothing. It kept this record, and left {untested_file} beside it."
-    badge = verdict.badge if verdict.badge.tone is Tone.BAD else _OUT_OF_DATE
+    badge = verdict.badge if verdict.badge.severity is Severity.BAD else _OUT_OF_DATE
     return replace(verdict, badge=badge, notes=(note, *verdict.notes))
 
 
 def _run_verdict(run: Run) -> Verdict:
-    tones = Counter(case_tone(result.verdict, run.options.strict) for result in run.results)
+    severities = Counter(
+        case_severity(result.verdict, run.options.strict) for result in run.results
+    )
     summary = run.summary
     headline = _describe_counts(
-        passed=summary.passed if summary else tones[Tone.GOOD],
-        failed=summary.failed if summary else tones[Tone.BAD],
-        unconfirmed=summary.unconfirmed if summary else tones[Tone.DOUBTFUL],
-        skipped=summary.skipped if summary else tones[Tone.SKIPPED],
+        passed=summary.passed if summary else severities[Severity.GOOD],
+        failed=summary.failed if summary else severities[Severity.BAD],
+        unconfirmed=summary.unconfirmed if summary else severities[Severity.WARNING],
+        skipped=summary.skipped if summary else severities[Severity.SKIPPED],
     )
-    badge = _record_badge(run, summary, tones)
-    notes = _notes(run, summary, tones)
+    badge = _record_badge(run, summary, severities)
+    notes = _notes(run, summary, severities)
     return Verdict(badge, "Cases", describe_machine(run.environment), headline, notes)
 
 
 def _bench_verdict(bench: Bench) -> Verdict:
-    tones = Counter(benchmark_tone(benchmark.status) for benchmark in bench.benchmarks)
-    tones[Tone.GOOD] = len({(timing.suite, timing.benchmark) for timing in bench.results})
+    severities = Counter(benchmark_severity(benchmark.status) for benchmark in bench.benchmarks)
+    severities[Severity.GOOD] = len({(timing.suite, timing.benchmark) for timing in bench.results})
     summary = bench.summary
     headline = _describe_counts(
-        measured=summary.measured if summary else tones[Tone.GOOD],
-        failed=summary.failed if summary else tones[Tone.BAD],
-        skipped=summary.skipped if summary else tones[Tone.SKIPPED],
+        measured=summary.measured if summary else severities[Severity.GOOD],
+        failed=summary.failed if summary else severities[Severity.BAD],
+        skipped=summary.skipped if summary else severities[Severity.SKIPPED],
     )
-    badge = _record_badge(bench, summary, tones)
+    badge = _record_badge(bench, summary, severities)
     if gate := bench.gate:
         headline = f"{_describe_gate(gate)}; {headline}"
         judged = "unjudged" if gate.verdict == "within" and not gate.judged else gate.verdict
-        gate_badge = Badge(gate_tone(judged), _GATE_WORDS.get(judged, _FAILED.word))
+        gate_badge = Badge(gate_severity(judged), _GATE_WORDS.get(judged, _FAILED.word))
         # The gate has the more specific word, unless something else went wrong.
-        if badge in (_PASSED, _FAILED, _NOT_TESTED) and gate_badge.tone <= badge.tone:
+        if badge in (_PASSED, _FAILED, _NOT_TESTED) and gate_badge.severity <= badge.severity:
             badge = gate_badge
     elif badge == _PASSED:
-        badge = Badge(Tone.GOOD, "Measured")
-    notes = _notes(bench, summary, tones)
+        badge = Badge(Severity.GOOD, "Measured")
+    notes = _notes(bench, summary, severities)
     return Verdict(badge, "Benchmarks", describe_machine(bench.environment), headline, notes)
 
 
 def _sweep_verdict(sweep: Sweep) -> Verdict:
-    tones = Counter(site_tone(site.class_, site.failed) for site in sweep.sites)
+    severities = Counter(site_severity(site.class_, site.failed) for site in sweep.sites)
     summary = sweep.summary
-    badge = _record_badge(sweep, summary, tones)
+    badge = _record_badge(sweep, summary, severities)
     # Whatever kept a sweep from starting, it is not known to be a missing GPU.
     if not sweep.sites and _EXIT_CODES.get(summary.exit_code) == _NOT_TESTED:
         badge = _NOT_TESTED
-    notes = _notes(sweep, summary, tones)
-    if allowed := tones[Tone.DOUBTFUL]:
+    notes = _notes(sweep, summary, severities)
+    if allowed := severities[Severity.WARNING]:
         notes += (
             f"{count_of(allowed, 'site')} would have failed, had the class not been allowed.",
         )
     command = shortened(one_line(describe_command(sweep.command)), _COMMAND_WIDTH)
     subject = f"{command} · {describe_machine(sweep.environment)}"
-    return Verdict(badge, "Sweep", subject, _describe_sites(sweep, tones[Tone.BAD]), notes)
+    return Verdict(badge, "Sweep", subject, _describe_sites(sweep, severities[Severity.BAD]), notes)
 
 
-def _record_badge(record: Record, summary: Summary | None, tones: Counter[Tone]) -> Badge:
+def _record_badge(record: Record, summary: Summary | None, severities: Counter[Severity]) -> Badge:
     stated = _EXIT_CODES.get(summary.exit_code, _FAILED) if summary else _PASSED
     if not record.complete:
         return _INCOMPLETE
-    if stated.tone is Tone.BAD:
+    if stated.severity is Severity.BAD:
         return stated
-    if tones[Tone.BAD]:
+    if severities[Severity.BAD]:
         return _FAILED
     if record.environment.gpu is None:
         return _NO_GPU
-    if not tones[Tone.GOOD]:
-        return _NOTHING_PASSED if tones[Tone.DOUBTFUL] else _NOT_TESTED
-    return _INCOMPLETE if summary and tones.total() < (summary.planned or 0) else stated
+    if not severities[Severity.GOOD]:
+        return _NOTHING_PASSED if severities[Severity.WARNING] else _NOT_TESTED
+    return _INCOMPLETE if summary and severities.total() < (summary.planned or 0) else stated
 
 
-def _notes(record: Record, summary: Summary | None, tones: Counter[Tone]) -> tuple[str, ...]:
+def _notes(
+    record: Record, summary: Summary | None, severities: Counter[Severity]
+) -> tuple[str, ...]:
     notes = []
     if summary and summary.reason:
         notes.append(summary.reason)
     if summary and summary.planned and not record.complete:
         notes.append(f"A complete run would have {summary.planned:,}.")
-    if isinstance(summary, RunSummary | BenchSummary) and tones[Tone.BAD] > summary.failed:
-        uncounted = count_of(tones[Tone.BAD] - summary.failed, "more result")
+    if isinstance(summary, RunSummary | BenchSummary) and severities[Severity.BAD] > summary.failed:
+        uncounted = count_of(severities[Severity.BAD] - summary.failed, "more result")
         notes.append(f"These counts leave out {uncounted} with a failing or unknown verdict.")
     return (*notes, *caveats(record))
 

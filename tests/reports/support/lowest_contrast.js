@@ -15,9 +15,9 @@
     [...element.childNodes].some((node) => node instanceof Text && node.data.trim());
   const contrast = (element) => {
     const style = getComputedStyle(element);
-    const ink = luminance(element instanceof SVGElement ? style.fill : style.color) + 0.05;
+    const colour = luminance(element instanceof SVGElement ? style.fill : style.color) + 0.05;
     const paper = luminance(background(element)) + 0.05;
-    return { ratio: Math.max(ink / paper, paper / ink), element: element.outerHTML };
+    return { ratio: Math.max(colour / paper, paper / colour), element: element.outerHTML };
   };
   return [...document.body.querySelectorAll("*")]
     .filter((element) => hasText(element) && element.checkVisibility())

@@ -1,9 +1,9 @@
-"""The one error that a user is meant to see."""
+"""The error that ends the command with a message, and not with a traceback."""
 
 from pathlib import Path
 
 
-class Refusal(Exception):
+class CommandError(Exception):
     """A file that cannot be read or written, and why."""
 
     def __init__(self, path: Path, cause: str, exit_code: int = 2) -> None:
