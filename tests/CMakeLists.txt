@@ -53,7 +53,10 @@ foreach(folder IN ITEMS base system errors model record machine run overhead com
   add_folder_tests(${folder} cufault::${folder})
 endforeach()
 target_link_libraries(errors_tests PRIVATE CUDA::cudart_static) # To compare names with its own.
-add_folder_tests(intercept cufault::sweep)
+add_folder_tests(intercept cufault::fence cufault::sweep cufault_shim_core fake_driver)
+# The tool that docs/shim.md walks through. Its host half registers itself, so it is no library.
+target_sources(intercept_tests PRIVATE intercept/count/command.cpp intercept/count/shim.cpp)
+target_include_directories(intercept_tests PRIVATE intercept/count/include "${PROJECT_SOURCE_DIR}")
 add_folder_tests(cli)
 
 file(GLOB sources CONFIGURE_DEPENDS ops/*_test.cpp)

@@ -10,9 +10,7 @@ add_executable(cufault
   diff.cpp
   doctor.cpp
   explain.cpp
-  fence.cpp
   fleet.cpp
-  inject.cpp
   labels.cpp
   list.cpp
   main.cpp
@@ -24,9 +22,10 @@ add_executable(cufault
   show.cpp
   sweep.cpp
   targets.cpp
+  tools.cpp
 )
 target_link_libraries(cufault PRIVATE
-  cufault::compare cufault::diagnose cufault::run cufault::sweep CLI11::CLI11
+  cufault::compare cufault::diagnose cufault::run cufault_tools CLI11::CLI11
 )
 add_dependencies(cufault cufault_shim)
 cufault_install_program(cufault bin)

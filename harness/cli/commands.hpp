@@ -43,15 +43,16 @@ Subcommand add_completion(CLI::App& app);
 Subcommand add_diff(CLI::App& app);
 Subcommand add_doctor(CLI::App& app);
 Subcommand add_explain(CLI::App& app);
-Subcommand add_fence(CLI::App& app);
 Subcommand add_fleet(CLI::App& app);
-Subcommand add_inject(CLI::App& app);
 Subcommand add_labels(CLI::App& app);
 Subcommand add_list(CLI::App& app);
 Subcommand add_report(CLI::App& app);
 Subcommand add_run(CLI::App& app);
 Subcommand add_show(CLI::App& app);
 Subcommand add_sweep(CLI::App& app);
+
+/// A command for each tool that has registered one.
+std::vector<Subcommand> add_tools(CLI::App& app);
 
 /// Gives a function that adds an option to `command`. `value` is what the help calls its value.
 inline auto option_adder(CLI::App& command) {

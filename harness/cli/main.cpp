@@ -1,7 +1,8 @@
 #include <algorithm>
-#include <array>
 #include <iostream>
+#include <iterator>
 #include <span>
+#include <vector>
 
 #include <cufault/base/exit_code.hpp>
 #include <cufault/base/redaction.hpp>
@@ -22,10 +23,11 @@ int dispatch(int argc, char** argv) {
   app.set_version_flag("--version", concat("cufault ", version()));
   app.require_subcommand(0, 1);
   app.footer("Example:\n  cufault run --json run.json\n\nEach command has its own --help.");
-  const std::array commands{add_run(app),    add_bench(app),  add_list(app),      add_show(app),
-                            add_diff(app),   add_fleet(app),  add_report(app),    add_inject(app),
-                            add_sweep(app),  add_fence(app),  add_explain(app),   add_audit(app),
-                            add_labels(app), add_doctor(app), add_completion(app)};
+  std::vector commands{add_run(app),  add_bench(app), add_list(app),   add_show(app),
+                       add_diff(app), add_fleet(app), add_report(app), add_sweep(app)};
+  std::ranges::move(add_tools(app), std::back_inserter(commands));
+  commands.insert(commands.end(), {add_explain(app), add_audit(app), add_labels(app),
+                                   add_doctor(app), add_completion(app)});
   const std::span words(argv, static_cast<std::size_t>(argc));
   const std::string_view first = argc > 1 ? words[1] : "";
   if (first == "__complete") {

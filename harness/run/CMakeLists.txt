@@ -11,4 +11,4 @@ cufault_add_library(run
   sanitizer.cpp
   sanitizer_xml.cpp
 )
-target_link_libraries(cufault_run PUBLIC cufault::launcher)
+target_link_libraries(cufault_run PUBLIC cufault::fence)

@@ -4,29 +4,29 @@
 #include <array>
 #include <iterator>
 
-#include <cufault/launcher/program_run.hpp>
+#include <cufault/fence/report.hpp>
 #include <cufault/launcher/shim_folder.hpp>
 #include <cufault/system/host.hpp>
 
 namespace cufault {
 namespace {
 
-/// Of the stand-in's variables, those that a suite needs.
+/// Of the shim's variables, those that a suite needs.
 constexpr std::array preloading{"LD_PRELOAD", "ASAN_OPTIONS"};
 
-struct Look {
+struct FencedRun {
   SuiteClient::Sighting sighting;
   bool is_conclusive = false;
 };
 
 /// Any other case need not have freed everything when a step of it fails.
-bool minds_leaks(const CaseInfo& info) { return info.sanitizer.tool == Tool::leakcheck; }
+bool checks_leaks(const CaseInfo& info) { return info.sanitizer.tool == Tool::leakcheck; }
 
-std::optional<Report> report_of(const ShimLog& log, const CaseInfo& info) {
-  if (!log.slack_writes.empty()) {
-    return Report{Finding::slack_written, describe(log.slack_writes.front())};
+std::optional<Report> report_of(const FenceLog& log, const CaseInfo& info) {
+  if (!log.redzone_writes.empty()) {
+    return Report{Finding::slack_written, describe(log.redzone_writes.front())};
   }
-  if (minds_leaks(info) && !log.leaks.empty()) {
+  if (checks_leaks(info) && !log.leaks.empty()) {
     return Report{Finding::leak, "Leaked " + describe(log.leaks.front())};
   }
   return std::nullopt;
@@ -39,7 +39,7 @@ std::vector<std::string> wrapper_for(const FenceSettings& settings, const CaseIn
   for (const std::uint64_t site : settings.excepted_sites) {
     words.insert(words.end(), {"--except", site_id_text(site)});
   }
-  if (minds_leaks(info)) {
+  if (checks_leaks(info)) {
     words.emplace_back("--fail-on-leaks");
   }
   words.emplace_back("--");
@@ -47,10 +47,10 @@ std::vector<std::string> wrapper_for(const FenceSettings& settings, const CaseIn
 }
 
 /// The case with the shim added to whatever it preloads itself.
-CaseInfo with_shim(CaseInfo info, Role role, const ShimFolder& stand_in) {
+CaseInfo with_shim(CaseInfo info, Role role, const ShimFolder& shim_folder) {
   Variables unchanged = variables_for(info, role, Detector::fence);
   unchanged.merge(own_environment());
-  Variables changed = stand_in.variables(std::move(unchanged));
+  Variables changed = shim_folder.variables(std::move(unchanged));
   for (const char* const name : preloading) {
     info.environment[name] = changed[name];
     info.faulty_environment.erase(name);
@@ -76,31 +76,35 @@ std::pair<SuiteClient::Sighting, ShimLog> observe(FenceSettings& settings,
                                                   Role role) {
   constexpr std::size_t max_excepted = 16;
   while (true) {
-    const ShimFolder stand_in({.fence = settings}, real_driver);
+    ShimPlan plan;
+    add_fence_to(plan, settings);
+    const ShimFolder shim_folder(plan, real_driver);
     SuiteClient::Sighting sighting =
-        suite.observe(with_shim(info, role, stand_in), role, Detector::fence);
-    ShimLog log = stand_in.log();
-    if (log.shared_sites.empty() || sighting.observation.ending != Ending::finished ||
+        suite.observe(with_shim(info, role, shim_folder), role, Detector::fence);
+    ShimLog log = shim_folder.log();
+    const std::vector<std::uint64_t> ipc_sites = FenceLog(log).ipc_sites;
+    if (ipc_sites.empty() || sighting.observation.ending != Ending::finished ||
         settings.excepted_sites.size() >= max_excepted) {
       return {std::move(sighting), std::move(log)};
     }
-    std::ranges::copy(log.shared_sites, std::back_inserter(settings.excepted_sites));
+    std::ranges::copy(ipc_sites, std::back_inserter(settings.excepted_sites));
   }
 }
 
-Look look(FenceSettings& settings, const std::filesystem::path& real_driver,
-          const SuiteClient& suite, const CaseInfo& info, Role role) {
-  auto [sighting, log] = observe(settings, real_driver, suite, info, role);
+FencedRun run_fenced(FenceSettings& settings, const std::filesystem::path& real_driver,
+                     const SuiteClient& suite, const CaseInfo& info, Role role) {
+  auto [sighting, shim_log] = observe(settings, real_driver, suite, info, role);
+  const FenceLog log(shim_log);
   Observation& seen = sighting.observation;
   make_repeatable(seen.command, settings, info, role);
   seen.report = report_of(log, info);
-  if (const auto gap = log.find_gap_in_fence(); gap && seen.ending == Ending::finished) {
+  if (const auto gap = log.find_gap(); gap && seen.ending == Ending::finished) {
     seen.ending = Ending::skipped;
     seen.detail = describe(*gap);
   }
-  if (!log.troubles.empty() && seen.ending == Ending::finished) {
+  if (!shim_log.errors.empty() && seen.ending == Ending::finished) {
     seen.ending = Ending::broken;
-    seen.detail = log.troubles.front();
+    seen.detail = shim_log.errors.front();
   }
   const bool is_conclusive = seen.ending != Ending::finished || seen.report ||
                              !log.faults.empty() || log.counters.fenced == 0;
@@ -112,12 +116,12 @@ Look look(FenceSettings& settings, const std::filesystem::path& real_driver,
 Observer fence_observer(const std::filesystem::path& real_driver) {
   return [real_driver](const SuiteClient& suite, const CaseInfo& info, Role role, Detector) {
     FenceSettings settings;
-    Look first = look(settings, real_driver, suite, info, role);
+    FencedRun first = run_fenced(settings, real_driver, suite, info, role);
     if (first.is_conclusive) {
       return std::move(first.sighting);
     }
     settings.side = FenceSide::start;
-    Look second = look(settings, real_driver, suite, info, role);
+    FencedRun second = run_fenced(settings, real_driver, suite, info, role);
     const bool fails_only_there = failed_step(first.sighting.observation) == nullptr &&
                                   failed_step(second.sighting.observation) != nullptr;
     return std::move((second.is_conclusive || fails_only_there ? second : first).sighting);

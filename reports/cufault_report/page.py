@@ -16,6 +16,7 @@ from cufault_report.text import count_of
 from cufault_report.views import (
     cases,
     environment,
+    findings,
     matrix,
     nodes,
     outcome,
@@ -32,6 +33,9 @@ _VIEWS = (
     cases.case_rows,
     count_of,
     environment.facts,
+    findings.describe_place,
+    findings.findings_of,
+    findings.source_frame,
     matrix.describe_points,
     matrix.matrix_of,
     nodes.node_tiles,

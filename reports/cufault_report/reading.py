@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from cufault_report.documents import DOCUMENT_TYPES, NEWEST_VERSION, UNRENDERED_FORMATS, Document
+from cufault_report.documents import DOCUMENT_TYPES, NEWEST_VERSION, Document
 from cufault_report.errors import CommandError
 from cufault_report.redaction import redact
 from cufault_report.text import printable
@@ -69,8 +69,6 @@ def _type_of(path: Path, content: object) -> type[Document]:
         raise CommandError(path, "is not a cufault record: it has no `format`")
     name, version = content["format"], content.get("version")
     known = ", ".join(DOCUMENT_TYPES)
-    if name in UNRENDERED_FORMATS:
-        raise CommandError(path, f"is {name}, which the report does not render: it takes {known}")
     if not isinstance(name, str) or name not in DOCUMENT_TYPES:
         raise CommandError(path, f"has the format {reprlib.repr(name)}, which is none of {known}")
     if type(version) is not int or version < 1:

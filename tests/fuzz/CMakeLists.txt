@@ -9,7 +9,7 @@ list(TRANSFORM sources REPLACE "_fuzz\\.cpp$" "" OUTPUT_VARIABLE names)
 # A suite's options are compiled again, because cufault::suite would bring a main() and CUDA.
 add_library(fuzzed_code STATIC "${PROJECT_SOURCE_DIR}/harness/suite/standalone_options.cpp")
 target_link_libraries(fuzzed_code PUBLIC
-  cufault::compare cufault::diagnose cufault::recovery cufault::run CUDA::cudart_static
+  cufault::compare cufault::diagnose cufault::inject cufault::recovery cufault::run CUDA::cudart_static
 )
 target_include_directories(fuzzed_code PUBLIC "${PROJECT_SOURCE_DIR}/harness/recovery")
 

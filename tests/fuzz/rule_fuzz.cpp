@@ -1,5 +1,5 @@
 #include <cufault/base/exit_code.hpp>
-#include <cufault/intercept/rule.hpp>
+#include <cufault/inject/rule.hpp>
 
 #include "fuzz.hpp"
 
@@ -12,7 +12,7 @@ CUFAULT_FUZZ(rule) {
   }
   CUFAULT_INVARIANT(rule->text == bytes);
   CUFAULT_INVARIANT(rule->probability > 0 && rule->probability <= 1);
-  CUFAULT_INVARIANT(!rule->size || rule->size->least <= rule->size->most);
+  CUFAULT_INVARIANT(!rule->size || rule->size->min <= rule->size->max);
   CUFAULT_INVARIANT(rule->first >= 1 && !is_due(*rule, rule->first - 1));
   CUFAULT_INVARIANT(rule->probability < 1 || is_due(*rule, rule->first));
 

@@ -8,19 +8,6 @@
 
 using namespace cufault;
 
-namespace {
-
-template <class Entry>
-void check_round_trip(const ShimLog& log, std::vector<Entry> ShimLog::* entries) {
-  std::string text = protocol::hello();
-  for (const Entry& entry : log.*entries) {
-    text += log_entry::of(entry);
-  }
-  CUFAULT_INVARIANT(read_shim_log(text).*entries == log.*entries);
-}
-
-}  // namespace
-
 CUFAULT_FUZZ(shim_file) {
   if (const auto plan = fuzz::unless_refused<ProtocolError>(read_plan, bytes)) {
     CUFAULT_INVARIANT(read_plan(write_plan(*plan)) == *plan);
@@ -29,12 +16,11 @@ CUFAULT_FUZZ(shim_file) {
   if (!log) {
     return;
   }
-  check_round_trip(*log, &ShimLog::sites);
-  check_round_trip(*log, &ShimLog::firings);
-  check_round_trip(*log, &ShimLog::faults);
-  check_round_trip(*log, &ShimLog::slack_writes);
-  check_round_trip(*log, &ShimLog::leaks);
-  check_round_trip(*log, &ShimLog::milestones);
+  std::string text = protocol::hello();
+  for (const LogEntry& entry : log->entries) {
+    text += log_line(entry);
+  }
+  CUFAULT_INVARIANT(read_shim_log(text).entries == log->entries);
   for (const CallSite* const site : log->all_sites()) {
     CUFAULT_INVARIANT(parse_site_id(site_id_text(site->id)) == site->id);
     CUFAULT_INVARIANT(own_frames(site->stack).size() <= site->stack.size());

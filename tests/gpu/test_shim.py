@@ -136,7 +136,7 @@ def test_a_real_fault_ends_the_use_of_cuda(inject, rule, scenario, error, first)
         ("copy:nth=2,nan", "graph", "sum", "nan"),
     ],
 )
-def test_a_copy_is_spoiled(inject, rule, scenario, step, value):
+def test_a_copy_is_corrupted(inject, rule, scenario, step, value):
     done = inject(rule, scenario)
     assert (done.exit_code, done.failed) == (0, {})
     assert done.steps[step].removeprefix("-") == value
@@ -217,7 +217,7 @@ def test_memory_for_another_process_is_left_out_as_advised(cufault, fence):
 
 
 @pytest.mark.parametrize(("scenario", "offset"), [("one_past", 4000), ("one_before", -1)])
-def test_a_write_to_the_slack_is_found_and_blocking_names_its_kernel(fence, scenario, offset):
+def test_a_write_to_a_redzone_is_found_and_blocking_names_its_kernel(fence, scenario, offset):
     for flags, kernel in [((), None), (("--blocking",), "write_at")]:
         done = fence(scenario, *flags)
         (write,) = done.record["slack_writes"]
@@ -281,3 +281,36 @@ def test_pytorch_raises_what_it_does_for_a_real_error(under, rule, real):
     assert (done.exit_code, done.record["program"]["status"]) == (0, 1)
     assert len(expected) == 1
     assert exception(done.console) == expected
+
+
+def test_a_simulated_sticky_error_fails_every_call_that_a_real_one_does(under):
+    script = SOURCE / "tests/suites/after_fault.py"
+    real, simulated = (
+        under("inject", f"sync:nth=1,{effect}", "--", sys.executable, script).steps
+        for effect in ("illegal-address", "error=700")
+    )
+    print("Only the simulation fails:", [name for name in real if real[name] < simulated[name]])
+    assert real["cuCtxSynchronize"] == "700"
+    assert [name for name in real if real[name] == "700" and simulated[name] != "700"] == []
+
+
+def test_a_solver_over_cublas_and_cusparse_reports_each_failed_copy(under):
+    pytest.importorskip("cupy")
+    solver = (sys.executable, SOURCE / "tests/suites/conjugate_gradient.py")
+    # This also fills CuPy's cache of kernels, so that the sweep's runs are all alike.
+    assert execute(*solver, env=environment()).stdout == "solution=0.500000\n"
+    sites = under("sweep", "--calls=copy", "--timeout=30", "--", *solver).record["sites"]
+    print("Needed a real fault:", [site["source"] for site in sites if site["code"] == 700])
+    assert any("libcublas" in (frame["module"] or "") for site in sites for frame in site["stack"])
+    assert {site["class"] for site in sites} == {"reported"}
+
+
+def test_a_hung_program_is_placed(under):
+    done = under("inject", "sync:nth=1", "--timeout=3", "--", USER, "polling")
+    (thread,) = done.record["program"]["hung_threads"]
+    assert {thread["source"]["line"]} == lines_with("After a fault it spins")
+
+
+def test_the_fence_runs_beside_an_injected_fault(fence):
+    done = fence("steps", "--inject=launch:kernel=add_to_each,illegal-address")
+    assert (done.exit_code, done.steps["sync"]) == (0, "cudaErrorIllegalAddress")

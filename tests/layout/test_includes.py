@@ -101,6 +101,7 @@ def test_no_subfolders_include_each_other():
 def test_a_users_suite_and_the_shim_need_no_library():
     plain = reach("harness/suite") | reach("harness/intercept/shim") | {"faults", "kernels/ops"}
     assert {path.name for path in including(LIBRARIES) if folder_of(path) in plain} == {"gtest.hpp"}
+    assert [path for path in including(LIBRARIES) if "shim" in path.parts] == []
 
 
 def test_the_program_does_not_include_the_cuda_runtime():

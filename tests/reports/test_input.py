@@ -37,8 +37,6 @@ BAD_RECORDS = {
     "list": ("[]", "is not a cufault record"),
     "foreign": ('{"name": "left-pad"}', "is not a cufault record"),
     "other format": (changed(format="cufault-list"), "has the format 'cufault-list'"),
-    "inject": (changed(format="cufault-inject"), "is cufault-inject, which the report does not"),
-    "fence": (changed(format="cufault-fence"), "is cufault-fence, which the report does not"),
     "newer sweep": (changed(format="cufault-sweep", version=2), "version 2, which is newer"),
     "format of a wrong type": (changed(format=[]), "has the format []"),
     "newer": (changed(version=2, results=7), "is cufault-run version 2, which is newer"),

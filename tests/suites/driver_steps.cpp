@@ -1,10 +1,12 @@
 // Makes the driver's calls that its arguments name, as NAME or NAME=VALUE, and prints "NAME CODE"
 // for each. It goes on after an error. Tests find a call's line by the comment at its end.
 
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -129,13 +131,51 @@ CUresult share(State& state, Text /*value*/) {
   return cuIpcGetMemHandle(&handle, state.buffer);
 }
 
+/// Calls any function by its symbol, with every argument pointing to ones. The fake driver has few
+/// of them, so this shows only what the shim answers.
+CUresult call_symbol(State& /*state*/, Text symbol) {
+  std::array<std::size_t, 64> ones{};
+  ones.fill(1);
+  void* const any = ones.data();
+  using Function = CUresult(void*, void*, void*, void*, void*, void*, void*, void*, void*);
+  auto* const function = reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, symbol.c_str()));
+  return function == nullptr ? CUDA_ERROR_NOT_FOUND
+                             : function(any, any, any, any, any, any, any, any, any);
+}
+
+/// One copy of 8 bytes in a linear batch ("linear") or a 3D one, by symbol, as "linear,SYMBOL".
+CUresult copy_batch(State& state, Text form) {
+  void* const symbol = dlsym(RTLD_DEFAULT, form.substr(form.find(',') + 1).c_str());
+  using Function =
+      CUresult(std::size_t, void*, void*, std::size_t, void*, void*, void*, void*, void*);
+  auto* const function = reinterpret_cast<Function*>(symbol);
+  if (function == nullptr) {
+    return CUDA_ERROR_NOT_FOUND;
+  }
+  std::size_t bytes = 8;
+  std::array<std::size_t, 14> box{1, state.buffer, 0, 0, 0, 1, state.buffer, 0, 0, 0, 4, 2, 1, 0};
+  const bool is_linear = form.starts_with("linear");
+  return function(is_linear ? reinterpret_cast<std::size_t>(&state.buffer) : 1,
+                  is_linear ? static_cast<void*>(&state.buffer) : box.data(), &bytes, 1, nullptr,
+                  nullptr, nullptr, nullptr, nullptr);
+}
+
+CUresult call_from_the_future(State& /*state*/, Text /*value*/) {
+  void* function = nullptr;
+  cuGetProcAddress("cuFromTheFuture", &function, CUDA_VERSION, 0, nullptr);
+  using Function =
+      CUresult(int, int, int, int, int, int, int, float, int, int, int, int, int, int, int, int);
+  return reinterpret_cast<Function*>(function)(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
+                                               16);
+}
+
 CUresult wait_for(pid_t child) {
   int status = 1;
   waitpid(child, &status, 0);
   return status == 0 ? CUDA_SUCCESS : CUDA_ERROR_UNKNOWN;
 }
 
-/// Another process of this program takes the steps, which commas part.
+/// Another process of this program takes the steps, separated by commas.
 CUresult run_child(State& /*state*/, Text steps) {
   std::string words = "driver_steps," + steps;
   std::vector<char*> arguments{words.data()};
@@ -169,7 +209,7 @@ CUresult exit_with(State& /*state*/, Text status) { std::exit(std::stoi(status))
 CUresult hang(State& /*state*/, Text /*value*/) {
   std::fclose(std::fopen("hanging", "w"));  // NOLINT(clang-analyzer-unix.Stream)
   while (true) {
-    pause();
+    pause();  // @hang
   }
 }
 
@@ -206,6 +246,9 @@ Step step_named(Text name) {
       {"range", print_range},
       {"alignment", print_alignment},
       {"share", share},
+      {"call", call_symbol},
+      {"batch", copy_batch},
+      {"future", call_from_the_future},
       {"child", run_child},
       {"fork", fork_and_exit},
       {"echo", echo_input},

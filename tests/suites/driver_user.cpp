@@ -1,6 +1,7 @@
 // A program to sweep. It runs the parts that its arguments name, each of which deals with a failed
 // call in its own way. Tests find a call's line by the comment at its end.
 
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -78,6 +79,20 @@ void hung() {
     pause();
   }
   std::puts("hung");
+}
+
+/// As a library that trusts a private call, which only a real fault makes fail.
+void private_wait() {
+  void* const driver = dlopen("libcufault-driver.so", RTLD_NOW);
+  auto* const private_sync =
+      reinterpret_cast<decltype(&cuCtxSynchronize)>(dlsym(driver, "cuCtxSynchronize"));
+  float value = 0;
+  check(cuMemAlloc(&buffer, sizeof value));
+  while (cuMemcpyDtoH(&value, buffer, sizeof value) != CUDA_SUCCESS) {  // @private_wait
+    check(private_sync());
+    usleep(10'000);
+  }
+  std::puts("private_wait");
 }
 
 void not_reached() {
@@ -188,6 +203,7 @@ int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape)
       {"ignored", ignored},
       {"crashed", crashed},
       {"hung", hung},
+      {"private_wait", private_wait},
       {"not_reached", not_reached},
       {"gpu_hung", gpu_hung},
       {"pipeline", pipeline},

@@ -274,6 +274,14 @@ CUresult cuStreamIsCapturing(CUstream /*stream*/, CUstreamCaptureStatus* status)
   return CUDA_SUCCESS;
 }
 
+/// Stands for a function that is newer than cuda.h. It succeeds only if every argument arrives.
+CUresult cuFromTheFuture(int a, int b, int c, int d, int e, int f, int g, float h, int i, int j,
+                         int k, int l, int m, int n, int o, int p) {
+  const std::array given{a, b, c, d, e, f, g, static_cast<int>(h), i, j, k, l, m, n, o, p};
+  const bool is_intact = given == std::array{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16};
+  return is_intact ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* /*mode*/) { return CUDA_SUCCESS; }
 
 }  // extern "C"

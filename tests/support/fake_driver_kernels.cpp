@@ -50,7 +50,7 @@ Work peek(CUdevice device, void** arguments) {
   return for_each<unsigned char>(device, arguments, 1, [](unsigned byte) { return byte; });
 }
 
-Work spoil(CUdevice device, void** arguments) {
+Work corrupt(CUdevice device, void** arguments) {
   const auto keep = argument<unsigned>(arguments, 2);
   const auto toggle = argument<unsigned>(arguments, 3);
   return for_each<unsigned char>(device, arguments, argument<unsigned>(arguments, 1),
@@ -64,7 +64,7 @@ Binder binder_of(const std::string& symbol) {
   const std::map<std::string_view, Binder> known{{"_Z5scalePfj", scale},
                                                  {"_Z4pokePh", poke},
                                                  {"_Z4peekPKh", peek},
-                                                 {"cufault_spoil", spoil},
+                                                 {"cufault_corrupt", corrupt},
                                                  {"cufault_assert", end_with<CUDA_ERROR_ASSERT>}};
   const auto found = known.find(symbol);
   return found != known.end() ? found->second : end_with<CUDA_SUCCESS>;
@@ -123,6 +123,17 @@ CUresult cuModuleGetFunction(CUfunction* kernel, CUmodule module, const char* sy
 
 CUresult cuFuncGetName(const char** symbol, CUfunction kernel) {
   *symbol = kernel_of(kernel).first.c_str();
+  return CUDA_SUCCESS;
+}
+
+// Only `scale` has any: a pointer and a count.
+CUresult cuFuncGetParamInfo(CUfunction kernel, std::size_t index, std::size_t* offset,
+                            std::size_t* bytes) {
+  if (kernel_of(kernel).first != "_Z5scalePfj" || index > 1) {
+    return CUDA_ERROR_INVALID_VALUE;
+  }
+  *offset = index * sizeof(CUdeviceptr);
+  *bytes = index == 0 ? sizeof(CUdeviceptr) : sizeof(unsigned);
   return CUDA_SUCCESS;
 }
 

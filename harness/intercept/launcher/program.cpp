@@ -1,8 +1,11 @@
+#include <algorithm>
 #include <cerrno>
 #include <limits>
 
 #include <cufault/base/redaction.hpp>
 #include <cufault/base/text.hpp>
+#include <cufault/intercept/hang_probe.hpp>
+#include <cufault/launcher/frame_names.hpp>
 #include <cufault/launcher/program.hpp>
 #include <cufault/machine/survey.hpp>
 #include <cufault/system/host.hpp>
@@ -36,11 +39,25 @@ fs::path locate(const std::string& name) {
 
 ShimPlan with_probe(ShimPlan plan, std::optional<Seconds> timeout) {
   if (timeout) {
-    plan.probe_at = std::chrono::duration_cast<std::chrono::nanoseconds>(
-                        std::chrono::steady_clock::now().time_since_epoch() + *timeout)
-                        .count();
+    const auto deadline = std::chrono::duration_cast<std::chrono::nanoseconds>(
+        std::chrono::steady_clock::now().time_since_epoch() + *timeout);
+    // First, so that it also sees a call that a tool refuses.
+    plan.tools.insert(plan.tools.begin(), to_message(HangProbeSettings{deadline.count()}));
   }
   return plan;
+}
+
+std::vector<CallSite> hung_threads_in(const ShimLog& log, const StopFlag& stop) {
+  std::vector<CallSite> threads;
+  for (HungThread& thread : log.all<HungThread>()) {
+    if (thread.site != CallSite{}) {
+      threads.push_back(std::move(thread.site));
+    }
+  }
+  std::vector<CallSite*> sites(threads.size());
+  std::ranges::transform(threads, sites.begin(), [](CallSite& site) { return &site; });
+  name_frames(sites, stop);
+  return threads;
 }
 
 ProgramEnding ending_of(const ProcessEnd& end, const std::string& name) {
@@ -69,27 +86,35 @@ Program::Program(std::vector<std::string> command, const StopFlag& stop)
 Program::Launch::Launch(const Program& program, ShimPlan plan, std::optional<Seconds> timeout)
     : program_(&program),
       timeout_(timeout),
-      stand_in_(with_probe(std::move(plan), timeout), program.driver_) {}
+      shim_folder_(with_probe(std::move(plan), timeout), program.driver_) {}
 
-ProgramRun Program::Launch::run(ProcessSpec streams) const {
-  const Variables inherited = own_environment();
-  streams.arguments = program_->command_;
-  streams.arguments.front() = program_->file_;
-  streams.environment = environment_of({.set = stand_in_.variables(inherited)}, inherited);
-  streams.timeout =
+ProgramRun Program::Launch::run(ProcessSpec spec) const {
+  Variables inherited = std::move(spec.environment);
+  inherited.merge(own_environment());
+  spec.arguments = program_->command_;
+  spec.arguments.front() = program_->file_;
+  if (!spec.directory.empty()) {
+    spec.program = fs::absolute(program_->file_);
+  }
+  spec.environment = environment_of({.set = shim_folder_.variables(inherited)}, inherited);
+  spec.timeout =
       timeout_ ? *timeout_ + time_to_probe : Seconds(std::numeric_limits<double>::infinity());
 
-  ProcessEnd end = run_process(streams, *program_->stop_);
+  ProcessEnd end = run_process(spec, *program_->stop_);
   // The probe may have disturbed a program that ended after the deadline.
   const bool ended_itself = end.fate == ProcessFate::exited || end.fate == ProcessFate::signalled;
   if (ended_itself && timeout_ && end.duration > *timeout_) {
     end.fate = ProcessFate::timed_out;
   }
-  return {.end = {.ending = ending_of(end, program_->command_.front()),
-                  .code = end.code,
-                  .text = describe(end),
-                  .seconds = end.duration.count()},
-          .log = stand_in_.log()};
+  ProgramRun run{.end = {.ending = ending_of(end, program_->command_.front()),
+                         .code = end.code,
+                         .text = describe(end),
+                         .seconds = end.duration.count()},
+                 .log = shim_folder_.log()};
+  if (run.end.hung()) {
+    run.end.hung_threads = hung_threads_in(run.log, *program_->stop_);
+  }
+  return run;
 }
 
 void Program::begin(ProgramRecord& record) const {

@@ -2,6 +2,7 @@
 #include <link.h>
 
 #include <fstream>
+#include <iterator>
 
 #include <cufault/base/exit_code.hpp>
 #include <cufault/base/text.hpp>
@@ -39,14 +40,13 @@ fs::path find_real_driver() {
   }
   fs::path driver = fs::canonical(loaded->l_name);
   if (driver.filename() == installed_shim().filename()) {
-    throw CommandError(exit_code::usage,
-                       "this already runs under cufault's inject, sweep or fence");
+    throw CommandError(exit_code::usage, "this already runs under cufault's shim");
   }
   return driver;
 }
 
 ShimFolder::ShimFolder(const ShimPlan& plan, const fs::path& real_driver)
-    : plan_(plan), real_driver_(real_driver) {
+    : environment_(plan.environment), real_driver_(real_driver) {
   if (folder().string().find_first_of(" :;$") != std::string::npos) {
     throw CommandError(exit_code::usage,
                        concat("the loader cannot take a path with a space or one of "
@@ -60,9 +60,7 @@ ShimFolder::ShimFolder(const ShimPlan& plan, const fs::path& real_driver)
   fs::create_directory(run_folder());
   OutputFile(folder() / shim_file::plan).write(write_plan(plan));
   OutputFile(folder() / shim_file::log).write(protocol::hello());
-  const ShimCounters counters;
-  OutputFile(folder() / shim_file::counters)
-      .write({reinterpret_cast<const char*>(&counters), sizeof counters});
+  fs::create_directory(folder() / shim_file::counters);
 }
 
 Variables ShimFolder::variables(Variables inherited) const {
@@ -73,19 +71,19 @@ Variables ShimFolder::variables(Variables inherited) const {
       // A program built with ASan would refuse any preloaded library.
       {"ASAN_OPTIONS", colon_list("verify_asan_link_order=0", inherited["ASAN_OPTIONS"])},
       {"CUFAULT_RUN_DIR", run_folder()}};
-  if (plan_.fence && plan_.fence->blocking) {
-    variables["CUDA_LAUNCH_BLOCKING"] = "1";
-  }
+  variables.insert(environment_.begin(), environment_.end());
   return variables;
 }
 
 ShimLog ShimFolder::log() const {
   constexpr std::size_t max_mebibytes = 1024;
   ShimLog log = read_shim_log(read_text(folder() / shim_file::log, max_mebibytes));
-  std::ifstream(folder() / shim_file::counters)
-      .read(reinterpret_cast<char*>(&log.counters), sizeof log.counters);
-  if (log.counters.lost_entries > 0) {
-    log.troubles.emplace_back(
+  for (const fs::directory_entry& file : fs::directory_iterator(folder() / shim_file::counters)) {
+    std::ifstream bytes(file.path());
+    log.counter_files[file.path().filename()].assign(std::istreambuf_iterator<char>(bytes), {});
+  }
+  if (log.counters<LogCounters>().lost_entries > 0) {
+    log.errors.emplace_back(
         "the program could not write to cufault's log: it had no descriptor left, or TMPDIR is "
         "full");
   }

@@ -50,7 +50,7 @@ bool is_installed_python(const Frame& frame) {
 
 bool is_launch_stub(const Frame& frame) { return has_any(frame.function, {"__device_stub_"}); }
 
-/// addr2line may give an inlined stub the name of the function that it was inlined into.
+/// The file that nvcc writes a kernel's launch stubs to.
 bool is_generated(const Frame& frame) { return frame.file.ends_with(".stub.c"); }
 
 /// nvcc gives each kernel a host function of the same name, which calls the stub. Its line is the

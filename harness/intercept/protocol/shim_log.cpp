@@ -7,10 +7,6 @@
 namespace cufault {
 namespace {
 
-using protocol::only;
-using protocol::read;
-using protocol::write;
-
 constexpr auto frame_fields = [](auto& field, auto& frame) {
   field("module", frame.module);
   field("offset", frame.offset);
@@ -20,167 +16,68 @@ constexpr auto frame_fields = [](auto& field, auto& frame) {
 };
 
 constexpr auto site_fields = [](auto& field, auto& site) {
-  field("site", site.id);
-  field("kind", site.kind);
-  field("site_function", site.function);
-  field("site_kernel", site.kernel);
-  field("site_bytes", site.bytes);
-};
-
-constexpr auto firing_fields = [](auto& field, auto& firing) {
-  field("rule", firing.rule);
-  field("ordinal", firing.ordinal);
-  field("process", firing.process);
-  field("damaged_byte", firing.damaged_byte);
-};
-
-constexpr auto fault_fields = [](auto& field, auto& fault) {
-  field("error", fault.error);
-  field("function", fault.function);
-  field("kernel", fault.kernels);
-  field("more_kernels", fault.more_kernels);
-};
-
-constexpr auto slack_fields = [](auto& field, auto& slack) {
-  field("offset", slack.offset);
-  field("changed", slack.changed);
-  field("kernel", slack.kernel);
-};
-
-constexpr auto leak_fields = [](auto& field, auto& leak) {
-  field("count", leak.count);
-  field("bytes", leak.bytes);
+  field("site.id", site.id);
+  field("site.kind", site.kind);
+  field("site.function", site.function);
+  field("site.kernel", site.kernel);
+  field("site.bytes", site.bytes);
 };
 
 /// Each frame is a message of its own, as the value of a field.
-std::string with_site(FieldWriter writer, const CallSite& site) {
-  site_fields(writer, site);
-  for (const Frame& frame : site.stack) {
-    std::string line = write("frame", frame, frame_fields);
-    line.pop_back();
-    writer("frame", line);
-  }
-  return writer.line();
-}
+constexpr const char* frame_key = "site.frame";
 
-CallSite read_site(const Message& message) {
+LogEntry read_entry(Message message) {
+  using protocol::read;
   auto site = read<CallSite>(message, site_fields);
-  for (const std::string& line : read<std::vector<std::string>>(message, only("frame"))) {
+  for (const auto& line : read<std::vector<std::string>>(message, protocol::only(frame_key))) {
     site.stack.push_back(read<Frame>(decode_message(line), frame_fields));
   }
-  return site;
+  std::erase_if(message.fields, [](const auto& field) { return field.first.starts_with("site."); });
+  return {std::move(message), std::move(site)};
 }
 
-template <class Entry, class Fields>
-std::string write_entry(const char* kind, const Entry& entry, Fields fields) {
-  FieldWriter writer(kind);
-  fields(writer, entry);
-  return with_site(std::move(writer), entry.site);
-}
-
-template <class Entry, class Fields>
-void add_entry(std::vector<Entry>& entries, const Message& message, Fields fields) {
-  entries.push_back(read<Entry>(message, fields));
-  entries.back().site = read_site(message);
-}
-
-template <class Value>
-void add_once(std::vector<Value>& values, const Message& message, const char* key) {
-  auto value = read<Value>(message, only(key));
-  if (values.size() < ShimLog::max_entries && std::ranges::count(values, value) == 0) {
-    values.push_back(std::move(value));
-  }
-}
-
-void add(ShimLog& log, const Message& message) {
-  const std::string& kind = message.kind;
-  if (kind == "gpu" && (!log.gpu || log.gpu->error != 0)) {
-    log.gpu = protocol::read_gpu(protocol::hello() + encode(message));
-  } else if (kind == "site") {
-    // Each process lists its own, and many may run the same code.
-    if (std::ranges::count(log.sites, read<std::uint64_t>(message, only("site")), &CallSite::id) ==
-        0) {
-      log.sites.push_back(read_site(message));
+void add_message(ShimLog& log, const Message& message) {
+  if (message.kind == "gpu") {
+    if (!log.gpu || log.gpu->error != 0) {
+      log.gpu = protocol::read_gpu(protocol::hello() + encode(message));
     }
-  } else if (kind == "fired") {
-    add_entry(log.firings, message, firing_fields);
-  } else if (kind == "fault") {
-    add_entry(log.faults, message, fault_fields);
-  } else if (kind == "slack") {
-    add_entry(log.slack_writes, message, slack_fields);
-  } else if (kind == "leak") {
-    add_entry(log.leaks, message, leak_fields);
-  } else if (kind == "milestone") {
-    log.milestones.push_back(read<Milestone>(message, only("name")));
-  } else if (kind == "kernel") {
-    add_once(log.kernels, message, "text");
-  } else if (kind == "shared") {
-    add_once(log.shared_sites, message, "site");
-  } else if (kind == "trouble") {
-    add_once(log.troubles, message, "text");
+  } else if (message.kind == ShimError::key) {
+    std::string text = from_message<ShimError>(message).text;
+    if (log.errors.size() < ShimLog::max_entries && std::ranges::count(log.errors, text) == 0) {
+      log.errors.push_back(std::move(text));
+    }
+  } else {
+    log.entries.push_back(read_entry(message));
   }
 }
 
 }  // namespace
 
-std::string_view describe(Unfenced reason) {
-  switch (reason) {
-    case Unfenced::managed: return "managed memory";
-    case Unfenced::host: return "pinned host memory";
-    case Unfenced::mapped: return "memory that the program maps itself";
-    case Unfenced::pool: return "memory from a pool that the program names";
-    case Unfenced::graph: return "memory that a captured graph owns";
-    case Unfenced::excepted: return "left out by --except";
-    case Unfenced::no_room: return "no room was left for whole pages; see --max-extra";
-    case Unfenced::unsupported: return "the GPU or its driver cannot map guard pages";
-    case Unfenced::mps: break;
-  }
-  return "under MPS, a fault would reach other clients";
-}
-
-bool ShimLog::is_open(Milestone begun, Milestone ended) const {
-  return std::ranges::count(milestones, begun) > std::ranges::count(milestones, ended);
-}
-
-std::optional<Unfenced> ShimLog::find_gap_in_fence() const {
-  for (const Unfenced reason : {Unfenced::no_room, Unfenced::unsupported, Unfenced::mps}) {
-    if (counters.unfenced_for(reason) > 0) {
-      return reason;
-    }
-  }
-  return std::nullopt;
-}
-
 std::vector<CallSite*> ShimLog::all_sites() {
-  std::vector<CallSite*> all(sites.size());
-  std::ranges::transform(sites, all.begin(), [](CallSite& site) { return &site; });
-  const auto add_sites_of = [&](auto& entries) {
-    for (auto& entry : entries) {
-      all.push_back(&entry.site);
-    }
-  };
-  add_sites_of(firings);
-  add_sites_of(faults);
-  add_sites_of(slack_writes);
-  add_sites_of(leaks);
-  return all;
+  std::vector<CallSite*> sites(entries.size());
+  std::ranges::transform(entries, sites.begin(), [](LogEntry& entry) { return &entry.site; });
+  return sites;
 }
 
-namespace log_entry {
-std::string of(const CallSite& site) { return with_site(FieldWriter("site"), site); }
-std::string of(const Firing& firing) { return write_entry("fired", firing, firing_fields); }
-std::string of(const KernelFault& fault) { return write_entry("fault", fault, fault_fields); }
-std::string of(const SlackWrite& write) { return write_entry("slack", write, slack_fields); }
-std::string of(const Leak& leak) { return write_entry("leak", leak, leak_fields); }
-std::string of(Milestone milestone) { return write("milestone", milestone, only("name")); }
-std::string kernel(const std::string& name) { return write("kernel", name, only("text")); }
-std::string shared_site(std::uint64_t id) { return write("shared", id, only("site")); }
-std::string trouble(const std::string& text) { return write("trouble", text, only("text")); }
-}  // namespace log_entry
+std::string log_line(const LogEntry& entry) {
+  FieldWriter writer(entry.message.kind);
+  for (const auto& [key, value] : entry.message.fields) {
+    writer(key, value);
+  }
+  if (entry.site != CallSite{}) {
+    site_fields(writer, entry.site);
+  }
+  for (const Frame& frame : entry.site.stack) {
+    std::string line = protocol::write("frame", frame, frame_fields);
+    line.pop_back();
+    writer(frame_key, line);
+  }
+  return writer.line();
+}
 
 ShimLog read_shim_log(std::string_view text) {
   ShimLog log;
-  protocol::for_each_message(text, [&](const Message& message) { add(log, message); });
+  protocol::for_each_message(text, [&](const Message& message) { add_message(log, message); });
   return log;
 }
 

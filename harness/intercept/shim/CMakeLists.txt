@@ -1,3 +1,21 @@
+# The session, its services, and each tool's shim half: all that unit tests can link.
+add_library(cufault_shim_core OBJECT
+  allocation_table.cpp
+  allocator.cpp
+  device_code.cpp
+  driver.cpp
+  event.cpp
+  hang_probe.cpp
+  kernel_table.cpp
+  log_writer.cpp
+  session.cpp
+  site_table.cpp
+  stack.cpp
+  stream_table.cpp
+)
+cufault_public_headers(cufault_shim_core PUBLIC)
+target_link_libraries(cufault_shim_core PUBLIC cufault::intercept cufault::system CUDA::toolkit)
+
 # The shim needs the real driver under another name, which is a link at run time. This empty
 # library only puts that name into it, and is not installed.
 file(CONFIGURE OUTPUT placeholder.cpp CONTENT "")
@@ -5,31 +23,19 @@ add_library(cufault_driver_placeholder SHARED "${CMAKE_CURRENT_BINARY_DIR}/place
 set_target_properties(cufault_driver_placeholder PROPERTIES OUTPUT_NAME cufault-driver)
 
 add_library(cufault_shim MODULE
-  driver.cpp
   entries/contexts.cpp
   entries/copies.cpp
-  entries/lookup.cpp
+  entries/forwarders.cpp
+  entries/loader.cpp
   entries/memory.cpp
   entries/pointers.cpp
   entries/work.cpp
-  fault_witness.cpp
-  fence.cpp
-  guarded_pages.cpp
-  hang_probe.cpp
-  harm.cpp
-  injector.cpp
-  journal.cpp
-  kernel_names.cpp
-  session.cpp
-  site_list.cpp
-  slack.cpp
-  stack.cpp
 )
-target_link_libraries(cufault_shim PRIVATE
-  cufault::intercept cufault::system CUDA::toolkit cufault_driver_placeholder
-)
-# Every launch of the program goes through several of these files.
-set_target_properties(cufault_shim PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+include(entries/forwarders.cmake)
+# It defines the same symbols as the other files, weakly.
+set_source_files_properties(entries/forwarders.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_include_directories(cufault_shim SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
+target_link_libraries(cufault_shim PRIVATE cufault_shim_core cufault_driver_placeholder)
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
 target_link_options(cufault_shim PRIVATE
   LINKER:-soname,libcuda.so.1,-Bsymbolic,--no-as-needed,-z,nodelete

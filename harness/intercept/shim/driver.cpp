@@ -1,10 +1,6 @@
-#include "driver.hpp"
-
-#include <dlfcn.h>
-
 #include <array>
 
-#include <cufault/intercept/shim_plan.hpp>
+#include <cufault/shim/driver.hpp>
 #include <cufault/system/host.hpp>
 #include <cufault/system/mps.hpp>
 
@@ -34,11 +30,6 @@ Value pointer_attribute(CUdeviceptr address, CUpointer_attribute attribute) {
 
 }  // namespace
 
-void* find_in_driver(const char* name) {
-  void* const library = dlopen(shim_file::driver, RTLD_NOW | RTLD_NOLOAD);
-  return library == nullptr ? nullptr : dlsym(library, name);
-}
-
 const Driver& driver() {
   static const Driver functions;
   return functions;
@@ -57,7 +48,7 @@ std::optional<GpuFacts> describe_current_gpu() {
   if (current_context() == nullptr) {
     return std::nullopt;
   }
-  const Aside aside;
+  const ScopedContext scope;
   if (driver().current_device(&device) != CUDA_SUCCESS ||
       driver().memory_info(&free, &total) != CUDA_SUCCESS) {
     return std::nullopt;
@@ -110,12 +101,12 @@ bool is_device_memory(CUdeviceptr address) {
          CU_MEMORYTYPE_DEVICE;
 }
 
-Aside::Aside(CUcontext context)
+ScopedContext::ScopedContext(CUcontext context)
     : pushed_(context != current_context() && driver().push_context(context) == CUDA_SUCCESS) {
   driver().swap_capture_mode(&mode_);
 }
 
-Aside::~Aside() {
+ScopedContext::~ScopedContext() {
   driver().swap_capture_mode(&mode_);
   if (pushed_) {
     CUcontext ours = nullptr;

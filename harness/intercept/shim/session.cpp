@@ -1,171 +1,179 @@
-#include "session.hpp"
-
-#include <dlfcn.h>
-
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
+#include <map>
+#include <stdexcept>
+#include <string>
 
-#include <cufault/base/exit_code.hpp>
-#include <cufault/model/protocol.hpp>
-#include <cufault/system/input_file.hpp>
-
-#include "driver.hpp"
+#include <cufault/shim/driver.hpp>
+#include <cufault/shim/session.hpp>
 
 namespace cufault::shim {
 namespace {
 
-std::atomic<Fence*> fence_to_finish{nullptr};
-
-// A destructor of the library runs after the program's own, which may still free memory.
-[[gnu::destructor]] void list_leaks() {
-  if (Fence* const fence = fence_to_finish) {
-    fence->finish();
-  }
+/// Never destroyed, since a program's first call may come as it exits.
+std::map<std::string, ToolFactory>& tool_factories() {
+  static auto* const factories = new std::map<std::string, ToolFactory>;
+  return *factories;
 }
 
-std::vector<Rule> parse_rules(const std::vector<std::string>& texts) {
-  std::vector<Rule> rules(texts.size());
-  std::ranges::transform(texts, rules.begin(), parse_rule);
-  return rules;
-}
-
-const char* own_path() {
-  static const char* const path = [] {
-    Dl_info self{};
-    dladdr(reinterpret_cast<void*>(&own_path), &self);
-    return self.dli_fname;
-  }();
-  return path;
-}
-
-// Both take the loader's lock, which is safe only before the program has threads.
-[[gnu::constructor]] void ask_the_loader() {
-  own_path();
-  driver();
-}
-
-Session* open_session() {
-  const std::filesystem::path folder = std::filesystem::path(own_path()).parent_path();
-  try {
-    return new Session(read_plan(read_text(folder / shim_file::plan, 16)), folder);
-  } catch (const std::exception& error) {
-    // To go on would be to run without the faults that someone believes are there.
-    std::fprintf(stderr, "cufault: cannot read the plan in %s: %s\n", folder.c_str(), error.what());
-    std::_Exit(exit_code::unhealthy);
-  }
-}
+/// The fast path when no tool wants launches.
+class NoTool final : public Tool {
+ public:
+  [[nodiscard]] EventMask wants() const override { return 0; }
+  bool pass_launch(CUfunction /*function*/) override { return true; }
+};
 
 }  // namespace
 
-Session& session() {
-  static Session* const only = open_session();
-  return *only;
+void register_tool(const char* name, ToolFactory factory) noexcept {
+  tool_factories()[name] = factory;
 }
 
-Session::Session(const ShimPlan& plan, const std::filesystem::path& folder)
-    : rules_(parse_rules(plan.rules)),
-      lists_sites_(plan.lists_sites),
-      journal_(folder),
-      kernels_(rules_, journal_),
-      sites_(kernels_, journal_),
-      injector_(rules_, kernels_, sites_, journal_) {
-  if (plan.probe_at) {
-    using Clock = std::chrono::steady_clock;
-    probe_.emplace(Clock::time_point(std::chrono::nanoseconds(*plan.probe_at)), journal_);
+Session::Session(const ShimPlan& plan, const std::filesystem::path& folder,
+                 std::function<void()> on_first_gpu)
+    : on_first_gpu_(std::move(on_first_gpu)), log_(folder) {
+  for (const Message& settings : plan.tools) {
+    const auto factory = tool_factories().find(settings.kind);
+    if (factory == tool_factories().end()) {
+      throw std::invalid_argument("the shim has no tool called " + settings.kind);
+    }
+    subscribe(factory->second(settings, *this));
   }
-  if (plan.fence) {
-    fence_to_finish = &fence_.emplace(*plan.fence, journal_);
+  if (new_streams_) {
+    subscribe(std::move(new_streams_));
+  }
+  // As with events, the first tool is nearest to the program.
+  for (auto each = tools_.rbegin(); each != tools_.rend(); ++each) {
+    allocator_ = &each->tool->wrap(*allocator_);
   }
 }
 
-CUresult Session::intercept(const Call& call, const Run& run) {
-  if (const CUresult error = injector_.lasting_error(); error != CUDA_SUCCESS) {
+Session::~Session() { launch_tool = nullptr; }
+
+StreamTable& Session::streams() {
+  if (streams_ == nullptr) {
+    new_streams_ = std::make_unique<StreamTable>();
+    streams_ = new_streams_.get();
+  }
+  return *streams_;
+}
+
+void Session::set_sticky_error(CUresult error) {
+  const std::scoped_lock lock(mutex_);
+  sticky_error_ = error;
+  has_injected_fault_ = true;
+  wanted_ = all_events;
+  launch_tool = nullptr;
+}
+
+CUresult Session::dispatch(const Event& event, const Run& run) {
+  const CUresult error = sticky_error_.load(std::memory_order_relaxed);
+  if (error != CUDA_SUCCESS && !event.is_among(events<ContextRelease, ContextEnd>)) {
     return error;
   }
-  if (!is_introduced_.load(std::memory_order_acquire) && call.kind != CallKind::init) {
-    introduce_gpu();
+  if (!has_gpu_.load(std::memory_order_acquire) && event.is_among(site_events & ~events<Init>)) {
+    log_first_gpu();
   }
-  if (lists_sites_) {
-    sites_.list(call);
+  return run_through(tools_, event, run);
+}
+
+CUresult Session::allocate(const AllocRequest& request, CUdeviceptr* address, const Run& run) {
+  if (address == nullptr || request.bytes == 0) {
+    return run();
   }
-  if (probe_ && call.kind != CallKind::init) {
-    probe_->watch_current_context();
+  Block block;
+  const CUresult result = has_allocator() ? allocator_->allocate(request, block) : run();
+  if (result != CUDA_SUCCESS) {
+    return result;
   }
-  const CUresult result = injector_.apply(call, run);
-  if (lists_sites_ && call.kind == CallKind::alloc && is_introduced_) {
-    measure_memory();
+  if (has_allocator()) {
+    *address = block.address;
   }
-  if (fence_) {
-    fence_->after(call, call.kind == CallKind::launch ? &kernels_.of(call.kernel) : nullptr,
-                  result);
+  allocations_.add({.start = *address,
+                    .bytes = request.bytes,
+                    .kind = request.kind,
+                    .context = current_context(),
+                    .hides_bounds = block.hides_bounds});
+  return result;
+}
+
+CUresult Session::free(CUdeviceptr address, std::optional<CUstream> stream, const Run& run) {
+  // Removed first, since another thread may be given the address as soon as it is free.
+  const std::optional<Allocation> removed = allocations_.remove(address);
+  const CUresult result = has_allocator() ? allocator_->free(address, stream) : run();
+  if (removed && result != CUDA_SUCCESS) {
+    allocations_.add(*removed);
   }
   return result;
 }
 
-CUresult Session::guard(const Entry& entry, const Run& run) {
-  if (const CUresult error = injector_.lasting_error(); error != CUDA_SUCCESS) {
-    return error;
-  }
-  const CUresult result = run();
-  if (fence_) {
-    fence_->witness().saw(result, entry.name);
-  }
-  return result;
+std::optional<Allocation> Session::find_hidden(CUdeviceptr address) const {
+  const auto found = has_allocator() ? allocations_.find(address) : std::nullopt;
+  return found && found->hides_bounds ? found : std::nullopt;
 }
 
-void Session::end_context(CUcontext context, const std::function<bool()>& run) {
-  if (fence_ && context != nullptr) {
-    fence_->check_before_end(context);
-  }
-  if (!run()) {
-    return;
-  }
+void Session::end_context(const Entry& entry, CUcontext context) {
   kernels_.forget_handles();
-  injector_.forget(context);
-  if (probe_) {
-    probe_->forget(context);
+  device_code_.forget(context);
+  allocations_.forget(context);
+  dispatch({.entry = entry, .details = ContextEnd{context}}, [] { return CUDA_SUCCESS; });
+}
+
+void Session::before_exit() {
+  for (const Subscriber& each : tools_) {
+    each.tool->before_exit();
   }
-  if (fence_) {
-    fence_->forget(context);
+}
+
+void Session::after_exit() {
+  for (const Subscriber& each : tools_) {
+    each.tool->after_exit();
   }
 }
 
-void Session::note_primary_context(CUdevice device, CUcontext context) {
-  const std::scoped_lock lock(mutex_);
-  primary_contexts_[device] = context;
+// NOLINTNEXTLINE(misc-no-recursion): once for each tool.
+CUresult Session::run_through(std::span<const Subscriber> tools, const Event& event,
+                              const Run& run) {
+  const auto first =
+      std::ranges::find_if(tools, [&](const auto& each) { return event.is_among(each.wants); });
+  if (first == tools.end()) {
+    return run();
+  }
+  const auto next = [&] { return run_through({first + 1, tools.end()}, event, run); };
+  return first->tool->intercept(event, std::cref(next));
 }
 
-CUcontext Session::primary_context(CUdevice device) {
-  const std::scoped_lock lock(mutex_);
-  return primary_contexts_[device];
+void Session::subscribe(std::unique_ptr<Tool> tool) {
+  const EventMask wants = tool->wants();
+  wanted_ |= wants;
+  tools_.push_back({wants, std::move(tool)});
 }
 
-void Session::introduce_gpu() {
+void Session::log_first_gpu() {
   const std::scoped_lock lock(mutex_);
-  const std::optional<GpuFacts> gpu = is_introduced_ ? std::nullopt : describe_current_gpu();
+  const std::optional<GpuFacts> gpu = has_gpu_ ? std::nullopt : describe_current_gpu();
   if (!gpu) {
     return;
   }
-  journal_.add(protocol::gpu(*gpu));
-  if (fence_) {
-    // Registered after the runtime's and the driver's handlers, so it runs while they still work.
-    static_cast<void>(std::atexit([] { fence_to_finish.load()->check_before_end(nullptr); }));
+  log_.add(*gpu);
+  if (on_first_gpu_) {
+    on_first_gpu_();
   }
-  if (!lists_sites_ && !probe_ && !fence_) {
-    lone_injector = &injector_;
+  // Not earlier, or a program that only launches would never get here.
+  if (sticky_error_ == CUDA_SUCCESS) {
+    launch_tool = choose_launch_tool();
   }
-  is_introduced_ = true;
+  has_gpu_ = true;
 }
 
-void Session::measure_memory() const {
-  const Aside aside;
-  std::size_t free = SizeRange{}.most;
-  std::size_t total = 0;
-  driver().memory_info(&free, &total);
-  const auto least = shared(journal_.counters().min_free_memory);
-  for (std::uint64_t known = least; known > free && !least.compare_exchange_weak(known, free);) {
+Tool* Session::choose_launch_tool() const {
+  static Tool* const no_tool = new NoTool;
+  Tool* chosen = no_tool;
+  for (const Subscriber& each : tools_) {
+    if ((each.wants & events<Launch, GraphLaunch>) != 0) {
+      chosen = chosen == no_tool ? each.tool.get() : nullptr;
+    }
   }
+  return chosen;
 }
 
 }  // namespace cufault::shim

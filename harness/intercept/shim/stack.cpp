@@ -1,69 +1,123 @@
-#include "stack.hpp"
-
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #include <unwind.h>
 
 #include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <csignal>
 #include <filesystem>
 #include <span>
+#include <string_view>
+#include <thread>
 
+#include <cufault/intercept/shim_plan.hpp>
+#include <cufault/shim/driver.hpp>
+#include <cufault/shim/stack.hpp>
 #include <cufault/system/descriptor.hpp>
 #include <cufault/system/host.hpp>
 
-#include "driver.hpp"
-
 namespace cufault::shim {
+
+// The linker defines these around the shim's own code.
+[[gnu::visibility("hidden")]] extern const char own_code_start __asm__("__ehdr_start");
+[[gnu::visibility("hidden")]] extern const char own_code_end __asm__("_etext");
+
 namespace {
-
-struct Walk {
-  std::vector<std::uintptr_t>* addresses;
-  int frames_left;
-};
-
-_Unwind_Reason_Code take_frame(_Unwind_Context* context, void* state) {
-  Walk& walk = *static_cast<Walk*>(state);
-  // A return address may belong to the next line already.
-  const std::uintptr_t address = _Unwind_GetIP(context) - 1;
-  if (std::ranges::count(*walk.addresses, address) == 0) {
-    walk.addresses->push_back(address);
-  }
-  return --walk.frames_left > 0 ? _URC_NO_REASON : _URC_END_OF_STACK;
-}
 
 void* find_in_process(const char* name) { return dlsym(RTLD_DEFAULT, name); }
 
 template <class Function>
 using InProcess = LateFunction<Function, find_in_process>;
 
-/// PyTorch lets go of the interpreter's lock around CUDA calls, and taking it could deadlock.
-/// faulthandler's function needs no lock, and this thread's frames cannot change meanwhile.
-std::vector<Frame> python_frames() {
-  static constinit const InProcess<int()> find_is_running("Py_IsInitialized");
-  static constinit const InProcess<void*()> find_this_thread("PyGILState_GetThisThreadState");
-  static constinit const InProcess<void(int, void*)> find_dump("_Py_DumpTraceback");
-  auto* const is_running = find_is_running.get();
-  auto* const this_thread = find_this_thread.get();
-  auto* const dump = find_dump.get();
-  if (is_running == nullptr || this_thread == nullptr || dump == nullptr || is_running() == 0 ||
-      this_thread() == nullptr) {
-    return {};
+/// Takes a stack in three steps, so that the middle one can run in a signal handler.
+class StackWalk {
+ public:
+  explicit StackWalk(Depth depth) : frames_left_(depth == Depth::whole ? 256 : 16) {
+    addresses_.reserve(frames_left_);
+    if (depth == Depth::whole && has_python()) {
+      traceback_ = Descriptor(memfd_create("cufault-traceback", MFD_CLOEXEC));
+    }
   }
-  const Descriptor file(memfd_create("cufault-traceback", MFD_CLOEXEC));
-  dump(file.get(), this_thread());
-  std::string text(static_cast<std::size_t>(std::max<off_t>(lseek(file.get(), 0, SEEK_CUR), 0)), 0);
-  return pread(file.get(), text.data(), text.size(), 0) > 0 ? read_python_traceback(text)
-                                                            : std::vector<Frame>{};
+
+  /// Reads the calling thread's frames, and allocates nothing.
+  void walk() {
+    _Unwind_Backtrace(take_frame, this);
+    // PyTorch releases the interpreter's lock around CUDA calls, and taking it could deadlock.
+    // faulthandler's function needs no lock, and this thread's frames cannot change meanwhile.
+    if (void* const thread = traceback_.get() >= 0 ? python_thread.get()() : nullptr) {
+      dump_traceback.get()(traceback_.get(), thread);
+    }
+  }
+
+  [[nodiscard]] Stack result() const {
+    Stack stack{.addresses = addresses_};
+    const off_t size = traceback_.get() >= 0 ? lseek(traceback_.get(), 0, SEEK_CUR) : 0;
+    std::string text(static_cast<std::size_t>(std::max<off_t>(size, 0)), 0);
+    if (size > 0 && pread(traceback_.get(), text.data(), text.size(), 0) > 0) {
+      stack.python = read_python_traceback(text);
+    }
+    return stack;
+  }
+
+ private:
+  static inline constinit const InProcess<int()> python_is_running{"Py_IsInitialized"};
+  static inline constinit const InProcess<void*()> python_thread{"PyGILState_GetThisThreadState"};
+  static inline constinit const InProcess<void(int, void*)> dump_traceback{"_Py_DumpTraceback"};
+
+  static bool has_python() {
+    auto* const is_running = python_is_running.get();
+    return is_running != nullptr && python_thread.get() != nullptr &&
+           dump_traceback.get() != nullptr && is_running() != 0;
+  }
+
+  static _Unwind_Reason_Code take_frame(_Unwind_Context* context, void* state) {
+    StackWalk& self = *static_cast<StackWalk*>(state);
+    int is_interrupted = 0;
+    std::uintptr_t address = _Unwind_GetIPInfo(context, &is_interrupted);
+    address -= is_interrupted != 0 ? 0 : 1;  // A return address may belong to the next line.
+    // The shim's frames do not count, or a site's ID would depend on the tools that are running.
+    if (reinterpret_cast<std::uintptr_t>(&own_code_start) <= address &&
+        address < reinterpret_cast<std::uintptr_t>(&own_code_end)) {
+      return _URC_NO_REASON;
+    }
+    if (std::ranges::count(self.addresses_, address) == 0) {
+      self.addresses_.push_back(address);
+    }
+    return --self.frames_left_ > 0 ? _URC_NO_REASON : _URC_END_OF_STACK;
+  }
+
+  std::size_t frames_left_;
+  std::vector<std::uintptr_t> addresses_;
+  Descriptor traceback_;
+};
+
+std::atomic<StackWalk*> requested_walk{nullptr};
+std::atomic<StackWalk*> finished_walk{nullptr};
+
+void walk_and_stop(int /*signal*/) {
+  if (StackWalk* const walk = requested_walk.exchange(nullptr)) {
+    walk->walk();
+    finished_walk = walk;
+  }
+  // To return would cut short a sleep or a wait, and the program would run on as it never would.
+  pause();
 }
 
-struct Search {
+struct ModuleSearch {
   std::span<const std::uintptr_t> addresses;
   std::span<Frame> frames;
 };
 
 // Not dladdr(), which searches the module's symbols too: PyTorch has tens of thousands.
 int place_addresses_in(dl_phdr_info* module, std::size_t /*size*/, void* state) {
+  const std::string_view name = module->dlpi_name;
+  if (name.ends_with(shim_file::driver) || name.starts_with("linux-vdso")) {
+    return 0;
+  }
   const auto holds = [&](std::uintptr_t address) {
     return std::ranges::any_of(
         std::span(module->dlpi_phdr, module->dlpi_phnum), [&](const ElfW(Phdr) & segment) {
@@ -71,17 +125,13 @@ int place_addresses_in(dl_phdr_info* module, std::size_t /*size*/, void* state) 
                  address - module->dlpi_addr - segment.p_vaddr < segment.p_memsz;
         });
   };
-  if (holds(reinterpret_cast<std::uintptr_t>(&place_addresses_in))) {
-    return 0;
-  }
-  const auto& [addresses, frames] = *static_cast<Search*>(state);
+  const auto& [addresses, frames] = *static_cast<ModuleSearch*>(state);
   for (std::size_t index = 0; index < addresses.size(); ++index) {
     if (holds(addresses[index])) {
       std::error_code no_folder;
-      frames[index] = {.module = *module->dlpi_name == '\0'
-                                     ? own_program()
-                                     : std::filesystem::absolute(module->dlpi_name, no_folder),
-                       .offset = addresses[index] - module->dlpi_addr};
+      frames[index] = {
+          .module = name.empty() ? own_program() : std::filesystem::absolute(name, no_folder),
+          .offset = addresses[index] - module->dlpi_addr};
     }
   }
   return 0;
@@ -90,20 +140,32 @@ int place_addresses_in(dl_phdr_info* module, std::size_t /*size*/, void* state) 
 }  // namespace
 
 Stack current_stack(Depth depth) {
-  Stack stack;
-  Walk walk{.addresses = &stack.addresses, .frames_left = depth == Depth::whole ? 256 : 20};
-  _Unwind_Backtrace(take_frame, &walk);
-  if (depth == Depth::whole) {
-    stack.python = python_frames();
+  StackWalk walk(depth);
+  walk.walk();
+  return walk.result();
+}
+
+std::optional<Stack> stop_for_stack(pid_t thread) {
+  auto* const walk = new StackWalk(Depth::whole);  // Never freed: the handler may yet run.
+  requested_walk = walk;
+  struct sigaction action{};
+  action.sa_handler = walk_and_stop;
+  action.sa_flags = SA_RESTART;
+  if (sigaction(SIGRTMAX, &action, nullptr) != 0 ||
+      syscall(SYS_tgkill, getpid(), thread, SIGRTMAX) != 0) {
+    return std::nullopt;
   }
-  return stack;
+  for (int tries = 0; tries < 200 && finished_walk != walk; ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return finished_walk == walk ? std::optional(walk->result()) : std::nullopt;
 }
 
 std::vector<Frame> frames_of(const Stack& stack) {
   std::vector<Frame> frames(stack.addresses.size());
-  Search search{stack.addresses, frames};
+  ModuleSearch search{stack.addresses, frames};
   dl_iterate_phdr(place_addresses_in, &search);
-  std::erase(frames, Frame{});  // Ours, and code that was made at run time.
+  std::erase(frames, Frame{});  // The driver's, and code that was made at run time.
   frames.insert(frames.begin(), stack.python.begin(), stack.python.end());
   return frames;
 }

@@ -5,11 +5,13 @@ Unknown members are ignored, and a member that a record may lack has a default.
 
 from cufault_report.documents.bench import Bench
 from cufault_report.documents.diff import Diff
+from cufault_report.documents.fence import Fence
 from cufault_report.documents.fleet import Fleet
+from cufault_report.documents.inject import Inject
 from cufault_report.documents.run import Run
 from cufault_report.documents.sweep import Sweep
 
-Document = Run | Bench | Diff | Fleet | Sweep
+Document = Run | Bench | Diff | Fleet | Sweep | Inject | Fence
 
 NEWEST_VERSION = 1
 DOCUMENT_TYPES: dict[str, type[Document]] = {
@@ -18,6 +20,6 @@ DOCUMENT_TYPES: dict[str, type[Document]] = {
     "cufault-diff": Diff,
     "cufault-fleet": Fleet,
     "cufault-sweep": Sweep,
+    "cufault-inject": Inject,
+    "cufault-fence": Fence,
 }
-# Records of cufault that have no section.
-UNRENDERED_FORMATS = ("cufault-inject", "cufault-fence")

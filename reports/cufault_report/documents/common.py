@@ -72,6 +72,20 @@ class Source(Struct, kw_only=True):
     line: int
 
 
+class Frame(Struct, kw_only=True):
+    function: str | None = None
+    file: str | None = None
+    line: int | None = None
+    module: str | None = None
+    offset: int | None = None
+
+
+class HungThread(Struct, kw_only=True):
+    last_call: str | None = None
+    source: Source | None = None
+    stack: tuple[Frame, ...]
+
+
 class Program(Struct, kw_only=True):
     ending: str
     status: int | None = None
@@ -79,14 +93,38 @@ class Program(Struct, kw_only=True):
     seconds: Number | None = None
     output: str = ""
     errors: str = ""
+    hung_threads: tuple[HungThread, ...] = ()
 
 
-class Frame(Struct, kw_only=True):
-    function: str | None = None
-    file: str | None = None
-    line: int | None = None
-    module: str | None = None
-    offset: int | None = None
+class OtherTool(Struct, kw_only=True):
+    tool: str
+    text: str
+    record: dict[str, object] = field(default_factory=dict)
+
+
+class FindingDetail(Struct, kw_only=True):
+    label: str
+    text: str
+
+
+class ToolFinding(Struct, kw_only=True):
+    tool: str
+    kind: str
+    message: str
+    failed: bool
+    kernel: str | None = None
+    details: tuple[FindingDetail, ...]
+    stack_label: str
+    source: Source | None = None
+    stack: tuple[Frame, ...]
+
+
+class ToolRecord(Record, kw_only=True):
+    summary: Summary
+    command: tuple[str, ...]
+    program: Program
+    other_tools: tuple[OtherTool, ...] = ()
+    findings: tuple[ToolFinding, ...] = ()
 
 
 class CallSite(Struct, kw_only=True):

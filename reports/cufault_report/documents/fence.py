@@ -45,10 +45,7 @@ class Unfenced(Struct, kw_only=True):
     count: int
 
 
-class Fence(common.Record, kw_only=True):
-    summary: common.Summary
-    command: tuple[str, ...]
-    program: common.Program
+class Fence(common.ToolRecord, kw_only=True):
     options: FenceOptions
     fenced: int
     unfenced: tuple[Unfenced, ...]

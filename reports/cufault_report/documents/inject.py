@@ -23,8 +23,5 @@ class Rule(Struct, kw_only=True):
     firings: tuple[Firing, ...]
 
 
-class Inject(common.Record, kw_only=True):
-    summary: common.Summary
-    command: tuple[str, ...]
-    program: common.Program
+class Inject(common.ToolRecord, kw_only=True):
     rules: tuple[Rule, ...]

@@ -7,11 +7,14 @@ from cufault_report.documents import Document
 from cufault_report.documents.bench import Bench, BenchSummary, Gate
 from cufault_report.documents.common import Record, Summary
 from cufault_report.documents.diff import Diff
+from cufault_report.documents.fence import Fence
 from cufault_report.documents.fleet import Fleet
+from cufault_report.documents.inject import Inject
 from cufault_report.documents.run import Run, RunSummary
 from cufault_report.documents.sweep import Sweep
 from cufault_report.text import count_of, one_line, shortened
 from cufault_report.views.environment import caveats, describe_machine
+from cufault_report.views.findings import findings_of
 from cufault_report.views.program import describe_command
 from cufault_report.views.severity import (
     Severity,
@@ -74,6 +77,8 @@ def verdict_of(document: Document) -> Verdict:
             return _bench_verdict(document)
         case Sweep():
             return _sweep_verdict(document)
+        case Inject() | Fence():
+            return _tool_verdict(document)
         case Diff():
             badge = _DIFF_BADGES.get(document.verdict, _FAILED)
             if badge.severity is Severity.GOOD and not document.compared:
@@ -146,9 +151,33 @@ def _sweep_verdict(sweep: Sweep) -> Verdict:
         notes += (
             f"{count_of(allowed, 'site')} would have failed, had the class not been allowed.",
         )
-    command = shortened(one_line(describe_command(sweep.command)), _COMMAND_WIDTH)
-    subject = f"{command} · {describe_machine(sweep.environment)}"
+    subject = _describe_program(sweep)
     return Verdict(badge, "Sweep", subject, _describe_sites(sweep, severities[Severity.BAD]), notes)
+
+
+def _tool_verdict(record: Inject | Fence) -> Verdict:
+    if isinstance(record, Inject):
+        tested = sum(rule.fired > 0 for rule in record.rules)
+        headline = f"{tested} of {count_of(len(record.rules), 'rule')} fired"
+    else:
+        tested = record.fenced
+        headline = f"{count_of(tested, 'allocation')} fenced"
+    findings = findings_of(record)
+    failed = sum(finding.failed for finding in findings)
+    if findings:
+        headline = f"{failed:,} of {count_of(len(findings), 'finding')} failed; {headline}"
+    badge = _EXIT_CODES.get(record.summary.exit_code, _FAILED)
+    if not record.complete:
+        badge = _INCOMPLETE
+    elif badge.severity is not Severity.BAD and (failed or not tested):
+        badge = _FAILED if failed else _NOT_TESTED
+    notes = _notes(record, record.summary, Counter())
+    return Verdict(badge, type(record).__name__, _describe_program(record), headline, notes)
+
+
+def _describe_program(record: Sweep | Inject | Fence) -> str:
+    command = shortened(one_line(describe_command(record.command)), _COMMAND_WIDTH)
+    return f"{command} · {describe_machine(record.environment)}"
 
 
 def _record_badge(record: Record, summary: Summary | None, severities: Counter[Severity]) -> Badge:

@@ -1,165 +1,254 @@
-// Copies, which rules may pick, and fills, which only fail after a sticky error.
+// Copies and memsets.
 
-#include <numeric>
+#include <algorithm>
+#include <array>
+#include <cstring>
 #include <span>
+#include <vector>
 
 #include "entry.hpp"
 
 namespace cufault::shim {
 namespace {
 
-/// Stands for the stream of a call that takes none, and that has ended when it returns.
+// A shim that was built with an older toolkit must still see the batches of a newer program.
+#if CUDA_VERSION >= 12080
+using CopyAttributes = CUmemcpyAttributes;
+using DriverBoxCopy = CUDA_MEMCPY3D_BATCH_OP;
+#else
+using CopyAttributes = void;
+using DriverBoxCopy = void;
+#endif
+
+/// The layout of CUDA_MEMCPY3D_BATCH_OP.
+struct BoxCopy {
+  struct Operand {
+    int type;  ///< 1 for a pointer, which the next three then describe.
+    CUdeviceptr address;
+    std::size_t row_length;
+    std::size_t layer_height;
+    std::uint64_t hint;
+  };
+
+  Operand from;
+  Operand to;
+  std::array<std::size_t, 3> extent;
+  std::uint64_t flags;
+};
+#if CUDA_VERSION >= 12080
+static_assert(sizeof(BoxCopy) == sizeof(DriverBoxCopy));
+static_assert(offsetof(BoxCopy, extent) == offsetof(DriverBoxCopy, extent));
+#endif
+
+/// Stands for the stream of a call that takes none.
 constexpr std::optional<CUstream> blocking;
 
-Call copy(const Entry& entry, std::uint64_t bytes, std::optional<CUstream> stream) {
-  return {.kind = CallKind::copy,
-          .entry = entry,
-          .stream = stream.value_or(nullptr),
-          .waits_for = stream ? Wait::nothing : Wait::stream,
-          .bytes = bytes};
+constexpr std::optional<Destination> either_side;
+constexpr std::optional to_device = Destination::device;
+constexpr std::optional to_host = Destination::host;
+
+CUdeviceptr address_of(const void* memory) { return reinterpret_cast<CUdeviceptr>(memory); }
+
+/// The driver refuses a copy that leaves an allocation, if it knows the allocation's bounds.
+bool overruns(CUdeviceptr address, std::size_t bytes) {
+  const std::optional<Allocation> allocation = session().find_hidden(address);
+  return allocation && allocation->is_overrun_by(address, bytes);
 }
 
-/// `kind` is where the entry point's name says that `to` is.
-CUresult copy_linear(const Entry& entry, std::optional<Destination> kind, CUdeviceptr to,
+/// An array's address is 0.
+CUresult copy_linear(const Entry& entry, std::optional<Destination> destination, CUdeviceptr to,
                      CUdeviceptr from, std::size_t bytes, std::optional<CUstream> stream,
                      const Run& run) {
-  Call call = copy(entry, bytes, stream);
-  call.to = kind;
-  call.destination = to;
-  call.is_linear = true;
-  return intercept(call, [&] {
-    // The driver refuses a copy that leaves an allocation, but knows only of the fence's pages.
-    Fence* const fence = session().fence();
-    const bool overruns =
-        fence != nullptr && (fence->overruns(to, bytes) || fence->overruns(from, bytes));
-    return overruns ? CUDA_ERROR_INVALID_VALUE : run();
+  const CopyRegion region{
+      .to = to, .from = from, .width = bytes, .stated_destination = destination};
+  const Copy copy{.regions = {&region, 1}, .is_async = stream.has_value(), .is_linear = to != 0};
+  return dispatch(entry, copy, stream.value_or(nullptr), [&] {
+    return overruns(to, bytes) || overruns(from, bytes) ? CUDA_ERROR_INVALID_VALUE : run();
   });
 }
 
-CUdeviceptr address_of(const void* memory) { return reinterpret_cast<CUdeviceptr>(memory); }
+/// With no regions, the arguments are bad, and the driver will say so.
+CUresult copy_regions(const Entry& entry, std::span<const CopyRegion> regions,
+                      std::optional<CUstream> stream, const Run& run) {
+  if (regions.empty()) {
+    return dispatch(entry, OtherCall{}, run);
+  }
+  return dispatch(entry, Copy{regions, stream.has_value()}, stream.value_or(nullptr), run);
+}
 
 template <class Shape>
 CUresult copy_shaped(const Entry& entry, const Shape* shape, std::optional<CUstream> stream,
                      const Run& run) {
   if (shape == nullptr) {
-    return run();
+    return copy_regions(entry, {}, stream, run);
   }
-  std::uint64_t bytes = shape->WidthInBytes * shape->Height;
+  CopyRegion region{
+      .width = shape->WidthInBytes, .rows = shape->Height, .row_pitch = shape->dstPitch};
+  std::size_t offset = (shape->dstY * shape->dstPitch) + shape->dstXInBytes;
   if constexpr (requires { shape->Depth; }) {
-    bytes *= shape->Depth;
+    region.slices = shape->Depth;
+    region.slice_pitch = shape->dstHeight * shape->dstPitch;
+    offset += shape->dstZ * region.slice_pitch;
   }
-  Call call = copy(entry, bytes, stream);
-  call.destination = shape->dstDevice;
+  const bool is_host = shape->dstMemoryType == CU_MEMORYTYPE_HOST;
+  if (shape->dstMemoryType != CU_MEMORYTYPE_ARRAY) {
+    region.to = (is_host ? address_of(shape->dstHost) : shape->dstDevice) + offset;
+  }
   if (shape->dstMemoryType != CU_MEMORYTYPE_UNIFIED) {
-    call.to = shape->dstMemoryType == CU_MEMORYTYPE_HOST ? Destination::host : Destination::device;
+    region.stated_destination = is_host ? to_host : to_device;
   }
-  return intercept(call, run);
+  return copy_regions(entry, {&region, 1}, stream, run);
 }
 
-#if CUDA_VERSION >= 13000
 CUresult copy_batch(const Entry& entry, const CUdeviceptr* to, const std::size_t* sizes,
                     std::size_t count, CUstream stream, const Run& run) {
-  if (to == nullptr || sizes == nullptr || count == 0) {
-    return run();
+  std::vector<CopyRegion> regions;
+  for (std::size_t index = 0; to != nullptr && sizes != nullptr && index < count; ++index) {
+    regions.push_back({.to = to[index], .width = sizes[index]});
   }
-  const std::span each(sizes, count);
-  Call call = copy(entry, std::reduce(each.begin(), each.end()), stream);
-  call.destination = *to;
-  return intercept(call, run);
+  return copy_regions(entry, regions, stream, run);
 }
-#endif
+
+CopyRegion region_of(const BoxCopy& box) {
+  const auto [width, rows, slices] = box.extent;
+  CopyRegion region{.width = width, .rows = rows, .slices = slices};
+  if (box.to.type != 1) {
+    region.stated_destination = to_device;
+  } else if (box.from.type != 1) {  // The extent is in the array's elements, of unknown size.
+    region.stated_destination = CopyRegion{.to = box.to.address}.destination();
+  } else {
+    region.to = box.to.address;
+    region.row_pitch = std::max(box.to.row_length, width);
+    region.slice_pitch = std::max(box.to.layer_height, rows) * region.row_pitch;
+  }
+  return region;
+}
+
+CUresult copy_boxes(const Entry& entry, const void* boxes, std::size_t count, CUstream stream,
+                    const Run& run) {
+  std::vector<CopyRegion> regions;
+  for (std::size_t index = 0; boxes != nullptr && index < count; ++index) {
+    BoxCopy box{};
+    std::memcpy(&box, static_cast<const char*>(boxes) + (index * sizeof box), sizeof box);
+    regions.push_back(region_of(box));
+  }
+  return copy_regions(entry, regions, stream, run);
+}
+
+CUresult fill(const Entry& entry, CopyRegion region, std::optional<CUstream> stream,
+              const Run& run) {
+  region.stated_destination = to_device;
+  return dispatch(entry, Memset{region, stream.has_value()}, stream.value_or(nullptr), run);
+}
 
 }  // namespace
 
-CUFAULT_STREAM_ENTRY(cuMemcpy, _ptds, (CUdeviceptr to, CUdeviceptr from, std::size_t bytes),
+// Defines a copy or a memset in all four forms: blocking or on a stream, each with its twin. In
+// `result`, `stream` is `blocking` or the call's own.
+#define CUFAULT_UNPACK(...) __VA_ARGS__
+#define CUFAULT_COPY_ENTRIES(name, async_name, parameters, arguments, ...)                    \
+  CUFAULT_STREAM_ENTRY(name, _ptds, parameters, arguments,                                    \
+                       [&](std::optional<CUstream> stream) { return __VA_ARGS__; }(blocking)) \
+  CUFAULT_STREAM_ENTRY(async_name, _ptsz, (CUFAULT_UNPACK parameters, CUstream stream),       \
+                       (CUFAULT_UNPACK arguments, stream), __VA_ARGS__)
+
+CUFAULT_COPY_ENTRIES(cuMemcpy, cuMemcpyAsync, (CUdeviceptr to, CUdeviceptr from, std::size_t bytes),
                      (to, from, bytes),
-                     copy_linear(entry, std::nullopt, to, from, bytes, blocking, run))
-CUFAULT_STREAM_ENTRY(cuMemcpyAsync, _ptsz,
-                     (CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream),
-                     (to, from, bytes, stream),
-                     copy_linear(entry, std::nullopt, to, from, bytes, stream, run))
-CUFAULT_STREAM_ENTRY(cuMemcpyHtoD_v2, _ptds, (CUdeviceptr to, const void* from, std::size_t bytes),
-                     (to, from, bytes),
-                     copy_linear(entry, Destination::device, to, address_of(from), bytes, blocking,
-                                 run))
-CUFAULT_STREAM_ENTRY(cuMemcpyHtoDAsync_v2, _ptsz,
-                     (CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream),
-                     (to, from, bytes, stream),
-                     copy_linear(entry, Destination::device, to, address_of(from), bytes, stream,
-                                 run))
-CUFAULT_STREAM_ENTRY(cuMemcpyDtoH_v2, _ptds, (void* to, CUdeviceptr from, std::size_t bytes),
-                     (to, from, bytes),
-                     copy_linear(entry, Destination::host, address_of(to), from, bytes, blocking,
-                                 run))
-CUFAULT_STREAM_ENTRY(cuMemcpyDtoHAsync_v2, _ptsz,
-                     (void* to, CUdeviceptr from, std::size_t bytes, CUstream stream),
-                     (to, from, bytes, stream),
-                     copy_linear(entry, Destination::host, address_of(to), from, bytes, stream,
-                                 run))
-CUFAULT_STREAM_ENTRY(cuMemcpyDtoD_v2, _ptds, (CUdeviceptr to, CUdeviceptr from, std::size_t bytes),
-                     (to, from, bytes),
-                     copy_linear(entry, Destination::device, to, from, bytes, blocking, run))
-CUFAULT_STREAM_ENTRY(cuMemcpyDtoDAsync_v2, _ptsz,
-                     (CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream),
-                     (to, from, bytes, stream),
-                     copy_linear(entry, Destination::device, to, from, bytes, stream, run))
-CUFAULT_STREAM_ENTRY(cuMemcpyPeer, _ptds,
+                     copy_linear(entry, either_side, to, from, bytes, stream, run))
+CUFAULT_COPY_ENTRIES(cuMemcpyHtoD_v2, cuMemcpyHtoDAsync_v2,
+                     (CUdeviceptr to, const void* from, std::size_t bytes), (to, from, bytes),
+                     copy_linear(entry, to_device, to, address_of(from), bytes, stream, run))
+CUFAULT_COPY_ENTRIES(cuMemcpyDtoH_v2, cuMemcpyDtoHAsync_v2,
+                     (void* to, CUdeviceptr from, std::size_t bytes), (to, from, bytes),
+                     copy_linear(entry, to_host, address_of(to), from, bytes, stream, run))
+CUFAULT_COPY_ENTRIES(cuMemcpyDtoD_v2, cuMemcpyDtoDAsync_v2,
+                     (CUdeviceptr to, CUdeviceptr from, std::size_t bytes), (to, from, bytes),
+                     copy_linear(entry, to_device, to, from, bytes, stream, run))
+CUFAULT_COPY_ENTRIES(cuMemcpyPeer, cuMemcpyPeerAsync,
                      (CUdeviceptr to, CUcontext receiver, CUdeviceptr from, CUcontext sender,
                       std::size_t bytes),
                      (to, receiver, from, sender, bytes),
-                     copy_linear(entry, Destination::device, to, from, bytes, blocking, run))
-CUFAULT_STREAM_ENTRY(cuMemcpyPeerAsync, _ptsz,
-                     (CUdeviceptr to, CUcontext receiver, CUdeviceptr from, CUcontext sender,
-                      std::size_t bytes, CUstream stream),
-                     (to, receiver, from, sender, bytes, stream),
-                     copy_linear(entry, Destination::device, to, from, bytes, stream, run))
+                     copy_linear(entry, to_device, to, from, bytes, stream, run))
 
-CUFAULT_STREAM_ENTRY(cuMemcpy2D_v2, _ptds, (const CUDA_MEMCPY2D* shape), (shape),
-                     copy_shaped(entry, shape, blocking, run))
+CUFAULT_COPY_ENTRIES(cuMemcpyHtoA_v2, cuMemcpyHtoAAsync_v2,
+                     (CUarray to, std::size_t offset, const void* from, std::size_t bytes),
+                     (to, offset, from, bytes),
+                     copy_linear(entry, to_device, 0, address_of(from), bytes, stream, run))
+CUFAULT_COPY_ENTRIES(cuMemcpyAtoH_v2, cuMemcpyAtoHAsync_v2,
+                     (void* to, CUarray from, std::size_t offset, std::size_t bytes),
+                     (to, from, offset, bytes),
+                     copy_linear(entry, to_host, address_of(to), 0, bytes, stream, run))
+CUFAULT_STREAM_ENTRY(cuMemcpyDtoA_v2, _ptds,
+                     (CUarray to, std::size_t offset, CUdeviceptr from, std::size_t bytes),
+                     (to, offset, from, bytes),
+                     copy_linear(entry, to_device, 0, from, bytes, blocking, run))
+CUFAULT_STREAM_ENTRY(cuMemcpyAtoD_v2, _ptds,
+                     (CUdeviceptr to, CUarray from, std::size_t offset, std::size_t bytes),
+                     (to, from, offset, bytes),
+                     copy_linear(entry, to_device, to, 0, bytes, blocking, run))
+CUFAULT_STREAM_ENTRY(cuMemcpyAtoA_v2, _ptds,
+                     (CUarray to, std::size_t to_offset, CUarray from, std::size_t from_offset,
+                      std::size_t bytes),
+                     (to, to_offset, from, from_offset, bytes),
+                     copy_linear(entry, to_device, 0, 0, bytes, blocking, run))
+
+CUFAULT_COPY_ENTRIES(cuMemcpy2D_v2, cuMemcpy2DAsync_v2, (const CUDA_MEMCPY2D* shape), (shape),
+                     copy_shaped(entry, shape, stream, run))
+CUFAULT_COPY_ENTRIES(cuMemcpy3D_v2, cuMemcpy3DAsync_v2, (const CUDA_MEMCPY3D* shape), (shape),
+                     copy_shaped(entry, shape, stream, run))
+CUFAULT_COPY_ENTRIES(cuMemcpy3DPeer, cuMemcpy3DPeerAsync, (const CUDA_MEMCPY3D_PEER* shape),
+                     (shape), copy_shaped(entry, shape, stream, run))
 CUFAULT_STREAM_ENTRY(cuMemcpy2DUnaligned_v2, _ptds, (const CUDA_MEMCPY2D* shape), (shape),
                      copy_shaped(entry, shape, blocking, run))
-CUFAULT_STREAM_ENTRY(cuMemcpy3D_v2, _ptds, (const CUDA_MEMCPY3D* shape), (shape),
-                     copy_shaped(entry, shape, blocking, run))
-CUFAULT_STREAM_ENTRY(cuMemcpy3DPeer, _ptds, (const CUDA_MEMCPY3D_PEER* shape), (shape),
-                     copy_shaped(entry, shape, blocking, run))
-CUFAULT_STREAM_ENTRY(cuMemcpy2DAsync_v2, _ptsz, (const CUDA_MEMCPY2D* shape, CUstream stream),
-                     (shape, stream), copy_shaped(entry, shape, stream, run))
-CUFAULT_STREAM_ENTRY(cuMemcpy3DAsync_v2, _ptsz, (const CUDA_MEMCPY3D* shape, CUstream stream),
-                     (shape, stream), copy_shaped(entry, shape, stream, run))
-CUFAULT_STREAM_ENTRY(cuMemcpy3DPeerAsync, _ptsz, (const CUDA_MEMCPY3D_PEER* shape, CUstream stream),
-                     (shape, stream), copy_shaped(entry, shape, stream, run))
-#if CUDA_VERSION >= 13000
+
+// The first versions are those of CUDA 12.8.
+#undef cuMemcpyBatchAsync
+#undef cuMemcpy3DBatchAsync
+CUFAULT_STREAM_ENTRY(cuMemcpyBatchAsync, _ptsz,
+                     (CUdeviceptr * to, CUdeviceptr* from, std::size_t* sizes, std::size_t count,
+                      CopyAttributes* attributes, std::size_t* starts, std::size_t kinds,
+                      std::size_t* failed, CUstream stream),
+                     (to, from, sizes, count, attributes, starts, kinds, failed, stream),
+                     copy_batch(entry, to, sizes, count, stream, run))
 CUFAULT_STREAM_ENTRY(cuMemcpyBatchAsync_v2, _ptsz,
                      (CUdeviceptr * to, CUdeviceptr* from, std::size_t* sizes, std::size_t count,
-                      CUmemcpyAttributes* attributes, std::size_t* starts, std::size_t kinds,
+                      CopyAttributes* attributes, std::size_t* starts, std::size_t kinds,
                       CUstream stream),
                      (to, from, sizes, count, attributes, starts, kinds, stream),
                      copy_batch(entry, to, sizes, count, stream, run))
-#endif
+CUFAULT_STREAM_ENTRY(cuMemcpy3DBatchAsync, _ptsz,
+                     (std::size_t count, DriverBoxCopy* boxes, std::size_t* failed,
+                      unsigned long long flags, CUstream stream),
+                     (count, boxes, failed, flags, stream),
+                     copy_boxes(entry, boxes, count, stream, run))
+CUFAULT_STREAM_ENTRY(cuMemcpy3DBatchAsync_v2, _ptsz,
+                     (std::size_t count, DriverBoxCopy* boxes, unsigned long long flags,
+                      CUstream stream),
+                     (count, boxes, flags, stream), copy_boxes(entry, boxes, count, stream, run))
+CUFAULT_STREAM_ENTRY(cuMemcpyWithAttributesAsync, _ptsz,
+                     (CUdeviceptr to, CUdeviceptr from, std::size_t bytes,
+                      CopyAttributes* attributes, CUstream stream),
+                     (to, from, bytes, attributes, stream),
+                     copy_linear(entry, either_side, to, from, bytes, stream, run))
+CUFAULT_STREAM_ENTRY(cuMemcpy3DWithAttributesAsync, _ptsz,
+                     (DriverBoxCopy * box, unsigned long long flags, CUstream stream),
+                     (box, flags, stream), copy_boxes(entry, box, 1, stream, run))
 
-CUFAULT_STREAM_ENTRY(cuMemsetD8_v2, _ptds, (CUdeviceptr to, unsigned char value, std::size_t count),
-                     (to, value, count), guard(entry, run))
-CUFAULT_STREAM_ENTRY(cuMemsetD8Async, _ptsz,
-                     (CUdeviceptr to, unsigned char value, std::size_t count, CUstream stream),
-                     (to, value, count, stream), guard(entry, run))
-CUFAULT_STREAM_ENTRY(cuMemsetD16_v2, _ptds,
-                     (CUdeviceptr to, unsigned short value, std::size_t count), (to, value, count),
-                     guard(entry, run))
-CUFAULT_STREAM_ENTRY(cuMemsetD16Async, _ptsz,
-                     (CUdeviceptr to, unsigned short value, std::size_t count, CUstream stream),
-                     (to, value, count, stream), guard(entry, run))
-CUFAULT_STREAM_ENTRY(cuMemsetD32_v2, _ptds, (CUdeviceptr to, unsigned value, std::size_t count),
-                     (to, value, count), guard(entry, run))
-CUFAULT_STREAM_ENTRY(cuMemsetD32Async, _ptsz,
-                     (CUdeviceptr to, unsigned value, std::size_t count, CUstream stream),
-                     (to, value, count, stream), guard(entry, run))
-CUFAULT_STREAM_ENTRY(cuMemsetD2D8_v2, _ptds,
-                     (CUdeviceptr to, std::size_t pitch, unsigned char value, std::size_t width,
-                      std::size_t height),
-                     (to, pitch, value, width, height), guard(entry, run))
-CUFAULT_STREAM_ENTRY(cuMemsetD2D8Async, _ptsz,
-                     (CUdeviceptr to, std::size_t pitch, unsigned char value, std::size_t width,
-                      std::size_t height, CUstream stream),
-                     (to, pitch, value, width, height, stream), guard(entry, run))
+// NOLINTBEGIN(bugprone-macro-parentheses): `Value` is a type.
+#define CUFAULT_MEMSET_ENTRIES(bits, Value)                                                    \
+  CUFAULT_COPY_ENTRIES(cuMemsetD##bits##_v2, cuMemsetD##bits##Async,                           \
+                       (CUdeviceptr to, Value value, std::size_t count), (to, value, count),   \
+                       fill(entry, {.to = to, .width = count * sizeof value}, stream, run))    \
+  CUFAULT_COPY_ENTRIES(                                                                        \
+      cuMemsetD2D##bits##_v2, cuMemsetD2D##bits##Async,                                        \
+      (CUdeviceptr to, std::size_t pitch, Value value, std::size_t count, std::size_t rows),   \
+      (to, pitch, value, count, rows),                                                         \
+      fill(entry, {.to = to, .width = count * sizeof value, .rows = rows, .row_pitch = pitch}, \
+           stream, run))
+// NOLINTEND(bugprone-macro-parentheses)
+
+CUFAULT_MEMSET_ENTRIES(8, unsigned char)
+CUFAULT_MEMSET_ENTRIES(16, unsigned short)
+CUFAULT_MEMSET_ENTRIES(32, unsigned)
 
 }  // namespace cufault::shim

@@ -2,11 +2,11 @@
 
 #include <functional>
 
-#include "../call.hpp"
-#include "../driver.hpp"
-#include "../session.hpp"
+#include <cufault/shim/driver.hpp>
+#include <cufault/shim/event.hpp>
+#include <cufault/shim/session.hpp>
 
-// An entry point that the shim does not define comes from the real driver, which the shim needs.
+// Entry points describe each call as an event, and know no tool.
 //
 // CUFAULT_ENTRY(name, (parameters), (arguments), result) defines one. Its `result` may use:
 //   entry  this entry point
@@ -33,10 +33,17 @@
 
 namespace cufault::shim {
 
-inline CUresult intercept(const Call& call, const Run& run) {
-  return session().intercept(call, run);
+/// Made at the first call, and never destroyed, since programs call CUDA as they exit.
+Session& session();
+
+/// `stream` is as the program gave it.
+inline CUresult dispatch(const Entry& entry, const EventDetails& details, CUstream stream,
+                         const Run& run) {
+  return session().dispatch({entry, entry.resolve(stream), details}, run);
 }
 
-inline CUresult guard(const Entry& entry, const Run& run) { return session().guard(entry, run); }
+inline CUresult dispatch(const Entry& entry, const EventDetails& details, const Run& run) {
+  return dispatch(entry, details, nullptr, run);
+}
 
 }  // namespace cufault::shim

@@ -1,4 +1,4 @@
-// Allocating and freeing, and what the fence makes of them.
+// Allocating and freeing.
 
 #include <limits>
 
@@ -7,104 +7,102 @@
 namespace cufault::shim {
 namespace {
 
-CUresult allocate(const Entry& entry, CUdeviceptr* pointer, std::size_t bytes,
-                  const Fence::Allocate& from_driver) {
-  return intercept({.kind = CallKind::alloc, .entry = entry, .bytes = bytes}, [&] {
-    Fence* const fence = session().fence();
-    return fence != nullptr ? fence->allocate(entry, pointer, bytes, from_driver)
-                            : from_driver(pointer, bytes);
-  });
-}
-
-CUresult allocate_unfenced(const Entry& entry, std::size_t bytes, Unfenced reason, const Run& run) {
-  const CUresult result = intercept({.kind = CallKind::alloc, .entry = entry, .bytes = bytes}, run);
-  if (const Fence* const fence = session().fence(); fence != nullptr && result == CUDA_SUCCESS) {
-    fence->count_unfenced(reason);
+/// For the memory that allocators handle.
+CUresult allocate(const Entry& entry, AllocRequest request, CUdeviceptr* address, const Run& run) {
+  request.function = entry.name;
+  if (request.stream) {
+    request.stream = entry.resolve(*request.stream);
   }
-  if (reason == Unfenced::managed && result == CUDA_SUCCESS) {
-    shared(session().journal().counters().managed_bytes) += bytes;
-  }
-  return result;
+  return dispatch(entry, Alloc{request.kind, request.bytes}, request.stream.value_or(nullptr),
+                  [&] { return session().allocate(request, address, run); });
 }
 
-CUresult release(const Entry& entry, CUdeviceptr pointer, std::optional<CUstream> stream,
-                 const Fence::Free& to_driver) {
-  return guard(entry, [&] {
-    Fence* const fence = session().fence();
-    return fence != nullptr ? fence->free(pointer, stream, to_driver) : to_driver(pointer);
-  });
-}
-
-/// Only the driver knows the pitch, so it is asked for one row first.
+/// Only the driver knows the pitch, so for an allocator it is asked for one row first.
 template <class Real>
-CUresult allocate_pitched(const Entry& entry, const Real& real, CUdeviceptr* pointer,
+CUresult allocate_pitched(const Entry& entry, const Real& real, CUdeviceptr* address,
                           std::size_t* pitch, std::size_t width, std::size_t height,
-                          unsigned element_bytes) {
-  static constinit const DriverFunction<decltype(cuMemAlloc_v2)> allocate_linear("cuMemAlloc_v2");
-  static constinit const DriverFunction<decltype(cuMemFree_v2)> free("cuMemFree_v2");
-  return intercept({.kind = CallKind::alloc, .entry = entry, .bytes = width * height}, [&] {
-    Fence* const fence = session().fence();
-    CUdeviceptr row = 0;
-    if (fence == nullptr || width == 0 || height == 0 ||
-        real(&row, pitch, width, 1U, element_bytes) != CUDA_SUCCESS || free(row) != CUDA_SUCCESS ||
-        height > std::numeric_limits<std::size_t>::max() / *pitch) {
-      return real(pointer, pitch, width, height, element_bytes);
+                          unsigned element_bytes, const Run& run) {
+  return dispatch(entry, Alloc{.bytes = width * height}, [&] {
+    if (!session().has_allocator()) {
+      const CUresult result = run();
+      return result != CUDA_SUCCESS ? result
+                                    : session().allocate({.bytes = *pitch * height}, address,
+                                                         [] { return CUDA_SUCCESS; });
     }
-    return fence->allocate(entry, pointer, *pitch * height, std::cref(allocate_linear));
+    CUdeviceptr row = 0;
+    if (width == 0 || height == 0 || real(&row, pitch, width, 1U, element_bytes) != CUDA_SUCCESS ||
+        driver().free(row) != CUDA_SUCCESS ||
+        height > std::numeric_limits<std::size_t>::max() / *pitch) {
+      return run();
+    }
+    return session().allocate({.function = entry.name, .bytes = *pitch * height}, address, run);
   });
 }
 
-template <class Real>
-CUresult allocate_on_stream(const Entry& entry, const Real& real, CUdeviceptr* pointer,
-                            std::size_t bytes, CUstream stream, const Run& run) {
-  if (session().fence() != nullptr && is_capturing(entry.resolve(stream))) {
-    return allocate_unfenced(entry, bytes, Unfenced::graph, run);
-  }
-  return allocate(entry, pointer, bytes, [&](CUdeviceptr* result, std::size_t size) {
-    return real(result, size, stream);
-  });
+CUresult release(const Entry& entry, CUdeviceptr address, std::optional<CUstream> stream,
+                 const Run& run) {
+  return dispatch(entry, Free{address}, stream.value_or(nullptr),
+                  [&] { return session().free(address, stream, run); });
 }
 
 }  // namespace
 
-CUFAULT_ENTRY(cuMemAlloc_v2, (CUdeviceptr * pointer, std::size_t bytes), (pointer, bytes),
-              allocate(entry, pointer, bytes, std::cref(real)))
+CUFAULT_ENTRY(cuMemAlloc_v2, (CUdeviceptr * address, std::size_t bytes), (address, bytes),
+              allocate(entry, {.bytes = bytes}, address, run))
 CUFAULT_ENTRY(cuMemAllocPitch_v2,
-              (CUdeviceptr * pointer, std::size_t* pitch, std::size_t width, std::size_t height,
+              (CUdeviceptr * address, std::size_t* pitch, std::size_t width, std::size_t height,
                unsigned element_bytes),
-              (pointer, pitch, width, height, element_bytes),
-              allocate_pitched(entry, real, pointer, pitch, width, height, element_bytes))
+              (address, pitch, width, height, element_bytes),
+              allocate_pitched(entry, real, address, pitch, width, height, element_bytes, run))
 CUFAULT_STREAM_ENTRY(cuMemAllocAsync, _ptsz,
-                     (CUdeviceptr * pointer, std::size_t bytes, CUstream stream),
-                     (pointer, bytes, stream),
-                     allocate_on_stream(entry, real, pointer, bytes, stream, run))
-CUFAULT_STREAM_ENTRY(cuMemAllocFromPoolAsync, _ptsz,
-                     (CUdeviceptr * pointer, std::size_t bytes, CUmemoryPool pool, CUstream stream),
-                     (pointer, bytes, pool, stream),
-                     allocate_unfenced(entry, bytes, Unfenced::pool, run))
-CUFAULT_ENTRY(cuMemAllocManaged, (CUdeviceptr * pointer, std::size_t bytes, unsigned flags),
-              (pointer, bytes, flags), allocate_unfenced(entry, bytes, Unfenced::managed, run))
-CUFAULT_ENTRY(cuMemAllocHost_v2, (void** pointer, std::size_t bytes), (pointer, bytes),
-              allocate_unfenced(entry, bytes, Unfenced::host, run))
-CUFAULT_ENTRY(cuMemHostAlloc, (void** pointer, std::size_t bytes, unsigned flags),
-              (pointer, bytes, flags), allocate_unfenced(entry, bytes, Unfenced::host, run))
-CUFAULT_ENTRY(cuMemHostRegister_v2, (void* memory, std::size_t bytes, unsigned flags),
-              (memory, bytes, flags), allocate_unfenced(entry, bytes, Unfenced::host, run))
+                     (CUdeviceptr * address, std::size_t bytes, CUstream stream),
+                     (address, bytes, stream),
+                     allocate(entry, {.bytes = bytes, .stream = stream}, address, run))
+CUFAULT_STREAM_ENTRY(
+    cuMemAllocFromPoolAsync, _ptsz,
+    (CUdeviceptr * address, std::size_t bytes, CUmemoryPool pool, CUstream stream),
+    (address, bytes, pool, stream),
+    allocate(entry, {.kind = MemoryKind::pool, .bytes = bytes, .stream = stream, .pool = pool},
+             address, run))
+CUFAULT_ENTRY(cuMemAllocManaged, (CUdeviceptr * address, std::size_t bytes, unsigned flags),
+              (address, bytes, flags),
+              allocate(entry, {.kind = MemoryKind::managed, .bytes = bytes, .managed_flags = flags},
+                       address, run))
+
+CUFAULT_ENTRY(cuMemFree_v2, (CUdeviceptr address), (address),
+              release(entry, address, std::nullopt, run))
+CUFAULT_STREAM_ENTRY(cuMemFreeAsync, _ptsz, (CUdeviceptr address, CUstream stream),
+                     (address, stream), release(entry, address, entry.resolve(stream), run))
+
+CUFAULT_ENTRY(cuMemAllocHost_v2, (void** address, std::size_t bytes), (address, bytes),
+              dispatch(entry, Alloc{MemoryKind::pinned, bytes}, run))
+CUFAULT_ENTRY(cuMemHostAlloc, (void** address, std::size_t bytes, unsigned flags),
+              (address, bytes, flags), dispatch(entry, Alloc{MemoryKind::pinned, bytes}, run))
+CUFAULT_ENTRY(cuMemHostRegister_v2, (void* address, std::size_t bytes, unsigned flags),
+              (address, bytes, flags), dispatch(entry, Alloc{MemoryKind::pinned, bytes}, run))
+
 CUFAULT_ENTRY(cuMemCreate,
               (CUmemGenericAllocationHandle * pages, std::size_t bytes,
                const CUmemAllocationProp* properties, unsigned long long flags),
               (pages, bytes, properties, flags),
-              allocate_unfenced(entry, bytes, Unfenced::mapped, run))
+              dispatch(entry, Alloc{MemoryKind::physical, bytes}, run))
+CUFAULT_ENTRY(cuMemMap,
+              (CUdeviceptr address, std::size_t bytes, std::size_t offset,
+               CUmemGenericAllocationHandle pages, unsigned long long flags),
+              (address, bytes, offset, pages, flags),
+              dispatch(entry, Alloc{MemoryKind::mapping, bytes}, run))
+CUFAULT_ENTRY(cuMemSetAccess,
+              (CUdeviceptr address, std::size_t bytes, const CUmemAccessDesc* users,
+               std::size_t count),
+              (address, bytes, users, count),
+              dispatch(entry, Alloc{MemoryKind::mapping, bytes}, run))
 
-CUFAULT_ENTRY(cuMemFree_v2, (CUdeviceptr pointer), (pointer),
-              release(entry, pointer, std::nullopt, std::cref(real)))
-CUFAULT_STREAM_ENTRY(cuMemFreeAsync, _ptsz, (CUdeviceptr pointer, CUstream stream),
-                     (pointer, stream),
-                     release(entry, pointer, entry.resolve(stream),
-                             [&](CUdeviceptr which) { return real(which, stream); }))
-CUFAULT_ENTRY(cuMemFreeHost, (void* memory), (memory), guard(entry, run))
-
-CUFAULT_ENTRY(cuMemGetInfo_v2, (std::size_t* free, std::size_t* total), (free, total),
-              guard(entry, run))
+CUFAULT_ENTRY(cuArrayCreate_v2, (CUarray * array, const CUDA_ARRAY_DESCRIPTOR* shape),
+              (array, shape), dispatch(entry, Alloc{MemoryKind::array}, run))
+CUFAULT_ENTRY(cuArray3DCreate_v2, (CUarray * array, const CUDA_ARRAY3D_DESCRIPTOR* shape),
+              (array, shape), dispatch(entry, Alloc{MemoryKind::array}, run))
+CUFAULT_ENTRY(cuMipmappedArrayCreate,
+              (CUmipmappedArray * array, const CUDA_ARRAY3D_DESCRIPTOR* shape, unsigned levels),
+              (array, shape, levels), dispatch(entry, Alloc{MemoryKind::array}, run))
 
 }  // namespace cufault::shim

@@ -1,17 +1,16 @@
-// Launching and waiting, and the calls around them that fail after a sticky error.
+// Launching, waiting, and ordering streams with events.
 
 #include "entry.hpp"
 
-// As CUFAULT_STREAM_ENTRY. The driver leaves the processor's caches cold, so the general way costs
-// a launch some percent: one on which no rule fires goes straight on.
+// As CUFAULT_STREAM_ENTRY, with a fast path: a launch that no tool needs goes straight on.
 // NOLINTBEGIN(bugprone-macro-parentheses): the parameters bring their own.
-#define CUFAULT_DEFINE_LAUNCH(name, default_stream, parameters, arguments, kernel, stream)     \
-  extern "C" CUresult name parameters {                                                        \
-    static constinit const DriverFunction<decltype(name)> real(#name);                         \
-    const std::size_t settled = Session::settle_launch(kernel);                                \
-    return settled == Injector::all_settled ? real arguments                                   \
-                                            : launch({#name, default_stream}, kernel, stream,  \
-                                                     settled, [=] { return real arguments; }); \
+#define CUFAULT_DEFINE_LAUNCH(name, default_stream, parameters, arguments, function, stream, ...) \
+  extern "C" CUresult name parameters {                                                           \
+    static constinit const DriverFunction<decltype(name)> real(#name);                            \
+    return Session::pass_launch(function)                                                         \
+               ? real arguments                                                                   \
+               : dispatch_launch({#name, default_stream}, __VA_ARGS__, stream,                    \
+                                 [=] { return real arguments; });                                 \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -22,85 +21,75 @@
 namespace cufault::shim {
 namespace {
 
-template <class Forward>
-[[gnu::cold, gnu::noinline]] CUresult launch(Entry entry, CUfunction kernel, CUstream stream,
-                                             std::size_t settled, Forward forward) {
-  return intercept({.kind = CallKind::launch,
-                    .entry = entry,
-                    .stream = stream,
-                    .kernel = kernel,
-                    .rules_settled = settled},
-                   std::cref(forward));
+template <class Details, class Forward>
+[[gnu::cold, gnu::noinline]] CUresult dispatch_launch(Entry entry, Details details, CUstream stream,
+                                                      Forward forward) {
+  return dispatch(entry, details, stream, std::cref(forward));
 }
 
-CUresult wait(const Entry& entry, Wait what, CUstream stream, const Run& run) {
-  return intercept({.kind = CallKind::sync, .entry = entry, .stream = stream, .waits_for = what},
-                   run);
+Launch configured_launch(const CUlaunchConfig* config, CUfunction function, void** arguments,
+                         void** extra) {
+  const CUlaunchConfig given = config != nullptr ? *config : CUlaunchConfig{};
+  return {.function = function,
+          .grid = {given.gridDimX, given.gridDimY, given.gridDimZ},
+          .block = {given.blockDimX, given.blockDimY, given.blockDimZ},
+          .shared_bytes = given.sharedMemBytes,
+          .arguments = arguments,
+          .extra = extra};
 }
 
 }  // namespace
 
 CUFAULT_LAUNCH_ENTRY(cuLaunchKernel,
-                     (CUfunction kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                     (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                       unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                       CUstream stream, void** arguments, void** extra),
-                     (kernel, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes,
+                     (function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes,
                       stream, arguments, extra),
-                     kernel, stream)
-CUFAULT_LAUNCH_ENTRY(cuLaunchCooperativeKernel,
-                     (CUfunction kernel, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                      unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
-                      CUstream stream, void** arguments),
-                     (kernel, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes,
-                      stream, arguments),
-                     kernel, stream)
+                     function, stream,
+                     Launch{function,
+                            {grid_x, grid_y, grid_z},
+                            {block_x, block_y, block_z},
+                            shared_bytes,
+                            arguments,
+                            extra})
+CUFAULT_LAUNCH_ENTRY(
+    cuLaunchCooperativeKernel,
+    (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+     unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream, void** arguments),
+    (function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream, arguments),
+    function, stream,
+    Launch{
+        function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, arguments})
 CUFAULT_LAUNCH_ENTRY(cuLaunchKernelEx,
-                     (const CUlaunchConfig* config, CUfunction kernel, void** arguments,
+                     (const CUlaunchConfig* config, CUfunction function, void** arguments,
                       void** extra),
-                     (config, kernel, arguments, extra), kernel,
-                     config != nullptr ? config->hStream : nullptr)
+                     (config, function, arguments, extra), function,
+                     config != nullptr ? config->hStream : nullptr,
+                     configured_launch(config, function, arguments, extra))
 CUFAULT_LAUNCH_ENTRY(cuGraphLaunch, (CUgraphExec graph, CUstream stream), (graph, stream), nullptr,
-                     stream)
+                     stream, GraphLaunch{graph})
 
-CUFAULT_ENTRY(cuCtxSynchronize, (), (), wait(entry, Wait::context, nullptr, run))
+CUFAULT_ENTRY(cuCtxSynchronize, (), (), dispatch(entry, Sync{}, run))
 CUFAULT_ENTRY(cuCtxSynchronize_v2, (CUcontext context), (context),
-              wait(entry,
-                   context == nullptr || context == current_context() ? Wait::context
-                                                                      : Wait::nothing,
-                   nullptr, run))
+              dispatch(entry, Sync{.context = context}, run))
 CUFAULT_STREAM_ENTRY(cuStreamSynchronize, _ptsz, (CUstream stream), (stream),
-                     wait(entry, Wait::stream, stream, run))
+                     dispatch(entry, Sync{.scope = Sync::Scope::stream}, stream, run))
 CUFAULT_STREAM_ENTRY(cuStreamQuery, _ptsz, (CUstream stream), (stream),
-                     wait(entry, Wait::stream, stream, run))
+                     dispatch(entry, Sync{.scope = Sync::Scope::stream}, stream, run))
 CUFAULT_ENTRY(cuEventSynchronize, (CUevent event), (event),
-              wait(entry, Wait::nothing, nullptr, run))
-CUFAULT_ENTRY(cuEventQuery, (CUevent event), (event), wait(entry, Wait::nothing, nullptr, run))
+              dispatch(entry, Sync{.scope = Sync::Scope::event, .event = event}, run))
+CUFAULT_ENTRY(cuEventQuery, (CUevent event), (event),
+              dispatch(entry, Sync{.scope = Sync::Scope::event, .event = event}, run))
 
-#undef cuEventElapsedTime
-CUFAULT_ENTRY(cuEventCreate, (CUevent * event, unsigned flags), (event, flags), guard(entry, run))
 CUFAULT_STREAM_ENTRY(cuEventRecord, _ptsz, (CUevent event, CUstream stream), (event, stream),
-                     guard(entry, run))
+                     dispatch(entry, EventRecord{event}, stream, run))
 CUFAULT_STREAM_ENTRY(cuEventRecordWithFlags, _ptsz,
                      (CUevent event, CUstream stream, unsigned flags), (event, stream, flags),
-                     guard(entry, run))
-CUFAULT_ENTRY(cuEventElapsedTime, (float* milliseconds, CUevent start, CUevent end),
-              (milliseconds, start, end), guard(entry, run))
-CUFAULT_ENTRY(cuEventElapsedTime_v2, (float* milliseconds, CUevent start, CUevent end),
-              (milliseconds, start, end), guard(entry, run))
-CUFAULT_ENTRY(cuEventDestroy_v2, (CUevent event), (event), guard(entry, run))
-CUFAULT_ENTRY(cuStreamCreate, (CUstream * stream, unsigned flags), (stream, flags),
-              guard(entry, run))
-CUFAULT_ENTRY(cuStreamCreateWithPriority, (CUstream * stream, unsigned flags, int priority),
-              (stream, flags, priority), guard(entry, run))
+                     dispatch(entry, EventRecord{event}, stream, run))
+CUFAULT_ENTRY(cuEventDestroy_v2, (CUevent event), (event),
+              dispatch(entry, EventDestroy{event}, run))
 CUFAULT_STREAM_ENTRY(cuStreamWaitEvent, _ptsz, (CUstream stream, CUevent event, unsigned flags),
-                     (stream, event, flags), guard(entry, run))
-CUFAULT_STREAM_ENTRY(cuStreamBeginCapture_v2, _ptsz, (CUstream stream, CUstreamCaptureMode mode),
-                     (stream, mode), guard(entry, run))
-CUFAULT_ENTRY(cuStreamDestroy_v2, (CUstream stream), (stream), guard(entry, run))
-CUFAULT_STREAM_ENTRY(cuLaunchHostFunc, _ptsz, (CUstream stream, CUhostFn function, void* data),
-                     (stream, function, data), guard(entry, run))
-CUFAULT_ENTRY(cuGraphInstantiateWithFlags,
-              (CUgraphExec * executable, CUgraph graph, unsigned long long flags),
-              (executable, graph, flags), guard(entry, run))
+                     (stream, event, flags), dispatch(entry, StreamWait{event}, stream, run))
 
 }  // namespace cufault::shim

@@ -39,7 +39,7 @@ OutputJudge::OutputJudge(const Program& program, std::optional<std::string> chec
 
 JudgedRun OutputJudge::run(const ShimPlan& plan, Seconds timeout) {
   const Program::Launch launch(*program_, plan, timeout);
-  const auto path = clean_hash_ ? launch.stand_in().folder() / "output" : clean_output_;
+  const auto path = clean_hash_ ? launch.shim_folder().folder() / "output" : clean_output_;
   std::ofstream file;
   if (check_) {
     file.open(path);
@@ -74,7 +74,7 @@ JudgedRun OutputJudge::run(const ShimPlan& plan, Seconds timeout) {
                        concat("the program's output is above 1 GiB, or does not fit in ",
                               path.parent_path().parent_path().string()));
   } else {
-    check(launch.stand_in(), path, judged);
+    check(launch.shim_folder(), path, judged);
   }
   return judged;
 }

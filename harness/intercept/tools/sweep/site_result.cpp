@@ -2,6 +2,8 @@
 
 #include <cufault/base/text.hpp>
 #include <cufault/errors/error_codes.hpp>
+#include <cufault/inject/messages.hpp>
+#include <cufault/sweep/site_list.hpp>
 #include <cufault/sweep/site_result.hpp>
 
 namespace cufault {
@@ -32,7 +34,7 @@ Rule rule_for(const CallSite& site, const SweepPolicy& policy) {
 }
 
 SiteClass classify(const ProgramRun& run, bool output_is_right) {
-  if (run.log.counters.rules.front().fired == 0) {
+  if (run.log.counters<InjectCounters>().rules.front().fired == 0) {
     return SiteClass::not_reached;
   }
   if (run.end.hung()) {
@@ -72,8 +74,10 @@ int choose_sweep_jobs(std::optional<int> requested, int cores, const ShimLog& cl
     return 1;
   }
   constexpr std::uint64_t context_bytes = std::uint64_t{1} << 30U;
-  const ShimCounters& counters = clean.counters;
-  const std::uint64_t taken = gpu.memory - std::min(counters.min_free_memory, gpu.memory);
+  const auto counters = clean.counters<SiteListCounters>();
+  const std::uint64_t taken = counters.min_free_memory == 0
+                                  ? 0
+                                  : gpu.memory - std::min(counters.min_free_memory, gpu.memory);
   const std::uint64_t fit = gpu.memory / (taken + counters.managed_bytes + context_bytes);
   // Unasked, half of the card is left alone: a real lack of memory would pass for an injected one.
   const auto wanted = static_cast<std::uint64_t>(requested.value_or(std::min(cores, 8)));

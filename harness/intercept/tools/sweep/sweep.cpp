@@ -8,8 +8,10 @@
 #include <cufault/base/redaction.hpp>
 #include <cufault/base/text.hpp>
 #include <cufault/execute/suite_client.hpp>
+#include <cufault/inject/messages.hpp>
 #include <cufault/launcher/frame_names.hpp>
 #include <cufault/machine/scheduler.hpp>
+#include <cufault/sweep/site_list.hpp>
 #include <cufault/sweep/sweep.hpp>
 #include <cufault/system/host.hpp>
 
@@ -86,15 +88,15 @@ class Sweep {
       halt(concat(what, ", ", *danger));
     } else if (judged.run.end.ending == ProgramEnding::stopped) {
       throw Stopped();
-    } else if (!judged.run.log.troubles.empty()) {
-      halt(concat(what, ", ", judged.run.log.troubles.front()));
+    } else if (!judged.run.log.errors.empty()) {
+      halt(concat(what, ", ", judged.run.log.errors.front()));
       throw Stopped();
     }
     return judged;
   }
 
   JudgedRun run_clean() {
-    JudgedRun judged = run({.lists_sites = true}, "with no fault");
+    JudgedRun judged = run({.tools = {to_message(SiteListSettings{})}}, "with no fault");
     throw_if_stopped();
     return judged;
   }
@@ -106,8 +108,8 @@ class Sweep {
     note_gpu(record_, log);
     require_usable(first);
     record_.notes = name_frames(log.all_sites(), *stop_);
-    std::vector<CallSite> sites = choose_sites(log.sites, record_.policy);
-    for (const CallSite& site : log.sites) {
+    std::vector<CallSite> sites = choose_sites(listed_sites(log), record_.policy);
+    for (const CallSite& site : listed_sites(log)) {
       first_sites_.insert(site.id);
     }
     record_.jobs = std::clamp(static_cast<int>(sites.size()), 1,
@@ -117,7 +119,8 @@ class Sweep {
   }
 
   void require_usable(const JudgedRun& first) const {
-    const auto& [end, log] = first.run;
+    const ProgramEnd& end = first.run.end;
+    const ShimLog& log = first.run.log;
     const auto refuse = [](int code, const auto&... reason) {
       throw CommandError(code, concat(reason...));
     };
@@ -128,7 +131,7 @@ class Sweep {
       refuse(exit_code::usage, "With no fault, the program ", end.text, last_words(end.errors),
              ".");
     }
-    if (log.sites.empty()) {
+    if (listed_sites(log).empty()) {
       refuse(exit_code::nothing_tested,
              "Nothing was tested: the program made no CUDA call, or it drops LD_PRELOAD and "
              "LD_LIBRARY_PATH.");
@@ -137,8 +140,8 @@ class Sweep {
       refuse(exit_code::nothing_tested,
              "Nothing was tested: under MPS, a fault of the program would reach other clients.");
     }
-    if (log.sites.size() > ShimLog::max_sites) {
-      refuse(exit_code::usage, "The program has more than ", ShimLog::max_sites,
+    if (listed_sites(log).size() > SiteListSettings::max_sites) {
+      refuse(exit_code::usage, "The program has more than ", SiteListSettings::max_sites,
              " call sites: sweep a smaller part of it.");
     }
     if (!first.is_right) {
@@ -190,7 +193,7 @@ class Sweep {
   void note_sites_of_later_runs(const std::vector<JudgedRun>& runs) {
     std::set<std::uint64_t> later;
     for (const JudgedRun& each : runs) {
-      for (const CallSite& site : choose_sites(each.run.log.sites, record_.policy)) {
+      for (const CallSite& site : choose_sites(listed_sites(each.run.log), record_.policy)) {
         if (!first_sites_.contains(site.id)) {
           later.insert(site.id);
         }
@@ -221,9 +224,18 @@ class Sweep {
   }
 
   SiteResult try_site(const CallSite& site) {
-    const Rule rule = rule_for(site, record_.policy);
-    JudgedRun judged = run({.rules = {rule.text}}, concat("after a failed ", describe_call(site),
-                                                          " at ", describe_place(site)));
+    const auto run_with = [&](const Rule& rule) {
+      return run({.tools = {to_message(InjectSettings{{rule.text}})}},
+                 concat("after a failed ", describe_call(site), " at ", describe_place(site)));
+    };
+    Rule rule = rule_for(site, record_.policy);
+    JudgedRun judged = run_with(rule);
+    // A library's private calls still succeed after a simulated fault, which alone may hang it.
+    if (const auto real = as_real_fault(rule);
+        real && classify(judged.run, judged.is_right) == SiteClass::hung && !stop_->raised()) {
+      rule = *real;
+      judged = run_with(rule);
+    }
     const SiteClass outcome = classify(judged.run, judged.is_right);
     std::vector<std::string> replay{own_arguments().front(), "inject", rule.text};
     if (outcome == SiteClass::hung) {

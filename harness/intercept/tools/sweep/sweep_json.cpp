@@ -1,4 +1,5 @@
 
+#include <cufault/inject/report.hpp>
 #include <cufault/launcher/program_json.hpp>
 #include <cufault/sweep/sweep_output.hpp>
 
@@ -12,7 +13,7 @@ Json names_json(const Values& values) {
 
 Json result_json(const SiteResult& result, const SweepPolicy& policy) {
   Json object = site_json(result.site);
-  object.update(rule_json(result.rule));
+  object.update(rule_json(result.rule.text, result.rule.error));
   object.update({{"class", name_of(result.outcome)},
                  {"failed", policy.fails(result.outcome)},
                  {"reason", reason_for(result, policy)},

@@ -2,8 +2,8 @@
 
 #include <cufault/base/text.hpp>
 #include <cufault/errors/error_codes.hpp>
-#include <cufault/launcher/program_text.hpp>
 #include <cufault/launcher/site_text.hpp>
+#include <cufault/launcher/tool_output.hpp>
 #include <cufault/record/machine_text.hpp>
 #include <cufault/sweep/sweep_output.hpp>
 
@@ -38,6 +38,8 @@ std::vector<Detail> details_of(const SiteResult& result) {
   return {{"injected", concat(error_name(error), is_sticky(error) ? ", sticky," : "", " from ",
                               result.site.function)},
           {"stack", stack_text(result.site)},
+          {"hung at",
+           result.end.hung_threads.empty() ? "" : stack_text(result.end.hung_threads.front())},
           {"output", last_lines(result.end.output)},
           {"errors", last_lines(result.end.errors)},
           {"replay", result.replay}};

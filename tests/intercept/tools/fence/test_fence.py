@@ -41,7 +41,7 @@ def unfenced(done):
     return {each["reason"]: each["count"] for each in done.record["unfenced"]}
 
 
-def unaided(steps, **variables):
+def without_cufault(steps, **variables):
     """What the program prints without cufault."""
     return execute(STEPS, *steps.split(), env=with_driver(**variables)).stdout.splitlines()
 
@@ -53,7 +53,7 @@ def test_a_correct_program_sees_no_difference(flags):
         "pitched=100 poke=1535 free alloc=99999999999"
     )
     done = fence(steps, flags)
-    assert done.lines == unaided(steps)
+    assert done.lines == without_cufault(steps)
     assert (done.exit_code, done.record["fenced"], findings(done)) == (0, 2, [])
     assert (unfenced(done), done.record["checked_at_exit"]) == ({}, True)
 
@@ -72,7 +72,7 @@ def test_a_correct_program_sees_no_difference(flags):
     ],
 )
 def test_a_stray_access_that_would_go_unseen_faults(steps, flags, kernel):
-    assert unaided(f"{steps} sync")[-1] == "sync 0"
+    assert without_cufault(f"{steps} sync")[-1] == "sync 0"
     done = fence(f"{steps} sync", flags)
     assert (done.exit_code, done.lines[-1], findings(done)) == (1, "sync 700", ["faults"])
     (fault,) = done.record["faults"]
@@ -115,7 +115,7 @@ def test_a_fault_that_the_program_never_asks_about_is_found(ending):
         ("--side start", 4000 + 4095, ""),
     ],
 )
-def test_a_write_to_the_slack_is_found_when_the_memory_goes(flags, offset, ending):
+def test_a_write_to_a_redzone_is_found_when_the_memory_goes(flags, offset, ending):
     done = fence(f"alloc=4000 poke={offset} {ending}", flags)
     (write,) = done.record["slack_writes"]
     assert (done.exit_code, done.record["faults"]) == (1, [])
@@ -137,7 +137,7 @@ def test_blocking_names_the_kernel_that_wrote_even_if_the_program_then_dies():
     assert [write["kernel"] for write in done.record["slack_writes"]] == [POKE]
 
 
-def test_a_read_of_the_slack_goes_unseen():
+def test_a_read_of_a_redzone_goes_unseen():
     done = fence("alloc=4000 peek=4000 free")
     assert (done.exit_code, findings(done)) == (0, [])
 
@@ -155,7 +155,11 @@ def test_a_stream_ordered_free_lets_earlier_work_finish():
 
 def test_a_double_free_fails_as_it_would_have():
     steps = "alloc=8 free free free-async"
-    assert fence(steps).lines == unaided(steps) == ["alloc 0", "free 0", "free 1", "free-async 1"]
+    assert (
+        fence(steps).lines
+        == without_cufault(steps)
+        == ["alloc 0", "free 0", "free 1", "free-async 1"]
+    )
 
 
 def test_leaks_are_summed_by_site_and_fail_only_if_asked():
@@ -222,7 +226,7 @@ def test_small_allocations_go_unfenced_before_they_fill_the_card(flags, variable
     assert "--max-extra" in done.errors
 
 
-def test_a_run_with_allocations_left_out_for_want_of_room_is_no_pass():
+def test_a_run_with_allocations_left_out_for_lack_of_room_is_no_pass():
     assert fence("alloc=16 alloc=16", "--max-extra 2").exit_code == 3
 
 
@@ -238,7 +242,7 @@ def test_freed_pages_make_room_again():
 
 def test_an_allocation_that_just_fits_does_not_fail_for_the_fence():
     steps = f"alloc={64 * MIB - 1000} free"
-    assert unaided(steps, SCRIPTED_FREE_MIB="64") == ["alloc 0", "free 0"]
+    assert without_cufault(steps, SCRIPTED_FREE_MIB="64") == ["alloc 0", "free 0"]
     assert fence(steps, SCRIPTED_FREE_MIB="64").lines == ["alloc 0", "free 0"]
 
 
@@ -267,7 +271,7 @@ def test_the_allocations_that_it_advises_to_leave_out_can_then_be_shared():
     steps = "alloc=8 share alloc-async=8"
     advice = " ".join(fence(steps).reason.split()[-2:])
     done = fence(steps, f"{advice} --blocking")
-    assert done.lines == unaided(steps)
+    assert done.lines == without_cufault(steps)
     assert (done.exit_code, done.record["fenced"], unfenced(done)) == (0, 1, {"excepted": 1})
 
 

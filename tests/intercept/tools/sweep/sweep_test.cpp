@@ -3,6 +3,8 @@
 #include <gmock/gmock.h>
 
 #include <cufault/errors/error_codes.hpp>
+#include <cufault/inject/messages.hpp>
+#include <cufault/sweep/site_list.hpp>
 #include <cufault/sweep/site_result.hpp>
 
 #include "support/property.hpp"
@@ -21,15 +23,22 @@ CallSite site_at(std::uint64_t offset, int line, CallKind kind = CallKind::alloc
           .stack = {{.module = "solver", .offset = offset, .file = "main.cu", .line = line}}};
 }
 
+template <SharedCounters Counters>
+void set_counters(ShimLog& log, const Counters& counters) {
+  log.counter_files[Counters::key].assign(reinterpret_cast<const char*>(&counters),
+                                          sizeof counters);
+}
+
 ProgramRun run_that(ProgramEnding ending, int code = 0, std::uint64_t fired = 1) {
   ProgramRun run{.end = {.ending = ending, .code = code}};
-  run.log.counters.rules.front().fired = fired;
+  set_counters(run.log, InjectCounters{{{{.fired = fired}}}});
   return run;
 }
 
 ShimLog clean_run(std::uint64_t free, std::uint64_t taken, bool exclusive = false) {
-  return {.gpu = GpuFacts{.memory = free, .exclusive = exclusive},
-          .counters = {.min_free_memory = free - std::min(taken, free)}};
+  ShimLog log{.gpu = GpuFacts{.memory = free, .exclusive = exclusive}};
+  set_counters(log, SiteListCounters{.min_free_memory = taken < free ? free - taken : 1});
+  return log;
 }
 
 int exit_code_of(const std::vector<SiteClass>& outcomes, std::set<SiteClass> allowed = {}) {
@@ -134,7 +143,7 @@ TEST(SweepJobs, ARequestHoldsAsFarAsTheGpuTakesIt) {
   EXPECT_EQ(choose_sweep_jobs(20, 2, clean_run(80 * gibibyte, gibibyte)), 20);
   EXPECT_EQ(choose_sweep_jobs(20, 2, clean_run(80 * gibibyte, 9 * gibibyte)), 8);
   ShimLog managed = clean_run(80 * gibibyte, 0);
-  managed.counters.managed_bytes = 39 * gibibyte;
+  set_counters(managed, SiteListCounters{.managed_bytes = 39 * gibibyte});
   EXPECT_EQ(choose_sweep_jobs(20, 2, managed), 2);
   EXPECT_EQ(choose_sweep_jobs(20, 2, clean_run(80 * gibibyte, 0, true)), 1);
 }

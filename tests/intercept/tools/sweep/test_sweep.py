@@ -218,7 +218,7 @@ def test_a_check_that_cannot_start_is_not_blamed_on_the_program():
 def test_a_run_in_which_the_shim_had_trouble_stops_the_sweep(sound_runs):
     script = f"""echo >>'{Path.cwd()}/runs'
         if [ $(wc -l <'{Path.cwd()}/runs') -gt {sound_runs} ]; then
-          printf 'trouble\\ttext=it slipped\\n' >>"$CUFAULT_RUN_DIR/../log"
+          printf 'error\\ttext=it slipped\\n' >>"$CUFAULT_RUN_DIR/../log"
         fi
         exec '{USER}' reported"""
     done = recorded("sweep", ALLOCS, ["sh", "-c", script])

@@ -8,7 +8,7 @@
 
 namespace cufault {
 
-/// Has addr2line give each frame its function, file and line, with a frame more for each inlined
+/// Gives each frame its function, file and line, with a frame more for each inlined
 /// call, and drops those that are not the program's own. Returns a note for each thing that failed.
 std::vector<std::string> name_frames(const std::vector<CallSite*>& sites, const StopFlag& stop);
 

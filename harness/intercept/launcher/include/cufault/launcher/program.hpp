@@ -22,15 +22,16 @@ class Program {
    public:
     Launch(const Program& program, ShimPlan plan, std::optional<Seconds> timeout);
 
-    /// `streams` says where the output goes, and has the rest filled in here.
-    [[nodiscard]] ProgramRun run(ProcessSpec streams) const;
+    /// `spec` says where the output goes and in which directory the program runs, and may add to
+    /// the environment. Its arguments and its timeout are filled in here.
+    [[nodiscard]] ProgramRun run(ProcessSpec spec) const;
 
-    [[nodiscard]] const ShimFolder& stand_in() const { return stand_in_; }
+    [[nodiscard]] const ShimFolder& shim_folder() const { return shim_folder_; }
 
    private:
     const Program* program_;
     std::optional<Seconds> timeout_;
-    ShimFolder stand_in_;
+    ShimFolder shim_folder_;
   };
 
   /// Fills in what is known before the first run.

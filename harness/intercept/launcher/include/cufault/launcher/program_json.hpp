@@ -7,12 +7,11 @@
 
 namespace cufault {
 
-Json envelope(const char* format, const ProgramRecord& record);
+Json envelope(const std::string& format, const ProgramRecord& record);
 Json end_json(const ProgramEnd& end);
 Json site_json(const CallSite& site);
-Json rule_json(const Rule& rule);
 
-std::string inject_json(const InjectRecord& record);
-std::string fence_json(const FenceRecord& record);
+/// Adds the site's `source` and `stack`.
+Json with_place(Json object, const CallSite& site);
 
 }  // namespace cufault

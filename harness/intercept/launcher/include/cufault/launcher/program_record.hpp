@@ -1,18 +1,15 @@
 #pragma once
 
 #include <chrono>
-#include <optional>
 #include <string>
 #include <vector>
 
-#include <cufault/intercept/shim_plan.hpp>
 #include <cufault/launcher/program_run.hpp>
 #include <cufault/record/machine.hpp>
 
-// All that is known of an `inject`, a `fence` or a `sweep`.
-
 namespace cufault {
 
+/// What every record of a user's program has, whether it ran once or many times.
 struct ProgramRecord {
   std::vector<std::string> command{};
   Machine machine{};
@@ -22,17 +19,6 @@ struct ProgramRecord {
   bool complete = true;
   std::vector<std::string> notes{};  ///< For a person; they change no outcome.
   Conclusion conclusion{};
-};
-
-struct InjectRecord : ProgramRecord {
-  std::vector<Rule> rules{};
-  ProgramRun run{};
-};
-
-struct FenceRecord : ProgramRecord {
-  FenceSettings settings{};
-  bool fails_on_leaks = false;
-  ProgramRun run{};
 };
 
 }  // namespace cufault

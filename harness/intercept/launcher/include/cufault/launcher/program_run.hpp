@@ -8,7 +8,7 @@
 #include <cufault/intercept/shim_log.hpp>
 #include <cufault/model/conclusion.hpp>
 
-// One run of a user's program under the shim, and what `inject` and `fence` conclude from it.
+// One run of a user's program under the shim.
 
 namespace cufault {
 
@@ -26,6 +26,7 @@ struct ProgramEnd {
   double seconds = 0;
   std::string output{};  ///< This and `errors` are the ends of its two streams, if they were kept.
   std::string errors{};
+  std::vector<CallSite> hung_threads{};  ///< Where it was at the timeout: see HungThread.
 
   [[nodiscard]] bool succeeded() const { return ending == ProgramEnding::exited && code == 0; }
   [[nodiscard]] bool hung() const {
@@ -39,6 +40,7 @@ struct ProgramEnd {
 struct ProgramRun {
   ProgramEnd end{};
   ShimLog log{};
+  bool may_fail = false;  ///< Whether a tool injected failures, so that an error may be right.
 };
 
 /// Why nothing more should run on the GPU after this, if so.
@@ -47,14 +49,7 @@ std::optional<std::string> find_danger(const ProgramRun& run);
 /// Why the program had no GPU, if it tried to start CUDA and got none.
 std::optional<Conclusion> conclude_if_no_gpu(const ShimLog& log);
 
-/// `signal` is the one that interrupted cufault, or 0.
-Conclusion conclude_injection(const std::vector<Rule>& rules, const ProgramRun& run, int signal);
-Conclusion conclude_fence(const ProgramRun& run, bool fails_on_leaks, int signal);
-
-/// "a write past the end of an allocation of 4000 bytes: 4 bytes changed, the nearest at ...".
-std::string describe(const SlackWrite& write);
-
-/// "4000 bytes in 1 allocation".
-std::string describe(const Leak& leak);
+/// A finding, if the program crashed or hung, or exited with an error when it had no reason to.
+std::optional<Conclusion> conclude_if_failed(const ProgramRun& run);
 
 }  // namespace cufault

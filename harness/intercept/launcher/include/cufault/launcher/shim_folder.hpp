@@ -29,7 +29,7 @@ class ShimFolder {
   [[nodiscard]] std::filesystem::path run_folder() const { return folder() / "run"; }
 
  private:
-  ShimPlan plan_;
+  Variables environment_;
   std::filesystem::path real_driver_;
   ScratchFolder folder_;
 };

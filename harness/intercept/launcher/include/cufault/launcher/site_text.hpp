@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include <cufault/intercept/call_site.hpp>
 #include <cufault/model/details.hpp>

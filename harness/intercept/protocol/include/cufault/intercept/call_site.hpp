@@ -1,16 +1,31 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <cufault/intercept/rule.hpp>
+#include <cufault/base/names.hpp>
 
 namespace cufault {
 
-/// The shim gives a native frame's module and offset, and the runner looks up the rest. A Python
+/// The families of the driver's calls that have call sites.
+enum class CallKind { init, alloc, copy, launch, sync, module, peer };
+
+constexpr auto names_of(CallKind /*tag*/) {
+  return std::to_array<std::string_view>(
+      {"init", "alloc", "copy", "launch", "sync", "module", "peer"});
+}
+
+enum class Destination { device, host };
+
+constexpr auto names_of(Destination /*tag*/) {
+  return std::to_array<std::string_view>({"device", "host"});
+}
+
+/// The shim gives a native frame's module and offset, and the launcher looks up the rest. A Python
 /// frame has no module.
 struct Frame {
   std::string module{};

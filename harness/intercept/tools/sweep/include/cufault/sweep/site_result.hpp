@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <cufault/inject/rule.hpp>
 #include <cufault/launcher/program_run.hpp>
 
 // What a sweep does to each call site, and what it makes of the outcome.

@@ -1,0 +1,187 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <type_traits>
+#include <variant>
+
+#include <cuda.h>
+
+#include <cufault/intercept/call_site.hpp>
+
+// Each call to the driver is described once, as an event. What an event points to is the program's,
+// and is valid only during the call.
+
+namespace cufault::shim {
+
+/// The entry point that the program has called.
+struct Entry {
+  const char* name = "";
+  /// What the null stream means to it: the legacy stream, or the thread's own.
+  CUstream default_stream = CU_STREAM_LEGACY;
+
+  [[nodiscard]] CUstream resolve(CUstream stream) const {
+    return stream != nullptr ? stream : default_stream;
+  }
+};
+
+/// Starts the driver, or makes a context.
+struct Init {};
+
+struct ModuleLoad {};
+
+enum class MemoryKind {
+  device,   ///< cuMemAlloc, cuMemAllocPitch and cuMemAllocAsync.
+  pool,     ///< From a pool that the program names.
+  managed,  ///< Allocators handle these first three.
+  pinned,
+  physical,  ///< cuMemCreate.
+  mapping,   ///< Mapping physical memory, or giving access to it.
+  array,
+};
+
+struct Alloc {
+  MemoryKind kind = MemoryKind::device;
+  std::optional<std::uint64_t> bytes{};  ///< Unknown for an array.
+};
+
+struct Free {
+  CUdeviceptr address = 0;
+};
+
+/// What a copy writes: `slices` of `rows` of `width` bytes each.
+struct CopyRegion {
+  CUdeviceptr to = 0;    ///< Its first byte, on the host too. 0 for an array, or if it is unknown.
+  CUdeviceptr from = 0;  ///< Given for a linear copy only.
+  std::size_t width = 0;
+  std::size_t rows = 1;
+  std::size_t row_pitch = 0;
+  std::size_t slices = 1;
+  std::size_t slice_pitch = 0;
+  std::optional<Destination> stated_destination{};  ///< If the call itself says where `to` is.
+
+  /// Asks the driver if the call does not say.
+  [[nodiscard]] Destination destination() const;
+};
+
+struct Copy {
+  std::span<const CopyRegion> regions{};  ///< One, or for a batch more.
+  bool is_async = false;
+  bool is_linear = false;  ///< Whether it writes one row at a known address.
+
+  [[nodiscard]] std::uint64_t bytes() const;
+};
+
+struct Memset {
+  CopyRegion region{};
+  bool is_async = false;
+};
+
+struct Launch {
+  CUfunction function = nullptr;
+  std::array<unsigned, 3> grid{};
+  std::array<unsigned, 3> block{};
+  unsigned shared_bytes = 0;
+  void** arguments = nullptr;  ///< KernelTable::arguments_of() reads this and `extra`.
+  void** extra = nullptr;
+};
+
+struct GraphLaunch {
+  CUgraphExec graph = nullptr;
+};
+
+/// A wait or a query. If it succeeds, the work that it asked about has finished.
+struct Sync {
+  enum class Scope { context, stream, event };
+
+  Scope scope = Scope::context;
+  CUcontext context = nullptr;  ///< Null for the current one.
+  CUevent event = nullptr;
+};
+
+struct EventRecord {
+  CUevent event = nullptr;
+};
+
+struct EventDestroy {
+  CUevent event = nullptr;
+};
+
+struct StreamWait {
+  CUevent event = nullptr;
+};
+
+/// Asks for access to another context's memory, or to another process's.
+struct PeerAccess {
+  CUcontext owner = nullptr;  ///< Null for another process.
+};
+
+/// Asks for a handle by which another process can reach the allocation.
+struct IpcExport {
+  CUdeviceptr address = 0;
+};
+
+/// A call that may end the context, whose memory can still be read before it.
+struct ContextRelease {
+  CUcontext context = nullptr;
+};
+
+/// Follows a ContextRelease that did end the context. It has no call of its own.
+struct ContextEnd {
+  CUcontext context = nullptr;
+};
+
+/// Any other call that uses a context.
+struct OtherCall {};
+
+using EventDetails = std::variant<Init, ModuleLoad, Alloc, Free, Copy, Memset, Launch, GraphLaunch,
+                                  Sync, EventRecord, EventDestroy, StreamWait, PeerAccess,
+                                  IpcExport, ContextRelease, ContextEnd, OtherCall>;
+
+/// A bit for each type of event.
+using EventMask = std::uint32_t;
+
+template <class... Types>
+inline constexpr EventMask events = (0U | ... | (1U << EventDetails(Types{}).index()));
+
+inline constexpr EventMask all_events = ~EventMask{0};
+
+/// The events that have a CallKind, and so a call site.
+inline constexpr EventMask site_events =
+    events<Init, ModuleLoad, Alloc, Copy, Launch, GraphLaunch, Sync, PeerAccess>;
+
+struct Event {
+  Entry entry{};
+  /// Never null: a call that names no stream has its entry point's default one.
+  CUstream stream = CU_STREAM_LEGACY;
+  EventDetails details{};
+
+  /// Null if the event is of another type.
+  template <class Type>
+  [[nodiscard]] const Type* as() const {
+    return std::get_if<Type>(&details);
+  }
+
+  [[nodiscard]] bool is_among(EventMask mask) const { return (mask >> details.index() & 1U) != 0; }
+
+  /// Only for one of `site_events`.
+  [[nodiscard]] CallKind call_kind() const;
+
+  /// The size of an allocation or a copy.
+  [[nodiscard]] std::optional<std::uint64_t> bytes() const;
+
+  /// Null unless it launches a kernel.
+  [[nodiscard]] CUfunction function() const;
+};
+
+/// The events of a kind of call.
+EventMask events_of(CallKind kind);
+
+/// Carries out the rest of a call.
+using Run = std::function<CUresult()>;
+
+}  // namespace cufault::shim

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include <cufault/intercept/call_site.hpp>
+
+namespace cufault::shim {
+
+/// A thread's calls outside the shim, in a form that is quick to take and to compare. Each address
+/// appears once, or every depth of a recursion would be a site.
+struct Stack {
+  std::vector<std::uintptr_t> addresses{};
+  std::vector<Frame> python{};
+
+  auto operator<=>(const Stack&) const = default;
+};
+
+enum class Depth {
+  near,   ///< Enough to show where a call came from.
+  whole,  ///< Enough to tell it from every other, with Python's frames.
+};
+
+Stack current_stack(Depth depth);
+
+/// Another thread's whole stack, for a program that is about to be killed: the thread stays stopped
+/// until its next signal. Nothing if it has ended or blocks signals. One thread at a time may call.
+std::optional<Stack> stop_for_stack(pid_t thread);
+
+/// The stack in terms that another process can read, without the driver's frames.
+std::vector<Frame> frames_of(const Stack& stack);
+
+}  // namespace cufault::shim

@@ -1,0 +1,148 @@
+#include "guarded_pages.hpp"
+
+#include <algorithm>
+
+#include <cufault/shim/driver.hpp>
+
+namespace cufault::shim {
+namespace {
+
+constexpr std::size_t gibibyte = std::size_t{1} << 30U;
+
+CUmemAllocationProp memory_of(CUdevice device) {
+  CUmemAllocationProp properties{};
+  properties.type = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+  properties.location.id = device;
+  return properties;
+}
+
+}  // namespace
+
+std::variant<Mapping, Unfenced> GuardedPages::map(std::size_t bytes) {
+  Mapping mapping;
+  const bool has_context = driver().current_device(&mapping.device) == CUDA_SUCCESS;
+  const std::size_t page = has_context ? page_size(mapping.device) : 0;
+  if (page == 0) {
+    return Unfenced::unsupported;
+  }
+  mapping.bytes = round_up(bytes, page);
+  mapping.wasted = mapping.bytes - bytes;
+  if (mapping.bytes < bytes || !may_waste(mapping.wasted) || !take_pages(mapping)) {
+    return Unfenced::no_room;
+  }
+  if (!take_addresses(mapping, page) ||
+      driver().map(mapping.start, mapping.bytes, 0U, mapping.pages, 0U) != CUDA_SUCCESS) {
+    driver().release_pages(mapping.pages);
+    return Unfenced::no_room;
+  }
+  wasted_ += mapping.wasted;
+  mapped_[mapping.start] = mapping;
+  if (give_access(mapping) != CUDA_SUCCESS) {
+    unmap(mapping);
+    return Unfenced::no_room;
+  }
+  return mapping;
+}
+
+void GuardedPages::unmap(const Mapping& mapping) {
+  driver().unmap(mapping.start, mapping.bytes);
+  mapped_.erase(mapping.start);
+  wasted_ -= mapping.wasted;
+  if (spare_bytes_ + mapping.bytes >
+      std::min<std::uint64_t>(max_extra_.value_or(0), 2 * gibibyte)) {
+    driver().release_pages(mapping.pages);
+    return;
+  }
+  spares_.emplace(std::pair(mapping.device, mapping.bytes), mapping.pages);
+  spare_bytes_ += mapping.bytes;
+}
+
+bool GuardedPages::has_reserved(CUdeviceptr address) const {
+  return std::ranges::any_of(
+      reserved_, [&](const Range& range) { return address - range.start < range.bytes; });
+}
+
+void GuardedPages::share(CUdevice owner, CUdevice peer) {
+  peers_[owner].insert(peer);
+  for (const auto& [start, mapping] : mapped_) {
+    if (mapping.device == owner) {
+      static_cast<void>(give_access(mapping));  // A failure shows as the peer's fault.
+    }
+  }
+}
+
+bool GuardedPages::release_spares() {
+  for (const auto& [kind, pages] : std::exchange(spares_, {})) {
+    driver().release_pages(pages);
+  }
+  return std::exchange(spare_bytes_, 0) > 0;
+}
+
+std::size_t GuardedPages::page_size(CUdevice device) {
+  std::size_t& size = page_sizes_[device];
+  if (size == 0) {
+    const CUmemAllocationProp properties = memory_of(device);
+    driver().page_size(&size, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
+  }
+  return size;
+}
+
+// Without a limit, a program with many small allocations would fill the card.
+bool GuardedPages::may_waste(std::size_t bytes) {
+  if (!max_extra_) {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    if (driver().memory_info(&free, &total) != CUDA_SUCCESS) {
+      return false;
+    }
+    max_extra_ = free / 4;
+  }
+  const std::uint64_t limit = *max_extra_;
+  if (wasted_ + spare_bytes_ + bytes > limit) {
+    release_spares();
+  }
+  return wasted_ + bytes <= limit;
+}
+
+bool GuardedPages::take_pages(Mapping& mapping) {
+  if (const auto spare = spares_.extract({mapping.device, mapping.bytes})) {
+    mapping.pages = spare.mapped();
+    spare_bytes_ -= mapping.bytes;
+    return true;
+  }
+  const CUmemAllocationProp properties = memory_of(mapping.device);
+  const auto create = [&] {
+    return driver().create_pages(&mapping.pages, mapping.bytes, &properties, 0U) == CUDA_SUCCESS;
+  };
+  return create() || (release_spares() && create());
+}
+
+bool GuardedPages::take_addresses(Mapping& mapping, std::size_t page) {
+  const std::size_t with_guards = mapping.bytes + (2 * page);
+  if (unused_.bytes < with_guards) {
+    Range range{.bytes = std::max(with_guards, 64 * gibibyte)};
+    if (driver().reserve_addresses(&range.start, range.bytes, page, 0U, 0U) != CUDA_SUCCESS) {
+      return false;
+    }
+    unused_ = reserved_.emplace_back(range);
+  }
+  mapping.start = unused_.start + page;
+  // The guard after this mapping is the one before the next.
+  unused_ = {mapping.start + mapping.bytes, unused_.bytes - page - mapping.bytes};
+  return true;
+}
+
+CUresult GuardedPages::give_access(const Mapping& mapping) const {
+  std::vector<CUmemAccessDesc> users;
+  const auto add = [&](CUdevice device) {
+    users.push_back({memory_of(device).location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE});
+  };
+  add(mapping.device);
+  if (const auto peers = peers_.find(mapping.device); peers != peers_.end()) {
+    std::ranges::for_each(peers->second, add);
+  }
+  return driver().set_access(mapping.start, mapping.bytes, users.data(), users.size());
+}
+
+}  // namespace cufault::shim

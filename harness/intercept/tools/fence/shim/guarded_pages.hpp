@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include <cuda.h>
+
+#include <cufault/fence/messages.hpp>
+
+namespace cufault::shim {
+
+/// Whole pages, with a guard page before and after them.
+struct Mapping {
+  CUdeviceptr start = 0;
+  std::size_t bytes = 0;
+  std::size_t wasted = 0;  ///< How many more than were asked for.
+  CUdevice device = 0;
+  CUmemGenericAllocationHandle pages = 0;
+};
+
+/// Hands out device memory at addresses that are never used twice. One thread at a time may call.
+class GuardedPages {
+ public:
+  explicit GuardedPages(std::optional<std::uint64_t> max_extra_bytes)
+      : max_extra_(max_extra_bytes) {}
+
+  /// For the current context's device.
+  std::variant<Mapping, Unfenced> map(std::size_t bytes);
+
+  void unmap(const Mapping& mapping);
+
+  /// Whether the address is, or once could have been, in one of the mappings.
+  [[nodiscard]] bool has_reserved(CUdeviceptr address) const;
+
+  /// Lets `peer` reach the mappings that `owner` has and will have, as cudaMalloc's would be.
+  void share(CUdevice owner, CUdevice peer);
+
+  /// Gives back the pages that are kept for reuse. Returns whether there were any.
+  bool release_spares();
+
+ private:
+  struct Range {
+    CUdeviceptr start = 0;
+    std::size_t bytes = 0;
+  };
+
+  [[nodiscard]] std::size_t page_size(CUdevice device);
+  [[nodiscard]] bool may_waste(std::size_t bytes);
+  [[nodiscard]] bool take_pages(Mapping& mapping);
+  [[nodiscard]] bool take_addresses(Mapping& mapping, std::size_t page);
+  [[nodiscard]] CUresult give_access(const Mapping& mapping) const;
+
+  std::optional<std::uint64_t> max_extra_;
+  std::uint64_t wasted_ = 0;
+  std::map<CUdevice, std::size_t> page_sizes_;
+  std::vector<Range> reserved_;
+  Range unused_;
+  std::map<CUdeviceptr, Mapping> mapped_;
+  std::map<CUdevice, std::set<CUdevice>> peers_;
+  /// Making pages takes longer than all the rest, so freed ones are kept, by device and size.
+  std::multimap<std::pair<CUdevice, std::size_t>, CUmemGenericAllocationHandle> spares_;
+  std::uint64_t spare_bytes_ = 0;
+};
+
+constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) {
+  return (bytes + unit - 1) / unit * unit;
+}
+
+}  // namespace cufault::shim

@@ -1,0 +1,61 @@
+#include <algorithm>
+#include <memory>
+
+#include <cufault/base/text.hpp>
+#include <cufault/inject/messages.hpp>
+#include <cufault/inject/report.hpp>
+#include <cufault/launcher/tool_command.hpp>
+
+namespace cufault {
+namespace {
+
+class InjectTool final : public HostTool {
+ public:
+  explicit InjectTool(const FlagValues& flags) : settings_{flags.all("RULE")} {
+    if (settings_.rules.empty() || settings_.rules.size() > max_rules) {
+      throw CommandError(exit_code::usage, concat("inject takes from 1 to ", max_rules,
+                                                  " rules, such as alloc:nth=2; see --help"));
+    }
+    rules_.resize(settings_.rules.size());
+    std::ranges::transform(settings_.rules, rules_.begin(), parse_rule);
+  }
+
+  void add_to(ShimPlan& plan) const override { plan.add(settings_); }
+
+  [[nodiscard]] bool injects_failures() const override { return true; }
+
+  [[nodiscard]] ToolReport report(const ProgramRun& run) const override {
+    return report_injection(rules_, run);
+  }
+
+ private:
+  InjectSettings settings_;
+  std::vector<Rule> rules_;
+};
+
+ToolCommand inject_command() {
+  return {.name = "inject",
+          .description = "Make chosen CUDA calls fail in a program that is not rebuilt",
+          .flags = {{.name = "RULE", .help = "CALL or CALL:PART,PART..."}},
+          .help = R"(Calls:    init alloc copy launch sync module peer
+Which:    kernel=NAME (with *)  size=4000, 1M.. or 1M..2G  to=device|host  site=ID
+When:     nth=N  from=N  p=0.01 with seed=N  (default: every one)
+Effects:  error=NAME|NUMBER|oom|ecc|off-bus|launch-timeout|driver-mismatch
+          assert  illegal-address  delay=50ms  flip  nan[=f16|bf16|f32|f64] with at=N
+          (default: the error that such a call most often gives)
+
+Examples:
+  cufault inject alloc:size=1G.. -- python3 train.py
+  cufault inject 'launch:kernel=*softmax*,nth=3,assert' -- ./server
+  cufault inject sync:p=0.01,seed=7,error=ecc copy:to=host,nth=1,nan -- ./solver
+
+Exit codes:
+  0 every rule fired, whatever status the program gave   1 it crashed or hung   2 bad usage
+  3 a rule never fired, or no GPU   4 an effect failed, or the GPU is unhealthy
+  128+N interrupted by signal N)"};
+}
+
+const CommandRegistration<InjectTool> inject_registration(inject_command);
+
+}  // namespace
+}  // namespace cufault

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <cufault/base/names.hpp>
+#include <cufault/intercept/call_site.hpp>
+
+// The rules of `cufault inject`. docs/inject.md has their syntax.
+
+namespace cufault {
+
+enum class Effect { error, device_assert, illegal_address, delay, flip, nan };
+
+constexpr auto names_of(Effect /*tag*/) {
+  return std::to_array<std::string_view>(
+      {"error", "assert", "illegal-address", "delay", "flip", "nan"});
+}
+
+/// Both ends are included.
+struct SizeRange {
+  std::uint64_t min = 0;
+  std::uint64_t max = std::numeric_limits<std::uint64_t>::max();
+
+  [[nodiscard]] bool holds(std::uint64_t bytes) const { return min <= bytes && bytes <= max; }
+};
+
+struct Rule {
+  std::string text{};  ///< As it was written.
+  CallKind kind = CallKind::alloc;
+
+  // Which calls match.
+  std::string kernel{};  ///< A glob; empty for any.
+  std::optional<SizeRange> size{};
+  std::optional<Destination> to{};
+  std::optional<std::uint64_t> site{};
+
+  // On which of those it fires. They are counted from 1.
+  std::uint64_t first = 1;
+  bool once = false;
+  double probability = 1;
+  std::uint64_t seed = 0;
+
+  Effect effect = Effect::error;
+  int error = 0;
+  std::chrono::microseconds delay{};
+  std::uint64_t element_bytes = 4;  ///< Of a NaN.
+  std::optional<std::uint64_t>
+      at{};  ///< The bit or the element to corrupt; else the seed's choice.
+};
+
+inline constexpr std::size_t max_rules = 64;
+
+/// Throws a CommandError that names the valid choices.
+Rule parse_rule(std::string_view text);
+
+/// The error that such a call most often fails with.
+int usual_error(CallKind kind);
+
+/// The rule with a real illegal address in place of the kernel fault that it simulates, if it does
+/// and if its kind of call allows.
+std::optional<Rule> as_real_fault(const Rule& rule);
+
+/// Whether the rule fires on its `ordinal`th match. It depends on nothing else, so a seed gives the
+/// same answers whichever thread or process asks.
+bool is_due(const Rule& rule, std::uint64_t ordinal);
+
+/// Each of `length` bytes from `offset` on becomes `(byte & keep) ^ toggle`.
+struct Damage {
+  std::uint64_t offset = 0;
+  std::uint32_t length = 0;
+  std::uint8_t keep = 0;
+  std::uint8_t toggle = 0;
+};
+
+constexpr bool damages_data(Effect effect) {
+  return effect == Effect::flip || effect == Effect::nan;
+}
+
+/// What a `flip` or a `nan` does to a copy of that size. Nothing if the copy is too short for it.
+std::optional<Damage> damage_for(const Rule& rule, std::uint64_t bytes, std::uint64_t ordinal);
+
+}  // namespace cufault

@@ -1,0 +1,226 @@
+// The shim half of `inject`: applies the rules to each call.
+
+#include <unistd.h>
+
+#include <array>
+#include <span>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include <cufault/base/function_name.hpp>
+#include <cufault/errors/error_codes.hpp>
+#include <cufault/inject/messages.hpp>
+#include <cufault/shim/driver.hpp>
+#include <cufault/shim/session.hpp>
+
+#include "fault_kernels.hpp"
+
+namespace cufault::shim {
+namespace {
+
+bool is_real_fault(Effect effect) {
+  return effect == Effect::device_assert || effect == Effect::illegal_address;
+}
+
+/// How many rules the fast path had already counted this thread's launch for when it gave up.
+thread_local std::size_t rules_already_counted = 0;
+
+class Injector final : public Tool {
+ public:
+  Injector(const InjectSettings& settings, Session& session)
+      : session_(&session), kernels_(&session.kernels()) {
+    auto& counters = session.log().counters<InjectCounters>();
+    for (std::size_t index = 0; index < settings.rules.size(); ++index) {
+      ActiveRule active{.counts = &counters.rules.at(index),
+                        .index = index,
+                        .rule = parse_rule(settings.rules[index])};
+      if (!active.rule.kernel.empty()) {
+        active.kernel_filter = add_kernel_filter(active.rule.kernel);
+      }
+      wants_ |= events_of(active.rule.kind);
+      rules_for(active.rule.kind).push_back(std::move(active));
+    }
+  }
+
+  [[nodiscard]] EventMask wants() const override { return wants_; }
+
+  bool pass_launch(CUfunction function) override {
+    std::size_t counted = 0;
+    for (const ActiveRule& active : rules_for(CallKind::launch)) {
+      if (!count_unless_due(active, function)) [[unlikely]] {
+        rules_already_counted = counted;
+        return false;
+      }
+      ++counted;
+    }
+    return true;
+  }
+
+  CUresult intercept(const Event& event, const Run& next) override {
+    const std::vector<DueRule> due = count_matches(event);
+    CUresult result = CUDA_SUCCESS;
+    for (const DueRule& each : due) {
+      result = result == CUDA_SUCCESS ? act_before(each, event) : result;
+    }
+    result = result == CUDA_SUCCESS ? next() : result;
+    for (const DueRule& each : due) {
+      result = result == CUDA_SUCCESS ? act_after(each, event) : result;
+    }
+    return result;
+  }
+
+ private:
+  struct ActiveRule {
+    InjectCounters::OfRule* counts = nullptr;
+    std::optional<std::size_t> kernel_filter{};
+    std::size_t index = 0;
+    Rule rule{};
+  };
+
+  struct DueRule {
+    const ActiveRule* active;
+    std::uint64_t ordinal;
+  };
+
+  std::vector<ActiveRule>& rules_for(CallKind kind) {
+    return rules_by_kind_[static_cast<std::size_t>(kind)];
+  }
+
+  std::size_t add_kernel_filter(const std::string& glob) {
+    const bool lists_kernels = !std::exchange(has_kernel_filter_, true);
+    return kernels_->add_filter([this, glob, lists_kernels](const Kernel& kernel) {
+      if (lists_kernels && ++kernels_listed_ <= ShimLog::max_entries) {
+        session_->log().add(LaunchedKernel{bare_name(kernel.name)});
+      }
+      return glob == kernel.symbol || names_function(glob, kernel.name);
+    });
+  }
+
+  [[nodiscard]] bool matches_kernel(const ActiveRule& active, CUfunction function) const {
+    return !active.kernel_filter || kernels_->of(function).passes[*active.kernel_filter];
+  }
+
+  /// False, with nothing counted, if the rule may fire on this launch.
+  [[nodiscard]] bool count_unless_due(const ActiveRule& active, CUfunction function) const {
+    if (!matches_kernel(active, function)) {
+      return true;
+    }
+    const Rule& rule = active.rule;
+    const auto matched = shared(active.counts->matched);
+    std::uint64_t before = matched.load(std::memory_order_relaxed);
+    // If another thread comes between, the launch takes the slow path.
+    return !rule.site && (before + 1 < rule.first || !is_due(rule, before + 1)) &&
+           matched.compare_exchange_strong(before, before + 1, std::memory_order_relaxed);
+  }
+
+  [[nodiscard]] bool matches(const ActiveRule& active, const Event& event) const {
+    const Rule& rule = active.rule;
+    const auto* const copy = event.as<Copy>();
+    const std::optional<std::uint64_t> bytes = event.bytes();
+    // The most expensive tests come last.
+    return (!rule.size || (bytes && rule.size->holds(*bytes))) &&
+           (!damages_data(rule.effect) ||
+            (copy->is_linear && damage_for(rule, copy->bytes(), 0))) &&
+           matches_kernel(active, event.function()) &&
+           (!rule.to || *rule.to == copy->regions.front().destination()) &&
+           (!rule.site || *rule.site == session_->sites().id_of(event));
+  }
+
+  std::vector<DueRule> count_matches(const Event& event) {
+    const CallKind kind = event.call_kind();
+    const std::size_t skipped =
+        kind == CallKind::launch ? std::exchange(rules_already_counted, 0) : 0;
+    std::vector<DueRule> due;
+    for (const ActiveRule& active : std::span(rules_for(kind)).subspan(skipped)) {
+      if (matches(active, event)) {
+        const std::uint64_t ordinal = ++shared(active.counts->matched);
+        if (is_due(active.rule, ordinal)) {
+          due.push_back({&active, ordinal});
+        }
+      }
+    }
+    return due;
+  }
+
+  [[nodiscard]] CUresult act_before(const DueRule& due, const Event& event) const {
+    const Rule& rule = due.active->rule;
+    if (rule.effect == Effect::error) {
+      log_firing(due, event);
+      const auto error = static_cast<CUresult>(rule.error);
+      if (is_sticky(rule.error)) {
+        session_->set_sticky_error(error);
+      }
+      return error;
+    }
+    if (rule.effect == Effect::delay) {
+      log_firing(due, event);
+      std::this_thread::sleep_for(rule.delay);
+    }
+    // A copy or a sync meets the fault of a kernel before it.
+    return is_real_fault(rule.effect) && rule.kind != CallKind::launch ? cause_fault(due, event)
+                                                                       : CUDA_SUCCESS;
+  }
+
+  [[nodiscard]] CUresult act_after(const DueRule& due, const Event& event) const {
+    const Rule& rule = due.active->rule;
+    if (is_real_fault(rule.effect) && rule.kind == CallKind::launch) {
+      return cause_fault(due, event);
+    }
+    const auto* const copy = event.as<Copy>();
+    const auto damage =
+        damages_data(rule.effect) ? damage_for(rule, copy->bytes(), due.ordinal) : std::nullopt;
+    if (!damage) {
+      return CUDA_SUCCESS;
+    }
+    const CUresult corrupted = corrupt_copy(session_->device_code(), *copy, *damage, event.stream);
+    if (corrupted == CUDA_SUCCESS) {
+      log_firing(due, event, damage->offset);
+    } else if (!is_sticky(corrupted)) {
+      session_->log().add_error("'" + rule.text + "' could not corrupt a copy", corrupted);
+    }
+    return CUDA_SUCCESS;
+  }
+
+  [[nodiscard]] CUresult cause_fault(const DueRule& due, const Event& event) const {
+    const Rule& rule = due.active->rule;
+    const std::string failure = "'" + rule.text + "' could not cause its fault";
+    if (is_under_mps()) {
+      session_->log().add(ShimError{failure + ": under MPS, a fault would reach other clients"});
+      return CUDA_SUCCESS;
+    }
+    session_->note_injected_fault();
+    const CUresult queued = queue_fault(session_->device_code(), rule.effect, event.stream);
+    if (queued != CUDA_SUCCESS && !is_kernel_fault(queued)) {
+      session_->log().add_error(failure, queued);
+      return CUDA_SUCCESS;
+    }
+    log_firing(due, event);
+    // An event's sync would not wait for the fault, and a query waits for nothing.
+    const bool must_wait = rule.kind == CallKind::sync && !is_capturing(event.stream);
+    return queued == CUDA_SUCCESS && must_wait ? driver().wait_for_stream(event.stream) : queued;
+  }
+
+  void log_firing(const DueRule& due, const Event& event,
+                  std::optional<std::uint64_t> damaged_byte = {}) const {
+    if (++shared(due.active->counts->fired) <= ShimLog::max_entries) {
+      session_->log().add(Firing{.rule = due.active->index,
+                                 .ordinal = due.ordinal,
+                                 .process = getpid(),
+                                 .damaged_byte = damaged_byte,
+                                 .site = session_->sites().describe(event)});
+    }
+  }
+
+  Session* session_;
+  KernelTable* kernels_;
+  std::array<std::vector<ActiveRule>, names_of(CallKind{}).size()> rules_by_kind_;
+  EventMask wants_ = 0;
+  bool has_kernel_filter_ = false;
+  std::size_t kernels_listed_ = 0;  ///< Guarded by the kernel table's lock.
+};
+
+const ToolRegistration<Injector, InjectSettings> injector_registration;
+
+}  // namespace
+}  // namespace cufault::shim

@@ -1,0 +1,1 @@
+cufault_add_tool(count HOST command.cpp SHIM shim.cpp)
