@@ -1,4 +1,4 @@
-"""Batches for the example service, and their right results, worked out apart from its code."""
+"""Batches for the example service, and their right results, computed independently of its code."""
 
 import math
 import random
@@ -14,15 +14,15 @@ WEIGHTS = [
 Batch = list[list[int]]
 
 
-def random_batch(dice: random.Random) -> Batch:
+def random_batch(rng: random.Random) -> Batch:
     return [
-        [dice.randrange(VOCABULARY) for _ in range(dice.randint(1, 24))]
-        for _ in range(dice.randint(1, 16))
+        [rng.randrange(VOCABULARY) for _ in range(rng.randint(1, 24))]
+        for _ in range(rng.randint(1, 16))
     ]
 
 
-def poisoned_batch(dice: random.Random) -> Batch:
-    return [*random_batch(dice), [VOCABULARY]]
+def poisoned_batch(rng: random.Random) -> Batch:
+    return [*random_batch(rng), [VOCABULARY]]
 
 
 def as_line(batch: Batch) -> str:

@@ -15,7 +15,7 @@ class Drill:
     cufault: str
     program: str
     folder: Path
-    dice: random.Random = field(default_factory=lambda: random.Random(0))
+    rng: random.Random = field(default_factory=lambda: random.Random(0))
     checks: dict[str, bool] = field(default_factory=dict)
     figures: dict[str, object] = field(default_factory=dict)
 
@@ -32,7 +32,8 @@ class Drill:
         exchanges = list(enumerate(service.exchanges, 1))
         self.check(
             "each batch is answered once, in its turn",
-            all(each.number == str(number) for number, each in exchanges) and not service.unasked,
+            all(each.number == str(number) for number, each in exchanges)
+            and not service.extra_output,
         )
         self.check(
             "each good batch has the right result",

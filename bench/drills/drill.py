@@ -67,7 +67,7 @@ def reason_to_skip(name: str, machine: dict[str, Any]) -> str | None:
 
 
 def run(name: str, drill: Drill) -> tuple[dict[str, object], bool]:
-    """Its part of the record, and whether the service lasted."""
+    """Its part of the record, and whether the service ran to its end."""
     start = time.monotonic()
     reason = None
     try:
@@ -105,13 +105,15 @@ def main() -> int:
                 results.append({"name": name, "verdict": "skip", "reason": reason})
             else:
                 folder = (arguments.keep or Path(scratch)) / name
-                result, lasted = run(name, Drill(arguments.cufault, arguments.service, folder))
+                result, finished = run(name, Drill(arguments.cufault, arguments.service, folder))
                 results.append(result)
-                stopped = None if lasted else f"the GPU may be unhealthy after {name}"
+                stopped = None if finished else f"the GPU may be unhealthy after {name}"
             show(results[-1])
     verdicts = {result["verdict"] for result in results}
     if arguments.json:
-        arguments.json.write({"machine": machine, "drills": results}, tested=verdicts != {"skip"})
+        # no_gpu passes on any machine, so a run that skipped the others is no baseline.
+        tested = "fail" in verdicts or "skip" not in verdicts
+        arguments.json.write({"machine": machine, "drills": results}, tested=tested)
     return 1 if "fail" in verdicts else 3 if "skip" in verdicts else 0
 
 

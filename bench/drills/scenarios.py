@@ -1,4 +1,4 @@
-"""The drills. Each makes trouble for the service, and notes what held."""
+"""The drills. Each injects failures into the service, and records which checks held."""
 
 import json
 import os
@@ -12,12 +12,12 @@ from pathlib import Path
 
 from batches import poisoned_batch, random_batch
 from checks import Drill
-from service import PATIENCE, Event, Service, time_of
+from service import TIMEOUT, Event, Service, time_of
 
 BATCHES = 10_000
-LEAST_STICKY_FAULTS = 20
-LEAST_REFUSED_ALLOCATIONS = 100
-MOST_SHARE_OF_RESTART = 1 / 5
+MIN_STICKY_FAULTS = 20
+MIN_REFUSED_ALLOCATIONS = 100
+MAX_SHARE_OF_RESTART = 1 / 5
 
 
 def real_faults(count: int, spacing: int) -> list[str]:
@@ -75,12 +75,12 @@ def spread(seconds: Sequence[float]) -> dict[str, float]:
     }
 
 
-def ask_at_full_strength(drill: Drill, service: Service, count: int, workers: int) -> None:
+def ask_with_all_workers(drill: Drill, service: Service, count: int, workers: int) -> None:
     """Faults in a real service are far apart, so after one this waits for the new standby."""
     for _ in range(count):
-        heard = len(service.events)
-        service.ask(random_batch(drill.dice))
-        if len(service.events) > heard:
+        events_before = len(service.events)
+        service.ask(random_batch(drill.rng))
+        if len(service.events) > events_before:
             service.wait_for_workers(workers)
 
 
@@ -90,19 +90,19 @@ def endurance(drill: Drill) -> None:
     lenient = "--error-rate=0.05"
     with drill.start("standby", [*real_faults(24, 400), "alloc:p=0.004"], lenient) as service:
         service.wait_for_workers(2)
-        ask_at_full_strength(drill, service, 3100, workers=2)
+        ask_with_all_workers(drill, service, 3100, workers=2)
         idle = service.ready_workers()[0]
         os.kill(idle, signal.SIGKILL)
-        service.wait_for("news of the kill", lambda: idle not in service.ready_workers())
-        ask_at_full_strength(drill, service, 10, workers=1)
+        service.wait_for("the worker_lost event", lambda: idle not in service.ready_workers())
+        ask_with_all_workers(drill, service, 10, workers=1)
         service.wait_for_workers(2)
-        ask_at_full_strength(drill, service, 3000, workers=2)
-        service.ask(poisoned_batch(drill.dice))
+        ask_with_all_workers(drill, service, 3000, workers=2)
+        service.ask(poisoned_batch(drill.rng))
         poisoned = len(service.exchanges)
         service.wait_for_workers(2)
-        ask_at_full_strength(drill, service, BATCHES - poisoned + 1, workers=2)
+        ask_with_all_workers(drill, service, BATCHES - poisoned + 1, workers=2)
     with drill.start("cold", real_faults(10, 20), lenient, "--standbys=0") as cold:
-        ask_at_full_strength(drill, cold, 220, workers=1)
+        ask_with_all_workers(drill, cold, 220, workers=1)
 
     outcomes = drill.check_answers(service, [poisoned])
     drill.check_answers(cold)
@@ -112,7 +112,7 @@ def endurance(drill: Drill) -> None:
     cold_faults = errors_in_batches(cold, "sticky")
     restarts = spread(recovery_seconds(cold, cold_faults))
     starts = spread([event["seconds"] for event in cold.of_kind("worker_ready")])
-    troubled = {event.get("batch") for event in service.of_kind("error")}
+    failed_batches = {event.get("batch") for event in service.of_kind("error")}
     drill.figures = {
         "batches": dict(outcomes),
         "sticky_faults": dict(Counter(each["cuda"]["error"] for each in faults)),
@@ -126,12 +126,12 @@ def endurance(drill: Drill) -> None:
             [
                 each.answered - each.sent
                 for number, each in enumerate(service.exchanges, 1)
-                if number not in troubled
+                if number not in failed_batches
             ]
         ),
     }
-    drill.check("at least 20 batches met a sticky fault", len(faults) >= LEAST_STICKY_FAULTS)
-    drill.check("at least 100 allocations were refused", len(refusals) >= LEAST_REFUSED_ALLOCATIONS)
+    drill.check("at least 20 batches met a sticky fault", len(faults) >= MIN_STICKY_FAULTS)
+    drill.check("at least 100 allocations were refused", len(refusals) >= MIN_REFUSED_ALLOCATIONS)
     drill.check(
         "the killed worker is the only one that was lost",
         [event["pid"] for event in service.of_kind("worker_lost")] == [idle],
@@ -139,19 +139,19 @@ def endurance(drill: Drill) -> None:
     drill.check("the breaker stayed closed", not service.of_kind("breaker_opened"))
     check_context(drill, service, faults)
     drill.check(
-        "each timed fault took the rung that it is timed for",
+        "each timed fault used the tier that it is timed for",
         tiers_of(service, faults) == {"standby"} and tiers_of(cold, cold_faults) == {"restart"},
     )
     drill.check(
         "a standby recovers in at most a fifth of a cold restart's time, and of its start alone",
-        0 < warm["median"] <= min(restarts["median"], starts["median"]) * MOST_SHARE_OF_RESTART,
+        0 < warm["median"] <= min(restarts["median"], starts["median"]) * MAX_SHARE_OF_RESTART,
     )
 
 
 def ask_until_closed(drill: Drill, service: Service, times: int) -> None:
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + TIMEOUT
     while len(service.of_kind("breaker_closed")) < times and time.monotonic() < deadline:
-        if service.ask(random_batch(drill.dice)).outcome == "cpu":
+        if service.ask(random_batch(drill.rng)).outcome == "cpu":
             time.sleep(0.01)
 
 
@@ -189,7 +189,7 @@ def soft_checks(drill: Drill) -> None:
     with drill.start("service", [], "--soft-checks") as service:
         service.wait_for_workers(2)
         for make in (random_batch, poisoned_batch, random_batch):
-            service.ask(make(drill.dice))
+            service.ask(make(drill.rng))
     drill.figures = {"batches": dict(drill.check_answers(service, [2]))}
     drill.check("its reason names the token", "4096 is outside" in service.exchanges[1].text)
     drill.check("it cost no worker", len(service.ready_workers()) == len(service.events) - 1)
@@ -206,7 +206,7 @@ def core_dump(drill: Drill) -> None:
     flag = f"--core-dumps={drill.folder / 'dumps'}"
     with drill.start("service", real_faults(1, 10), flag) as service:
         service.wait_for_workers(2)
-        ask_at_full_strength(drill, service, 20, workers=2)
+        ask_with_all_workers(drill, service, 20, workers=2)
     outcomes = drill.check_answers(service)
     events = service.of_kind("core_dump")
     dumps = [Path(event["path"]).read_bytes() for event in events]
@@ -227,7 +227,7 @@ def no_gpu(drill: Drill) -> None:
     command = ["env", "CUDA_VISIBLE_DEVICES=", drill.program]
     with Service(command, drill.folder / "service") as service:
         for make in (*[random_batch] * 50, poisoned_batch):
-            service.ask(make(drill.dice))
+            service.ask(make(drill.rng))
     outcomes = drill.check_answers(service, [len(service.exchanges)])
     drill.figures = {"batches": dict(outcomes)}
     drill.check("the CPU answers", "gpu" not in outcomes)

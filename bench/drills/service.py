@@ -13,7 +13,7 @@ from typing import Any
 
 from batches import Batch, as_line
 
-PATIENCE = 60
+TIMEOUT = 60
 
 Event = dict[str, Any]
 
@@ -48,7 +48,7 @@ class Service:
         self.folder = folder
         self.exchanges: list[Exchange] = []
         self.events: list[Event] = []
-        self.unasked = ""
+        self.extra_output = ""
         self.status: int | None = None
         self._events_read = 0
         self._unread = b""
@@ -70,7 +70,9 @@ class Service:
         if failure:
             self._process.terminate()
         try:
-            self.unasked = (self._unread + self._process.communicate(timeout=PATIENCE)[0]).decode()
+            self.extra_output = (
+                self._unread + self._process.communicate(timeout=TIMEOUT)[0]
+            ).decode()
         except subprocess.TimeoutExpired as late:
             self._process.kill()
             raise DrillError("the service did not end with its input") from late
@@ -103,17 +105,17 @@ class Service:
         return [event for event in self.events if event["kind"] == kind]
 
     def ready_workers(self) -> list[int]:
-        """The first is the one that gets the batches."""
+        """The first worker gets the batches."""
         gone = {event["pid"] for event in self.events if ends_its_worker(event)}
         return [event["pid"] for event in self.of_kind("worker_ready") if event["pid"] not in gone]
 
     def wait_for(self, what: str, condition: Callable[[], bool]) -> None:
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIMEOUT
         while not condition():
             if self._process.poll() is not None:
                 raise DrillError(self._why_ended())
             if time.monotonic() > deadline:
-                raise DrillError(f"{what} did not come in {PATIENCE} s")
+                raise DrillError(f"{what} did not come in {TIMEOUT} s")
             time.sleep(0.01)
             self.read_events()
 
@@ -132,8 +134,8 @@ class Service:
     def _read_line(self) -> str:
         assert self._process.stdout
         while b"\n" not in self._unread:
-            if not select.select([self._process.stdout], [], [], PATIENCE)[0]:
-                raise DrillError(f"batch {len(self.exchanges) + 1} got no answer in {PATIENCE} s")
+            if not select.select([self._process.stdout], [], [], TIMEOUT)[0]:
+                raise DrillError(f"batch {len(self.exchanges) + 1} got no answer in {TIMEOUT} s")
             piece = os.read(self._process.stdout.fileno(), 1 << 16)
             if not piece:
                 raise DrillError(self._why_ended())
@@ -142,5 +144,5 @@ class Service:
         return line.decode()
 
     def _why_ended(self) -> str:
-        last_words = (self.folder / "errors.txt").read_text(errors="replace")[-500:]
-        return f"the service ended early: {last_words.strip()}"
+        last_output = (self.folder / "errors.txt").read_text(errors="replace")[-500:]
+        return f"the service ended early: {last_output.strip()}"

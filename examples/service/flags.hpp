@@ -14,11 +14,11 @@ Each line is a batch: documents with commas between, and their tokens, 0 to 4095
 Each gets one line back: its number, then `gpu` or `cpu` and the result, or `set_aside` and why.
 
   --events=FILE         Logs there, and not to standard error.
-  --metrics=FILE        Rewrites it each second, and at the end.
+  --metrics=FILE        Rewrites the file each second, and at the end.
   --snapshots=FOLDER
   --core-dumps=FOLDER
   --standbys=N          1 by default.
-  --error-rate=SHARE    Above which the breaker opens: 0.001 by default.
+  --error-rate=SHARE    The breaker opens above this: 0.001 by default.
   --cooldown=SECONDS    Before the GPU is probed: 5 by default.
   --soft-checks         A bad token then costs no worker.
 )";

@@ -14,10 +14,10 @@ Housekeeper::Housekeeper(cufault::recovery::Supervisor& supervisor,
   if (!file_.empty()) {
     metrics.write(file_);  // A bad path ends the service now. Later, a full disk must not.
   }
-  thread_ = std::jthread(std::bind_front(&Housekeeper::keep_house, this));
+  thread_ = std::jthread(std::bind_front(&Housekeeper::run, this));
 }
 
-void Housekeeper::keep_house(const std::stop_token& stop) {
+void Housekeeper::run(const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any sleep;

@@ -15,7 +15,7 @@ class Housekeeper {
               std::filesystem::path file);
 
  private:
-  void keep_house(const std::stop_token& stop);
+  void run(const std::stop_token& stop);
 
   cufault::recovery::Supervisor* supervisor_;
   const cufault::recovery::Metrics* metrics_;

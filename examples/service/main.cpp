@@ -2,6 +2,7 @@
 
 #include <iostream>
 #include <memory>
+#include <stdexcept>
 #include <string>
 
 #include <cufault/metrics.hpp>
@@ -43,6 +44,9 @@ int supervise(Flags flags) {
     std::cout << answer.batch << ' ' << cufault::name_of(answer.outcome) << ' '
               << (answer.has_result() ? answer.result : answer.reason) << '\n'
               << std::flush;
+    if (!std::cout) {
+      throw std::runtime_error("cannot write the answers to standard output");
+    }
   }
   return 0;
 }

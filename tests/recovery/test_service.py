@@ -117,19 +117,19 @@ def test_a_bad_flag_is_refused_at_once(flag, cause):
     ],
 )
 def test_a_drill_fails_a_service_that_errs(edit, claim):
-    liar = Path("liar").resolve()
-    liar.write_text(f'#!/bin/sh\n"{SERVICE}" "$@" | sed -u \'{edit}\'\n')
-    liar.chmod(0o755)
-    done = drill("no_gpu", service=liar)
+    faulty = Path("faulty").resolve()
+    faulty.write_text(f'#!/bin/sh\n"{SERVICE}" "$@" | sed -u \'{edit}\'\n')
+    faulty.chmod(0o755)
+    done = drill("no_gpu", service=faulty)
     assert done.returncode == 1
     assert f"NO   {claim}" in done.stdout
 
 
 def test_a_drill_fails_a_service_that_crashes_at_its_end():
-    crasher = Path("crasher").resolve()
-    crasher.write_text(f'#!/bin/sh\n"{SERVICE}" "$@"\nexit 134\n')
-    crasher.chmod(0o755)
-    assert "NO   the service ends cleanly" in drill("no_gpu", service=crasher).stdout
+    crashing = Path("crashing").resolve()
+    crashing.write_text(f'#!/bin/sh\n"{SERVICE}" "$@"\nexit 134\n')
+    crashing.chmod(0o755)
+    assert "NO   the service ends cleanly" in drill("no_gpu", service=crashing).stdout
 
 
 def test_a_service_that_ends_fails_its_drill_and_stops_the_rest():
@@ -143,3 +143,22 @@ def test_a_drill_that_needs_a_gpu_is_no_pass_without_one():
     done = drill("endurance", "--json", "record.json")
     assert done.returncode == 3
     assert json.loads(Path("record.json").read_text())["drills"][0]["verdict"] == "skip"
+
+
+def test_a_drills_record_replaces_no_other_file():
+    Path("notes.json").write_text("[1]")
+    done = drill("no_gpu", "--json", "notes.json")
+    assert (done.returncode, Path("notes.json").read_text()) == (2, "[1]")
+
+
+def test_a_skipped_drill_does_not_replace_an_earlier_record():
+    earlier = '{"format": "cufault-drills", "version": 1}'
+    Path("record.json").write_text(earlier)
+    done = drill("endurance", "--json", "record.json")
+    assert (done.returncode, Path("record.json").read_text()) == (3, earlier)
+
+
+def test_the_service_fails_if_its_answers_cannot_be_written():
+    done = execute("sh", "-c", f'"{SERVICE}" --events=log > /dev/full', input="1 2\n")
+    assert done.returncode == 2
+    assert "cannot write the answers" in done.stderr
