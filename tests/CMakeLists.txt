@@ -107,6 +107,7 @@ target_link_libraries(driver_steps PRIVATE fake_driver)
 target_link_libraries(driver_user PRIVATE fake_driver)
 
 add_python_test(layout host)
+add_python_test(stored host)
 add_subdirectory(recovery)
 add_python_test(recovery host)
 
