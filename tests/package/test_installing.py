@@ -56,7 +56,7 @@ def test_the_notices_of_the_linked_libraries_are_those_that_the_docs_list(instal
     listed = re.findall(r"`([\w-]+\.txt)`", (SOURCE / "docs/installing.md").read_text())
     folder = installed / "share/doc/cufault/licences"
     notices = {path.name: path.read_text() for path in folder.iterdir()}
-    assert notices.keys() - {"libabsl-dev.txt", "libicu-dev.txt"} == set(listed)
+    assert notices.keys() - {"libabsl-dev.txt", "libicu-dev.txt", "libzstd-dev.txt"} == set(listed)
     assert [name for name, text in notices.items() if "copyright" not in text.lower()] == []
 
 
