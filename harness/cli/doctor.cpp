@@ -42,8 +42,8 @@ int doctor_command(const DoctorFlags& flags) {
   if (flags.since) {
     rules.recent = amount_value("--since", *flags.since) * std::chrono::hours(1);
   }
-  const Seconds timeout =
-      flags.timeout ? Seconds(seconds_value("--timeout", *flags.timeout)) : usual_driver_timeout;
+  const Seconds timeout = flags.timeout ? Seconds(seconds_value("--timeout", *flags.timeout))
+                                        : doctor::default_driver_timeout;
   const auto folders = build_folders(flags.build_dirs);
   const auto json = open_output(flags.json);
   const StopFlag& stop = stop_on_interrupt();

@@ -5,7 +5,6 @@
 
 #include <cufault/base/exit_code.hpp>
 #include <cufault/diagnose/explain.hpp>
-#include <cufault/diagnose/explain_input.hpp>
 
 #include "commands.hpp"
 #include "outputs.hpp"

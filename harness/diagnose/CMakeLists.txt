@@ -1,4 +1,4 @@
-cufault_add_library(diagnose compatibility.cpp driver_view.cpp prose.cpp)
+cufault_add_library(diagnose compatibility.cpp prose.cpp)
 target_link_libraries(cufault_diagnose PUBLIC cufault::machine PRIVATE cufault_elfutils cufault_re2)
 
 # The commands share no private names, so each is a translation unit of its own.

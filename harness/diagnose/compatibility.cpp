@@ -1,7 +1,8 @@
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <array>
 
-#include <cufault/base/number.hpp>
 #include <cufault/base/text.hpp>
 #include <cufault/diagnose/compatibility.hpp>
 #include <cufault/model/gpu.hpp>
@@ -11,8 +12,8 @@ namespace {
 
 struct Release {
   int cuda;
-  int branch;       ///< Of the first driver that supports all of it.
-  int ptx_version;  ///< The newest that its driver reads.
+  int branch;       ///< The first driver branch that fully supports this CUDA.
+  int ptx_version;  ///< The newest PTX that this driver can compile.
 };
 
 constexpr auto releases = std::to_array<Release>({
@@ -26,7 +27,7 @@ constexpr auto releases = std::to_array<Release>({
     {13030, 610, 9030}, {13040, 615, 9040},
 });
 
-/// Binary compatibility does not hold for these, to or from any other GPU.
+/// Tegra GPUs have no binary compatibility with any other GPU.
 bool is_tegra(int capability) {
   constexpr std::array tegras{32, 53, 62, 72, 87, 101, 110};
   return std::ranges::count(tegras, capability) > 0;
@@ -35,15 +36,11 @@ bool is_tegra(int capability) {
 }  // namespace
 
 int leading_version(std::string_view text) {
-  const std::size_t dot = text.find('.');
-  if (dot == std::string_view::npos) {
-    return 0;
-  }
-  const std::string_view rest = text.substr(dot + 1);
-  const auto major = parse_number(text.substr(0, dot));
-  const auto minor = parse_number(rest.substr(0, rest.find_first_not_of("0123456789")));
-  const bool fits = major && minor && *major > 0 && *major < 1000 && *minor < 100;
-  return fits ? version_number(*major, *minor) : 0;
+  static const RE2 version(R"(^([1-9]\d{0,2})\.(\d{1,2})(?:\D|$))", RE2::Latin1);
+  int major = 0;
+  int minor = 0;
+  RE2::PartialMatch({text.data(), text.size()}, version, &major, &minor);
+  return version_number(major, minor);
 }
 
 bool cubin_fits(int built_for, int gpu) {

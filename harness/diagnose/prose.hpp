@@ -6,7 +6,7 @@
 
 namespace cufault {
 
-/// Printable, and broken between words. By default a row of format_details() then has 100 columns.
+/// Escapes and word-wraps the text. The default width gives a format_details() row 100 columns.
 std::string as_paragraph(std::string_view text, std::size_t width = 86);
 
 /// The command that runs each of those cases, one a line.

@@ -7,7 +7,7 @@ namespace {
 
 using enum ErrorEffect;
 
-constexpr std::string_view retired = "No current CUDA gives this code.";
+constexpr std::string_view retired = "No current CUDA version returns this code.";
 constexpr std::string_view retired_remedy =
     "Find the old runtime that the program loads, with ldd, and rebuild with a current toolkit. If "
     "the log gave only a number, it may not be CUDA's.";
@@ -140,7 +140,7 @@ constexpr auto errors = std::to_array<ErrorFacts>({
     {45, "cudaErrorDuplicateSurfaceName", "duplicate surface looked up by string name",
      "Two surfaces have the name that was looked up.", use_objects},
     {46, "cudaErrorDevicesUnavailable", "CUDA-capable device(s) is/are busy or unavailable",
-     "No context can be made: another process holds a GPU in exclusive mode, the GPU is full or "
+     "No context can be created: another process holds a GPU in exclusive mode, the GPU is full or "
      "unhealthy, or this process called cudaDeviceReset after a kernel's fault.",
      "See the processes and the compute mode in nvidia-smi. After a fault, start a new process: a "
      "reset does not bring CUDA back.",
@@ -199,7 +199,7 @@ constexpr auto errors = std::to_array<ErrorFacts>({
      "The runtime or the driver failed a test of its own integrity.",
      "Install both again from NVIDIA's packages."},
     {127, "cudaErrorStartupFailure", "startup failure in cuda runtime",
-     "The CUDA runtime failed inside itself as it started.",
+     "The CUDA runtime had an internal failure as it started.",
      "Run `cufault doctor`, and install the runtime again."},
     {200, "cudaErrorInvalidKernelImage", "device kernel image is invalid",
      "What was loaded as a module is not one that this driver can read: it is damaged, is another "
@@ -320,12 +320,12 @@ constexpr auto errors = std::to_array<ErrorFacts>({
     {400, "cudaErrorInvalidResourceHandle", "invalid resource handle",
      "A stream, event or kernel handle is not valid here: it was destroyed or never recorded, or "
      "it belongs to another GPU.",
-     "Use each handle on the device that was current when it was made, and record both events "
+     "Use each handle on the device that was current when it was created, and record both events "
      "before timing them.",
      "streams/event_never_recorded streams/event_without_timing launch/wrapper_given_as_kernel"},
     {401, "cudaErrorIllegalState", "the operation cannot be performed in the present state",
      "The object is in the wrong state for the call, as a stream that is being captured already.",
-     "Check the order of the calls. cudaStreamIsCapturing tells a stream's state.",
+     "Check the order of the calls. cudaStreamIsCapturing gives a stream's state.",
      "graphs/nested_capture"},
     {402, "cudaErrorLossyQuery", "attempted introspection would be semantically lossy",
      "The query would have dropped part of its answer, such as the data of a graph's edges.",
@@ -335,7 +335,7 @@ constexpr auto errors = std::to_array<ErrorFacts>({
      "Use the mangled name, or declare the kernel extern \"C\".",
      "architecture/kernel_name_mangled"},
     {600, "cudaErrorNotReady", "device not ready",
-     "The work has not finished yet. From a query, this is an answer and no error.",
+     "The work has not finished yet. From a query, this is a result and not an error.",
      "Synchronise on the event before reading its time.", "streams/elapsed_time_before_the_end"},
     {700, "cudaErrorIllegalAddress", "an illegal memory access was encountered",
      "A kernel read or wrote an address that is not its own: an index far out of range or "
@@ -348,7 +348,7 @@ constexpr auto errors = std::to_array<ErrorFacts>({
      "The block needs more registers than a multiprocessor has: its threads times the kernel's "
      "registers.",
      "Launch fewer threads a block, or give the kernel __launch_bounds__. cudaFuncGetAttributes "
-     "tells the most that fit.",
+     "gives the maximum.",
      "resources/too_many_registers"},
     {702, "cudaErrorLaunchTimeout", "the launch timed out and was terminated",
      "A kernel ran for longer than the watchdog allows on a GPU that drives a display.",
@@ -366,7 +366,7 @@ constexpr auto errors = std::to_array<ErrorFacts>({
      "Disable only what was enabled, with the same device current.",
      "peers/access_disabled_but_never_enabled"},
     {708, "cudaErrorSetOnActiveProcess", "cannot set while device is active in this process",
-     "A device's flags were set after its context had been made.",
+     "A device's flags were set after its context had been created.",
      "Set them before any other CUDA call, also those of libraries."},
     {709, "cudaErrorContextIsDestroyed", "context is destroyed",
      "The thread's context has been destroyed, by another thread or a library.",
@@ -397,7 +397,7 @@ constexpr auto errors = std::to_array<ErrorFacts>({
      "cudaLimitStackSize raises the limit.",
      "", kernel_fault},
     {715, "cudaErrorIllegalInstruction", "an illegal instruction was encountered",
-     "A kernel met an instruction that is not valid: it jumped through a damaged pointer, or "
+     "A kernel executed an instruction that is not valid: it jumped through a damaged pointer, or "
      "misused a barrier or tensor instruction.",
      "Run under `compute-sanitizer`. If the same work fails on only one GPU, suspect that GPU.", "",
      kernel_fault},
@@ -436,7 +436,7 @@ constexpr auto errors = std::to_array<ErrorFacts>({
     {801, "cudaErrorNotSupported", "operation not supported",
      "This GPU, driver or platform does not support the operation. Virtual GPUs, WSL and Windows "
      "lack some IPC and virtual memory calls.",
-     "Ask cudaDeviceGetAttribute for the feature first, and have a way round it.",
+     "Ask cudaDeviceGetAttribute for the feature first, and provide a fallback.",
      "graphs/clone_of_graph_that_allocates"},
     {802, "cudaErrorSystemNotReady", "system not yet initialized",
      "The node is not ready for CUDA. With NVSwitches, this means that the fabric manager is not "
@@ -570,8 +570,7 @@ constexpr auto errors = std::to_array<ErrorFacts>({
      "Try again later, or raise CUDA_FABRIC_INIT_TIMEOUT_MS."},
     {999, "cudaErrorUnknown", "unknown error",
      "The driver failed in a way that has no code: the GPU is lost or unhealthy, or nvidia-uvm is "
-     "not "
-     "loaded or has not survived a suspend.",
+     "not loaded or has not survived a suspend.",
      "Run `cufault doctor`, and give the kernel log to `cufault explain`.", "", context_lost},
     {10000, "cudaErrorApiFailureBase", "api failure base", retired, retired_remedy},
 });

@@ -10,26 +10,26 @@ namespace {
 
 using enum Blame;
 
-constexpr std::string_view mend_the_program =
+constexpr std::string_view fix_the_program =
     "Run the program that the line names under `compute-sanitizer`. The GPU needs nothing, unless "
-    "programs that are well on other GPUs leave this Xid on it too.";
+    "programs that work on other GPUs cause this Xid on it too.";
 constexpr std::string_view restart_and_watch =
     "Restart the program. If the Xid follows the program to other GPUs, run it under "
     "`compute-sanitizer`; if it stays with this GPU, run `dcgmi diag -r 3`.";
 constexpr std::string_view reset_for_firmware =
-    "Drain the GPU and reset it, or reboot the node. If it comes again, try the latest driver of "
+    "Drain the GPU and reset it, or reboot the node. If it happens again, try the latest driver of "
     "the branch, and send NVIDIA the output of nvidia-bug-report.sh.";
 constexpr std::string_view reset_for_hardware =
-    "Drain the GPU and reset it, or reboot the node, then run `dcgmi diag -r 3`. If it comes "
+    "Drain the GPU and reset it, or reboot the node, then run `dcgmi diag -r 3`. If it happens "
     "again, have the vendor look at the GPU.";
 constexpr std::string_view watch_the_hardware =
-    "Work can go on. If it keeps coming, run `dcgmi diag -r 3` and tell the vendor.";
+    "Work can continue. If it keeps happening, run `dcgmi diag -r 3` and tell the vendor.";
 constexpr std::string_view report_if_repeated =
-    "Restart the program if it failed. If it keeps coming, try the latest driver of the branch, "
+    "Restart the program if it failed. If it keeps happening, try the latest driver of the branch, "
     "and send NVIDIA the output of nvidia-bug-report.sh.";
 constexpr std::string_view look_at_the_link =
     "Read `nvidia-smi nvlink -e` and the fabric manager's log, at both ends of the link. Reset the "
-    "GPU if the line says fatal; if it comes again, have the link reseated.";
+    "GPU if the line says fatal; if it happens again, have the link reseated.";
 
 constexpr auto single_xids = std::to_array<XidFacts>({
     {8, unknown, "the GPU stopped making progress",
@@ -39,13 +39,14 @@ constexpr auto single_xids = std::to_array<XidFacts>({
     {13, program, "an exception in a kernel",
      "A kernel did something illegal, such as an access that is out of range or misaligned. This "
      "is nearly always the program's fault.",
-     mend_the_program, "memory/misaligned_vector_store memory/shared_size_in_elements"},
+     fix_the_program, "memory/misaligned_vector_store memory/shared_size_in_elements"},
     {31, program, "a page fault on the GPU",
      "A kernel or a copy used an address that is not mapped. This is nearly always the program's "
      "fault.",
-     mend_the_program, "memory/null_write memory/host_pointer"},
+     fix_the_program, "memory/null_write memory/host_pointer"},
     {43, program, "a program's work was stopped after its fault",
-     "A program faulted, as by a failed assert, and the driver stopped its work. The GPU is well.",
+     "A program faulted, as by a failed assert, and the driver stopped its work. The GPU is "
+     "healthy.",
      "Give that program's own log to `cufault explain`. The GPU needs nothing.",
      "labels/one_based memory/bounds_check_that_traps"},
     {44, driver, "a fault during a context switch",
@@ -61,9 +62,10 @@ constexpr auto single_xids = std::to_array<XidFacts>({
     {54, hardware, "auxiliary power is not connected",
      "The board gets no power through its cables.",
      "Power the node off, and check the GPU's power cables."},
-    {63, hardware, "a row of memory is to be replaced",
+    {63, hardware, "a row of memory is pending remapping",
      "After an ECC error, the GPU marked a row or a page of its memory for replacement.",
-     "Work can go on. Reset the GPU when it is next idle, which makes the replacement.", "", false},
+     "Work can continue. Reset the GPU when it is next idle, which makes the replacement.", "",
+     false},
     {64, hardware, "a row of memory could not be replaced",
      "The GPU failed to replace a bad row or page of its memory.",
      "Drain the GPU and reset it now, and tell the vendor: it may need replacing."},
@@ -71,17 +73,17 @@ constexpr auto single_xids = std::to_array<XidFacts>({
      "The GPU was sent a command with values that are not valid, by the program or the driver.",
      restart_and_watch},
     {78, driver, "a virtual GPU could not start",
-     "The guest's driver does not go with the host's, or with this type of virtual GPU.",
+     "The guest's driver does not match the host's, or with this type of virtual GPU.",
      "Install the guest driver of the host's vGPU release."},
     {79, hardware, "the GPU has fallen off the bus",
      "The driver can no longer reach the GPU over PCIe. The cause is the hardware: its power, its "
      "cooling, the link or the GPU itself.",
      "Drain the node and power-cycle it. Look for PCIe and power events in the kernel's and the "
-     "BMC's logs. If it comes again, have the GPU and its cables reseated or replaced."},
+     "BMC's logs. If it happens again, have the GPU and its cables reseated or replaced."},
     {92, hardware, "many corrected memory errors",
      "ECC is correcting single bits at a high rate. Results are still right.", watch_the_hardware,
      "", false},
-    {93, hardware, "the InfoROM is wearing",
+    {93, hardware, "the InfoROM is wearing out",
      "The GPU's InfoROM has been written more often than it is meant to be.", watch_the_hardware,
      "", false},
     {94, hardware, "a contained memory error",
@@ -90,16 +92,18 @@ constexpr auto single_xids = std::to_array<XidFacts>({
     {95, hardware, "an uncontained memory error",
      "An uncorrectable memory error may have hit every process on the GPU.", reset_for_hardware},
     {109, unknown, "a context switch timed out",
-     "The GPU could not take a process's work off in time. A kernel that hangs, the driver or the "
+     "The GPU could not switch a process's work out in time. A kernel that hangs, the driver or "
+     "the "
      "GPU can each cause it.",
      "Reset the GPU if it no longer works. If the Xid follows one program, look for a kernel that "
      "hangs; if it stays with this GPU, run `dcgmi diag -r 3`."},
     {110, hardware, "a security fault",
      "The GPU detected a fault in its protection, as after a change to the hardware.",
-     "Undo recent changes to the hardware, and power-cycle the node. If it comes again, tell the "
+     "Undo recent changes to the hardware, and power-cycle the node. If it happens again, tell the "
      "vendor."},
     {119, driver, "the GPU's firmware did not answer",
-     "The driver waited in vain for the GSP, the processor that runs the GPU's firmware. The cause "
+     "The driver timed out waiting for the GSP, the processor that runs the GPU's firmware. The "
+     "cause "
      "is usually the driver or that firmware.",
      reset_for_firmware},
     {120, driver, "an error in the GPU's firmware",
@@ -110,14 +114,15 @@ constexpr auto single_xids = std::to_array<XidFacts>({
      "The NVLink between the CPU and the GPU corrected errors.", watch_the_hardware, "", false},
     {136, hardware, "a link failed to train", "An NVLink did not come up.", reset_for_hardware},
     {137, program, "an illegal access over NVLink",
-     "Another GPU refused an access to its memory, usually a program's.", mend_the_program},
+     "Another GPU refused an access to its memory, usually because of a bug in a program.",
+     fix_the_program},
     {140, hardware, "an unrecovered memory error",
      "The GPU had uncorrectable memory errors that kept the driver from dealing with them.",
      reset_for_hardware},
     {143, hardware, "the GPU failed to start", "The GPU did not finish its initialisation.",
      reset_for_hardware},
     {154, earlier_event, "the recovery that the GPU needs has changed",
-     "This sums up what another Xid calls for.",
+     "This summarises the recovery action that another Xid needs.",
      "Do what the line says, such as a reset of the GPU or a reboot of the node.", "", false},
     {155, driver, "software took an NVLink down",
      "A link was taken down, as by a reset at its other end.",

@@ -1,31 +1,7 @@
-cufault_add_library(recovery
-  events/event_json.cpp
-  events/failure.cpp
-  events/json_lines.cpp
-  events/reporter.cpp
-  folders.cpp
-  ladder/breaker.cpp
-  ladder/ladder.cpp
-  ladder/supervisor.cpp
-  ladder/suspects.cpp
-  limits.cpp
-  lossy_writer.cpp
-  snapshot/array_copy.cpp
-  snapshot/collection.cpp
-  snapshot/device_witness.cpp
-  snapshot/npy.cpp
-  snapshot/snapshot_json.cpp
-  snapshot/snapshotter.cpp
-  watch/monitor.cpp
-  watch/operation_ring.cpp
-  watch/watched_stream.cpp
-  workers/core_dump.cpp
-  workers/frame.cpp
-  workers/pool.cpp
-  workers/slot.cpp
-  workers/worker.cpp
-  workers/worker_process.cpp
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
+  *.cpp events/*.cpp ladder/*.cpp snapshot/*.cpp watch/*.cpp workers/*.cpp
 )
+cufault_add_library(recovery ${sources})
 target_include_directories(cufault_recovery PRIVATE .)
 # nlohmann/json is headers alone, so those who link the installed library do not need it.
 target_link_libraries(cufault_recovery

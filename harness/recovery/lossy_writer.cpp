@@ -19,12 +19,11 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Writes without blocking, and without setting O_NONBLOCK for all who share the descriptor.
-/// poll() alone is not enough: another writer may take the room, and a terminal may have too
-/// little.
-class Outlet {
+/// Writes without blocking, and without setting O_NONBLOCK for all who share the descriptor. poll()
+/// alone is not enough: another writer may fill the buffer first, or a terminal's may be small.
+class NonblockingOutput {
  public:
-  explicit Outlet(int fd) : fd_(fd) {
+  explicit NonblockingOutput(int fd) : fd_(fd) {
     fstat(fd, &status_);
     if (S_ISFIFO(status_.st_mode) || isatty(fd) != 0) {
       const std::string path = "/proc/self/fd/" + std::to_string(fd);
@@ -46,8 +45,8 @@ class Outlet {
       return write(reopened_.get(), bytes.data(), bytes.size());
     }
     // Another user's pipe cannot be reopened, but one that has room takes PIPE_BUF bytes.
-    const std::size_t most = S_ISREG(status_.st_mode) ? bytes.size() : PIPE_BUF;
-    return write(fd_, bytes.data(), std::min(bytes.size(), most));
+    const std::size_t limit = S_ISREG(status_.st_mode) ? bytes.size() : PIPE_BUF;
+    return write(fd_, bytes.data(), std::min(bytes.size(), limit));
   }
 
  private:
@@ -59,14 +58,14 @@ class Outlet {
 }  // namespace
 
 std::size_t LossyWriter::write(int fd, std::string_view bytes) {
-  const Outlet outlet(fd);
-  Clock::time_point deadline = is_stalled_ ? Clock::now() : Clock::now() + patience_;
+  const NonblockingOutput output(fd);
+  Clock::time_point deadline = is_stalled_ ? Clock::now() : Clock::now() + timeout_;
   std::size_t done = 0;
   while (done < bytes.size()) {
-    const ssize_t written = outlet.write_some(bytes.substr(done), deadline);
+    const ssize_t written = output.write_some(bytes.substr(done), deadline);
     if (written > 0) {
       done += static_cast<std::size_t>(written);
-      deadline = Clock::now() + patience_;
+      deadline = Clock::now() + timeout_;
     } else if (written == 0 || (errno != EAGAIN && errno != EINTR) || Clock::now() >= deadline) {
       break;
     }

@@ -6,17 +6,17 @@
 
 namespace cufault::recovery {
 
-/// Writes a log for a thread that has other work to do, and so drops what finds no room in time.
-/// Once the reader has stalled, it waits no more until there is room again.
+/// Writes a log for a thread that must not block, and so drops bytes that do not fit in time. After
+/// the reader has stalled, writes do not wait again until one succeeds.
 class LossyWriter {
  public:
-  explicit LossyWriter(std::chrono::milliseconds patience) : patience_(patience) {}
+  explicit LossyWriter(std::chrono::milliseconds timeout) : timeout_(timeout) {}
 
-  /// Returns how many were written. A regular file gets them in one write.
+  /// Returns the number of bytes written. A regular file gets them in one write.
   std::size_t write(int fd, std::string_view bytes);
 
  private:
-  std::chrono::milliseconds patience_;
+  std::chrono::milliseconds timeout_;
   bool is_stalled_ = false;
 };
 

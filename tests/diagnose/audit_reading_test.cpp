@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include <cufault/diagnose/audit_listing.hpp>
+#include <cufault/diagnose/audit_code.hpp>
 
 namespace cufault::audit {
 namespace {
@@ -54,7 +54,8 @@ Fatbin ptx code:
 TEST(AuditListing, ReadsBothFormsOfACubinsHeader) {
   EXPECT_THAT(
       read_listing("64-bit ELF: type=ET_EXEC, ABI=8, sm=90a, toolkit=13.0, flags=0x6005a04", 99),
-      ElementsAre(Contents{.target = {{ImageKind::cubin, 90, Reach::exact}}, .toolkit_major = 13}));
+      ElementsAre(
+          Contents{.target = {{ImageKind::cubin, 90, ArchSuffix::specific}}, .toolkit_major = 13}));
   EXPECT_THAT(read_listing("64bit elf: type=2, abi=7, sm=50, toolkit=124, flags = 0x320532", 99),
               ElementsAre(Contents{.target = {{ImageKind::cubin, 50}}, .toolkit_major = 12}));
 }
@@ -82,7 +83,7 @@ TEST(AuditCode, FindsPtxAfterComments) {
   const Image& image = code.fatbins.at(0).images.at(0);
   EXPECT_EQ(architecture_name(image.target), "compute_120a");
   EXPECT_EQ(image.ptx_version, 8070);
-  EXPECT_NE(find_device_code("See .version 8.7\n.target sm_90\n").absence, "");
+  EXPECT_NE(find_device_code("See .version 8.7\n.target sm_90\n").skip_reason, "");
   EXPECT_THROW(find_device_code(".version 8.7\n.entry a() {}"), Unreadable);
 }
 

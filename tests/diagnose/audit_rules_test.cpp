@@ -12,12 +12,12 @@ using testing::ElementsAre;
 
 constexpr std::array gpus{70, 72, 75, 80, 86, 87, 89, 90, 100, 103, 110, 120, 121};
 
-Architecture sm(int capability, Reach reach = Reach::onward) {
-  return {ImageKind::cubin, capability, reach};
+Architecture sm(int capability, ArchSuffix suffix = ArchSuffix::none) {
+  return {ImageKind::cubin, capability, suffix};
 }
 
-Architecture compute(int capability, Reach reach = Reach::onward) {
-  return {ImageKind::ptx, capability, reach};
+Architecture compute(int capability, ArchSuffix suffix = ArchSuffix::none) {
+  return {ImageKind::ptx, capability, suffix};
 }
 
 std::vector<int> gpus_for(const Architecture& target) {
@@ -35,7 +35,7 @@ Fatbin fatbin_of(const std::vector<Architecture>& targets, int ptx_version = 804
   return fatbin;
 }
 
-Fate judge(const std::vector<Architecture>& targets, const Platform& platform) {
+LoadResult judge(const std::vector<Architecture>& targets, const Platform& platform) {
   return judge_fatbin(fatbin_of(targets), {}, platform);
 }
 
@@ -52,9 +52,9 @@ TEST(AuditRules, PtxRunsOnEveryLaterGpu) {
 
 TEST(AuditRules, SuffixesNarrowCubinsAndPtxAlike) {
   for (const auto make : {sm, compute}) {
-    EXPECT_THAT(gpus_for(make(100, Reach::exact)), ElementsAre(100));
-    EXPECT_THAT(gpus_for(make(100, Reach::family)), ElementsAre(100, 103));
-    EXPECT_THAT(gpus_for(make(103, Reach::family)), ElementsAre(103));
+    EXPECT_THAT(gpus_for(make(100, ArchSuffix::specific)), ElementsAre(100));
+    EXPECT_THAT(gpus_for(make(100, ArchSuffix::family)), ElementsAre(100, 103));
+    EXPECT_THAT(gpus_for(make(103, ArchSuffix::family)), ElementsAre(103));
   }
 }
 
@@ -70,9 +70,9 @@ TEST(AuditRules, TheNearestCubinComesFirstAndThenTheNearestPtx) {
 TEST(AuditRules, OnlyPtxThatIsNeededCanBeTooNew) {
   const std::vector targets{sm(80), compute(80)};
   EXPECT_EQ(judge(targets, {.capability = 80, .driver = 12020}).runs, Runs::native);
-  EXPECT_EQ(judge(targets, {.capability = 90, .driver = 12020}).obstacle, Obstacle::ptx_too_new);
+  EXPECT_EQ(judge(targets, {.capability = 90, .driver = 12020}).load_error, LoadError::ptx_too_new);
   EXPECT_EQ(judge(targets, {.capability = 90, .driver = 12040}).runs, Runs::jit);
-  EXPECT_EQ(judge(targets, {.capability = 75, .driver = 12020}).obstacle, Obstacle::no_image);
+  EXPECT_EQ(judge(targets, {.capability = 75, .driver = 12020}).load_error, LoadError::no_image);
 }
 
 TEST(AuditRules, RelinkingNeedsEveryInput) {
@@ -82,31 +82,32 @@ TEST(AuditRules, RelinkingNeedsEveryInput) {
   EXPECT_EQ(judge_fatbin(linked, code, {.capability = 90}).runs, Runs::jit);
   EXPECT_EQ(judge_fatbin(fatbin_of({sm(80)}), code, {.capability = 90}).runs, Runs::no);
   code.link_inputs.push_back(fatbin_of({sm(80)}));
-  EXPECT_EQ(judge_fatbin(linked, code, {.capability = 90}).obstacle, Obstacle::no_image);
+  EXPECT_EQ(judge_fatbin(linked, code, {.capability = 90}).load_error, LoadError::no_image);
 }
 
-TEST(AuditRules, TheMendKeepsWhatWasThere) {
-  EXPECT_EQ(cmake_architectures({sm(100), sm(75), compute(75), compute(90, Reach::exact)}, 89),
-            "75;89;90a-virtual;100-real");
+TEST(AuditRules, TheSuggestedArchitecturesKeepTheExistingOnes) {
+  EXPECT_EQ(
+      cmake_architectures({sm(100), sm(75), compute(75), compute(90, ArchSuffix::specific)}, 89),
+      "75;89;90a-virtual;100-real");
   EXPECT_EQ(cmake_architectures({compute(89)}, 89), "89");
 }
 
-TEST(AuditRules, AnotherImageOrANewerDriverNeverHarms) {
+TEST(AuditRules, AnotherImageOrANewerDriverNeverMakesItWorse) {
   test::expect_property([] {
     const auto any_gpu = rc::gen::elementOf(gpus);
     const auto any_target = rc::gen::construct<Architecture>(
         rc::gen::element(ImageKind::cubin, ImageKind::ptx), any_gpu,
-        rc::gen::element(Reach::onward, Reach::family, Reach::exact));
+        rc::gen::element(ArchSuffix::none, ArchSuffix::family, ArchSuffix::specific));
     auto targets = *rc::gen::resize(4, rc::gen::container<std::vector<Architecture>>(any_target));
     Platform platform{.capability = *any_gpu,
                       .driver = *rc::gen::element(12000, 12040),
                       .jit_disabled = *rc::gen::arbitrary<bool>(),
                       .jit_forced = *rc::gen::arbitrary<bool>()};
-    const Fate before = judge(targets, platform);
+    const LoadResult before = judge(targets, platform);
     targets.push_back(*any_target);
     platform.driver = *rc::gen::element(12040, 13000);
     return judge(targets, platform).runs <= before.runs &&
-           before.obstacle.has_value() == (before.runs == Runs::no);
+           before.load_error.has_value() == (before.runs == Runs::no);
   });
 }
 

@@ -21,7 +21,7 @@ Nvcc nvcc_in(const std::string& toolkit, int version, NvccSource source = NvccSo
   return {source, toolkit + "/bin/nvcc", toolkit + "/bin/nvcc", version, {75, 80, 90}};
 }
 
-/// Starts as a healthy machine with one GPU, which each test spoils in one way.
+/// Starts as a healthy machine with one GPU, which each test breaks in one way.
 class Doctor : public testing::Test {
  protected:
   Facts facts{.driver = {.driver_version = 13000,
@@ -33,7 +33,7 @@ class Doctor : public testing::Test {
                        .cards = {{.pci = "0000:3B:00.0", .mig = false, .mig_after_reset = false}}},
               .runtimes = {{RuntimeSource::cufault, 13000}},
               .nvccs = {nvcc_in("/13.0", 13000)},
-              .xids = XidHistory{.reach = 100h, .from_boot = true, .mentions_driver = true}};
+              .xids = XidHistory{.oldest_age = 100h, .from_boot = true, .mentions_driver = true}};
   Rules rules;
 
   /// Also holds every outcome to what the manual promises of all.
@@ -60,7 +60,7 @@ class Doctor : public testing::Test {
   [[nodiscard]] int exit_code() const { return examine(facts, rules).exit_code; }
 
   void break_driver(DriverState state, const std::string& libcuda, int error = 0) {
-    facts.driver = {.trouble = "trouble",
+    facts.driver = {.failure = "trouble",
                     .state = state,
                     .error = error,
                     .found_as = libcuda,
@@ -82,13 +82,13 @@ TEST_F(Doctor, FindsNothingOnAHealthyMachine) {
   EXPECT_EQ(exit_code(), 0);
 }
 
-TEST_F(Doctor, DoesNotCryWolfInAContainer) {
+TEST_F(Doctor, RaisesNoFalseAlarmInAContainer) {
   facts.xids.reset();
   facts.nvccs.clear();
   facts.nvml = {};
   facts.kernel_module = KernelModule{"535.183.01"};
   facts.runtimes.push_back({RuntimeSource::python, 13020});
-  facts.loader.passed_over = {"/cuda/stubs/libcuda.so.1"};
+  facts.loader.shadowed = {"/cuda/stubs/libcuda.so.1"};
   EXPECT_EQ(outcome(Topic::driver), "ok forward_compatible");
   EXPECT_EQ(outcome(Topic::libcuda), "ok loaded");
   EXPECT_EQ(outcome(Topic::runtime), "note newer_minor, ok supported");
@@ -172,10 +172,10 @@ TEST_F(Doctor, TheNvccThatCmakeTakesMustBuildForTheGpuToo) {
 TEST_F(Doctor, BlamesAStaleLibraryOnlyIfTheOneBehindItStarts) {
   const DriverView real = facts.driver;
   break_driver(DriverState::failed, "/compat/libcuda.so.550.54.15", 803);
-  facts.loader.detour = {{"/compat"}, {{"LD_LIBRARY_PATH", "/my lib"}}, real};
+  facts.loader.fallback = {{"/compat"}, {{"LD_LIBRARY_PATH", "/my lib"}}, real};
   EXPECT_EQ(outcome(Topic::libcuda), "problem stale");
   EXPECT_THAT(first(Topic::libcuda).commands, ElementsAre("export LD_LIBRARY_PATH='/my lib'"));
-  facts.loader.detour = {{"/compat"}, {{"LD_LIBRARY_PATH", ""}}, facts.driver};
+  facts.loader.fallback = {{"/compat"}, {{"LD_LIBRARY_PATH", ""}}, facts.driver};
   EXPECT_EQ(outcome(Topic::libcuda), "unknown not_started");
 }
 
@@ -186,7 +186,7 @@ TEST_F(Doctor, AStubIsAProblemOnlyWhereItHidesADriver) {
   EXPECT_EQ(exit_code(), 3);
   rules.allow_no_gpu = true;
   EXPECT_EQ(exit_code(), 0);
-  facts.loader.detour = {.driver = {.state = DriverState::failed}};
+  facts.loader.fallback = {.driver = {.state = DriverState::failed}};
   EXPECT_EQ(exit_code(), 1);
 }
 
@@ -307,7 +307,7 @@ TEST_F(Doctor, GivesPeerAccessInEachDirection) {
   facts.driver.peers = {{0, 1, true}, {0, 2, false}, {1, 0, true},
                         {1, 2, true}, {2, 0, {}},    {2, 1, true}};
   EXPECT_EQ(outcome(Topic::peers), "note no_access, unknown not_said");
-  EXPECT_EQ(first(Topic::peers).text, "GPU 0 has no peer access to 2, but has to 1");
+  EXPECT_EQ(first(Topic::peers).text, "GPU 0 has no peer access to 2, but has access to 1");
   EXPECT_EQ(exit_code(), 0);
 }
 
@@ -338,11 +338,11 @@ TEST_F(Doctor, AnXidOfAnotherJobsGpuIsNoProblemUnlessOneOfOursIsLost) {
 }
 
 TEST_F(Doctor, ALogThatMayLackXidsIsNotACleanOne) {
-  facts.xids = {.reach = 3h, .mentions_driver = true};
+  facts.xids = {.oldest_age = 3h, .mentions_driver = true};
   EXPECT_EQ(outcome(Topic::xids), "unknown short_log");
-  facts.xids = {.reach = 3h, .from_boot = true};
+  facts.xids = {.oldest_age = 3h, .from_boot = true};
   EXPECT_EQ(outcome(Topic::xids), "unknown other_kernel");
-  facts.xids = {.reach = 30h};
+  facts.xids = {.oldest_age = 30h};
   EXPECT_EQ(outcome(Topic::xids), "ok none");
 }
 
@@ -350,23 +350,23 @@ TEST(DoctorText, WrapsProseButNeverACommand) {
   const std::string word(50, 'x');
   const Check check{.status = Status::problem,
                     .text = concat(word, ' ', word, "\x1b"),
-                    .remedy = "Mend it.",
+                    .remedy = "Fix it.",
                     .commands = {concat(word, ' ', word)},
                     .cases = {"a/b"}};
   const std::string margin(18, ' ');
-  EXPECT_THAT(split(examination_text({.checks = {check}, .headline = "End."}), '\n'),
-              ElementsAre("PROBLEM  gpu      " + word, margin + word + "\\x1b",
-                          margin + "remedy      Mend it.",
-                          concat(margin, "            $ ", word, ' ', word),
-                          margin + "reproduce   cufault run a/b", "", "End."));
+  EXPECT_THAT(
+      split(examination_text({.checks = {check}, .headline = "End."}), '\n'),
+      ElementsAre("PROBLEM  gpu      " + word, margin + word + "\\x1b",
+                  margin + "remedy      Fix it.", concat(margin, "            $ ", word, ' ', word),
+                  margin + "reproduce   cufault run a/b", "", "End."));
 }
 
-TEST(DoctorText, GivesTheAdviceOfLikeNeighboursOnce) {
+TEST(DoctorText, PrintsRepeatedAdviceOnce) {
   const Examination examination{
-      .checks = {{.text = "a", .remedy = "Mend it."}, {.text = "b", .remedy = "Mend it."}}};
+      .checks = {{.text = "a", .remedy = "Fix it."}, {.text = "b", .remedy = "Fix it."}}};
   EXPECT_THAT(
       split(examination_text(examination), '\n'),
-      ElementsAre("ok       gpu      a", "ok       gpu      b", HasSubstr("Mend it."), "", ""));
+      ElementsAre("ok       gpu      a", "ok       gpu      b", HasSubstr("Fix it."), "", ""));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <cufault/diagnose/compatibility.hpp>
 
 #include "../../harness/diagnose/doctor/parsers.hpp"
+#include "../../harness/diagnose/probe/client.hpp"
 
 namespace cufault::doctor {
 namespace {
@@ -55,14 +56,14 @@ TEST(DoctorParsers, DateTheKernelsXids) {
 }
 
 DriverView view_from(std::string_view text, const ProcessEnd& end = {}) {
-  return probe::to_driver_view(probe::read_reply(text, end));
+  return probe::read_reply(text, end).driver;
 }
 
 TEST(ProbeReply, KeepsTheLibraryButNoGpuOfAProbeThatDied) {
   const DriverView view =
       view_from("library\tfile=/lib/a\ngpu\tname=A\ngpu\tna", {.fate = ProcessFate::timed_out});
   EXPECT_EQ(view.state, DriverState::unanswered);
-  EXPECT_EQ(view.trouble, "the process that asked the driver ran out of time");
+  EXPECT_EQ(view.failure, "the process that asked the driver ran out of time");
   EXPECT_EQ(view.libcuda, "/lib/a");
   EXPECT_TRUE(view.gpus.empty());
 }
@@ -71,6 +72,7 @@ TEST(ProbeReply, IsWholeOnlyWithItsEnd) {
   EXPECT_EQ(view_from("gpu\tname=A\nend\n").state, DriverState::ready);
   EXPECT_EQ(view_from("gpu\tname=A\n").state, DriverState::unanswered);
   EXPECT_EQ(view_from("gpu\tgarbled\nend\n").state, DriverState::unanswered);
+  EXPECT_EQ(view_from("gpu\tmemory=much\nend\n").state, DriverState::unanswered);
   EXPECT_EQ(view_from("end\n").state, DriverState::no_device);
 }
 

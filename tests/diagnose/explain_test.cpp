@@ -83,14 +83,14 @@ TEST(Explain, CountsAReportOnceAtTheEdgeOfItsWindow) {
   }
 }
 
-TEST(Explain, PutsEachEchoAfterACauseThatIsNoEcho) {
+TEST(Explain, PutsEachFollowOnErrorAfterARootCause) {
   test::expect_property([] {
     const auto reports = *rc::gen::container<std::vector<std::string>>(any_report());
     const auto findings = explained(join(reports, "")).findings;
     std::uint64_t count = 0;
     for (std::size_t i = 0; i < findings.size(); ++i) {
-      const std::size_t cause = findings[i].echo_of.value_or(i);
-      RC_ASSERT(cause <= i && !findings[cause].echo_of);
+      const std::size_t cause = findings[i].follows_from.value_or(i);
+      RC_ASSERT(cause <= i && !findings[cause].follows_from);
       count += findings[i].count;
     }
     const auto is_error = [](const std::string& line) { return !line.starts_with("step"); };

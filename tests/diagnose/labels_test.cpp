@@ -59,7 +59,7 @@ TEST(LabelRows, TakeARunOfSpacesAsOneSeparator) {
 
 TEST(LabelRows, KeepOnlyTheStartOfTheFieldThatIsAskedFor) {
   const auto rows = rows_of("\"a\nb\"," + std::string(1000, '7') + ",c,,", RowSplitter(',', 1));
-  ASSERT_THAT(rows, ElementsAre(row_at(1, {std::string(longest_field, '7')})));
+  ASSERT_THAT(rows, ElementsAre(row_at(1, {std::string(max_field_length, '7')})));
   EXPECT_EQ(rows[0].kept_line, 2);
   EXPECT_EQ(rows[0].width, 5);
   EXPECT_EQ(rows[0].filled, 3);

@@ -146,7 +146,7 @@ def test_ptx_needs_a_driver_as_new_as_its_version():
     ("variable", "expected"),
     [("CUDA_DISABLE_PTX_JIT", [[], [223], []]), ("CUDA_FORCE_PTX_JIT", [[209], [], []])],
 )
-def test_the_jit_variables_are_heeded(variable, expected):
+def test_the_jit_variables_are_respected(variable, expected):
     programs = [BUILT / name for name in ["sm_80", "compute_80", "separable"]]
     done = audit(*programs, "--gpu", "80", **{variable: "1"})
     assert [errors(binary) for binary in done.record["binaries"]] == expected
@@ -216,6 +216,55 @@ def test_a_damaged_file_is_bad_input_and_the_others_are_still_judged():
     assert "cut short" in done.console
 
 
+def archive_of(*members, flags="rcs"):
+    assert execute("ar", flags, "made.a", *members).returncode == 0
+    return Path("made.a")
+
+
+def test_an_archive_names_a_member_with_a_long_name():
+    name = "a_name_that_does_not_fit_in_the_header.o"
+    Path("odd.txt").write_text("odd")
+    shutil.copy(BUILT / "sm_80", name)
+    (problem,) = audit(archive_of("odd.txt", name), "--gpu", "90").binary["problems"]
+    assert problem["sources"] == [name]
+
+
+def test_a_damaged_archive_is_never_taken_for_a_shorter_one():
+    Path("notes.txt").write_text("No code here.\n")
+    whole = archive_of(BUILT / "sm_80", "notes.txt").read_bytes()
+    last_header = whole.rindex(b"notes.txt/")
+    damaged = {f"cut_{size}": whole[:size] for size in (20, 100, 5000, last_header + 30, -4)}
+    damaged["bad_header"] = whole[: last_header + 58] + b"??" + whole[last_header + 60 :]
+    for name, contents in damaged.items():
+        Path(name).write_bytes(contents)
+    done = audit(*damaged, "--gpu", "80")
+    assert (done.exit_code, done.runs) == (2, {})
+    assert [each["reason"] for each in done.record["unread"]] == [
+        *["the archive is cut short"] * 5,
+        "a member's header is damaged",
+    ]
+
+
+def test_a_named_file_whose_code_cannot_be_checked_is_no_pass():
+    program = (BUILT / "sm_90").read_bytes()
+    Path("no_sections").write_bytes(program[:40] + bytes(8) + program[48:])
+    for unchecked in ("no_sections", archive_of(BUILT / "sm_90", flags="rcsT")):
+        done = audit(unchecked, BUILT / "sm_80", "--gpu", "80")
+        assert (done.exit_code, done.runs) == (3, {"sm_80": "native"})
+        assert "not checked" in done.console
+
+
+def test_code_of_an_unknown_toolkit_does_not_pass_the_check_of_the_driver():
+    older = Path("older").absolute()
+    older.write_text(f'#!/bin/sh\n"{cuobjdump()}" "$@" | sed "s/ toolkit=[0-9.]*,//"\n')
+    older.chmod(0o755)
+    arguments = (BUILT / "sm_80", "--gpu", "80", "--cuobjdump", older)
+    done = audit(*arguments, "--driver", "470")
+    assert done.exit_code == 2
+    assert "newer --cuobjdump" in done.console
+    assert audit(*arguments).exit_code == 0
+
+
 def test_a_missing_file_does_not_stop_the_others():
     done = audit("absent", BUILT / "sm_80", "/dev/null", "--gpu", "80")
     assert (done.exit_code, done.runs) == (2, {"sm_80": "native"})
@@ -258,7 +307,7 @@ def test_ptx_that_is_too_new_needs_a_driver_a_toolkit_or_a_cubin():
     assert remedies("9.0")[1] == "build a cubin with -cubin -arch=sm_90 and CUDA 12"
 
 
-def test_the_driver_that_lifts_two_obstacles_is_named_first_and_once(cuda_major):
+def test_the_driver_that_fixes_two_errors_is_named_first_and_once(cuda_major):
     done = audit(BUILT / "compute_80", "--gpu", "80", "--driver", f"{cuda_major - 1}.8")
     assert done.binary["remedies"][0].startswith("use driver")
     assert done.console.count("use driver") == 1
@@ -274,7 +323,7 @@ def test_the_driver_that_lifts_two_obstacles_is_named_first_and_once(cuda_major)
         (None, "89", {}, "a_target_of_another_gpu"),
     ],
 )
-def test_the_case_is_that_of_the_obstacle(name, gpu, variables, case):
+def test_the_case_is_that_of_the_load_error(name, gpu, variables, case):
     done = audit(BUILT / name if name else write_ptx("8.0", "sm_90a"), "--gpu", gpu, **variables)
     assert done.binary["problems"][0]["cases"] == [f"architecture/{case}"]
     assert f"reproduce   cufault run architecture/{case}\n" in done.console

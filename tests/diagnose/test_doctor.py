@@ -15,7 +15,7 @@ from programs import CUFAULT, SUITES, environment, execute
 
 NVML = SUITES / "nvml"
 WORKING = f"{DRIVER.parent}:{NVML}"
-GRAVE = {"no_gpu", "problem", "unwell"}
+FAILING = {"no_gpu", "problem", "unwell"}
 
 
 def machine(**variables):
@@ -30,7 +30,7 @@ def machine(**variables):
 
 
 @dataclass
-class Visit:
+class DoctorRun:
     exit_code: int
     console: str
     report: dict
@@ -47,8 +47,8 @@ def doctor(*arguments, program=CUFAULT, **variables):
     assert done.stdout, done.stderr
     report = json.loads(done.stdout)
     assert report["exit_code"] == done.returncode
-    assert all(check["remedy"] for check in report["checks"] if check["status"] in GRAVE)
-    return Visit(done.returncode, done.stderr, report)
+    assert all(check["remedy"] for check in report["checks"] if check["status"] in FAILING)
+    return DoctorRun(done.returncode, done.stderr, report)
 
 
 def after(commands, variable, **variables):
@@ -114,8 +114,8 @@ def test_a_bad_libcuda_first_on_the_path_comes_with_a_remedy_that_works(error, k
     done = doctor("--allow-no-gpu", LD_LIBRARY_PATH=path)
     schemas.validate(done.report)
     assert (done.exit_code, done.outcomes("libcuda")) == (exit_code, [f"problem {kind}"])
-    mended = after(done.checks("libcuda")[0]["commands"], "LD_LIBRARY_PATH", LD_LIBRARY_PATH=path)
-    assert mended == WORKING
+    fixed = after(done.checks("libcuda")[0]["commands"], "LD_LIBRARY_PATH", LD_LIBRARY_PATH=path)
+    assert fixed == WORKING
 
 
 def test_it_looks_behind_several_bad_libraries():
@@ -157,11 +157,11 @@ def test_no_gpu_is_not_healthy_unless_that_is_allowed():
 
 
 @pytest.mark.parametrize(
-    ("fate", "timeout", "words"),
+    ("number", "timeout", "words"),
     [(signal.SIGABRT, 60, "killed by signal 6"), (signal.SIGSTOP, 0.5, "ran out of time")],
 )
-def test_a_driver_that_crashes_or_hangs_is_reported(fate, timeout, words):
-    done = doctor("--timeout", timeout, "--allow-no-gpu", SCRIPTED_INIT_SIGNAL=int(fate))
+def test_a_driver_that_crashes_or_hangs_is_reported(number, timeout, words):
+    done = doctor("--timeout", timeout, "--allow-no-gpu", SCRIPTED_INIT_SIGNAL=int(number))
     assert (done.exit_code, done.outcomes("driver")) == (4, ["unwell unanswered"])
     assert words in done.checks("driver")[0]["text"]
 
@@ -244,9 +244,9 @@ def test_an_old_nvcc_first_comes_with_a_remedy_that_works():
     path = f"{toolkit('old', '18.4')}:{toolkit('the new one', '19.1')}"
     done = doctor(PATH=path)
     assert (done.exit_code, done.outcomes("nvcc")) == (1, ["problem older_first"])
-    mended = doctor(PATH=after(done.checks("nvcc")[0]["commands"], "PATH", PATH=path))
-    assert (mended.exit_code, mended.outcomes("nvcc")) == (0, ["ok first"])
-    on_path = [each["version"] for each in mended.report["nvcc"] if each["source"] == "PATH"]
+    fixed = doctor(PATH=after(done.checks("nvcc")[0]["commands"], "PATH", PATH=path))
+    assert (fixed.exit_code, fixed.outcomes("nvcc")) == (0, ["ok first"])
+    on_path = [each["version"] for each in fixed.report["nvcc"] if each["source"] == "PATH"]
     assert on_path == ["19.1", "18.4"]
     assert doctor(PATH=path, CUDA_HOME=Path("old").absolute()).exit_code == 0
     assert doctor(PATH=path, CUDACXX=f"{Path('old/bin/nvcc').absolute()} -g").exit_code == 0

@@ -3,6 +3,7 @@
 import gzip
 import json
 import re
+from pathlib import Path
 
 import pytest
 from explaining import CUBLAS, ILLEGAL, assert_line, explain, findings, only, xid_line
@@ -107,9 +108,9 @@ def test_the_logs_of_one_incident_are_read_together(tmp_path):
     (tmp_path / "rank0.log").write_text(CUBLAS)
     (tmp_path / "rank1.log").write_text("starting\n\n" + assert_line())
     done = explain("rank0.log", "rank1.log", "--json", "found.json", cwd=tmp_path)
-    cause, echo = json.loads((tmp_path / "found.json").read_text())["findings"]
+    cause, follow_on = json.loads((tmp_path / "found.json").read_text())["findings"]
     assert cause["first"] == {"log": "rank1.log", "line": 3, "text": assert_line().strip()}
-    assert (echo["first"]["log"], echo["echo_of"]) == ("rank0.log", 0)
+    assert (follow_on["first"]["log"], follow_on["echo_of"]) == ("rank0.log", 0)
     assert done.stdout.startswith("cudaErrorAssert (710): a class label is out of range\n")
     for row in (
         "restart +Needed",
@@ -124,6 +125,14 @@ def test_a_logs_text_cannot_steer_the_terminal():
     done = explain(log=assert_line("\x07\x9b2J \u202e x").encode() + b"\xff CUDA error 700 \x08\n")
     assert done.returncode == 1
     assert re.fullmatch(r"[ -~\n]+", done.stdout)
+
+
+def test_a_secret_in_a_quoted_line_is_redacted():
+    log = "train.py --password hunter2hunter2 failed: CUDA error 700 (WANDB_API_KEY=abcd1234efgh)\n"
+    done = explain("--json", "found.json", log=log)
+    for output in (done.stdout, Path("found.json").read_text()):
+        assert "train.py --password <redacted> failed: CUDA error 700" in output
+        assert "abcd1234efgh" not in output
 
 
 def test_reports_beyond_the_limit_are_counted():

@@ -165,9 +165,9 @@ def test_reports_of_two_places_stay_apart():
 
 
 def test_the_installers_gzip_error_is_a_damaged_download():
-    cause, echo = findings(
+    cause, follow_on = findings(
         "gzip: stdin: invalid compressed data--crc error\nExtraction failed.\n"
         "Ensure there is enough space in /tmp and that the installation package is not corrupt\n"
     )
-    assert (cause["error"], echo["echo_of"]) == (None, 0)
+    assert (cause["error"], follow_on["echo_of"]) == (None, 0)
     assert "checksum" in cause["remedy"]

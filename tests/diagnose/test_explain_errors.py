@@ -139,7 +139,7 @@ def test_nothing_is_guessed(line):
         ),
     ],
 )
-def test_the_first_cause_comes_before_its_echoes(log, names):
+def test_the_first_cause_comes_before_its_follow_on_errors(log, names):
     found = findings(log)
     assert names_of(found) == names
     assert [finding["echo_of"] for finding in found] == [None] + [0] * (len(names) - 1)
@@ -155,12 +155,12 @@ def test_the_first_cause_comes_before_its_echoes(log, names):
         assert_line("a < b") + assert_line("c < d"),
     ],
 )
-def test_what_is_unrelated_is_no_echo(log):
+def test_what_is_unrelated_is_no_follow_on_error(log):
     assert [finding["echo_of"] for finding in findings(log)] == [None, None]
 
 
 @pytest.mark.parametrize(
-    ("log", "names", "echoes"),
+    ("log", "names", "causes"),
     [
         (xid_line(13) + xid_line(79) + xid_line(154), [13, 79, 154], [None, None, 1]),
         (xid_line(63) + xid_line(31) + xid_line(45), [63, 31, 45], [None, None, 1]),
@@ -176,9 +176,9 @@ def test_what_is_unrelated_is_no_echo(log):
         ),
     ],
 )
-def test_an_echo_goes_to_the_right_one_of_two_causes(log, names, echoes):
+def test_a_follow_on_error_goes_to_the_right_one_of_two_causes(log, names, causes):
     found = findings(log)
-    assert (names_of(found), [finding["echo_of"] for finding in found]) == (names, echoes)
+    assert (names_of(found), [finding["echo_of"] for finding in found]) == (names, causes)
 
 
 def test_a_librarys_status_alone_names_no_code():

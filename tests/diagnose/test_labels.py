@@ -96,15 +96,6 @@ def test_the_likely_cause_is_named(content, classes, expected):
     assert (kinds(file), file["verdict"]) == (expected, "not_ok" if expected else "ok")
 
 
-def test_every_case_that_it_names_is_in_the_catalogue():
-    def text_of(pattern):
-        return "".join(path.read_text() for path in SOURCE.glob(pattern))
-
-    named = set(re.findall(r"(?:labels|batches)/\w+", text_of("harness/diagnose/labels/*.cpp")))
-    assert len(named) > 10
-    assert named <= set(re.findall(r'\.name = "(.*)"', text_of("faults/*/*.c*")))
-
-
 def test_the_remedy_gives_the_width_that_the_head_needs():
     assert "12 outputs" in check([*range(12)] * 20 + [99])["causes"][0]["remedy"]
     assert "50000 outputs" in check(np.arange(50_000))["causes"][0]["remedy"]

@@ -38,7 +38,7 @@ def test_a_scalar_and_a_header_from_python_2_are_read():
 
 
 @pytest.mark.parametrize("order", "CF")
-def test_offences_are_indexed_as_numpy_does(order):
+def test_bad_labels_are_indexed_as_numpy_does(order):
     array = np.random.default_rng(1).integers(0, 11, (30, 40, 50)).copy(order)
     file = check(array)
     assert places(file) == np.argwhere(array == 10)[:10].tolist()

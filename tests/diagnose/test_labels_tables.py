@@ -66,8 +66,8 @@ def test_a_row_without_a_number_is_reported_and_not_dropped(content, lines):
 
 def test_what_was_passed_over_is_said():
     assert check("Title\nid,label\n1,1\n\n\n2,2\n\n")["warnings"] == [
-        {"description": "Passed over as a title: 1 row above line 2.", "case": None},
-        {"description": "Passed over as empty: 2 rows, the first on line 4.", "case": None},
+        {"description": "Skipped as a title: 1 row above line 2.", "case": None},
+        {"description": "Skipped as empty: 2 rows, the first on line 4.", "case": None},
     ]
 
 

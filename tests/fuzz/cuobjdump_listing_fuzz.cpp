@@ -1,4 +1,4 @@
-#include <cufault/diagnose/audit_listing.hpp>
+#include <cufault/diagnose/audit_code.hpp>
 
 #include "fuzz.hpp"
 

@@ -1,4 +1,4 @@
-#include <cufault/diagnose/audit_platform.hpp>
+#include <cufault/diagnose/audit_rules.hpp>
 #include <cufault/model/gpu.hpp>
 
 #include "fuzz.hpp"

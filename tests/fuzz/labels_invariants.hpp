@@ -22,8 +22,8 @@ inline void check_labels(std::string_view bytes, const labels::Options& options)
   CUFAULT_INVARIANT(counts.total() <= bytes.size());
   CUFAULT_INVARIANT(file->exit_code != exit_code::ok || (counts.valid > 0 && counts.bad() == 0));
   CUFAULT_INVARIANT((file->exit_code == exit_code::finding) == !file->causes.empty());
-  CUFAULT_INVARIANT(file->offences.size() == std::min(counts.bad(), labels::max_examples));
-  CUFAULT_INVARIANT(std::ranges::is_sorted(file->offences, {}, &labels::Offence::position));
+  CUFAULT_INVARIANT(file->bad_labels.size() == std::min(counts.bad(), labels::max_examples));
+  CUFAULT_INVARIANT(std::ranges::is_sorted(file->bad_labels, {}, &labels::BadLabel::position));
 
   const labels::DataSetCheck check = labels::check_together({*file}, options);
   const std::string text = labels::labels_text(check);

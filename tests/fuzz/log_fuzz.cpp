@@ -25,7 +25,7 @@ CUFAULT_FUZZ(log) {
   CUFAULT_INVARIANT(explanation == explained(bytes, 3));
   for (std::size_t index = 0; const explain::LogFinding& finding : explanation.findings) {
     CUFAULT_INVARIANT(finding.count > 0 && !finding.cause.empty() && !finding.remedy.empty());
-    CUFAULT_INVARIANT(!finding.echo_of || *finding.echo_of < index);
+    CUFAULT_INVARIANT(!finding.follows_from || *finding.follows_from < index);
     ++index;
   }
   const std::string text = explain::explanation_text(explanation);

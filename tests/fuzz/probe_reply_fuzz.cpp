@@ -3,18 +3,18 @@
 #include <cufault/base/text.hpp>
 #include <cufault/diagnose/doctor.hpp>
 
-#include "../../harness/diagnose/doctor/parsers.hpp"
+#include "../../harness/diagnose/probe/client.hpp"
 #include "fuzz.hpp"
 
 using namespace cufault;
 
 CUFAULT_FUZZ(probe_reply) {
   const probe::Reply reply = probe::read_reply(bytes, {});
-  const doctor::Facts facts{.driver = probe::to_driver_view(reply),
+  const doctor::Facts facts{.driver = reply.driver,
                             .kernel_module = KernelModule{"580.65.06"},
-                            .nvml = doctor::to_nvml_facts(reply),
-                            .runtimes = doctor::to_runtimes(reply)};
-  CUFAULT_INVARIANT(facts.driver.gpus.empty() == facts.driver.trouble.has_value());
+                            .nvml = reply.nvml,
+                            .runtimes = reply.runtimes};
+  CUFAULT_INVARIANT(facts.driver.gpus.empty() == facts.driver.failure.has_value());
 
   const doctor::Examination examination = doctor::examine(facts, {});
   CUFAULT_INVARIANT(examination.exit_code != 0 || !facts.driver.gpus.empty());

@@ -24,7 +24,7 @@ void check_picking(const std::string& list) {
   CUFAULT_INVARIANT(!visible_device(concat(entries.size()), inherited));
 }
 
-void check_judging(const std::string& list, const DriverView& driver) {
+void check_judging(const std::string& list, const doctor::DriverView& driver) {
   const doctor::Facts facts{.driver = driver,
                             .kernel_module = KernelModule{"580.65.06"},
                             .nvml = {.status = nvml_status::success, .cards = {{}, {}}},
@@ -42,8 +42,8 @@ CUFAULT_FUZZ(visible_devices) {
   const std::string list(bytes);
   check_picking(list);
   check_judging(list, {.driver_version = 13000, .gpus = {{.capability = 90}}});
-  check_judging(list, {.trouble = "no device", .state = DriverState::no_device});
-  check_judging(
-      list,
-      {.trouble = "failed", .state = DriverState::failed, .error = error_code::invalid_device});
+  check_judging(list, {.failure = "no device", .state = doctor::DriverState::no_device});
+  check_judging(list, {.failure = "failed",
+                       .state = doctor::DriverState::failed,
+                       .error = error_code::invalid_device});
 }

@@ -11,13 +11,13 @@ from programs import environment, execute
 
 @pytest.fixture
 def doctor(cufault):
-    def visit(**variables):
+    def run_doctor(**variables):
         done = execute(cufault, "doctor", "--json", "-", env=environment(**variables))
         assert done.stdout, done.stderr
         print(done.stderr)
         return json.loads(done.stdout)
 
-    return visit
+    return run_doctor
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ def test_it_agrees_with_nvidia_smi(doctor):
     assert checks(report, "driver")[0]["kind"] in {"matched", "forward_compatible"}
 
 
-def test_a_stub_first_on_the_path_is_a_problem_and_the_remedy_mends_it(doctor, stubs):
+def test_a_stub_first_on_the_path_is_a_problem_and_the_remedy_fixes_it(doctor, stubs):
     real = doctor()["driver"]["libcuda_path"]
     path = path_of(stubs, os.environ.get("LD_LIBRARY_PATH"))
     report = doctor(LD_LIBRARY_PATH=path)
@@ -71,8 +71,8 @@ def test_a_stub_first_on_the_path_is_a_problem_and_the_remedy_mends_it(doctor, s
     assert "nvidia-smi lists" in checks(report, "gpu")[0]["text"]
 
     script = "\n".join([*check["commands"], 'printf %s "$LD_LIBRARY_PATH"'])
-    mended = execute("sh", "-c", script, env=environment(LD_LIBRARY_PATH=path)).stdout
-    assert doctor(LD_LIBRARY_PATH=mended)["exit_code"] == 0
+    fixed = execute("sh", "-c", script, env=environment(LD_LIBRARY_PATH=path)).stdout
+    assert doctor(LD_LIBRARY_PATH=fixed)["exit_code"] == 0
 
 
 def test_a_stub_behind_the_real_library_is_no_problem(doctor, stubs):

@@ -64,7 +64,7 @@ def test_the_readings_are_those_of_nvidia_smi():
     assert gpu["uncorrected_ecc_errors"] == (int(uncorrected) if uncorrected.isdigit() else None)
 
 
-def test_neither_the_sync_level_nor_a_snapshot_spoils_a_capture():
+def test_neither_the_sync_level_nor_a_snapshot_breaks_a_capture():
     status, _, _, summary = play("capture", CUFAULT_CHECK_LEVEL="sync")
     assert status == 0
     assert reasons(summary)["values.npy"] == "its stream is being captured"

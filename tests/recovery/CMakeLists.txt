@@ -1,4 +1,4 @@
-# These run over scripted_runtime.cpp in the place of the CUDA runtime. They are built with
+# These run over fake_runtime.cpp in the place of the CUDA runtime. They are built with
 # ThreadSanitizer, except in the build that has ASan, which cannot be combined with it.
 
 if(CUFAULT_SANITIZE)
@@ -25,17 +25,18 @@ endif()
 target_include_directories(tested_recovery ${scope} "${PROJECT_SOURCE_DIR}/harness/recovery")
 target_link_libraries(tested_recovery ${scope} cufault::system nlohmann_json::nlohmann_json)
 
-add_library(scripted_runtime OBJECT scripted_runtime.cpp)
-target_link_libraries(scripted_runtime PUBLIC tested_recovery)
+add_library(fake_runtime OBJECT fake_runtime.cpp)
+target_link_libraries(fake_runtime PUBLIC tested_recovery)
 
 add_executable(scripted_worker scripted_worker.cpp)
-target_link_libraries(scripted_worker PRIVATE scripted_runtime)
+target_link_libraries(scripted_worker PRIVATE fake_runtime)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(recovery_tests ${sources})
-target_link_libraries(recovery_tests PRIVATE scripted_runtime rapidcheck GTest::gmock_main)
+target_link_libraries(recovery_tests PRIVATE fake_runtime rapidcheck GTest::gmock_main)
 target_compile_definitions(recovery_tests PRIVATE
   SCRIPTED_WORKER="$<TARGET_FILE:scripted_worker>"
+  STORED_EVENT="${PROJECT_SOURCE_DIR}/tests/stored/event.json"
 )
 add_dependencies(recovery_tests scripted_worker)
 # Before GCC 14, ThreadSanitizer cannot start where the kernel randomises addresses widely.

@@ -14,8 +14,8 @@
 #include <cufault/system/descriptor.hpp>
 #include <cufault/system/scratch_folder.hpp>
 
+#include "event_recorder.hpp"
 #include "events/event_json.hpp"
-#include "heard.hpp"
 #include "support/property.hpp"
 #include "workers/frame.hpp"
 
@@ -29,9 +29,9 @@ Event error_event(cudaError_t code) { return {.failure = Failure{.code = code}};
 TEST(Reporter, ACallbackThatThrowsIsCountedAndStopsNoOther) {
   Reporter reporter;
   const auto thrower = reporter.subscribe([](const Event&) { throw std::runtime_error("full"); });
-  test::Heard heard(reporter);
+  test::EventRecorder recorder(reporter);
   reporter.publish({});
-  EXPECT_EQ(heard.of(EventKind::error).size(), 1U);
+  EXPECT_EQ(recorder.of(EventKind::error).size(), 1U);
   EXPECT_EQ(reporter.counters().failed_deliveries, 1U);
 }
 
@@ -42,11 +42,11 @@ TEST(Reporter, ACallbackMayPublishAndEndItself) {
     once.reset();
     reporter.publish({.kind = EventKind::set_aside});
   });
-  test::Heard heard(reporter);
+  test::EventRecorder recorder(reporter);
   reporter.publish({});
   reporter.publish({});
-  EXPECT_EQ(heard.of(EventKind::error).size(), 2U);
-  EXPECT_EQ(heard.of(EventKind::set_aside).size(), 1U);
+  EXPECT_EQ(recorder.of(EventKind::error).size(), 2U);
+  EXPECT_EQ(recorder.of(EventKind::set_aside).size(), 1U);
 }
 
 TEST(Reporter, ThreadsMayPublishSubscribeAndScrape) {
@@ -83,6 +83,18 @@ TEST(Metrics, HaveEachSeriesBeforeItFirstRises) {
   EXPECT_THAT(metrics.text(), HasSubstr("cufault_breaker_open" + ours + "} 1"));
   EXPECT_THROW(Metrics(reporter, {{"tier", "gold"}}), std::invalid_argument);
   EXPECT_THROW(Metrics(reporter, {{"a b", "c"}}), std::invalid_argument);
+}
+
+TEST(Metrics, ReplaceOnlyAFileOfMetrics) {
+  const ScratchFolder scratch;
+  const auto file = scratch.path() / "file";
+  Reporter reporter;
+  const Metrics metrics(reporter);
+  metrics.write(file);
+  EXPECT_NO_THROW(metrics.write(file));
+  std::ofstream(file) << "1 2 3\n";
+  EXPECT_THROW(metrics.write(file), std::system_error);
+  EXPECT_EQ(std::filesystem::file_size(file), 6U);
 }
 
 TEST(Metrics, CanBeHandedToAnExposer) {
@@ -178,6 +190,12 @@ TEST(Events, AreOneLineAndCrossToTheSupervisorWhole) {
     RC_ASSERT(parse_event(to_json(event)) == event);
   });
   EXPECT_THROW(parse_event("{}"), ProtocolError);
+}
+
+TEST(Events, OfAnOlderWorkerAreReadWhole) {
+  std::string line;
+  std::getline(std::ifstream(STORED_EVENT), line);
+  EXPECT_EQ(to_json(parse_event(line)), line);
 }
 
 TEST(Frames, AreFoundHoweverTheirBytesAreCut) {

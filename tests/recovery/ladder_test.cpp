@@ -5,7 +5,7 @@
 
 #include <gmock/gmock.h>
 
-#include "heard.hpp"
+#include "event_recorder.hpp"
 #include "support/property.hpp"
 
 namespace cufault::recovery {
@@ -34,8 +34,8 @@ class ScriptedWorkers final : public Workers {
   }
 
   void replace() override { ++replaced; }
-  void dismiss_spent() override { dismissed_after = asked.size(); }
-  void outwait_spent(Seconds /*patience*/) override { dismiss_spent(); }
+  void dismiss_retired() override { dismissed_after = asked.size(); }
+  void wait_for_retired(Seconds /*timeout*/) override { dismiss_retired(); }
   [[nodiscard]] Instant now() const override { return Instant(Seconds(seconds)); }
   void pause(Seconds duration) override { pauses.push_back(duration.count()); }
 
@@ -61,7 +61,7 @@ struct Rig {
   }
 
   Reporter reporter;
-  test::Heard heard{reporter};
+  test::EventRecorder recorder{reporter};
   ScriptedWorkers workers;
   Ladder ladder;
 };
@@ -72,10 +72,10 @@ TEST(Ladder, SaysNothingOfAHealthyBatch) {
   EXPECT_EQ(answer.result, "gpu x");
   EXPECT_EQ(answer.batch, 1U);
   EXPECT_EQ(answer.recovered_by, std::nullopt);
-  EXPECT_TRUE(rig.heard.of(EventKind::recovered).empty());
+  EXPECT_TRUE(rig.recorder.of(EventKind::recovered).empty());
 }
 
-TEST(Ladder, ReportsTheHighestRungAndTheTimeFromTheFirstFailure) {
+TEST(Ladder, ReportsTheHighestTierAndTheTimeFromTheFirstFailure) {
   for (const auto& [script, tier] : {std::pair("tta", Tier::retry),
                                      {"sa", Tier::standby},
                                      {"tsta", Tier::standby},
@@ -90,7 +90,8 @@ TEST(Ladder, ReportsTheHighestRungAndTheTimeFromTheFirstFailure) {
     EXPECT_EQ(answer.reason, "");
     EXPECT_EQ(rig.workers.asked, std::string(std::strlen(script), 'b'));
     EXPECT_EQ(rig.workers.dismissed_after, std::strlen(script));
-    EXPECT_EQ(rig.heard.of(EventKind::recovered).at(0).duration, Seconds(std::strlen(script) - 1));
+    EXPECT_EQ(rig.recorder.of(EventKind::recovered).at(0).duration,
+              Seconds(std::strlen(script) - 1));
   }
 }
 
@@ -118,7 +119,7 @@ TEST(Ladder, BlamesTheWorkerForAMistakeThatItsProbeMakesToo) {
 TEST(Ladder, ReportsWhyTheProbeAfterAMistakeFailed) {
   Rig rig("msa");
   rig.ladder.submit("x");
-  const Event event = rig.heard.of(EventKind::probe_failed).at(0);
+  const Event event = rig.recorder.of(EventKind::probe_failed).at(0);
   EXPECT_EQ(event.message,
             "a worker refused a batch (failure m), and then failed its probe: failure s");
   EXPECT_EQ(event.batch, 1U);
@@ -131,7 +132,7 @@ TEST(Ladder, SetsAsideABatchThatKeepsFaultingAndRemembersIt) {
   EXPECT_THAT(rig.ladder.submit("x").reason, HasSubstr("the same as batch 1"));
   EXPECT_EQ(rig.workers.asked, "bbppb");
   EXPECT_EQ(rig.ladder.submit("y").outcome, Outcome::gpu);
-  EXPECT_EQ(rig.heard.of(EventKind::set_aside).size(), 2U);
+  EXPECT_EQ(rig.recorder.of(EventKind::set_aside).size(), 2U);
   rig.workers.seconds += 3600;
   EXPECT_EQ(rig.ladder.submit("x").outcome, Outcome::gpu);
 }
@@ -140,7 +141,7 @@ TEST(Ladder, CountsAWaitForTheLastProbeAsARestart) {
   EXPECT_EQ(Rig("sswa").ladder.submit("x").recovered_by, Tier::restart);
 }
 
-TEST(Ladder, KeepsTheStrikesOfABatchThatRanOutOfWorkers) {
+TEST(Ladder, RemembersTheLostWorkersOfABatchThatRanOutOfWorkers) {
   Rig rig("ssnaas");
   EXPECT_EQ(rig.ladder.submit("x").outcome, Outcome::cpu);
   rig.workers.seconds += 5;
@@ -148,14 +149,14 @@ TEST(Ladder, KeepsTheStrikesOfABatchThatRanOutOfWorkers) {
   EXPECT_EQ(rig.workers.asked, "bbpppb");
 }
 
-TEST(Ladder, KeepsTheStrikesOfABatchThatRanOutOfMemory) {
+TEST(Ladder, RemembersTheLostWorkersOfABatchThatRanOutOfMemory) {
   Rig rig("sttttsas");
   EXPECT_EQ(rig.ladder.submit("x").outcome, Outcome::cpu);
   EXPECT_THAT(rig.ladder.submit("x").reason, HasSubstr("it cost 3 workers"));
   EXPECT_EQ(rig.workers.asked, "bbbbbbpb");
 }
 
-TEST(Ladder, ClearsASuspectThatGetsItsResult) {
+TEST(Ladder, ForgetsAFailedBatchThatGetsItsResult) {
   Rig rig("snaaa");
   rig.ladder.submit("x");
   rig.workers.seconds += 5;
@@ -165,19 +166,20 @@ TEST(Ladder, ClearsASuspectThatGetsItsResult) {
   EXPECT_EQ(rig.workers.asked, "bbpbbb");
 }
 
-TEST(Suspects, TheOldestMakeRoom) {
-  Suspects suspects;
-  for (std::uint64_t number = 0; number <= Suspects::most; ++number) {
-    suspects.note(std::to_string(number), {3, number}, {});
+TEST(FailedBatches, TheOldestMakeRoom) {
+  FailedBatches failed;
+  for (std::uint64_t number = 0; number <= FailedBatches::capacity; ++number) {
+    failed.note(std::to_string(number), {3, number}, {});
   }
-  EXPECT_EQ(suspects.find("0", {}).strikes, 0);
-  EXPECT_EQ(suspects.find("1", {}).batch, 1U);
+  EXPECT_EQ(failed.find("0", {}).lost_workers, 0);
+  EXPECT_EQ(failed.find("1", {}).batch, 1U);
 }
 
 TEST(Ladder, BlamesTheGpuIfTheProbeFaultsToo) {
   Rig rig("sss");
   EXPECT_EQ(rig.ladder.submit("x").result, "cpu x");
-  EXPECT_THAT(rig.heard.of(EventKind::breaker_opened).at(0).message, HasSubstr("probe failed too"));
+  EXPECT_THAT(rig.recorder.of(EventKind::breaker_opened).at(0).message,
+              HasSubstr("probe failed too"));
   rig.workers.seconds += 5;
   EXPECT_EQ(rig.ladder.submit("x").result, "gpu x");
 }
@@ -194,7 +196,7 @@ TEST(Ladder, KeepsWorkFromTheGpuUntilAProbeIsHealthy) {
   Rig rig("tatas", {.cpu = on_cpu, .breaker = {.most_error_rate = 0.1, .window = 10}});
   rig.ladder.submit("x");
   EXPECT_EQ(rig.ladder.submit("x").outcome, Outcome::gpu);
-  EXPECT_EQ(rig.heard.of(EventKind::breaker_opened).at(0).message,
+  EXPECT_EQ(rig.recorder.of(EventKind::breaker_opened).at(0).message,
             "the breaker opened: 2 of the last 10 batches met an error");
   EXPECT_EQ(rig.workers.replaced, 1);
 
@@ -204,7 +206,7 @@ TEST(Ladder, KeepsWorkFromTheGpuUntilAProbeIsHealthy) {
   EXPECT_EQ(rig.ladder.submit("bad").reason, "the CPU refuses it");
   rig.workers.seconds += 5;
   EXPECT_EQ(rig.ladder.submit("x").outcome, Outcome::cpu);
-  EXPECT_EQ(rig.heard.of(EventKind::probe_failed).size(), 1U);
+  EXPECT_EQ(rig.recorder.of(EventKind::probe_failed).size(), 1U);
   EXPECT_EQ(rig.reporter.counters().open_breakers, 1);
 
   rig.workers.seconds += 10;
@@ -228,7 +230,7 @@ TEST(Ladder, WithoutACpuSaysWhyThereIsNoAnswer) {
   Rig rig("h", {});
   EXPECT_EQ(rig.ladder.submit("x").outcome, Outcome::unavailable);
   EXPECT_EQ(rig.ladder.submit("x").reason, "the breaker is open: failure h");
-  EXPECT_EQ(rig.heard.of(EventKind::unavailable).size(), 2U);
+  EXPECT_EQ(rig.recorder.of(EventKind::unavailable).size(), 2U);
 }
 
 TEST(Ladder, GivesEachBatchItsOwnResultOrReportsIt) {
@@ -250,7 +252,7 @@ TEST(Ladder, GivesEachBatchItsOwnResultOrReportsIt) {
         ++aside;
       }
     }
-    RC_ASSERT(rig.heard.of(EventKind::set_aside).size() == aside);
+    RC_ASSERT(rig.recorder.of(EventKind::set_aside).size() == aside);
   });
 }
 

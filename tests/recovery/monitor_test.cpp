@@ -5,8 +5,8 @@
 
 #include <cufault/recovery.hpp>
 
-#include "heard.hpp"
-#include "scripted_runtime.hpp"
+#include "event_recorder.hpp"
+#include "fake_runtime.hpp"
 
 namespace cufault::recovery {
 namespace {
@@ -39,7 +39,7 @@ class Watching : public testing::Test {
   void TearDown() override { runtime().reset(); }
 
   Reporter reporter;
-  test::Heard heard{reporter};
+  test::EventRecorder recorder{reporter};
   Monitor monitor{reporter, {.level_variable = ""}};
   WatchedStream stream{monitor, stream_with_id(7)};
 };
@@ -60,7 +60,7 @@ TEST_F(Watching, AnErrorCarriesItsContext) {
                               .device = 3,
                               .thread = gettid(),
                               .time = std::clamp(failure.time, before, time_now())}));
-  EXPECT_EQ(heard.of(EventKind::error).at(0).failure, failure);
+  EXPECT_EQ(recorder.of(EventKind::error).at(0).failure, failure);
 }
 
 TEST_F(Watching, AFaultNamesWhatNoWaitHasCovered) {
@@ -130,7 +130,7 @@ TEST_F(Watching, AThrownErrorIsReportedOnceAndOthersPassThrough) {
   EXPECT_EQ(failure.operation, "inner");
   EXPECT_THAT(failure.detail, HasSubstr("copy"));
   EXPECT_THROW(stream.run("other", [] { throw std::range_error(""); }), std::range_error);
-  EXPECT_EQ(heard.of(EventKind::error).size(), 1U);
+  EXPECT_EQ(recorder.of(EventKind::error).size(), 1U);
 }
 
 TEST_F(Watching, EachLevelLooksFurther) {
@@ -182,7 +182,7 @@ TEST_F(Watching, ThreadsMayRunFailAndComeAndGo) {
   {
     const std::array threads{std::jthread(use), std::jthread(use), std::jthread(use)};
   }
-  EXPECT_EQ(heard.of(EventKind::error).size(), 150U);
+  EXPECT_EQ(recorder.of(EventKind::error).size(), 150U);
   EXPECT_EQ(reporter.counters().calls - before, 150U * 6);
 }
 

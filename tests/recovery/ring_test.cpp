@@ -12,12 +12,12 @@ TEST(OperationRing, HoldsTheLatestAndAccountsForAllInFlight) {
     const auto size = *rc::gen::inRange<std::size_t>(1, 10);
     OperationRing ring(size, 7, 0);
     std::size_t added = 0;
-    std::size_t settled = 0;
+    std::size_t finished = 0;
     for (const bool waits : is_wait) {
       if (waits) {
         const auto covered = *rc::gen::inRange<std::size_t>(0, added + 1);  // Waits may overlap.
-        ring.settle(covered);
-        settled = std::max(settled, covered);
+        ring.mark_finished(covered);
+        finished = std::max(finished, covered);
       } else {
         ring.add(std::to_string(added++), Time{});
       }
@@ -27,10 +27,10 @@ TEST(OperationRing, HoldsTheLatestAndAccountsForAllInFlight) {
     std::size_t in_flight = overwritten;
     for (std::size_t place = added - operations.size(); const Operation& operation : operations) {
       RC_ASSERT(operation.name == std::to_string(place));
-      RC_ASSERT(operation.in_flight == (place++ >= settled));
+      RC_ASSERT(operation.in_flight == (place++ >= finished));
       in_flight += operation.in_flight ? 1 : 0;
     }
-    RC_ASSERT(in_flight == added - settled);
+    RC_ASSERT(in_flight == added - finished);
   });
 }
 
@@ -46,7 +46,7 @@ TEST(OperationRing, TearsNoEntryAndLosesNoCountAmongThreads) {
   std::atomic<int> torn{0};
   const auto use = [&](int line) {
     for (int round = 0; round < 500; ++round) {
-      ring.settle(ring.add({std::to_string(line), "file", line}, Time{}) / 2);
+      ring.mark_finished(ring.add({std::to_string(line), "file", line}, Time{}) / 2);
       counted += ring.take_uncounted();
       for (const Operation& operation : ring.contents().operations) {
         torn += operation.name == std::to_string(operation.line) ? 0 : 1;

@@ -1,4 +1,4 @@
-// A worker over the scripted runtime. A batch is a step, and any other batch is echoed. A step that
+// A worker over the fake runtime. A batch is a step, and any other batch is echoed. A step that
 // follows "once " is taken only by the first worker to get it, and later ones give their pid.
 //
 //   pid, crash, hang, throw, babble     what they say; babble writes to the supervisor's channel
@@ -29,7 +29,7 @@
 #include <cufault/system/host.hpp>
 #include <cufault/system/process.hpp>
 
-#include "scripted_runtime.hpp"
+#include "fake_runtime.hpp"
 
 namespace {
 

@@ -9,8 +9,8 @@
 #include <cufault/recovery.hpp>
 #include <cufault/system/scratch_folder.hpp>
 
-#include "heard.hpp"
-#include "scripted_runtime.hpp"
+#include "event_recorder.hpp"
+#include "fake_runtime.hpp"
 
 namespace cufault::recovery {
 namespace {
@@ -40,7 +40,7 @@ class Snapshots : public testing::Test {
 
   std::vector<std::string> files() {
     std::vector<std::string> names;
-    for (const auto& entry : fs::directory_iterator(heard.of(EventKind::snapshot).at(0).path)) {
+    for (const auto& entry : fs::directory_iterator(recorder.of(EventKind::snapshot).at(0).path)) {
       names.push_back(entry.path().filename());
     }
     return names;
@@ -48,14 +48,14 @@ class Snapshots : public testing::Test {
 
   std::string summary(EventKind kind = EventKind::snapshot) {
     std::ostringstream text;
-    text << std::ifstream(heard.of(kind).at(0).path + "/snapshot.json").rdbuf();
+    text << std::ifstream(recorder.of(kind).at(0).path + "/snapshot.json").rdbuf();
     return text.str();
   }
 
   ScratchFolder scratch;
   std::vector<float> data = std::vector<float>(3'000'000);
   Reporter reporter;
-  test::Heard heard{reporter};
+  test::EventRecorder recorder{reporter};
   std::unique_ptr<Monitor> monitor;
   std::unique_ptr<WatchedStream> stream;
 };
@@ -66,8 +66,8 @@ TEST_F(Snapshots, OneIsTakenAtTheFirstErrorOfEachClass) {
        {cudaErrorMemoryAllocation, cudaErrorTimeout, cudaErrorAssert, cudaErrorIllegalAddress}) {
     meet(code);
   }
-  EXPECT_EQ(heard.of(EventKind::snapshot).size(), 2U);
-  EXPECT_EQ(fs::status(heard.of(EventKind::snapshot).at(0).path).permissions(),
+  EXPECT_EQ(recorder.of(EventKind::snapshot).size(), 2U);
+  EXPECT_EQ(fs::status(recorder.of(EventKind::snapshot).at(0).path).permissions(),
             fs::perms::owner_all);
 }
 
@@ -89,7 +89,7 @@ TEST_F(Snapshots, ABufferThatDoesNotFitLeavesRoomForOthers) {
   static_cast<void>(stream->keep("released", data.data(), {10}));
   meet(cudaErrorInvalidValue);
   EXPECT_THAT(files(), UnorderedElementsAre("snapshot.json", "a.npy", "a.2.npy"));
-  EXPECT_EQ(fs::file_size(heard.of(EventKind::snapshot).at(0).path + "/a.npy"), 12'000'128U);
+  EXPECT_EQ(fs::file_size(recorder.of(EventKind::snapshot).at(0).path + "/a.npy"), 12'000'128U);
   EXPECT_THAT(summary(), HasSubstr("the size limit leaves 999872"));
 }
 
@@ -98,7 +98,7 @@ TEST_F(Snapshots, MemoryIsNotReadAfterAStickyErrorOrDuringACapture) {
   meet(cudaErrorAssert);
   runtime().is_capturing = true;
   meet(cudaErrorStreamCaptureUnsupported);
-  EXPECT_EQ(heard.of(EventKind::snapshot).size(), 2U);
+  EXPECT_EQ(recorder.of(EventKind::snapshot).size(), 2U);
   EXPECT_EQ(runtime().copies, 0);
   EXPECT_THAT(summary(), HasSubstr("cannot be read after this error"));
 }
@@ -116,7 +116,7 @@ TEST_F(Snapshots, ADriverThatHangsDoesNotHoldTheError) {
   runtime().copies_hang = true;
   meet(cudaErrorInvalidValue);
   kept.reset();  // As when the error unwinds the stack.
-  EXPECT_THAT(heard.of(EventKind::snapshot_failed).at(0).message,
+  EXPECT_THAT(recorder.of(EventKind::snapshot_failed).at(0).message,
               HasSubstr("did not finish in 2 s"));
   EXPECT_THAT(summary(EventKind::snapshot_failed), HasSubstr(R"("complete": false)"));
   EXPECT_THAT(summary(EventKind::snapshot_failed), HasSubstr("cudaErrorInvalidValue"));
@@ -133,21 +133,22 @@ TEST_F(Snapshots, AFolderThatIsFullOrGoneDoesNotHideTheError) {
   watch({.deadline = Seconds(60), .most_snapshots = 1});
   meet(cudaErrorInvalidValue);
   meet(cudaErrorAssert);
-  EXPECT_EQ(heard.of(EventKind::snapshot).size(), 2U);
-  EXPECT_THAT(heard.of(EventKind::snapshot_failed).at(0).message,
+  EXPECT_EQ(recorder.of(EventKind::snapshot).size(), 2U);
+  EXPECT_THAT(recorder.of(EventKind::snapshot_failed).at(0).message,
               HasSubstr("already has 1 snapshot"));
 
   fs::remove_all(scratch.path() / "snapshots");
   std::ofstream(scratch.path() / "snapshots") << "a file";
   meet(cudaErrorMemoryAllocation);
-  EXPECT_EQ(heard.of(EventKind::snapshot_failed).size(), 2U);
+  EXPECT_EQ(recorder.of(EventKind::snapshot_failed).size(), 2U);
   EXPECT_THROW(watch(), std::system_error);
 }
 
 TEST_F(Snapshots, ABadBufferIsRefusedWhenItIsKept) {
   watch();
-  const auto keep = [&](const char* name, const char* type, std::vector<std::int64_t> shape) {
-    return stream->keep(name, data.data(), type, std::move(shape));
+  const auto keep = [&](const char* name, const char* type,
+                        const std::vector<std::int64_t>& shape) {
+    return stream->keep(name, data.data(), type, shape);
   };
   EXPECT_THROW(keep("../up", "f4", {1}), std::invalid_argument);
   EXPECT_THROW(keep("", "f4", {1}), std::invalid_argument);

@@ -1,4 +1,4 @@
-// Real processes, over the scripted runtime. scripted_worker.cpp lists the batches.
+// Real processes, over the fake runtime. scripted_worker.cpp lists the batches.
 
 #include <csignal>
 #include <fstream>
@@ -10,7 +10,7 @@
 #include <cufault/system/descriptor.hpp>
 #include <cufault/system/scratch_folder.hpp>
 
-#include "heard.hpp"
+#include "event_recorder.hpp"
 
 namespace cufault::recovery {
 namespace {
@@ -30,11 +30,11 @@ class Supervising : public testing::Test {
   void script(const char* file, const char* step) { std::ofstream(scratch.path() / file) << step; }
   Answer submit(std::string_view batch) { return supervisor->submit(batch); }
   int worker() { return std::stoi(submit("pid").result); }
-  Event first(EventKind kind) { return heard.of(kind, 1).at(0); }
+  Event first(EventKind kind) { return recorder.of(kind, 1).at(0); }
 
   ScratchFolder scratch;
   Reporter reporter;
-  test::Heard heard{reporter};
+  test::EventRecorder recorder{reporter};
   std::unique_ptr<Supervisor> supervisor;
 };
 
@@ -52,12 +52,12 @@ TEST_F(Supervising, BytesCrossUnchangedAndNoWorkerOutlivesIt) {
   EXPECT_EQ(reporter.counters().calls, (2 * 3) + 3U);  // At each start, and a wait for each batch.
 
   supervisor.reset();
-  for (const Event& ready : heard.of(EventKind::worker_ready, 2)) {
+  for (const Event& ready : recorder.of(EventKind::worker_ready, 2)) {
     EXPECT_NE(kill(ready.process, 0), 0);
   }
   EXPECT_EQ(reporter.counters().ready_workers, 0);
   EXPECT_EQ(reporter.counters().wanted_workers, 0);
-  EXPECT_TRUE(heard.of(EventKind::worker_lost).empty());
+  EXPECT_TRUE(recorder.of(EventKind::worker_lost).empty());
 }
 
 TEST_F(Supervising, ATransientErrorOrAMistakeKeepsTheWorker) {
@@ -84,7 +84,7 @@ TEST_F(Supervising, TheStandbyTakesOverHoweverTheWorkerIsLost) {
   EXPECT_EQ(error.batch, 2U);
   EXPECT_NE(error.process, getpid());
   EXPECT_THAT(first(EventKind::worker_lost).message, HasSubstr("killed by signal 9"));
-  EXPECT_THAT(heard.of(EventKind::worker_lost, 2).at(1).message, HasSubstr("protocol"));
+  EXPECT_THAT(recorder.of(EventKind::worker_lost, 2).at(1).message, HasSubstr("protocol"));
 }
 
 TEST_F(Supervising, TheStandbyGetsTheMemoryThatTheLostWorkerHeld) {
@@ -117,12 +117,12 @@ TEST_F(Supervising, AWorkerThatCannotBeKilledIsReportedAndKeepsItsPlace) {
   kill(reaper, SIGSTOP);  // It passes no signal on, which looks like a worker stuck in the driver.
   EXPECT_EQ(submit("hang").outcome, Outcome::cpu);
   std::this_thread::sleep_for(Seconds(1));  // In which a successor would get ready.
-  EXPECT_EQ(heard.of(EventKind::worker_ready).size(), 1U);
+  EXPECT_EQ(recorder.of(EventKind::worker_ready).size(), 1U);
   kill(reaper, SIGCONT);
 
   EXPECT_EQ(first(EventKind::worker_stuck).process, stuck);
   EXPECT_THAT(first(EventKind::breaker_opened).message, HasSubstr("could not be killed"));
-  ASSERT_EQ(heard.of(EventKind::worker_ready, 2).size(), 2U);
+  ASSERT_EQ(recorder.of(EventKind::worker_ready, 2).size(), 2U);
   EXPECT_NE(kill(reaper, 0), 0) << "it is left a zombie";
   EXPECT_EQ(submit("x").outcome, Outcome::gpu);
 }
@@ -138,14 +138,14 @@ TEST_F(Supervising, AnIdleWorkerThatIsKilledIsReplacedUnasked) {
   const int victim = worker();
   kill(victim, SIGKILL);
   EXPECT_EQ(first(EventKind::worker_lost).process, victim);
-  EXPECT_EQ(heard.of(EventKind::worker_ready, 3).size(), 3U);
+  EXPECT_EQ(recorder.of(EventKind::worker_ready, 3).size(), 3U);
   EXPECT_EQ(submit("x").recovered_by, std::nullopt);
 }
 
 TEST_F(Supervising, APoisonedBatchIsSetAsideAndTheNextIsAnswered) {
   start();
   EXPECT_THAT(submit("fault 710").reason, HasSubstr("it cost 3 workers"));
-  EXPECT_EQ(heard.of(EventKind::error).size(), 3U);
+  EXPECT_EQ(recorder.of(EventKind::error).size(), 3U);
   EXPECT_EQ(submit("x").outcome, Outcome::gpu);
 }
 
@@ -162,7 +162,7 @@ TEST_F(Supervising, NoAnswerIsTakenFromAWorkerThatHasDumpedCore) {
   EXPECT_NE(submit("once dump and go on").result, "dump and go on");
 }
 
-TEST_F(Supervising, AStandardErrorThatIsStalledOrGoneHarmsNothing) {
+TEST_F(Supervising, SurvivesAStandardErrorThatIsStalledOrClosed) {
   const Descriptor original(dup(STDERR_FILENO));
   std::array<int, 2> ends{};
   ASSERT_EQ(pipe(ends.data()), 0);
@@ -207,7 +207,7 @@ TEST_F(Supervising, EachWayOfNotStartingIsNamed) {
                                     {"crash", "it was killed by signal 9"},
                                     {"supervise", "it exited with status 1"}}) {
     script("start", step);
-    test::Heard now(reporter);
+    test::EventRecorder now(reporter);
     start({.standbys = 0, .start_timeout = Seconds(step[0] == 'h' ? 1 : 60)});
     EXPECT_THAT(now.of(EventKind::worker_not_started, 1).at(0).message, HasSubstr(cause));
     supervisor.reset();
@@ -215,7 +215,7 @@ TEST_F(Supervising, EachWayOfNotStartingIsNamed) {
   script("start", "");
   start({.environment = {{"CUFAULT_CHECK_LEVEL", "x"}}});
   EXPECT_FALSE(supervisor->wait_until_ready(long_enough));
-  EXPECT_THAT(heard.of(EventKind::worker_not_started).back().message, HasSubstr("CHECK_LEVEL"));
+  EXPECT_THAT(recorder.of(EventKind::worker_not_started).back().message, HasSubstr("CHECK_LEVEL"));
 }
 
 TEST_F(Supervising, BadOptionsAreRefusedBeforeAnyProcessStarts) {

@@ -4,7 +4,7 @@ import json
 
 from programs import CUFAULT, execute
 
-# For each program: its causes and echoes in order, and words of the first one's title.
+# For each program: its causes and follow-on errors in order, and words of the first one's title.
 EXPECTED = {
     "torch_healthy": ([], None),
     "torch_label": (["cudaErrorAssert"], "class label"),

@@ -1,75 +1,89 @@
+#include <fcntl.h>
+#include <sys/mman.h>
+
 #include <algorithm>
+#include <memory>
 #include <system_error>
 
+#include <cufault/base/exit_code.hpp>
 #include <cufault/base/text.hpp>
 #include <cufault/diagnose/audit.hpp>
 #include <cufault/system/host.hpp>
 #include <cufault/system/input_file.hpp>
 #include <cufault/system/threads.hpp>
 
-#include "interrupt.hpp"
-#include "mapped_file.hpp"
-#include "survey.hpp"
+#include "judge_file.hpp"
 
 namespace cufault::audit {
 namespace {
 
 constexpr int max_threads = 16;
 
-/// One of the three is set.
+/// Exactly one of the first three members is set.
 struct FileOutcome {
   std::optional<Binary> binary{};
-  std::string absence{};
+  std::string skip_reason{};
   std::string failure{};
+  bool has_unchecked_code = false;
 };
 
+struct MappedFile {
+  std::string_view bytes{};
+  std::shared_ptr<void> mapping{};
+};
+
+/// Only the pages that are accessed are read from the disk. Throws Unreadable.
+MappedFile map_file(const std::string& path) try {
+  const Descriptor file(or_throw(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK), "open"));
+  const std::size_t size = std::filesystem::file_size(path);
+  if (size == 0) {
+    return {};
+  }
+  void* const start = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+  or_throw(start == MAP_FAILED ? -1 : 0, "mmap");
+  madvise(start, size, MADV_RANDOM);  // Headers lie far apart, so reading ahead is wasted.
+  return {{static_cast<const char*>(start), size}, {start, [size](void* at) { munmap(at, size); }}};
+} catch (const std::system_error& error) {
+  throw Unreadable(error.code().message());
+}
+
 /// A wheel is the likeliest thing to be named by mistake.
-std::string explain_absence(const InputPath& input, const DeviceCode& code) {
+std::string skip_reason_of(const InputPath& input, const DeviceCode& code) {
   if (input.is_named) {
     InputFile file(std::filesystem::absolute(input.path));
     if (const auto compression = compression_of(file)) {
       return concat("it is a ", *compression, " file: unpack it first");
     }
   }
-  return code.absence.empty() ? "its device code has no kernels" : code.absence;
-}
-
-FileOutcome audit_bytes(const InputPath& input, std::string_view bytes, const AuditOptions& options,
-                        const Cuobjdump& cuobjdump) {
-  try {
-    const DeviceCode code = find_device_code(bytes);
-    const Survey found =
-        code.absence.empty() ? survey(bytes, code, options.platform, cuobjdump) : Survey{};
-    if (!found.fatbins.empty()) {
-      return {.binary = conclude(input.path, code.kind, found, options)};
-    }
-    if (auto binary = conclude_without_kernels(input.path, code, options.platform)) {
-      return {.binary = std::move(binary)};
-    }
-    return {.absence = explain_absence(input, code)};
-  } catch (const Unreadable& error) {
-    return {.failure = error.what()};
-  }
+  return code.skip_reason.empty() ? "its device code has no kernels" : code.skip_reason;
 }
 
 FileOutcome audit_file(const InputPath& input, const AuditOptions& options,
-                       const Cuobjdump& cuobjdump) {
-  std::optional<MappedFile> file;
-  try {
-    file.emplace(input.path);
-  } catch (const std::system_error& error) {
-    return {.failure = error.code().message()};
+                       const Cuobjdump& cuobjdump) try {
+  const MappedFile file = map_file(input.path);
+  const DeviceCode code = find_device_code(file.bytes);
+  if (auto binary = judge_file(input.path, file.bytes, code, options, cuobjdump)) {
+    return {.binary = std::move(binary)};
   }
-  return audit_bytes(input, file->bytes(), options, cuobjdump);
+  return {.skip_reason = skip_reason_of(input, code),
+          .has_unchecked_code = code.has_unchecked_code};
+} catch (const Unreadable& error) {
+  return {.failure = error.what()};
 }
 
 }  // namespace
+
+void throw_if_interrupted(const StopFlag& stop) {
+  if (stop.raised()) {
+    throw CommandError(exit_code::signal_base + stop.signal(), "interrupted");
+  }
+}
 
 Audit audit_files(const Inputs& inputs, const AuditOptions& options, const StopFlag& stop) {
   const Cuobjdump cuobjdump(options.cuobjdump, stop);
   std::vector<FileOutcome> outcomes(inputs.files.size());
   for_each_index(outcomes.size(), std::min(usable_cores(), max_threads), [&](std::size_t index) {
-    refuse_if_interrupted(stop);
+    throw_if_interrupted(stop);
     outcomes[index] = audit_file(inputs.files[index], options, cuobjdump);
   });
 
@@ -84,7 +98,8 @@ Audit audit_files(const Inputs& inputs, const AuditOptions& options, const StopF
     } else if (!outcome.failure.empty()) {
       audit.unread.push_back({input.path, outcome.failure});
     } else if (input.is_named) {
-      audit.without_code.push_back({input.path, outcome.absence});
+      audit.skipped.push_back({input.path, outcome.skip_reason});
+      audit.has_unchecked_code = audit.has_unchecked_code || outcome.has_unchecked_code;
     }
   }
   return audit;
@@ -97,7 +112,8 @@ int exit_code_of(const Audit& audit) {
   if (std::ranges::count(audit.binaries, Runs::no, &Binary::runs) > 0) {
     return exit_code::finding;
   }
-  return audit.binaries.empty() ? exit_code::nothing_tested : exit_code::ok;
+  return audit.binaries.empty() || audit.has_unchecked_code ? exit_code::nothing_tested
+                                                            : exit_code::ok;
 }
 
 }  // namespace cufault::audit

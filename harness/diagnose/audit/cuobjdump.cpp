@@ -4,12 +4,11 @@
 
 #include <cufault/base/exit_code.hpp>
 #include <cufault/base/text.hpp>
+#include <cufault/diagnose/audit.hpp>
 #include <cufault/system/host.hpp>
 #include <cufault/system/process.hpp>
 #include <cufault/system/scratch_folder.hpp>
 #include <cufault/system/toolkit.hpp>
-
-#include "interrupt.hpp"
 
 namespace cufault::audit {
 namespace {
@@ -17,7 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::chrono::minutes time_limit{5};
-constexpr std::size_t longest_complaint = 300;
+constexpr std::size_t max_error_output = 300;
 
 fs::path locate(const std::optional<std::string>& chosen) {
   if (chosen) {
@@ -26,7 +25,7 @@ fs::path locate(const std::optional<std::string>& chosen) {
     }
     return fs::absolute(*chosen);
   }
-  // The scripts leave the second in a build folder.
+  // The build scripts put a link to cuobjdump in libexec.
   for (const fs::path& path :
        {find_toolkit_program("cuobjdump", "CUFAULT_CUOBJDUMP", own_environment()),
         installed_file("cuobjdump")}) {
@@ -38,13 +37,6 @@ fs::path locate(const std::optional<std::string>& chosen) {
                      "audit needs the CUDA toolkit's cuobjdump, which is neither on PATH nor in "
                      "CUDA_HOME/bin. Name it with --cuobjdump; without a toolkit, `pip install "
                      "nvidia-cuda-cuobjdump` puts one in site-packages/nvidia/cu13/bin");
-}
-
-void write_file(const fs::path& path, std::string_view bytes) {
-  if (!(std::ofstream(path, std::ios::binary) << bytes << std::flush)) {
-    throw CommandError(exit_code::unhealthy,
-                       concat("cannot write ", path.string(), "; see to TMPDIR"));
-  }
 }
 
 }  // namespace
@@ -63,28 +55,31 @@ Contents Cuobjdump::describe_cubin(std::string_view file) const {
 std::vector<Contents> Cuobjdump::run(std::string_view file, const char* flag,
                                      std::size_t images) const {
   const ScratchFolder folder;
-  write_file(folder.path() / "images", file);
+  if (!(std::ofstream(folder.path() / "images", std::ios::binary) << file << std::flush)) {
+    throw CommandError(exit_code::unhealthy,
+                       concat("cannot write in ", folder.path().string(), "; check TMPDIR"));
+  }
 
   ListingReader reader;
-  std::string complaint;
+  std::string error_output;
   const ProcessEnd end =
       run_process({.arguments = {program_, "-symbols", flag, "images"},
                    .environment = own_environment(),
                    .directory = folder.path(),
                    .timeout = time_limit,
                    .on_output = [&](std::string_view bytes) { reader.feed(bytes); },
-                   .on_errors = keep_up_to(longest_complaint, complaint)},
+                   .on_errors = keep_up_to(max_error_output, error_output)},
                   *stop_);
-  refuse_if_interrupted(*stop_);
+  throw_if_interrupted(*stop_);
   if (end.fate != ProcessFate::exited && end.fate != ProcessFate::signalled) {
     throw CommandError(exit_code::unhealthy, concat(program_.string(), ' ', describe(end)));
   }
   std::vector<Contents> contents = std::move(reader).finish();
   if (end.code != 0 || contents.size() != images) {
-    complaint = complaint.substr(0, complaint.find('\n'));
+    error_output = error_output.substr(0, error_output.find('\n'));
     throw Unreadable(concat("its device code is damaged, or too new for ", program_.string(),
                             ", which ", end.code != 0 ? describe(end) : "did not list every image",
-                            complaint.empty() ? "" : ": ", complaint));
+                            error_output.empty() ? "" : ": ", error_output));
   }
   return contents;
 }

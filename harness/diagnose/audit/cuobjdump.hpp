@@ -6,16 +6,16 @@
 #include <string_view>
 #include <vector>
 
-#include <cufault/diagnose/audit_listing.hpp>
+#include <cufault/diagnose/audit_code.hpp>
 #include <cufault/system/stop_flag.hpp>
 
 namespace cufault::audit {
 
-/// The toolkit's cuobjdump, which is given only the images that matter and never a whole library.
-/// Its calls throw Unreadable if it cannot read them, and a CommandError if it cannot run.
+/// The toolkit's cuobjdump. It is given only the images that matter, never a whole library. Calls
+/// throw Unreadable if it cannot read the images, and a CommandError if it cannot run.
 class Cuobjdump {
  public:
-  /// Throws a CommandError if there is none.
+  /// Throws a CommandError if cuobjdump is not found.
   Cuobjdump(const std::optional<std::string>& chosen, const StopFlag& stop);
 
   /// The functions of each of a fatbin's images.

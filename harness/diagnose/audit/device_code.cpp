@@ -1,41 +1,48 @@
+#include <ar.h>
+#include <elf.h>
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include <cufault/base/text.hpp>
+#include <cufault/diagnose/compatibility.hpp>
 
 #include "formats.hpp"
 
 namespace cufault::audit {
 namespace {
 
-void adopt(std::vector<Fatbin>& from, std::string_view member, std::vector<Fatbin>& into) {
-  for (Fatbin& fatbin : from) {
-    if (fatbin.source.empty()) {
-      fatbin.source = member;
-    }
-    into.push_back(std::move(fatbin));
-  }
-}
+/// Nothing unless the text starts as PTX does.
+std::optional<Image> read_ptx(std::string_view text) {
+  constexpr std::size_t max_preamble = std::size_t{64} << 10U;
+  static const std::string gap = R"((?:\s|//[^\n]*\n|/\*(?:[^*]|\*+[^*/])*\*+/))";
+  static const RE2 version_directive(gap + R"(*\.version\s+(\d{1,2}\.\d{1,2}))" + gap, RE2::Latin1);
+  static const RE2 target_directive(
+      gap + R"(*\.target\s+(?:\w+\s*,\s*)*(?:sm|compute)_(\d{2,3})([af]?)\b)", RE2::Latin1);
 
-DeviceCode read_members(std::string_view archive) {
-  DeviceCode code;
-  for (const ArchiveMember& member : read_archive(archive)) {
-    try {
-      DeviceCode own = member.bytes.starts_with(elf_magic) ? read_elf(member.bytes) : DeviceCode{};
-      adopt(own.fatbins, member.name, code.fatbins);
-      adopt(own.link_inputs, member.name, code.link_inputs);
-    } catch (const Unreadable& error) {
-      throw Unreadable(concat("in ", member.name, ", ", error.what()));
-    }
+  const std::string_view preamble = text.substr(0, max_preamble);
+  re2::StringPiece rest(preamble.data(), preamble.size());
+  std::string version;
+  if (!RE2::Consume(&rest, version_directive, &version)) {
+    return std::nullopt;
   }
-  return code;
+  int capability = 0;
+  std::string suffix;
+  if (!RE2::Consume(&rest, target_directive, &capability, &suffix)) {
+    throw Unreadable("the PTX has no .target after its .version");
+  }
+  return Image{.target = {ImageKind::ptx, capability, parse_suffix(suffix)},
+               .ptx_version = leading_version(version),
+               .unpacked_size = text.size(),
+               .entry = text};
 }
 
 DeviceCode read_by_kind(std::string_view bytes) {
-  if (bytes.starts_with(elf_magic)) {
+  if (bytes.starts_with(ELFMAG)) {
     return read_elf(bytes);
   }
-  if (bytes.starts_with(archive_magic)) {
-    return read_members(bytes);
+  if (bytes.starts_with(ARMAG)) {
+    return read_archive(bytes);
   }
   if (bytes.starts_with(fatbin_magic)) {
     DeviceCode code{.kind = FileKind::fatbin};
@@ -48,27 +55,28 @@ DeviceCode read_by_kind(std::string_view bytes) {
     return {.kind = FileKind::ptx, .fatbins = {Fatbin{.images = {*image}}}};
   }
   if (bytes.starts_with("!<thin>\n")) {
-    return {.absence = "it is a thin archive: name its objects instead"};
+    return {.skip_reason = "it is a thin archive: name its objects instead",
+            .has_unchecked_code = true};
   }
-  return {.absence = "it is not an ELF file, a static archive, a fatbin or PTX"};
+  return {.skip_reason = "it is not an ELF file, a static archive, a fatbin or PTX"};
 }
 
 }  // namespace
 
 std::string architecture_number(const Architecture& target) {
-  return concat(target.capability, target.reach == Reach::exact ? "a" : "",
-                target.reach == Reach::family ? "f" : "");
+  return concat(target.capability, target.suffix == ArchSuffix::specific ? "a" : "",
+                target.suffix == ArchSuffix::family ? "f" : "");
 }
 
 std::string architecture_name(const Architecture& target) {
   return (target.kind == ImageKind::ptx ? "compute_" : "sm_") + architecture_number(target);
 }
 
-Reach reach_of_suffix(std::string_view suffix) {
+ArchSuffix parse_suffix(std::string_view suffix) {
   if (suffix == "a") {
-    return Reach::exact;
+    return ArchSuffix::specific;
   }
-  return suffix == "f" ? Reach::family : Reach::onward;
+  return suffix == "f" ? ArchSuffix::family : ArchSuffix::none;
 }
 
 DeviceCode find_device_code(std::string_view bytes) {
@@ -76,13 +84,14 @@ DeviceCode find_device_code(std::string_view bytes) {
   const auto is_only_ir = [](const Fatbin& fatbin) { return fatbin.images.empty(); };
   const std::size_t only_ir =
       std::erase_if(code.fatbins, is_only_ir) + std::erase_if(code.link_inputs, is_only_ir);
-  // Until a device link takes them, each must serve the GPU by itself.
+  // Without a device link, each relocatable fatbin needs its own image for the GPU.
   if (std::ranges::none_of(code.fatbins, &Fatbin::linked)) {
     std::ranges::move(code.link_inputs, std::back_inserter(code.fatbins));
     code.link_inputs.clear();
   }
-  if (code.kind != FileKind::cubin && code.fatbins.empty() && code.absence.empty()) {
-    code.absence =
+  if (code.kind != FileKind::cubin && code.fatbins.empty() && code.skip_reason.empty()) {
+    code.has_unchecked_code = only_ir > 0;
+    code.skip_reason =
         only_ir > 0
             ? "its device code is only IR for link-time optimisation: audit what it is linked into"
             : "it has no device code";

@@ -1,11 +1,10 @@
-// cuobjdump lists a file's images without saying where one fatbin ends and the next starts, and
-// reads the whole file to do so. So the headers are read here; the tests hold them to its listing.
+// cuobjdump reads the whole file to list its images, and does not say where one fatbin ends. So the
+// fatbin headers are parsed here, and the tests compare the result with cuobjdump's listing.
 
 #include <algorithm>
 
 #include <cufault/diagnose/compatibility.hpp>
 
-#include "bytes.hpp"
 #include "formats.hpp"
 
 namespace cufault::audit {
@@ -40,25 +39,25 @@ static_assert(sizeof(FatbinHeader) == 16 && sizeof(EntryHeader) == 64);
 constexpr std::uint16_t ptx_kind = 1;
 constexpr std::uint16_t cubin_kind = 2;
 constexpr std::uint16_t lto_ir_kind = 8;
-constexpr std::uint64_t exact_flag = 0x100000;
+constexpr std::uint64_t specific_flag = 0x100000;
 constexpr std::uint64_t family_flag = 0x200000;
-constexpr std::uint32_t largest_capability = 999;
+constexpr std::uint32_t max_image_capability = 999;
 
-Reach reach_of(const EntryHeader& header) {
-  if ((header.flags & exact_flag) != 0) {
-    return Reach::exact;
+ArchSuffix suffix_of(const EntryHeader& header) {
+  if ((header.flags & specific_flag) != 0) {
+    return ArchSuffix::specific;
   }
-  return (header.flags & family_flag) != 0 ? Reach::family : Reach::onward;
+  return (header.flags & family_flag) != 0 ? ArchSuffix::family : ArchSuffix::none;
 }
 
 Image to_image(const EntryHeader& header, std::string_view entry) {
-  if (header.capability > largest_capability) {
+  if (header.capability > max_image_capability) {
     throw Unreadable("an image is for no possible GPU");
   }
   const bool is_ptx = header.kind == ptx_kind;
   return {.target = {.kind = is_ptx ? ImageKind::ptx : ImageKind::cubin,
                      .capability = static_cast<int>(header.capability),
-                     .reach = reach_of(header)},
+                     .suffix = suffix_of(header)},
           .ptx_version = is_ptx ? version_number(header.code_major, header.code_minor) : 0,
           .unpacked_size = std::max(header.payload_size, header.unpacked_size),
           .entry = entry};
@@ -78,8 +77,8 @@ Fatbin read_entries(std::string_view entries) {
     if (header.kind == ptx_kind || header.kind == cubin_kind) {
       fatbin.images.push_back(to_image(header, entry));
       if (header.source_size > 0) {
-        fatbin.source =
-            name_at(slice(entry, header.source_offset, header.source_size, "a source's name"), 0);
+        const auto name = slice(entry, header.source_offset, header.source_size, "a source's name");
+        fatbin.source = name.substr(0, std::min(name.find('\0'), max_name_length));
       }
     }
   }
@@ -90,7 +89,7 @@ Fatbin read_entries(std::string_view entries) {
 
 std::map<std::uint64_t, Fatbin> read_fatbins(std::string_view bytes) {
   std::map<std::uint64_t, Fatbin> fatbins;
-  // The linker pads between them with zeros.
+  // The linker pads between fatbins with zeros.
   for (std::size_t offset = bytes.find_first_not_of('\0'); offset != std::string_view::npos;) {
     const auto header = read_at<FatbinHeader>(bytes, offset, "a fatbin's header");
     if (!bytes.substr(offset).starts_with(fatbin_magic) || header.version != 1 ||

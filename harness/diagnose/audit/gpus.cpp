@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include <cufault/diagnose/audit_platform.hpp>
+#include <cufault/diagnose/audit_rules.hpp>
 
 namespace cufault::audit {
 namespace {
@@ -42,13 +42,13 @@ constexpr auto gpu_models = std::to_array<GpuModel>({
 });
 
 constexpr int min_capability = 30;
-constexpr int greatest_capability = 299;
+constexpr int max_capability = 299;
 
-/// Nothing for a list, or for a name that fits products of two capabilities.
+/// Returns nothing for a list of GPUs, or for a name that fits two capabilities.
 std::optional<int> capability_of_product(std::string name) {
-  static const RE2 sign_of_list(R"((?i)[,;/+|]|\b(sm|compute)[_-]?\d|\b\d+\.\d\b)", RE2::Latin1);
+  static const RE2 list_syntax(R"((?i)[,;/+|]|\b(sm|compute)[_-]?\d|\b\d+\.\d\b)", RE2::Latin1);
   static const RE2 separators("[^A-Za-z0-9]+", RE2::Latin1);
-  if (RE2::PartialMatch(name, sign_of_list)) {
+  if (RE2::PartialMatch(name, list_syntax)) {
     return std::nullopt;
   }
   RE2::GlobalReplace(&name, separators, " ");
@@ -72,9 +72,8 @@ std::optional<int> parse_gpu(std::string_view text) {
     return capability_of_product(std::string(text));
   }
   const int capability = (major * 10) + minor;
-  return capability >= min_capability && capability <= greatest_capability
-             ? std::optional(capability)
-             : std::nullopt;
+  return capability >= min_capability && capability <= max_capability ? std::optional(capability)
+                                                                      : std::nullopt;
 }
 
 std::optional<int> first_cuda_for(int capability) {

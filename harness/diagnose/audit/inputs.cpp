@@ -2,10 +2,9 @@
 
 #include <filesystem>
 
+#include <cufault/base/exit_code.hpp>
 #include <cufault/base/text.hpp>
 #include <cufault/diagnose/audit.hpp>
-
-#include "interrupt.hpp"
 
 namespace cufault::audit {
 namespace {
@@ -14,48 +13,35 @@ namespace fs = std::filesystem;
 
 class Walk {
  public:
-  void take_named(const std::string& path) {
+  void visit(const std::string& path, bool is_named) {
     struct stat status{};
     if (stat(path.c_str(), &status) != 0) {
-      inputs_.unread.push_back({path, std::generic_category().message(errno)});
-    } else if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
+      const bool is_dangling_link = errno == ENOENT || errno == ELOOP || errno == ENOTDIR;
+      if (is_named || !is_dangling_link) {
+        inputs_.unread.push_back({path, std::generic_category().message(errno)});
+      }
+    } else if (is_named && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
       inputs_.unread.push_back({path, "it is neither a file nor a folder"});
-    } else {
-      take({.path = path, .is_named = true}, status);
+    } else if (!seen_.emplace(status.st_dev, status.st_ino).second) {
+      return;
+    } else if (S_ISDIR(status.st_mode)) {
+      list(path);
+    } else if (S_ISREG(status.st_mode) && (is_named || status.st_size > 0)) {
+      inputs_.files.push_back({path, is_named});
     }
   }
 
-  /// Links wait until the folders are done, so that a file is reported under its own name.
+  /// Links are visited last, so that a file is reported under its own name.
   Inputs finish(const StopFlag& stop) && {
     while (!entries_.empty() || !links_.empty()) {
-      refuse_if_interrupted(stop);
+      throw_if_interrupted(stop);
       std::set<std::string>& waiting = entries_.empty() ? links_ : entries_;
-      take_found(waiting.extract(waiting.begin()).value());
+      visit(waiting.extract(waiting.begin()).value(), /*is_named=*/false);
     }
     return std::move(inputs_);
   }
 
  private:
-  void take_found(const std::string& path) {
-    struct stat status{};
-    if (stat(path.c_str(), &status) == 0) {
-      take({.path = path}, status);
-    } else if (errno != ENOENT && errno != ELOOP && errno != ENOTDIR) {  // A link to nothing.
-      inputs_.unread.push_back({path, std::generic_category().message(errno)});
-    }
-  }
-
-  void take(const InputPath& input, const struct stat& status) {
-    if (!seen_.emplace(status.st_dev, status.st_ino).second) {
-      return;
-    }
-    if (S_ISDIR(status.st_mode)) {
-      list(input.path);
-    } else if (S_ISREG(status.st_mode) && (input.is_named || status.st_size > 0)) {
-      inputs_.files.push_back(input);
-    }
-  }
-
   void list(const std::string& folder) {
     try {
       for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
@@ -77,7 +63,7 @@ class Walk {
 Inputs find_inputs(const std::vector<std::string>& paths, const StopFlag& stop) {
   Walk walk;
   for (const std::string& path : paths) {
-    walk.take_named(path);
+    walk.visit(path, /*is_named=*/true);
   }
   Inputs inputs = std::move(walk).finish(stop);
   if (paths.size() == 1 && !inputs.unread.empty() && inputs.unread.front().path == paths.front()) {

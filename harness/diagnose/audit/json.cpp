@@ -2,7 +2,7 @@
 #include <cufault/model/gpu.hpp>
 #include <cufault/record/json_writing.hpp>
 
-#include "wording.hpp"
+#include "messages.hpp"
 
 namespace cufault::audit {
 namespace {
@@ -17,15 +17,15 @@ Json platform_json(const Platform& platform) {
 
 Json problems_json(const Binary& binary, const Platform& platform) {
   Json problems = Json::array();
-  for (const Share& share : binary.shares) {
-    if (share.obstacle) {
-      problems.push_back({{"error", error_name(error_of(*share.obstacle))},
-                          {"code", error_of(*share.obstacle)},
-                          {"cause", cause_of(share, binary, platform)},
-                          {"fatbins", share.fatbins},
-                          {"kernels", share.kernels},
-                          {"sources", share.sources},
-                          {"cases", cases_for(share, platform)}});
+  for (const FatbinGroup& group : binary.groups) {
+    if (group.load_error) {
+      problems.push_back({{"error", error_name(cuda_error_of(*group.load_error))},
+                          {"code", cuda_error_of(*group.load_error)},
+                          {"cause", cause_of(group, binary, platform)},
+                          {"fatbins", group.fatbins},
+                          {"kernels", group.kernels},
+                          {"sources", group.sources},
+                          {"cases", cases_for(group, platform)}});
     }
   }
   return problems;
@@ -34,9 +34,9 @@ Json problems_json(const Binary& binary, const Platform& platform) {
 Json fatbins_json(const Binary& binary) {
   std::size_t native = 0;
   std::size_t jit = 0;
-  for (const Share& share : binary.shares) {
-    native += share.runs == Runs::native ? share.fatbins : 0;
-    jit += share.runs == Runs::jit ? share.fatbins : 0;
+  for (const FatbinGroup& group : binary.groups) {
+    native += group.runs == Runs::native ? group.fatbins : 0;
+    jit += group.runs == Runs::jit ? group.fatbins : 0;
   }
   return {{"native", native}, {"jit", jit}, {"no", binary.fatbins - native - jit}};
 }
@@ -55,7 +55,7 @@ Json binary_json(const Binary& binary, const Platform& platform) {
           {"problems", problems}};
 }
 
-Json passed_over_json(const PassedOver& file) {
+Json skipped_json(const SkippedFile& file) {
   return {{"path", file.path}, {"reason", file.reason}};
 }
 
@@ -70,8 +70,8 @@ std::string audit_json(const Audit& audit) {
                {"warnings", audit.platform.warnings},
                {"files", audit.files},
                {"binaries", array_of(audit.binaries, convert)},
-               {"skipped", array_of(audit.without_code, passed_over_json)},
-               {"unread", array_of(audit.unread, passed_over_json)}});
+               {"skipped", array_of(audit.skipped, skipped_json)},
+               {"unread", array_of(audit.unread, skipped_json)}});
 }
 
 }  // namespace cufault::audit

@@ -1,23 +1,22 @@
+#include <re2/re2.h>
+
+#include <cufault/base/exit_code.hpp>
 #include <cufault/base/flag_values.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/audit.hpp>
+#include <cufault/diagnose/audit_rules.hpp>
 #include <cufault/diagnose/compatibility.hpp>
-#include <cufault/diagnose/driver_view.hpp>
 #include <cufault/model/gpu.hpp>
 #include <cufault/system/host.hpp>
 
-#include "interrupt.hpp"
+#include "../probe/client.hpp"
 
 namespace cufault::audit {
 namespace {
 
-void take_gpu(const std::string& text, Platform& platform) {
-  const std::optional<int> capability = parse_gpu(text);
-  if (!capability) {
-    refuse_value("--gpu", "one compute capability such as sm_89 or 8.9, or one product such as L4",
-                 text);
-  }
-  platform.capability = *capability;
-}
+constexpr int oldest_cuda = version_number(9);
+/// Far above any CUDA, and below any branch that has lost a digit, as 58 for 580.
+constexpr int implausible_cuda = version_number(30);
 
 void take_driver(const std::string& text, Platform& platform) {
   const std::optional<DriverVersion> driver = parse_driver(text);
@@ -34,21 +33,23 @@ void take_driver(const std::string& text, Platform& platform) {
 }
 
 void take_local_gpu(const StopFlag& stop, Platform& platform) {
-  const DriverView view = ask_driver(stop);
-  refuse_if_interrupted(stop);
+  using doctor::DriverState;
+  const auto view =
+      probe::ask("driver", own_environment(), doctor::default_driver_timeout, stop).driver;
+  throw_if_interrupted(stop);
   if (view.gpus.empty()) {
     const bool is_broken = view.state == DriverState::unloadable ||
                            view.state == DriverState::failed ||
                            view.state == DriverState::unanswered;
     throw CommandError(is_broken ? exit_code::unhealthy : exit_code::nothing_tested,
-                       concat("there is no GPU here to judge for (", view.trouble.value_or("none"),
+                       concat("there is no GPU here to judge for (", view.failure.value_or("none"),
                               "): name one, as in --gpu sm_89"));
   }
   platform.capability = view.gpus.front().capability;
   platform.gpu_name = view.gpus.front().name;
   platform.driver = platform.driver.value_or(view.driver_version);
   std::set<int> mentioned{platform.capability};
-  for (const VisibleGpu& gpu : view.gpus) {
+  for (const doctor::VisibleGpu& gpu : view.gpus) {
     if (mentioned.insert(gpu.capability).second) {
       platform.warnings.push_back(concat("This machine's ", gpu.name,
                                          " is not judged: for that, pass --gpu sm_", gpu.capability,
@@ -57,26 +58,29 @@ void take_local_gpu(const StopFlag& stop, Platform& platform) {
   }
 }
 
-void warn_of_unknown_gpu(Platform& platform) {
-  if (!first_cuda_for(platform.capability)) {
-    platform.warnings.push_back(concat("cufault knows no GPU of compute capability ",
-                                       capability_text(platform.capability),
-                                       ", and applies the general rules."));
-  }
-}
-
-void refuse_driver_older_than_gpu(const std::string& driver, const Platform& platform) {
-  const int first_cuda = first_cuda_for(platform.capability).value_or(0);
-  if (platform.driver < first_cuda) {
-    throw CommandError(
-        exit_code::usage,
-        concat("--driver ", driver, " cannot drive a GPU of compute capability ",
-               capability_text(platform.capability), ", which needs ", min_driver_text(first_cuda),
-               " (CUDA ", cuda_version_text(first_cuda), ')'));
-  }
-}
-
 }  // namespace
+
+std::optional<DriverVersion> parse_driver(std::string_view text) {
+  static const RE2 branch_form(R"([Rr]?(\d{3})(?:\.\d+){0,2})", RE2::Latin1);
+  static const RE2 cuda_form(R"((?i)(?:cuda[ -]?)?(\d{1,2}(?:\.\d{1,2}(?:\.\d+)?)?))", RE2::Latin1);
+  static const RE2 api_form(R"((\d{1,2}0\d0))", RE2::Latin1);
+  const std::string given(text);
+  int number = 0;
+  std::string version;
+  if (RE2::FullMatch(given, branch_form, &number)) {
+    const std::optional<int> cuda = cuda_for_branch(number);
+    return cuda ? std::optional(DriverVersion{*cuda, number > newest_known_branch()})
+                : std::nullopt;
+  }
+  if (RE2::FullMatch(given, cuda_form, &version)) {
+    number = leading_version(version + ".0");  // The minor version may be left out.
+  } else if (!RE2::FullMatch(given, api_form, &number)) {
+    return std::nullopt;
+  }
+  return number >= oldest_cuda && number < implausible_cuda
+             ? std::optional(DriverVersion{.cuda = number})
+             : std::nullopt;
+}
 
 Platform choose_platform(const std::optional<std::string>& gpu,
                          const std::optional<std::string>& driver, const StopFlag& stop) {
@@ -84,16 +88,25 @@ Platform choose_platform(const std::optional<std::string>& gpu,
   if (driver) {
     take_driver(*driver, platform);
   }
-  if (gpu) {
-    take_gpu(*gpu, platform);
-  } else {
+  if (!gpu) {
     take_local_gpu(stop, platform);
+  } else if (const std::optional<int> capability = parse_gpu(*gpu)) {
+    platform.capability = *capability;
+  } else {
+    refuse_value("--gpu", "one compute capability such as sm_89 or 8.9, or one product such as L4",
+                 *gpu);
   }
-  if (driver) {
-    refuse_driver_older_than_gpu(*driver, platform);
+  const std::string kind = "GPU of compute capability " + capability_text(platform.capability);
+  if (const std::optional<int> first_cuda = first_cuda_for(platform.capability); !first_cuda) {
+    platform.warnings.push_back("cufault knows no " + kind + ", and applies the general rules.");
+  } else if (driver && platform.driver < first_cuda) {
+    throw CommandError(exit_code::usage, concat("--driver ", *driver, " cannot drive a ", kind,
+                                                ", which needs ", min_driver_text(*first_cuda),
+                                                " (CUDA ", cuda_version_text(*first_cuda), ')'));
   }
-  warn_of_unknown_gpu(platform);
-  read_jit_variables(own_environment(), platform);
+  Variables environment = own_environment();
+  platform.jit_disabled = environment["CUDA_DISABLE_PTX_JIT"] == "1";
+  platform.jit_forced = environment["CUDA_FORCE_PTX_JIT"] == "1";
   return platform;
 }
 

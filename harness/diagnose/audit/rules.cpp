@@ -1,7 +1,10 @@
 #include <algorithm>
 #include <map>
+#include <ranges>
 
-#include <cufault/base/text.hpp>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <cufault/diagnose/audit_rules.hpp>
 #include <cufault/diagnose/compatibility.hpp>
 #include <cufault/errors/error_codes.hpp>
@@ -14,109 +17,100 @@ constexpr int invalid_ptx = 218;
 constexpr int unsupported_ptx_version = 222;
 constexpr int jit_compilation_disabled = 223;
 
-bool is_readable(const Image& image, const Platform& platform) {
-  return !platform.driver || cuda_for_ptx(image.ptx_version) <= *platform.driver;
-}
-
-Fate judge_image(const Image& image, const Platform& platform) {
+LoadResult judge_image(const Image& image, const Platform& platform) {
   if (image.target.kind == ImageKind::cubin) {
     return {.runs = Runs::native, .image = image};
   }
   if (platform.jit_disabled) {
-    return {.obstacle = Obstacle::jit_off, .image = image};
+    return {.load_error = LoadError::jit_off, .image = image};
   }
-  if (!is_readable(image, platform)) {
-    return {.obstacle = Obstacle::ptx_too_new, .image = image};
+  if (platform.driver && cuda_for_ptx(image.ptx_version) > *platform.driver) {
+    return {.load_error = LoadError::ptx_too_new, .image = image};
   }
   return {.runs = Runs::jit, .image = image};
 }
 
 /// The driver takes a cubin before PTX, and of either the one nearest to the GPU.
-Fate judge_images(const Fatbin& fatbin, const Platform& platform) {
-  Fate best{.obstacle = Obstacle::no_image};
+LoadResult judge_images(const Fatbin& fatbin, const Platform& platform) {
+  LoadResult best{.load_error = LoadError::no_image};
   for (const Image& image : fatbin.images) {
     const bool is_ignored = platform.jit_forced && image.target.kind == ImageKind::cubin;
     if (is_ignored || !fits(image.target, platform.capability)) {
       continue;
     }
-    const Fate fate = judge_image(image, platform);
-    if (!best.image || fate.runs < best.runs ||
-        (fate.runs == best.runs && image.target > best.image->target)) {
-      best = fate;
+    const LoadResult result = judge_image(image, platform);
+    if (!best.image || result.runs < best.runs ||
+        (result.runs == best.runs && image.target > best.image->target)) {
+      best = result;
     }
   }
   return best;
 }
 
-/// The driver links anew if it can load or compile every input.
-Fate judge_relinking(const std::vector<Fatbin>& inputs, const Platform& platform) {
-  Fate worst = judge_images(inputs.front(), platform);
+/// The driver links again if it can load or compile every input.
+LoadResult judge_relinking(const std::vector<Fatbin>& inputs, const Platform& platform) {
+  LoadResult worst = judge_images(inputs.front(), platform);
   for (const Fatbin& input : inputs) {
-    if (const Fate fate = judge_images(input, platform); fate.runs > worst.runs) {
-      worst = fate;
+    if (const LoadResult result = judge_images(input, platform); result.runs > worst.runs) {
+      worst = result;
     }
   }
   worst.runs = std::max(worst.runs, Runs::jit);
   return worst;
 }
 
-/// No fatbin stands between this and the JIT compiler, which reads .version before .target.
-Fate judge_bare_ptx(const Image& image, const Platform& platform) {
-  const Fate fate = judge_image(image, platform);
-  return fate.obstacle || fits(image.target, platform.capability)
-             ? fate
-             : Fate{.obstacle = Obstacle::foreign_ptx, .image = image};
+/// Bare PTX goes straight to the JIT compiler, which checks .version before .target.
+LoadResult judge_bare_ptx(const Image& image, const Platform& platform) {
+  const LoadResult result = judge_image(image, platform);
+  return result.load_error || fits(image.target, platform.capability)
+             ? result
+             : LoadResult{.load_error = LoadError::wrong_ptx_target, .image = image};
 }
 
 }  // namespace
 
-int error_of(Obstacle obstacle) {
-  switch (obstacle) {
-    case Obstacle::runtime_too_new: return error_code::insufficient_driver;
-    case Obstacle::cubin_too_new: return invalid_kernel_image;
-    case Obstacle::foreign_ptx: return invalid_ptx;
-    case Obstacle::ptx_too_new: return unsupported_ptx_version;
-    case Obstacle::jit_off: return jit_compilation_disabled;
-    case Obstacle::no_image: break;
+int cuda_error_of(LoadError load_error) {
+  switch (load_error) {
+    case LoadError::runtime_too_new: return error_code::insufficient_driver;
+    case LoadError::cubin_too_new: return invalid_kernel_image;
+    case LoadError::wrong_ptx_target: return invalid_ptx;
+    case LoadError::ptx_too_new: return unsupported_ptx_version;
+    case LoadError::jit_off: return jit_compilation_disabled;
+    case LoadError::no_image: break;
   }
   return error_code::no_kernel_image;
 }
 
 bool fits(const Architecture& target, int capability) {
-  if (target.capability >= capability || target.reach == Reach::exact) {
+  if (target.capability >= capability || target.suffix == ArchSuffix::specific) {
     return target.capability == capability;
   }
-  if (target.kind == ImageKind::ptx && target.reach == Reach::onward) {
+  if (target.kind == ImageKind::ptx && target.suffix == ArchSuffix::none) {
     return true;
   }
   return cubin_fits(target.capability, capability);
 }
 
-Fate judge_fatbin(const Fatbin& fatbin, const DeviceCode& code, const Platform& platform) {
+LoadResult judge_fatbin(const Fatbin& fatbin, const DeviceCode& code, const Platform& platform) {
   if (code.kind == FileKind::ptx) {
     return judge_bare_ptx(fatbin.images.front(), platform);
   }
-  const Fate fate = judge_images(fatbin, platform);
-  return fate.runs == Runs::no && fatbin.linked && !code.link_inputs.empty()
+  const LoadResult result = judge_images(fatbin, platform);
+  return result.runs == Runs::no && fatbin.linked && !code.link_inputs.empty()
              ? judge_relinking(code.link_inputs, platform)
-             : fate;
+             : result;
 }
 
 std::string cmake_architectures(std::set<Architecture> targets, int capability) {
   targets.insert({{ImageKind::cubin, capability}, {ImageKind::ptx, capability}});
-  std::map<std::pair<int, Reach>, std::string> entries;
+  std::map<std::pair<int, ArchSuffix>, std::string> entries;
   for (const Architecture& target : targets) {
-    std::string& entry = entries[{target.capability, target.reach}];
-    // A number by itself stands for both kinds.
+    std::string& entry = entries[{target.capability, target.suffix}];
+    // To CMake, a plain number means both a cubin and PTX.
     const char* const kind = target.kind == ImageKind::cubin ? "-real" : "-virtual";
     entry = architecture_number(target) + (entry.empty() ? kind : "");
   }
-  std::vector<std::string> words;
-  words.reserve(entries.size());
-  for (const auto& [key, entry] : entries) {
-    words.push_back(entry);
-  }
-  return join(words, ";");
+  return fmt::to_string(fmt::join(std::views::values(entries), ";"));
 }
 
 }  // namespace cufault::audit

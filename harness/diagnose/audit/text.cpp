@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <fmt/core.h>
+
 #include <cufault/base/names.hpp>
 #include <cufault/base/text.hpp>
 #include <cufault/errors/error_codes.hpp>
@@ -7,16 +9,16 @@
 #include <cufault/model/gpu.hpp>
 
 #include "../prose.hpp"
-#include "wording.hpp"
+#include "messages.hpp"
 
 namespace cufault::audit {
 namespace {
 
 constexpr std::size_t label_width = 9;
-constexpr std::size_t prose_width = 79;  // What is left of 100 columns beside both labels.
+constexpr std::size_t prose_width = 79;  // 100 columns, less the two labels.
 
 std::string line(std::string_view label, const std::string& text) {
-  return concat(label, std::string(label_width - label.size(), ' '), one_line(text), '\n');
+  return fmt::format("{:<{}}{}\n", label, label_width, one_line(text));
 }
 
 std::string heading(const Platform& platform) {
@@ -33,37 +35,38 @@ std::string heading(const Platform& platform) {
   return text;
 }
 
-/// Only some of a share's names are known.
+/// Only some of a group's names are known.
 std::string some_of(const std::vector<std::string>& names) {
   return names.empty() ? "" : as_paragraph("including " + first_few(names, 4), prose_width);
 }
 
-std::vector<Detail> share_rows(const Share& share, const Binary& binary, const Platform& platform) {
-  const std::string cause = as_paragraph(cause_of(share, binary, platform), prose_width);
-  if (!share.obstacle) {
-    return {{"cause", share.runs == Runs::jit ? cause : ""}};
+std::vector<Detail> group_rows(const FatbinGroup& group, const Binary& binary,
+                               const Platform& platform) {
+  const std::string cause = as_paragraph(cause_of(group, binary, platform), prose_width);
+  if (!group.load_error) {
+    return {{"cause", group.runs == Runs::jit ? cause : ""}};
   }
-  if (binary.excuse == Excuse::nvidia_library) {
-    return {{"partial", concat(share.fatbins, " of ", count_of(binary.fatbins, "fatbin"),
+  if (binary.waiver == Waiver::nvidia_library) {
+    return {{"partial", concat(group.fatbins, " of ", count_of(binary.fatbins, "fatbin"),
                                " cannot run here, as is usual in NVIDIA's libraries")}};
   }
-  const int error = error_of(*share.obstacle);
+  const int error = cuda_error_of(*group.load_error);
   return {{binary.partial ? "partial" : "error", concat(error_name(error), " (", error, ')')},
           {"cause", cause},
-          {"kernels", some_of(share.kernels)},
-          {"from", some_of(share.sources)}};
+          {"kernels", some_of(group.kernels)},
+          {"from", some_of(group.sources)}};
 }
 
 std::string binary_text(const Binary& binary, const Platform& platform) {
   std::vector<Detail> rows;
-  for (const Share& share : binary.shares) {
-    std::ranges::move(share_rows(share, binary, platform), std::back_inserter(rows));
+  for (const FatbinGroup& group : binary.groups) {
+    std::ranges::move(group_rows(group, binary, platform), std::back_inserter(rows));
   }
   for (const std::string& remedy : remedies_for(binary, platform)) {
     rows.push_back({"remedy", as_paragraph(remedy, prose_width)});
   }
   if (binary.runs == Runs::no) {
-    rows.push_back({"reproduce", commands_to_run(cases_for(binary.shares.front(), platform))});
+    rows.push_back({"reproduce", commands_to_run(cases_for(binary.groups.front(), platform))});
   }
   return line(name_of(binary.runs), binary.path) + format_details(rows, label_width);
 }
@@ -82,8 +85,10 @@ std::string summary(const Audit& audit) {
   const auto count = [&](Runs runs) {
     return std::ranges::count(audit.binaries, runs, &Binary::runs);
   };
-  return concat(count(Runs::native), " native, ", count(Runs::jit), " by JIT, ", count(Runs::no),
-                " will not run, of ", count_of(audit.files, "file"), unread, '\n');
+  return concat(
+      count(Runs::native), " native, ", count(Runs::jit), " by JIT, ", count(Runs::no),
+      " will not run, of ", count_of(audit.files, "file"), unread,
+      audit.has_unchecked_code ? "; a skipped file may hold code that was not checked" : "", '\n');
 }
 
 }  // namespace
@@ -93,7 +98,7 @@ std::string audit_text(const Audit& audit) {
   for (const Binary& binary : audit.binaries) {
     body += binary_text(binary, audit.platform);
   }
-  for (const auto& [path, reason] : audit.without_code) {
+  for (const auto& [path, reason] : audit.skipped) {
     body += line("skipped", concat(path, ": ", reason));
   }
   for (const auto& [path, reason] : audit.unread) {

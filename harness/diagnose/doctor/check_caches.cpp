@@ -4,18 +4,17 @@
 #include <cufault/model/gpu.hpp>
 
 #include "checks.hpp"
-#include "toolkits.hpp"
 
 namespace cufault::doctor {
 namespace {
 
-/// What is at its path now, if that is an nvcc that was found in another way too.
+/// The current version of the cached nvcc, if PATH or a variable leads to the same file; else 0.
 int present_version(const CachedNvcc& cached, const Facts& facts) {
   const auto known = std::ranges::find(facts.nvccs, cached.file, &Nvcc::file);
   return known == facts.nvccs.end() ? 0 : known->version;
 }
 
-/// The text is what follows the entry's name.
+/// The caller puts the cache entry's name before the text.
 Check check_cached(const CachedNvcc& cached, const Facts& facts) {
   if (cached.file.empty()) {
     return {Status::problem, "gone", cached.path + ", which is no longer there"};
@@ -28,7 +27,7 @@ Check check_cached(const CachedNvcc& cached, const Facts& facts) {
   }
   const int version = present != 0 ? present : cached.configured_version;
   const std::string text = with_version(cached.path, version);
-  const Nvcc* const usual = usual_nvcc(facts);
+  const Nvcc* const usual = default_nvcc(facts);
   if (usual == nullptr || usual->file == cached.file) {
     return {Status::ok, "same", text};
   }
@@ -38,7 +37,7 @@ Check check_cached(const CachedNvcc& cached, const Facts& facts) {
                                                    : Check{Status::problem, "other", both};
 }
 
-/// Of the cache's entries, the worst.
+/// The worst check among the cache's entries.
 Check check_cache(const CmakeCache& cache, const Facts& facts) {
   const std::string file = (cache.folder / cmake_cache_name).lexically_normal();
   if (cache.unreadable) {
@@ -54,7 +53,8 @@ Check check_cache(const CmakeCache& cache, const Facts& facts) {
   }
   if (worst && worst->status == Status::problem) {
     worst->cause = "CMake keeps the compiler that it first found, whatever PATH says later.";
-    worst->remedy = "Unless that is meant, remove the cache and configure again with your options.";
+    worst->remedy =
+        "Unless that is intended, remove the cache and configure again with your options.";
     worst->commands = {
         shell_command({"rm", "-r", "--", file, (cache.folder / "CMakeFiles").lexically_normal()})};
   }

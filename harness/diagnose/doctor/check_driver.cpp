@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <compare>
 
 #include <cufault/base/number.hpp>
 #include <cufault/base/text.hpp>
@@ -23,19 +24,13 @@ std::vector<int> release_numbers(const std::string& release) {
   return numbers;
 }
 
-/// How libcuda's release stands to the kernel module's.
-enum class Age { unknown, older, same, newer };
-
-Age age_of_libcuda(const Facts& facts) {
+/// libcuda's release against the kernel module's. Unordered if either is unknown.
+std::partial_ordering compare_libcuda(const Facts& facts) {
   const auto release = libcuda_version(facts.driver.libcuda);
-  if (!release || !facts.kernel_module) {
-    return Age::unknown;
-  }
-  const auto order = release_numbers(*release) <=> release_numbers(facts.kernel_module->version);
-  if (std::is_eq(order)) {
-    return Age::same;
-  }
-  return std::is_lt(order) ? Age::older : Age::newer;
+  return release && facts.kernel_module
+             ? std::partial_ordering(release_numbers(*release) <=>
+                                     release_numbers(facts.kernel_module->version))
+             : std::partial_ordering::unordered;
 }
 
 std::string versions_text(const Facts& facts) {
@@ -47,27 +42,28 @@ std::string versions_text(const Facts& facts) {
                 version == 0 ? "" : ", for CUDA up to " + cuda_version_text(version));
 }
 
-bool starts(const DriverView& driver) {
+bool initialises(const DriverView& driver) {
   return driver.state == DriverState::ready || driver.state == DriverState::no_device;
 }
 
-/// The detour, if it ends at a driver that starts.
-const Detour* working_detour(const Facts& facts) {
-  const auto& detour = facts.loader.detour;
-  return detour && starts(detour->driver) ? &*detour : nullptr;
+/// The fallback driver, if it initialises.
+const FallbackDriver* working_fallback(const Facts& facts) {
+  const auto& fallback = facts.loader.fallback;
+  return fallback && initialises(fallback->driver) ? &*fallback : nullptr;
 }
 
 Check compare_releases(const Facts& facts) {
   const std::string versions = versions_text(facts);
-  switch (age_of_libcuda(facts)) {
-    case Age::same: return {Status::ok, "matched", versions};
-    case Age::newer:
-      return {Status::ok, "forward_compatible", versions + "; forward compatibility is in use"};
-    case Age::older:
-      return {Status::note, "older_libcuda", versions + "; libcuda is the older, but starts"};
-    case Age::unknown: break;
+  const std::partial_ordering order = compare_libcuda(facts);
+  if (std::is_gt(order)) {
+    return {Status::ok, "forward_compatible", versions + "; forward compatibility is in use"};
   }
-  return {Status::unknown, "not_compared", versions + "; the two cannot be compared"};
+  if (std::is_lt(order)) {
+    return {Status::note, "older_libcuda", versions + "; libcuda is older, but initialises"};
+  }
+  return std::is_eq(order)
+             ? Check{Status::ok, "matched", versions}
+             : Check{Status::unknown, "not_compared", versions + "; the two cannot be compared"};
 }
 
 /// Under forward compatibility the releases differ, and the driver may fail for another reason.
@@ -79,21 +75,22 @@ bool fails_by_mismatch(const Facts& facts) {
 
 Check describe_failure(const Facts& facts) {
   Check check{Status::unhealthy, "failed",
-              concat(facts.driver.trouble.value_or(""), ": ", versions_text(facts))};
-  const Age age = fails_by_mismatch(facts) ? age_of_libcuda(facts) : Age::unknown;
-  if (working_detour(facts) != nullptr) {
+              concat(facts.driver.failure.value_or(""), ": ", versions_text(facts))};
+  const auto order =
+      fails_by_mismatch(facts) ? compare_libcuda(facts) : std::partial_ordering::unordered;
+  if (working_fallback(facts) != nullptr) {
     check.cause = "The loader finds the wrong libcuda.so.1.";
     check.remedy = "See libcuda, below.";
-  } else if (age == Age::newer) {
+  } else if (std::is_gt(order)) {
     check.kind = "mismatch";
     check.cause =
         "libcuda is newer than the module that is loaded. The driver was upgraded since the boot, "
         "or this is a forward-compatibility library that this GPU or module does not support.";
     check.remedy = "After an upgrade, reboot. Otherwise remove the cuda-compat package.";
-  } else if (age == Age::older) {
+  } else if (std::is_lt(order)) {
     check.kind = "mismatch";
     check.cause = concat(facts.driver.libcuda, " is left from an earlier driver.");
-    check.remedy = "Remove it or the package that brought it, and have the loader look again.";
+    check.remedy = "Remove it or the package that brought it, and rebuild the loader's cache.";
     check.commands = {"sudo ldconfig"};
   }
   return explained_by(facts.driver.error, std::move(check));
@@ -121,11 +118,11 @@ Check describe_driver(const Facts& facts) {
     case DriverState::ready:
     case DriverState::no_device: return compare_releases(facts);
     case DriverState::missing: return describe_missing(facts);
-    case DriverState::failed: return blame_visible_devices(facts).value_or(describe_failure(facts));
+    case DriverState::failed: return check_device_list(facts).value_or(describe_failure(facts));
     case DriverState::unanswered:
       return {.status = Status::unhealthy,
               .kind = "unanswered",
-              .text = driver.trouble.value_or(""),
+              .text = driver.failure.value_or(""),
               .remedy =
                   "If it ran out of time on a node of many GPUs, try a longer --timeout. "
                   "Otherwise look for the cause in the kernel log, and reboot.",
@@ -138,14 +135,14 @@ Check describe_driver(const Facts& facts) {
                  ", and no real libcuda to compare it with")};
 }
 
-Check blame_library(const Facts& facts) {
+Check check_bad_library(const Facts& facts) {
   const DriverView& driver = facts.driver;
   if (driver.state == DriverState::stub) {
-    // A machine that only builds may have nothing else.
-    const auto& detour = facts.loader.detour;
+    // A build machine may have only the stub.
+    const auto& fallback = facts.loader.fallback;
     const bool hides_driver =
-        !facts.nvml.cards.empty() || (detour && detour->driver.state != DriverState::missing &&
-                                      detour->driver.state != DriverState::stub);
+        !facts.nvml.cards.empty() || (fallback && fallback->driver.state != DriverState::missing &&
+                                      fallback->driver.state != DriverState::stub);
     return explained_by(error_code::stub_library,
                         {hides_driver ? Status::problem : Status::no_gpu, "stub",
                          concat(driver.found_as, " is the toolkit's stub, not a driver")});
@@ -153,7 +150,7 @@ Check blame_library(const Facts& facts) {
   if (driver.state == DriverState::unloadable) {
     return {.status = Status::problem,
             .kind = "unloadable",
-            .text = driver.trouble.value_or(""),
+            .text = driver.failure.value_or(""),
             .cause =
                 "It is damaged or is no driver. An image that was saved from a container "
                 "with GPUs has an empty file in the driver's place.",
@@ -167,17 +164,17 @@ Check blame_library(const Facts& facts) {
               "does not suit this one."};
 }
 
-Check with_detour(const Detour& detour, Check check) {
+Check with_fallback_remedy(const FallbackDriver& fallback, Check check) {
   std::vector<std::string> variables;
-  for (const auto& [name, value] : detour.changed) {
+  for (const auto& [name, value] : fallback.changed) {
     variables.push_back(name);
     check.commands.push_back(value.empty() ? "unset " + name
                                            : concat("export ", name, '=', shell_command({value})));
   }
-  std::vector<std::string> entries = detour.left_out;
+  std::vector<std::string> entries = fallback.removed_entries;
   std::ranges::replace(entries, "", "the empty entry");
   check.remedy = concat("Take ", join(entries, ", "), " off ", join(variables, " and "),
-                        ". The loader then finds ", detour.driver.libcuda, ", which starts.");
+                        ". The loader then finds ", fallback.driver.libcuda, ", which starts.");
   return check;
 }
 
@@ -185,7 +182,7 @@ Check with_detour(const Detour& detour, Check check) {
 
 Checks check_driver(const Facts& facts) {
   Checks checks{describe_driver(facts)};
-  if (!starts(facts.driver)) {
+  if (!initialises(facts.driver)) {
     return checks;
   }
   if (facts.nvml.status == nvml_status::version_mismatch) {
@@ -209,19 +206,19 @@ Checks check_driver(const Facts& facts) {
 
 Checks check_libcuda(const Facts& facts) {
   const DriverView& driver = facts.driver;
-  if (const Detour* const detour = working_detour(facts)) {
-    return {with_detour(*detour, blame_library(facts))};
+  if (const FallbackDriver* const fallback = working_fallback(facts)) {
+    return {with_fallback_remedy(*fallback, check_bad_library(facts))};
   }
   if (driver.state == DriverState::stub || driver.state == DriverState::unloadable) {
-    return {blame_library(facts)};
+    return {check_bad_library(facts)};
   }
   if (driver.libcuda.empty()) {
     return {{Status::unknown, "not_loaded", "none was loaded"}};
   }
-  if (!starts(driver)) {
+  if (!initialises(driver)) {
     return {{Status::unknown, "not_started", driver.libcuda + " is loaded, and does not start"}};
   }
-  const std::vector<std::string>& later = facts.loader.passed_over;
+  const std::vector<std::string>& later = facts.loader.shadowed;
   Checks checks{{Status::ok, "loaded",
                  concat(driver.libcuda, later.empty() ? "" : ", ahead of ", first_few(later))}};
   if (!facts.loader.bare_stub.empty()) {

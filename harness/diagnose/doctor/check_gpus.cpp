@@ -22,7 +22,7 @@ Check describe_gpu(std::size_t index, const VisibleGpu& gpu) {
             .kind = "prohibited",
             .text = text + "; no process may use it",
             .cause = "Its compute mode is Prohibited.",
-            .remedy = "Unless that is meant, have an administrator set the default mode.",
+            .remedy = "Unless that is intended, have an administrator set the default mode.",
             .commands = {shell_command({"sudo", "nvidia-smi", "-i", gpu.pci, "-c", "DEFAULT"})}};
   }
   return {Status::ok, "gpu", text};
@@ -42,7 +42,7 @@ std::vector<std::string> wanted_devices(const std::string& list) {
   return entries;
 }
 
-Check describe_absence(const Facts& facts) {
+Check describe_no_gpu(const Facts& facts) {
   const std::vector<NvmlCard> cards = reachable_cards(facts);
   const std::string listed = cards.empty() ? "" : "; " + cards_text(cards);
   if (facts.driver.state == DriverState::missing && cards.empty()) {
@@ -70,7 +70,7 @@ Check describe_absence(const Facts& facts) {
                                        "Boot refuses one that is not signed."});
 }
 
-std::optional<Check> find_shortfall(const Facts& facts) {
+std::optional<Check> check_gpu_count(const Facts& facts) {
   const std::vector<NvmlCard> cards = reachable_cards(facts);
   const std::size_t seen = facts.driver.gpus.size();
   const std::string visible = facts.visible_devices.value_or("");
@@ -98,7 +98,7 @@ std::optional<Check> find_shortfall(const Facts& facts) {
   return std::nullopt;
 }
 
-/// A GPU that a job or a container was not given is refused, and is no fault.
+/// NVML denies access to a GPU that the job or container was not given, which is no fault.
 bool is_lost(const NvmlCard& card) {
   constexpr std::array harmless{nvml_status::success, nvml_status::no_permission,
                                 nvml_status::blocked_by_system, nvml_status::not_supported,
@@ -108,13 +108,13 @@ bool is_lost(const NvmlCard& card) {
 
 }  // namespace
 
-std::optional<Check> blame_visible_devices(const Facts& facts) {
+std::optional<Check> check_device_list(const Facts& facts) {
   if (facts.driver.error != error_code::invalid_device || !facts.visible_devices) {
     return std::nullopt;
   }
   Check check{.status = Status::problem,
               .kind = "bad_device_list",
-              .text = facts.driver.trouble.value_or(""),
+              .text = facts.driver.failure.value_or(""),
               .cause = concat("CUDA_VISIBLE_DEVICES is '", *facts.visible_devices, "', which "),
               .remedy = "List each GPU once."};
   std::vector<std::string> distinct;
@@ -144,9 +144,9 @@ Checks check_gpus(const Facts& facts) {
     checks.push_back(describe_gpu(checks.size(), gpu));
   }
   if (checks.empty()) {
-    checks.push_back(describe_absence(facts));
-  } else if (auto shortfall = find_shortfall(facts)) {
-    checks.push_back(std::move(*shortfall));
+    checks.push_back(describe_no_gpu(facts));
+  } else if (auto too_few = check_gpu_count(facts)) {
+    checks.push_back(std::move(*too_few));
   }
   for (std::size_t index = 0; index < facts.nvml.cards.size(); ++index) {
     constexpr int off_the_bus = 79;
@@ -188,9 +188,10 @@ Checks check_peers(const Facts& facts) {
           {.status = Status::note,
            .kind = "no_access",
            .text = concat("GPU ", from, " has no peer access to ", refused,
-                          reached.empty() ? "" : ", but has to ", reached),
-           .cause = "Many GeForce cards have none, nor have unlike GPUs or those under two PCIe "
-                    "roots. Copies between them still work, through the host's memory.",
+                          reached.empty() ? "" : ", but has access to ", reached),
+           .cause =
+               "Many GeForce cards have none, nor have GPUs of different types or under two PCIe "
+               "roots. Copies between them still work, through the host's memory.",
            .remedy = "Call cudaDeviceCanAccessPeer before enabling it, and give a job GPUs that "
                      "are linked.",
            .commands = {"nvidia-smi topo -m"}});

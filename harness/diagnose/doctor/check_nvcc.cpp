@@ -6,7 +6,6 @@
 #include <cufault/model/gpu.hpp>
 
 #include "checks.hpp"
-#include "toolkits.hpp"
 
 namespace cufault::doctor {
 namespace {
@@ -17,17 +16,17 @@ bool builds_for(const Nvcc& nvcc, const VisibleGpu& gpu) {
          });
 }
 
-const VisibleGpu* gpu_beyond(const Nvcc& nvcc, const Facts& facts) {
+const VisibleGpu* unsupported_gpu(const Nvcc& nvcc, const Facts& facts) {
   const auto found = std::ranges::find_if(
       facts.driver.gpus, [&](const VisibleGpu& gpu) { return !builds_for(nvcc, gpu); });
   return found == facts.driver.gpus.end() ? nullptr : &*found;
 }
 
-/// The newest that suits the driver and the GPUs, of those on PATH or of all.
+/// The newest nvcc that supports the driver and the GPUs, on PATH or anywhere.
 const Nvcc* best_nvcc(const Facts& facts, bool on_path) {
   const Nvcc* best = nullptr;
   for (const Nvcc& nvcc : facts.nvccs) {
-    const bool suits = !is_too_new(nvcc.version, facts) && gpu_beyond(nvcc, facts) == nullptr;
+    const bool suits = !is_too_new(nvcc.version, facts) && unsupported_gpu(nvcc, facts) == nullptr;
     if (suits && (!on_path || nvcc.source == NvccSource::path) &&
         nvcc.version > (best == nullptr ? 0 : best->version)) {
       best = &nvcc;
@@ -38,7 +37,8 @@ const Nvcc* best_nvcc(const Facts& facts, bool on_path) {
 
 Check with_switch_to(const Nvcc& nvcc, Check check) {
   const std::string folder = std::filesystem::path(nvcc.path).parent_path();
-  check.remedy = concat("Put ", describe(nvcc), " first, and configure existing builds afresh.");
+  check.remedy =
+      concat("Put ", describe(nvcc), " first, and configure existing builds from scratch.");
   check.commands = {concat("export PATH=", shell_command({folder}), ":\"$PATH\"")};
   return check;
 }
@@ -65,7 +65,7 @@ Check check_first(const Nvcc& first, const Facts& facts) {
             .commands = {shell_command({first.path, "--version"})}};
   }
   const Nvcc* const best = best_nvcc(facts, /*on_path=*/false);
-  if (const VisibleGpu* const gpu = gpu_beyond(first, facts)) {
+  if (const VisibleGpu* const gpu = unsupported_gpu(first, facts)) {
     const Check check = lacks_gpu(first, *gpu);
     return best == nullptr ? check : with_switch_to(*best, check);
   }
@@ -89,13 +89,6 @@ Check check_first(const Nvcc& first, const Facts& facts) {
   return {Status::ok, "first", describe(first)};
 }
 
-Check describe_none_on_path(const Facts& facts) {
-  const Nvcc* const best = best_nvcc(facts, /*on_path=*/false);
-  return {Status::note, "none",
-          concat("none on PATH, which matters only for building",
-                 best == nullptr ? "" : "; there is " + describe(*best))};
-}
-
 Check describe_gone(const Nvcc& named, const Nvcc* first) {
   const std::string variable(name_of(named.source));
   if (named.source == NvccSource::cudacxx) {
@@ -105,7 +98,7 @@ Check describe_gone(const Nvcc& named, const Nvcc* first) {
             .remedy = "Name an nvcc that exists, or let CMake take the one on PATH.",
             .commands = {"unset " + variable}};
   }
-  // Only builds read it, and without an nvcc on PATH there may be none.
+  // Only builds read the variable, and a machine with no nvcc on PATH may not build at all.
   const std::string toolkit = std::filesystem::path(named.path).parent_path().parent_path();
   return {.status = first == nullptr ? Status::note : Status::problem,
           .kind = "named_missing",
@@ -114,13 +107,13 @@ Check describe_gone(const Nvcc& named, const Nvcc* first) {
           .commands = {"unset " + variable}};
 }
 
-Check cmakes_lacks_gpu(const Nvcc& named, const VisibleGpu& gpu, const Facts& facts) {
+Check cmake_nvcc_lacks_gpu(const Nvcc& named, const VisibleGpu& gpu, const Facts& facts) {
   Check check = lacks_gpu(named, gpu);
   check.cause += concat(" CMake takes it because of ", name_of(named.source), '.');
   check.remedy = "Install a toolkit that knows this GPU, and name its nvcc in CUDACXX.";
   if (const Nvcc* const best = best_nvcc(facts, /*on_path=*/false)) {
     check.remedy =
-        concat("Name ", describe(*best), " instead, and configure existing builds afresh.");
+        concat("Name ", describe(*best), " instead, and configure existing builds from scratch.");
     check.commands = {"export CUDACXX=" + shell_command({best->path})};
   }
   return check;
@@ -130,9 +123,9 @@ std::optional<Check> check_named(const Nvcc& named, const Nvcc* first, const Fac
   if (named.file.empty()) {
     return describe_gone(named, first);
   }
-  if (const VisibleGpu* const gpu = gpu_beyond(named, facts);
-      gpu != nullptr && &named == usual_nvcc(facts)) {
-    return cmakes_lacks_gpu(named, *gpu, facts);
+  if (const VisibleGpu* const gpu = unsupported_gpu(named, facts);
+      gpu != nullptr && &named == default_nvcc(facts)) {
+    return cmake_nvcc_lacks_gpu(named, *gpu, facts);
   }
   if (first != nullptr && first->version != 0 && named.version != 0 &&
       named.version != first->version) {
@@ -147,7 +140,12 @@ std::optional<Check> check_named(const Nvcc& named, const Nvcc* first, const Fac
 
 Checks check_nvcc(const Facts& facts) {
   const Nvcc* const first = first_from(NvccSource::path, facts);
-  Checks checks{first == nullptr ? describe_none_on_path(facts) : check_first(*first, facts)};
+  const Nvcc* const best = best_nvcc(facts, /*on_path=*/false);
+  Checks checks{first == nullptr
+                    ? Check{Status::note, "none",
+                            concat("none on PATH, which matters only for building",
+                                   best == nullptr ? "" : "; there is " + describe(*best))}
+                    : check_first(*first, facts)};
   for (const Nvcc& nvcc : facts.nvccs) {
     if (auto check = is_named(nvcc) ? check_named(nvcc, first, facts) : std::nullopt) {
       checks.push_back(std::move(*check));

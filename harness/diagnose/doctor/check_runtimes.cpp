@@ -5,7 +5,6 @@
 #include <cufault/model/gpu.hpp>
 
 #include "checks.hpp"
-#include "toolkits.hpp"
 
 namespace cufault::doctor {
 namespace {
@@ -37,7 +36,7 @@ Check check_runtime(const Runtime& runtime, const std::vector<Runtime>& all, con
             concat(text, " is newer than the driver's ", limit,
                    ": it runs, but its PTX and the newest calls do not")};
   }
-  // Where two major versions lie side by side, each program takes the one that it was built for.
+  // Where two major versions are installed, each program loads the one that it was built for.
   const bool has_other = std::ranges::any_of(all, [&](const Runtime& other) {
     return other.source == runtime.source && !is_too_new(other.version, facts);
   });
@@ -51,7 +50,7 @@ Check check_runtime(const Runtime& runtime, const std::vector<Runtime>& all, con
                        ". A data-centre GPU can also take NVIDIA's cuda-compat package."),
       .cases = {"init/driver_older_than_runtime"}};
   if (runtime.source == RuntimeSource::cufault) {
-    check.status = Status::note;  // It is no fault of the machine, and stops no other program.
+    check.status = Status::note;  // The machine is fine, and other programs run.
     check.remedy = concat("To run its cases here, build cufault with CUDA ", major_of(driver), '.');
     check.cases.clear();
   }
@@ -62,7 +61,7 @@ Check check_runtime(const Runtime& runtime, const std::vector<Runtime>& all, con
 
 Checks check_runtimes(const Facts& facts) {
   std::vector<Runtime> runtimes = facts.runtimes;
-  if (const Nvcc* const nvcc = usual_nvcc(facts); nvcc != nullptr && nvcc->version != 0) {
+  if (const Nvcc* const nvcc = default_nvcc(facts); nvcc != nullptr && nvcc->version != 0) {
     runtimes.push_back({RuntimeSource::nvcc, nvcc->version, nvcc->path});
   }
   Checks checks;

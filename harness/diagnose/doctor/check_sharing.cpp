@@ -7,7 +7,7 @@
 namespace cufault::doctor {
 namespace {
 
-/// Nothing if MIG is off and stays off.
+/// Returns nothing if MIG is off and stays off after a reset.
 std::optional<Check> describe_mig(const NvmlCard& card) {
   const std::string gpu = "the GPU at " + card.pci;
   if (!card.mig) {
@@ -70,9 +70,9 @@ Checks check_mps(const Facts& facts) {
   if (mps.pipe_exists) {
     return {{.status = Status::unknown,
              .kind = "daemon_not_seen",
-             .text = concat("there is a pipe at ", mps.pipe, ", but no daemon in sight"),
+             .text = concat("there is a pipe at ", mps.pipe, ", but no daemon is visible"),
              .cause = "The daemon runs outside this container, or has died and left its pipe.",
-             .remedy = "Ask it. If none answers, programs run without MPS.",
+             .remedy = "Query the daemon. If none answers, programs run without MPS.",
              .commands = {"echo get_server_list | nvidia-cuda-mps-control"}}};
   }
   if (mps.daemon_seen) {

@@ -28,22 +28,22 @@ std::string span_text(Seconds span) {
 /// A container's kernel log is the host's, with the GPUs of other jobs. A lost GPU has no address,
 /// so while one is lost, or none is known, any may be ours.
 bool may_be_ours(const std::string& device, const Facts& facts) {
-  const auto is_it = [&](const auto& gpu) {
+  const auto is_this_gpu = [&](const auto& gpu) {
     return gpu.pci.empty() || pci_device(gpu.pci) == device;
   };
-  return facts.driver.gpus.empty() || std::ranges::any_of(facts.driver.gpus, is_it) ||
+  return facts.driver.gpus.empty() || std::ranges::any_of(facts.driver.gpus, is_this_gpu) ||
          std::ranges::any_of(facts.nvml.cards, [&](const NvmlCard& card) {
            return card.status != nvml_status::no_permission &&
-                  card.status != nvml_status::blocked_by_system && is_it(card);
+                  card.status != nvml_status::blocked_by_system && is_this_gpu(card);
          });
 }
 
-struct Sightings {
+struct XidCount {
   std::size_t count = 0;
   Seconds newest = Seconds::max();
 };
 
-Check describe_xid(int xid, const std::string& device, const Sightings& seen, const Facts& facts,
+Check describe_xid(int xid, const std::string& device, const XidCount& seen, const Facts& facts,
                    Seconds recent) {
   const XidFacts known = xid_facts(xid);
   const std::string text = concat("Xid ", xid, " (", known.title, ") at ", device, ", ",
@@ -65,17 +65,17 @@ Check describe_xid(int xid, const std::string& device, const Sightings& seen, co
   return explained_by_xid(xid, {Status::problem, "hardware", text});
 }
 
-/// Why an Xid of the recent past may be missing from the log, if it may.
+/// Why a recent Xid may be missing from the log. Returns nothing if the log is complete.
 std::optional<Check> find_gap(const XidHistory& history, Seconds recent) {
   if (history.from_boot && !history.mentions_driver) {
     return Check{Status::unknown, "other_kernel",
                  "NVIDIA's module has not written to this kernel's log; in a sandbox or under WSL, "
                  "the host has the Xids"};
   }
-  if (!history.from_boot && history.reach < recent) {
+  if (!history.from_boot && history.oldest_age < recent) {
     return Check{.status = Status::unknown,
                  .kind = "short_log",
-                 .text = concat("the kernel log goes back only ", span_text(history.reach)),
+                 .text = concat("the kernel log goes back only ", span_text(history.oldest_age)),
                  .commands = {"sudo journalctl -k | cufault explain"}};
   }
   return std::nullopt;
@@ -90,9 +90,9 @@ Checks check_xids(const Facts& facts, Seconds recent) {
              .text = "the kernel log cannot be read from here; root on the host can read it",
              .commands = {explain_kernel_log}}};
   }
-  std::map<std::pair<std::string, int>, Sightings> by_device;
+  std::map<std::pair<std::string, int>, XidCount> by_device;
   for (const LoggedXid& logged : facts.xids->xids) {
-    Sightings& seen = by_device[{pci_device(logged.pci), logged.xid}];
+    XidCount& seen = by_device[{pci_device(logged.pci), logged.xid}];
     ++seen.count;
     seen.newest = std::min(seen.newest, logged.age);
   }
@@ -106,7 +106,7 @@ Checks check_xids(const Facts& facts, Seconds recent) {
   if (checks.empty()) {
     checks.push_back(
         {Status::ok, "none",
-         concat("none in the kernel log, which goes back ", span_text(facts.xids->reach),
+         concat("none in the kernel log, which goes back ", span_text(facts.xids->oldest_age),
                 facts.xids->from_boot ? " to the boot" : "")});
   }
   return checks;

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <set>
 
 #include <cufault/base/text.hpp>
 #include <cufault/errors/error_table.hpp>
@@ -11,8 +10,8 @@
 namespace cufault::doctor {
 namespace {
 
-/// The tables' remedies are for any reader, and some of their sentences only send that one here.
-std::string without_referral(std::string_view remedy) {
+/// Removes the sentences of a table's remedy that only say to run `cufault doctor`.
+std::string without_doctor_advice(std::string_view remedy) {
   std::string kept;
   while (!remedy.empty()) {
     const std::size_t end = std::min(remedy.find(". "), remedy.size());
@@ -29,7 +28,7 @@ Check filled_from(const Entry& entry, Check check) {
     check.cause = entry.cause;
   }
   if (check.remedy.empty()) {
-    check.remedy = without_referral(entry.remedy);
+    check.remedy = without_doctor_advice(entry.remedy);
   }
   if (check.remedy.empty()) {
     check.remedy = "Look for the cause in the kernel log.";
@@ -42,9 +41,8 @@ Check filled_from(const Entry& entry, Check check) {
 /// The topics that have a check of that status.
 std::vector<std::string> topics_with(Status status, const Checks& checks) {
   std::vector<std::string> names;
-  std::set<Topic> seen;
   for (const Check& check : checks) {
-    if (check.status == status && seen.insert(check.topic).second) {
+    if (check.status == status && std::ranges::count(names, name_of(check.topic)) == 0) {
       names.emplace_back(name_of(check.topic));
     }
   }
@@ -56,7 +54,7 @@ std::string headline_of(const Checks& checks, Status worst, const Rules& rules) 
     return concat("No GPU.", rules.allow_no_gpu ? "" : no_gpu_advice);
   }
   std::vector<std::string> sentences;
-  const auto say = [&](Status status, const char* opening) {
+  const auto add_sentence = [&](Status status, const char* opening) {
     if (const auto topics = topics_with(status, checks); !topics.empty()) {
       sentences.push_back(concat(opening, ": ", join(topics, ", "), '.'));
     }
@@ -64,9 +62,9 @@ std::string headline_of(const Checks& checks, Status worst, const Rules& rules) 
   if (worst < Status::no_gpu) {
     sentences.emplace_back("No problem found.");
   }
-  say(Status::unhealthy, "Unwell");
-  say(Status::problem, "Problems");
-  say(Status::unknown, "Unknown");
+  add_sentence(Status::unhealthy, "Unhealthy");
+  add_sentence(Status::problem, "Problems");
+  add_sentence(Status::unknown, "Unknown");
   return join(sentences, " ");
 }
 
@@ -82,7 +80,7 @@ int exit_code_of(Status worst, const Rules& rules) {
 }  // namespace
 
 Check explained_by(int error, Check check) {
-  // The table explains a passing error by a program's mistake, and the probe has made none.
+  // The table attributes a non-sticky error to a program's mistake, and the probe has made none.
   const ErrorFacts* const entry = find_error(error);
   const bool applies = entry != nullptr && entry->effect != ErrorEffect::passing;
   return filled_from(applies ? *entry : ErrorFacts{}, std::move(check));

@@ -34,7 +34,7 @@ MpsFacts gather_mps(const Variables& environment) {
 
 std::optional<XidHistory> gather_xids() {
   const auto lines = KernelLog(KernelLog::device, KernelLog::From::oldest).new_lines();
-  // Like the log's clock, this one starts at the boot and stands still in sleep.
+  // Like the kernel log's clock, steady_clock starts at boot and pauses during suspend.
   const Seconds uptime = std::chrono::steady_clock::now().time_since_epoch();
   return lines ? xid_history_in(*lines, uptime) : std::nullopt;
 }
@@ -59,18 +59,18 @@ std::string program_file(const fs::path& path) {
 
 Facts gather(const Variables& environment, const std::vector<fs::path>& build_folders,
              Seconds timeout, const StopFlag& stop) {
-  const Setting setting{environment, timeout, &stop};
-  Facts facts{.host = host_name(), .driver = ask_driver(environment, timeout, stop)};
+  const ChildOptions options{environment, timeout, &stop};
+  Facts facts{.host = host_name(), .driver = options.ask_probe("driver").driver};
   facts.kernel_module = loaded_kernel_module();  // Only now: the driver's library may load it.
-  facts.loader = gather_loader(facts.driver, setting);
-  facts.nvml = to_nvml_facts(probe::ask("cards", environment, timeout, stop));
+  facts.loader = gather_loader(facts.driver, options);
+  facts.nvml = options.ask_probe("cards").nvml;
   if (environment.contains("CUDA_VISIBLE_DEVICES")) {
     facts.visible_devices = environment.at("CUDA_VISIBLE_DEVICES");
   }
   facts.mps = gather_mps(environment);
-  facts.nvccs = gather_nvccs(setting);
-  facts.runtimes = to_runtimes(probe::ask("runtimes", environment, timeout, stop));
-  std::ranges::move(gather_python_runtimes(setting), std::back_inserter(facts.runtimes));
+  facts.nvccs = gather_nvccs(options);
+  facts.runtimes = options.ask_probe("runtimes").runtimes;
+  std::ranges::move(gather_python_runtimes(options), std::back_inserter(facts.runtimes));
   std::ranges::transform(build_folders, std::back_inserter(facts.caches), gather_cache);
   facts.xids = gather_xids();
   return facts;

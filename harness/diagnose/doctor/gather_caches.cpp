@@ -1,5 +1,6 @@
+#include <re2/re2.h>
+
 #include <algorithm>
-#include <cctype>
 #include <stdexcept>
 
 #include <cufault/system/input_file.hpp>
@@ -22,11 +23,8 @@ bool is_file(const fs::path& path) {
 }
 
 bool has_name_of_build(const fs::path& folder) {
-  std::string name = folder.filename();
-  std::ranges::transform(name, name.begin(), [](unsigned char letter) {
-    return static_cast<char>(std::tolower(letter));
-  });
-  return name == "out" || name.find("build") != std::string::npos;
+  static const RE2 name("(?is)out|.*build.*", RE2::Latin1);
+  return RE2::FullMatch(folder.filename().string(), name);
 }
 
 int configured_version(const fs::path& folder, const std::string& cache) {
@@ -38,10 +36,10 @@ int configured_version(const fs::path& folder, const std::string& cache) {
 }  // namespace
 
 std::vector<fs::path> find_build_folders(const fs::path& top) {
-  constexpr int deepest = 3;
+  constexpr int max_depth = 3;
   std::vector<fs::path> found;
   std::vector<fs::path> level{top};
-  for (int depth = 0; depth <= deepest; ++depth) {
+  for (int depth = 0; depth <= max_depth; ++depth) {
     std::vector<fs::path> below;
     for (const fs::path& folder : level) {
       const bool is_build = is_file(folder / cmake_cache_name);
@@ -50,7 +48,7 @@ std::vector<fs::path> find_build_folders(const fs::path& top) {
       }
       if (depth == 0) {
         std::ranges::copy_if(entries_of(folder), std::back_inserter(below), has_name_of_build);
-      } else if (depth < deepest && !is_build && has_name_of_build(folder)) {
+      } else if (depth < max_depth && !is_build && has_name_of_build(folder)) {
         std::ranges::copy(entries_of(folder), std::back_inserter(below));
       }
     }

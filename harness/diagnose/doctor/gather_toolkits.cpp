@@ -11,56 +11,39 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Empty unless it succeeds.
-std::string output_of(const std::vector<std::string>& command, const Setting& setting) {
-  constexpr std::size_t longest = std::size_t{1} << 16U;
+/// Empty if the command fails.
+std::string output_of(const std::vector<std::string>& command, const ChildOptions& options) {
+  constexpr std::size_t max_length = std::size_t{1} << 16U;
   std::string output;
   const ProcessEnd end = run_process({.arguments = command,
-                                      .environment = setting.environment,
-                                      .timeout = setting.timeout,
-                                      .on_output = keep_up_to(longest, output)},
-                                     *setting.stop);
+                                      .environment = options.environment,
+                                      .timeout = options.timeout,
+                                      .on_output = keep_up_to(max_length, output)},
+                                     *options.stop);
   return end.fate == ProcessFate::exited && end.code == 0 ? output : "";
 }
 
-class NvccList {
- public:
-  explicit NvccList(const Setting& setting) : setting_(&setting) {}
-
-  void add(NvccSource source, const fs::path& path) {
-    Nvcc nvcc{.source = source, .path = path, .file = program_file(path)};
-    if (const auto known = std::ranges::find(nvccs_, nvcc.file, &Nvcc::file);
-        known != nvccs_.end()) {
-      if (source == NvccSource::path || source == NvccSource::installed) {
-        return;
-      }
-      nvcc.version = known->version;
-      nvcc.capabilities = known->capabilities;
-    } else if (!nvcc.file.empty()) {
-      nvcc.version = nvcc_version_in(output_of({path, "--version"}, *setting_));
-      if (nvcc.version != 0) {
-        nvcc.capabilities = capabilities_in(output_of({path, "--list-gpu-code"}, *setting_));
-      }
+void add_nvcc(NvccSource source, const fs::path& path, const ChildOptions& options,
+              std::vector<Nvcc>& nvccs) {
+  Nvcc nvcc{.source = source, .path = path, .file = program_file(path)};
+  if (const auto known = std::ranges::find(nvccs, nvcc.file, &Nvcc::file); known != nvccs.end()) {
+    if (source == NvccSource::path || source == NvccSource::installed) {
+      return;
     }
-    nvccs_.push_back(std::move(nvcc));
-  }
-
-  void add_if_there(NvccSource source, const fs::path& folder) {
-    if (const fs::path path = find_program("nvcc", folder); !path.empty()) {
-      add(source, path);
+    nvcc.version = known->version;
+    nvcc.capabilities = known->capabilities;
+  } else if (!nvcc.file.empty()) {
+    nvcc.version = nvcc_version_in(output_of({path, "--version"}, options));
+    if (nvcc.version != 0) {
+      nvcc.capabilities = capabilities_in(output_of({path, "--list-gpu-code"}, options));
     }
   }
-
-  [[nodiscard]] const std::vector<Nvcc>& all() const { return nvccs_; }
-
- private:
-  const Setting* setting_;
-  std::vector<Nvcc> nvccs_;
-};
+  nvccs.push_back(std::move(nvcc));
+}
 
 /// CUDACXX may have arguments after the compiler, and may name Clang.
-std::optional<fs::path> nvcc_in_cudacxx(const Setting& setting) {
-  const std::string value = setting.variable("CUDACXX");
+std::optional<fs::path> nvcc_in_cudacxx(const ChildOptions& options) {
+  const std::string value = options.variable("CUDACXX");
   const fs::path path = is_program(value) ? value : value.substr(0, value.find(' '));
   return path.is_absolute() && path.filename() == "nvcc" ? std::optional(path) : std::nullopt;
 }
@@ -81,35 +64,40 @@ std::vector<fs::path> package_folders(const fs::path& prefix) {
 
 }  // namespace
 
-std::vector<Nvcc> gather_nvccs(const Setting& setting) {
-  NvccList nvccs(setting);
-  for (const std::string& folder : split(setting.variable("PATH"), ':')) {
-    nvccs.add_if_there(NvccSource::path, folder);
+std::vector<Nvcc> gather_nvccs(const ChildOptions& options) {
+  std::vector<Nvcc> nvccs;
+  const auto add_if_there = [&](NvccSource source, const fs::path& folder) {
+    if (const fs::path path = find_program("nvcc", folder); !path.empty()) {
+      add_nvcc(source, path, options, nvccs);
+    }
+  };
+  for (const std::string& folder : split(options.variable("PATH"), ':')) {
+    add_if_there(NvccSource::path, folder);
   }
-  if (const auto path = nvcc_in_cudacxx(setting)) {
-    nvccs.add(NvccSource::cudacxx, *path);
+  if (const auto path = nvcc_in_cudacxx(options)) {
+    add_nvcc(NvccSource::cudacxx, *path, options, nvccs);
   }
   for (const NvccSource source : {NvccSource::cuda_home, NvccSource::cuda_path}) {
-    const fs::path toolkit = setting.variable(std::string(name_of(source)));
-    // One that is there without an nvcc may hold just the runtime, and is no fault.
+    const fs::path toolkit = options.variable(std::string(name_of(source)));
+    // A toolkit folder without nvcc may hold just the runtime, which is no fault.
     if (std::error_code unreadable; is_directory(toolkit, unreadable)) {
-      nvccs.add_if_there(source, toolkit / "bin");
+      add_if_there(source, toolkit / "bin");
     } else if (!toolkit.empty()) {
-      nvccs.add(source, toolkit / "bin/nvcc");
+      add_nvcc(source, toolkit / "bin/nvcc", options, nvccs);
     }
   }
   for (const char* const parent : {"/usr/local", "/opt"}) {
     for (const fs::path& toolkit : entries_of(parent)) {
       if (toolkit.filename().string().starts_with("cuda")) {
-        nvccs.add_if_there(NvccSource::installed, toolkit / "bin");
+        add_if_there(NvccSource::installed, toolkit / "bin");
       }
     }
   }
-  return nvccs.all();
+  return nvccs;
 }
 
-std::vector<Runtime> gather_python_runtimes(const Setting& setting) {
-  const fs::path python = find_program("python3", setting.variable("PATH"));
+std::vector<Runtime> gather_python_runtimes(const ChildOptions& options) {
+  const fs::path python = find_program("python3", options.variable("PATH"));
   if (python.empty()) {
     return {};
   }

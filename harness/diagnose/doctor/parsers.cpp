@@ -1,5 +1,7 @@
 #include "parsers.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -13,20 +15,13 @@
 namespace cufault::doctor {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 /// The entries of enable_language(CUDA), of FindCUDAToolkit and of FindCUDA.
 constexpr auto nvcc_entries = std::to_array<std::string_view>(
     {"CMAKE_CUDA_COMPILER", "CUDAToolkit_NVCC_EXECUTABLE", "CUDA_NVCC_EXECUTABLE"});
 
 /// What follows the first `mark`, or nothing.
 std::string_view after(std::string_view text, std::string_view mark) {
-  const std::size_t start = text.find(mark);
-  return start == npos ? "" : text.substr(start + mark.size());
-}
-
-std::optional<int> leading_number(std::string_view text) {
-  return parse_number(text.substr(0, text.find_first_not_of("0123456789")));
+  return take_until(text, mark) ? text : "";
 }
 
 /// The value on the last line of the form NAME:TYPE=VALUE, which is the one that CMake keeps.
@@ -50,10 +45,10 @@ int nvcc_version_in(std::string_view output) {
 
 std::vector<int> capabilities_in(std::string_view output) {
   std::vector<int> capabilities;
-  for (const std::string& line : split(output, '\n')) {
-    if (const auto number = leading_number(after(line, "sm_")); number && line.starts_with("sm_")) {
-      capabilities.push_back(*number);
-    }
+  static const RE2 line(R"((?m)^sm_(\d{1,9}))", RE2::Latin1);
+  re2::StringPiece rest(output.data(), output.size());
+  for (int capability = 0; RE2::FindAndConsume(&rest, line, &capability);) {
+    capabilities.push_back(capability);
   }
   std::ranges::sort(capabilities);
   return capabilities;
@@ -69,7 +64,7 @@ int wheel_runtime_version(std::string_view folder_name) {
 std::vector<CachedNvcc> cached_nvccs_in(std::string_view cache) {
   std::vector<CachedNvcc> compilers;
   for (const std::string_view entry : nvcc_entries) {
-    // It may be a list with the compiler's arguments, or Clang, or ENTRY-NOTFOUND.
+    // The value may be a list with the compiler's arguments, or Clang, or ENTRY-NOTFOUND.
     const std::string value = cached_value(cache, entry);
     const std::string path = value.substr(0, value.find(';'));
     if (path.starts_with('/') && path.ends_with("/nvcc")) {
@@ -102,7 +97,7 @@ std::optional<XidHistory> xid_history_in(const std::vector<std::string>& lines, 
     const std::chrono::duration<double, std::micro> since_boot(*time);
     const Seconds age = std::max<Seconds>(uptime - since_boot, {});
     if (!history) {
-      history = {.reach = age, .from_boot = header[1] == "0"};
+      history = {.oldest_age = age, .from_boot = header[1] == "0"};
     }
     const std::string_view text = after(line, ";");
     history->mentions_driver = history->mentions_driver || text.starts_with("NVRM:");
@@ -111,37 +106,6 @@ std::optional<XidHistory> xid_history_in(const std::vector<std::string>& lines, 
     }
   }
   return history;
-}
-
-NvmlFacts to_nvml_facts(const probe::Reply& reply) {
-  NvmlFacts nvml{.failure = reply.failure};
-  for (const Message& message : reply.messages) {
-    const int status = probe::number_in(message, "status").value_or(nvml.status);
-    if (message.kind == "nvml") {
-      nvml.status = status;
-    } else if (message.kind == "card") {
-      nvml.cards.push_back({.status = status,
-                            .name = probe::text_in(message, "name"),
-                            .pci = probe::text_in(message, "pci"),
-                            .mig = probe::flag_in(message, "mig"),
-                            .mig_after_reset = probe::flag_in(message, "mig_after_reset"),
-                            .mig_instances = probe::number_in(message, "mig_instances")});
-    }
-  }
-  return nvml;
-}
-
-std::vector<Runtime> to_runtimes(const probe::Reply& reply) {
-  std::vector<Runtime> runtimes;
-  for (const Message& message : reply.messages) {
-    const int version = probe::number_in(message, "cuda").value_or(0);
-    if (message.kind == "built_with") {
-      runtimes.push_back({RuntimeSource::cufault, version});
-    } else if (message.kind == "runtime") {
-      runtimes.push_back({RuntimeSource::loader, version, probe::text_in(message, "file")});
-    }
-  }
-  return runtimes;
 }
 
 }  // namespace cufault::doctor

@@ -7,9 +7,7 @@
 
 #include <cufault/diagnose/doctor_facts.hpp>
 
-#include "../probe/client.hpp"
-
-// From other programs' text to facts. None of these fails: what is not understood is unknown.
+// Parsers of other programs' output. None throws: they return 0 or nothing for unknown text.
 
 namespace cufault::doctor {
 
@@ -19,7 +17,7 @@ int nvcc_version_in(std::string_view output);
 /// From the output of `nvcc --list-gpu-code`, in ascending order.
 std::vector<int> capabilities_in(std::string_view output);
 
-/// The runtime that a folder of site-packages stands for, or 0.
+/// The CUDA runtime version that a folder of site-packages is named for, or 0.
 int wheel_runtime_version(std::string_view folder_name);
 
 /// The entries of a CMakeCache.txt that name an nvcc, with only `entry` and `path` set.
@@ -31,10 +29,7 @@ std::string cmake_version_in(std::string_view cache);
 /// From CMakeCUDACompiler.cmake.
 int configured_version_in(std::string_view script);
 
-/// From the lines of /dev/kmsg, read `uptime` after the boot. Nothing if none is an entry.
+/// Parses the lines of /dev/kmsg, read `uptime` after boot. Returns nothing if no line is valid.
 std::optional<XidHistory> xid_history_in(const std::vector<std::string>& lines, Seconds uptime);
-
-NvmlFacts to_nvml_facts(const probe::Reply& reply);
-std::vector<Runtime> to_runtimes(const probe::Reply& reply);
 
 }  // namespace cufault::doctor

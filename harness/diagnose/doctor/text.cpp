@@ -1,5 +1,7 @@
 #include <string>
 
+#include <fmt/core.h>
+
 #include <cufault/base/text.hpp>
 #include <cufault/diagnose/doctor.hpp>
 #include <cufault/model/details.hpp>
@@ -9,32 +11,24 @@
 namespace cufault::doctor {
 namespace {
 
-constexpr std::size_t column = 9;
-constexpr std::size_t margin = 2 * column;
+constexpr std::size_t margin = 18;
 constexpr std::size_t text_width = 100 - margin;
-constexpr std::size_t advice_width = 70;  // What is left of that beside a label.
-
-std::string padded(std::string_view word, std::size_t size) {
-  std::string text(word);
-  text.resize(size, ' ');
-  return text;
-}
+constexpr std::size_t advice_width = 70;  // The text width, less a label.
 
 std::string_view label_of(Status status) {
   switch (status) {
     case Status::no_gpu: return "NO GPU";
     case Status::problem: return "PROBLEM";
-    case Status::unhealthy: return "UNWELL";
+    case Status::unhealthy: return "UNHEALTHY";
     default: return name_of(status);
   }
 }
 
 std::string finding_text(const Check& check) {
   std::string text;
-  std::string opening =
-      padded(label_of(check.status), column) + padded(name_of(check.topic), column);
+  std::string opening = fmt::format("{:<8} {}", label_of(check.status), name_of(check.topic));
   for (const std::string& line : split(as_paragraph(check.text, text_width), '\n')) {
-    text += concat(padded(opening, margin), line, '\n');
+    text += fmt::format("{:<{}}{}\n", opening, margin, line);
     opening.clear();
   }
   return text;
@@ -44,7 +38,7 @@ std::string advice_text(const Check& check) {
   std::vector<Detail> rows{{"cause", as_paragraph(check.cause, advice_width)},
                            {"remedy", as_paragraph(check.remedy, advice_width)}};
   for (const std::string& command : check.commands) {
-    rows.push_back({"", "$ " + one_line(command)});  // Whole, to be copied.
+    rows.push_back({"", "$ " + one_line(command)});  // Not wrapped, so that it can be copied.
   }
   rows.push_back({"reproduce", commands_to_run(check.cases)});
   return format_details(rows, margin);
@@ -57,7 +51,7 @@ std::string examination_text(const Examination& examination) {
   const std::vector<Check>& checks = examination.checks;
   for (auto check = checks.begin(); check != checks.end(); ++check) {
     text += finding_text(*check);
-    // Neighbours with the same advice share it.
+    // Consecutive checks with the same advice print it once.
     const std::string advice = advice_text(*check);
     const auto next = std::next(check);
     text += next != checks.end() && advice_text(*next) == advice ? "" : advice;

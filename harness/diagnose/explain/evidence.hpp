@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -10,25 +11,28 @@
 
 #include <cufault/diagnose/explain.hpp>
 
+#include "mentions.hpp"
 #include "vocabulary.hpp"
 
 namespace cufault::explain {
 
-enum class Sign { code, symptom, assertion, sanitizer_report, xid };
+enum class ReportKind { code, symptom, assertion, sanitizer_report, xid };
 
-/// The detail of an Xid whose line has this word.
+/// The `detail` of an Xid whose line contains this word.
 inline constexpr std::string_view nonfatal = "Nonfatal";
 
-/// What makes two reports the same.
-struct Identity {
-  Sign sign;
+/// One report in a log. Reports with the same kind, value and detail are counted together.
+struct Report {
+  ReportKind kind;
   int value = 0;              ///< The code, the Xid, or the value of the phrase.
-  std::string_view detail{};  ///< An assert's condition, or the place of a sanitizer's report.
+  std::string_view detail{};  ///< An assert's condition, or the location in a sanitizer's report.
+  bool by_number_alone = false;
+  std::string_view gpu{};
 };
 
-/// All the reports of one thing, with the text around the first.
-struct Sighting {
-  Sign sign = Sign::code;
+/// All reports of one error, with the text around the first report.
+struct Occurrence {
+  ReportKind kind = ReportKind::code;
   int value = 0;
   std::string detail{};
   std::uint64_t count = 0;
@@ -40,27 +44,24 @@ struct Sighting {
   std::set<std::string, std::less<>> gpus{};
 };
 
-/// What the logs have shown so far, folded, in the order of first appearance.
-class Evidence {
- public:
-  /// Of sightings that have a detail. The tables bound the others.
+/// The errors found in the logs so far, merged, in order of first appearance.
+struct Evidence {
+  /// The limit on occurrences that have a detail. The size of the tables limits the others.
   static constexpr std::size_t max_details = 200;
 
-  /// Counts a report. The result lasts until the next call, and is null beyond the limit.
-  Sighting* count(const Identity& identity);
-
-  void add(Hint hint) { hints_.insert(hint); }
-
-  [[nodiscard]] bool has(Hint hint) const { return hints_.contains(hint); }
-  [[nodiscard]] const std::vector<Sighting>& sightings() const { return sightings_; }
-  [[nodiscard]] std::uint64_t left_out() const { return left_out_; }
-
- private:
-  std::map<std::tuple<Sign, int, std::string>, std::size_t, std::less<>> indices_;
-  std::vector<Sighting> sightings_;
-  std::set<Hint> hints_;
-  std::size_t details_ = 0;
-  std::uint64_t left_out_ = 0;
+  std::vector<Occurrence> occurrences{};
+  std::map<std::tuple<ReportKind, int, std::string>, std::size_t, std::less<>> indices{};
+  std::set<Hint> hints{};
+  std::size_t details = 0;
+  std::uint64_t left_out = 0;  ///< The reports beyond that limit.
+  std::uint64_t reports = 0;   ///< All reports, those left out included.
 };
+
+/// What a mention reports, given its neighbours. The detail may point into `scratch`.
+std::optional<Report> recognise(const Mentions& mentions, const Mention& mention,
+                                std::string& scratch);
+
+/// The number that the log gives for the error that `mention` names or numbers.
+std::optional<int> number_printed_with(const Mentions& mentions, const Mention& mention);
 
 }  // namespace cufault::explain

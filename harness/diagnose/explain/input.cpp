@@ -5,7 +5,7 @@
 
 #include <cufault/base/exit_code.hpp>
 #include <cufault/base/text.hpp>
-#include <cufault/diagnose/explain_input.hpp>
+#include <cufault/diagnose/explain.hpp>
 #include <cufault/system/input_file.hpp>
 
 #include "log_text.hpp"
@@ -16,7 +16,7 @@ namespace {
 bool is_log(const std::string& word) {
   std::error_code error;
   const auto type = std::filesystem::symlink_status(word, error).type();
-  // A file that is out of reach gets its own message, when it is opened.
+  // A file that is not accessible gets its own message when it is opened.
   return word == "-" ||
          (type != std::filesystem::file_type::not_found && error != std::errc::filename_too_long);
 }
@@ -31,7 +31,7 @@ bool may_be_query(std::string_view word) { return matches(word, R"((?s)[\w:=-]+|
 bool is_numbered(std::string_view query) { return matches(query, R"((?i)(xid[ :=]*)?\d+)"); }
 
 void read_log(const std::string& path, Explainer& explainer) {
-  constexpr std::size_t longest_query = 64;
+  constexpr std::size_t max_query_length = 64;
   const std::string name = path == "-" ? "standard input" : path;
   try {
     InputFile file(path);
@@ -39,9 +39,9 @@ void read_log(const std::string& path, Explainer& explainer) {
       throw std::runtime_error(
           concat("it is compressed with ", *compression, "; unpack it into a pipe"));
     }
-    // As from `echo 700`.
-    const std::string_view start = path == "-" ? file.peek(longest_query) : "";
-    if (start.size() < longest_query && is_numbered(trimmed(start))) {
+    // Standard input may hold just a number, as from `echo 700`.
+    const std::string_view start = path == "-" ? file.peek(max_query_length) : "";
+    if (start.size() < max_query_length && is_numbered(trimmed(start))) {
       explainer.look_up(start);
       return;
     }
@@ -52,7 +52,7 @@ void read_log(const std::string& path, Explainer& explainer) {
   }
 }
 
-/// The words, with "xid" and its number as one, and a message that was not quoted as one.
+/// Joins "xid" with its number, and joins the words of an error message that was not quoted.
 std::vector<std::string> regrouped(const std::vector<std::string>& words) {
   std::vector<std::string> groups;
   for (const std::string& word : words) {

@@ -6,9 +6,7 @@
 #include <cufault/errors/error_codes.hpp>
 #include <cufault/errors/error_table.hpp>
 
-#include "assert_reading.hpp"
-#include "memory_reading.hpp"
-#include "sanitizer_reading.hpp"
+#include "messages.hpp"
 
 namespace cufault::explain {
 namespace {
@@ -18,7 +16,7 @@ LogFinding finding_for_code(int code) {
   if (const ErrorFacts* const facts = code == 0 ? nullptr : find_error(code)) {
     apply({facts->message, facts->cause, facts->remedy, facts->cases}, finding);
     finding.must_restart = is_sticky(code);
-    // Nothing in the host's code leads to a context that is lost.
+    // A lost context is not caused by any host call, so its stack trace stays unknown.
     if (facts->effect == ErrorEffect::kernel_fault) {
       finding.trace = Trace::late;
     } else if (facts->effect != ErrorEffect::context_lost) {
@@ -28,22 +26,22 @@ LogFinding finding_for_code(int code) {
   return finding;
 }
 
-void add_note_on_number(const Sighting& sighting, LogFinding& finding) {
-  const int number = sighting.printed_number.value_or(0);
+void add_note_on_number(const Occurrence& occurrence, LogFinding& finding) {
+  const int number = occurrence.printed_number.value_or(0);
   const int old_meaning = code_for_old_number(number);
   if (old_meaning == finding.code) {
     finding.notes.push_back(concat(
         number, " was this error's number before CUDA 10.1. Today it is ", finding.code, '.'));
-  } else if (old_meaning != 0 && sighting.by_number_alone) {
+  } else if (old_meaning != 0 && occurrence.by_number_alone) {
     finding.notes.push_back(
         concat("From a runtime before CUDA 10.1, ", number, " is ", error_name(old_meaning), '.'));
   }
 }
 
-LogFinding finding_for_bare_code(const Sighting& sighting) {
-  LogFinding finding = finding_for_code(sighting.value);
-  add_note_on_number(sighting, finding);
-  if (finding.code == error_code::device_assert && sighting.first) {
+LogFinding finding_for_bare_code(const Occurrence& occurrence) {
+  LogFinding finding = finding_for_code(occurrence.value);
+  add_note_on_number(occurrence, finding);
+  if (finding.code == error_code::device_assert && occurrence.first) {
     finding.remedy =
         "This log lacks the assert's own line, which names the kernel and the condition. It goes "
         "to the process's standard error: look in the terminal, the notebook server's log or the "
@@ -53,55 +51,56 @@ LogFinding finding_for_bare_code(const Sighting& sighting) {
   return finding;
 }
 
-LogFinding finding_for_xid(const Sighting& sighting) {
-  const XidFacts facts = xid_facts(sighting.value);
-  LogFinding finding{
-      .xid = facts.xid, .blame = facts.blame, .gpus = {sighting.gpus.begin(), sighting.gpus.end()}};
+LogFinding finding_for_xid(const Occurrence& occurrence) {
+  const XidFacts facts = xid_facts(occurrence.value);
+  LogFinding finding{.xid = facts.xid,
+                     .blame = facts.blame,
+                     .gpus = {occurrence.gpus.begin(), occurrence.gpus.end()}};
   apply({facts.title, facts.cause, facts.remedy, facts.cases}, finding);
   const bool is_known = std::ranges::count(xid_table(), facts.xid, &XidFacts::xid) > 0;
   if (is_known && (facts.ends_work || facts.blame != Blame::earlier_event)) {
-    finding.must_restart = facts.ends_work && sighting.detail != nonfatal;
+    finding.must_restart = facts.ends_work && occurrence.detail != nonfatal;
   }
   return finding;
 }
 
-Clue clue_for(const Sighting& sighting) {
-  Clue clue{.sign = sighting.sign};
-  LogFinding& finding = clue.finding;
-  switch (sighting.sign) {
-    case Sign::code: finding = finding_for_bare_code(sighting); break;
-    case Sign::xid: finding = finding_for_xid(sighting); break;
-    case Sign::assertion:
+Match match_for(const Occurrence& occurrence) {
+  Match match{.kind = occurrence.kind};
+  LogFinding& finding = match.finding;
+  switch (occurrence.kind) {
+    case ReportKind::code: finding = finding_for_bare_code(occurrence); break;
+    case ReportKind::xid: finding = finding_for_xid(occurrence); break;
+    case ReportKind::assertion:
       finding = finding_for_code(error_code::device_assert);
-      describe_assert(sighting, finding);
+      describe_assert(occurrence, finding);
       break;
-    case Sign::sanitizer_report:
-      finding = finding_for_code(code_of_report(sighting));
-      describe_report(sighting, finding);
+    case ReportKind::sanitizer_report:
+      finding = finding_for_code(code_of_report(occurrence));
+      describe_report(occurrence, finding);
       break;
-    case Sign::symptom: {
-      const Symptom& symptom = symptoms()[static_cast<std::size_t>(sighting.value)];
+    case ReportKind::symptom: {
+      const Symptom& symptom = symptoms()[static_cast<std::size_t>(occurrence.value)];
       finding = finding_for_code(symptom.code);
       finding.status = symptom.status;
       apply(symptom.advice, finding);
       if (symptom.code == error_code::out_of_memory) {
-        describe_memory(sighting.from_phrase, finding);
+        describe_memory(occurrence.from_phrase, finding);
       }
-      clue.may_echo = symptom.may_echo;
+      match.caused_by = symptom.caused_by;
     }
   }
-  finding.count = sighting.count;
-  finding.first = sighting.first;
-  return clue;
+  finding.count = occurrence.count;
+  finding.first = occurrence.first;
+  return match;
 }
 
-/// What the rest of the log says of how the program was run.
-void heed_hints(const Evidence& evidence, LogFinding& finding) {
-  if (finding.trace == Trace::late && evidence.has(Hint::launches_block)) {
+/// Adjusts the advice to what the log shows of CUDA_LAUNCH_BLOCKING.
+void apply_hints(const Evidence& evidence, LogFinding& finding) {
+  if (finding.trace == Trace::late && evidence.hints.contains(Hint::launches_block)) {
     // PyTorch warns of late errors only if it has not seen the variable.
-    if (evidence.has(Hint::errors_come_late)) {
+    if (evidence.hints.contains(Hint::errors_come_late)) {
       finding.notes.emplace_back(
-          "The log has CUDA_LAUNCH_BLOCKING=1, but the process did not heed it. It must be in the "
+          "The log has CUDA_LAUNCH_BLOCKING=1, but the process ignored it. It must be in the "
           "environment before CUDA starts.");
     } else {
       finding.trace = Trace::right;
@@ -111,27 +110,27 @@ void heed_hints(const Evidence& evidence, LogFinding& finding) {
 
 }  // namespace
 
-std::vector<Clue> interpret(const Evidence& evidence) {
-  std::vector<Clue> all(evidence.sightings().size());
-  std::ranges::transform(evidence.sightings(), all.begin(), clue_for);
-  std::vector<Clue> clues;
+std::vector<Match> interpret(const Evidence& evidence) {
+  std::vector<Match> all(evidence.occurrences.size());
+  std::ranges::transform(evidence.occurrences, all.begin(), match_for);
+  std::vector<Match> matches;
   std::vector<bool> is_placed(all.size());
   for (std::size_t i = 0; i < all.size(); ++i) {
-    // The fuller reports take the place of the bare code, if that came first.
-    const auto is_fuller = [&](const Clue& other) {
-      return all[i].sign == Sign::code && other.sign != Sign::code &&
+    // A more detailed report of the same error replaces the bare code, at the code's position.
+    const auto is_more_detailed = [&](const Match& other) {
+      return all[i].kind == ReportKind::code && other.kind != ReportKind::code &&
              other.finding.code == all[i].finding.code;
     };
-    const auto fuller = std::ranges::find_if(all, is_fuller);
+    const auto detailed = std::ranges::find_if(all, is_more_detailed);
     const std::size_t chosen =
-        fuller == all.end() ? i : static_cast<std::size_t>(fuller - all.begin());
+        detailed == all.end() ? i : static_cast<std::size_t>(detailed - all.begin());
     if (!is_placed[chosen]) {
       is_placed[chosen] = true;
-      clues.push_back(all[chosen]);
-      heed_hints(evidence, clues.back().finding);
+      matches.push_back(all[chosen]);
+      apply_hints(evidence, matches.back().finding);
     }
   }
-  return clues;
+  return matches;
 }
 
 }  // namespace cufault::explain

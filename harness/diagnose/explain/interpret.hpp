@@ -9,14 +9,17 @@
 
 namespace cufault::explain {
 
-/// A finding, before it is known whether it follows from another.
-struct Clue {
+/// A finding, before it is known whether it is a follow-on error.
+struct Match {
   LogFinding finding{};
-  Sign sign = Sign::code;
-  MayEcho may_echo = MayEcho::nothing;
+  ReportKind kind = ReportKind::code;
+  CausedBy caused_by = CausedBy::nothing;
 };
 
-/// In the order of the logs. An error's bare code is part of any fuller report of it.
-std::vector<Clue> interpret(const Evidence& evidence);
+/// In log order. An error's bare code is merged into any more detailed report of that error.
+std::vector<Match> interpret(const Evidence& evidence);
+
+/// Places each follow-on error after its cause, wherever it was printed. Causes keep their order.
+std::vector<LogFinding> order_by_cause(const std::vector<Match>& matches);
 
 }  // namespace cufault::explain

@@ -9,11 +9,11 @@ Json quote_json(const std::optional<Quote>& quote) {
   return quote ? Json{{"log", quote->log}, {"line", quote->line}, {"text", quote->text}} : Json();
 }
 
-Json place_json(const CodePlace& place) {
-  return place == CodePlace{} ? Json()
-                              : Json{{"kernel", text_or_null(place.kernel)},
-                                     {"file", text_or_null(place.file)},
-                                     {"line", or_null(place.line)}};
+Json location_json(const SourceLocation& location) {
+  return location == SourceLocation{} ? Json()
+                                      : Json{{"kernel", text_or_null(location.kernel)},
+                                             {"file", text_or_null(location.file)},
+                                             {"line", or_null(location.line)}};
 }
 
 Json finding_json(const LogFinding& finding) {
@@ -32,9 +32,9 @@ Json finding_json(const LogFinding& finding) {
           {"stack_trace", name_of(finding.trace)},
           {"points_at", name_or_null(finding.blame)},
           {"gpus", finding.gpus},
-          {"source", place_json(finding.place)},
+          {"source", location_json(finding.source)},
           {"first", quote_json(finding.first)},
-          {"echo_of", or_null(finding.echo_of)}};
+          {"echo_of", or_null(finding.follows_from)}};
 }
 
 }  // namespace

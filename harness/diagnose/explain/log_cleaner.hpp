@@ -24,10 +24,10 @@ class LogCleaner {
 
   Mode mode_ = Mode::plain;
   bool in_string_ = false;  ///< Whether the line has had a quotation mark.
-  /// How many backslashes stand for one in the Windows path that we are in, if we are in one.
+  /// Inside a Windows path, the number of backslashes that make one separator; otherwise 0.
   std::size_t path_separator_ = 0;
   std::size_t backslashes_ = 0;
-  std::string hex_escape_;  ///< As "u00".
+  std::string hex_escape_;  ///< The escape read so far, as "u00".
 };
 
 }  // namespace cufault::explain

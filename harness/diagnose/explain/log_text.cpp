@@ -27,17 +27,17 @@ bool starts_with_unit(std::string_view text) {
 
 }  // namespace
 
-void append_squeezed(std::string_view text, std::string& squeezed) {
-  const std::size_t size = squeezed.size();
-  squeezed += text;
-  const auto added = squeezed.begin() + static_cast<std::ptrdiff_t>(size);
-  squeezed.erase(std::remove_if(added, squeezed.end(), [](char c) { return is_filler(c); }),
-                 squeezed.end());
+void append_without_filler(std::string_view text, std::string& result) {
+  const std::size_t size = result.size();
+  result += text;
+  const auto added = result.begin() + static_cast<std::ptrdiff_t>(size);
+  result.erase(std::remove_if(added, result.end(), [](char c) { return is_filler(c); }),
+               result.end());
 }
 
-std::string squeezed(std::string_view text) {
+std::string without_filler(std::string_view text) {
   std::string result;
-  append_squeezed(text, result);
+  append_without_filler(text, result);
   return result;
 }
 

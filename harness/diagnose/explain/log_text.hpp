@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-// Small readings of a log's text, whose lines may be wrapped anywhere and may be of any length.
+// Helpers for a log's text, whose lines may be wrapped anywhere and may be of any length.
 
 namespace cufault::explain {
 
@@ -16,18 +16,18 @@ constexpr bool is_letter(char c) { return is_lower(c) || is_upper(c); }
 constexpr bool is_word_character(char c) { return is_letter(c) || is_digit(c) || c == '_'; }
 constexpr bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 
-/// What wrapping may put into a phrase or take out of it: blanks, line ends and the borders of a
-/// box. With '_' among them, CUDA_ERROR_ILLEGAL_ADDRESS reads as cudaErrorIllegalAddress.
+/// Filler is what line wrapping may add to or remove from a phrase: blanks, line ends and box
+/// borders. It includes '_', so that CUDA_ERROR_ILLEGAL_ADDRESS matches cudaErrorIllegalAddress.
 constexpr bool is_filler(char c) {
   const auto byte = static_cast<unsigned char>(c);
   return byte <= ' ' || byte > '~' || c == '|' || c == '_';
 }
 
 /// Appends `text` without its filler, so that it compares equal however it was wrapped.
-void append_squeezed(std::string_view text, std::string& squeezed);
-std::string squeezed(std::string_view text);
+void append_without_filler(std::string_view text, std::string& result);
+std::string without_filler(std::string_view text);
 
-/// Without its line ends.
+/// The text without its line ends.
 std::string unwrapped(std::string_view text);
 
 std::string_view trimmed(std::string_view text);
@@ -43,7 +43,7 @@ std::string_view first_line(std::string_view text);
 
 struct PrintedNumber {
   int value;
-  bool has_unit;  ///< Whether a word follows that it may be a count of, as in "2 devices".
+  bool has_unit;  ///< Whether the number may be a count, as in "2 devices".
 };
 
 /// The whole number that `text` starts with, after a little punctuation. Not a part of a decimal,

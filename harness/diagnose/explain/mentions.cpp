@@ -14,13 +14,14 @@ const PhraseFinder& finder() {
   return instance;
 }
 
-/// Letter for letter, but for where a line was wrapped. So strerror()'s "Invalid argument" and
-/// std::invalid_argument are not CUDA's message.
+/// An exact match, apart from line wraps. So strerror()'s "Invalid argument" and
+/// std::invalid_argument are not taken for CUDA's message.
 bool is_spelt_as(std::string_view text, std::string_view spelling) {
-  return text == spelling || (first_line(text) != text && squeezed(text) == squeezed(spelling));
+  return text == spelling ||
+         (first_line(text) != text && without_filler(text) == without_filler(spelling));
 }
 
-/// Not as in a test's name, test_invalid_device_ordinal or InvalidDeviceOrdinal.
+/// False for an identifier, such as test_invalid_device_ordinal or InvalidDeviceOrdinal.
 bool is_in_words(std::string_view text, std::string_view spelling) {
   const auto has = [](std::string_view words, char letter) {
     return words.find(letter) != std::string_view::npos;
@@ -29,8 +30,8 @@ bool is_in_words(std::string_view text, std::string_view spelling) {
                               (!has(spelling, ' ') || std::ranges::any_of(text, is_filler)));
 }
 
-/// An error that code compares with, or that advice speaks of, has not happened.
-bool is_only_spoken_of(std::string_view before) {
+/// An error that code compares with, or that advice mentions, has not happened.
+bool is_only_mentioned(std::string_view before) {
   constexpr auto endings = std::to_array<std::string_view>(
       {" == ", " != ", "case ", "Search for `", " run into ", " avoid ", " prevent ", " encounter ",
        " cause ", "you see ", "you get "});
@@ -38,7 +39,7 @@ bool is_only_spoken_of(std::string_view before) {
                              [&](std::string_view each) { return before.ends_with(each); });
 }
 
-/// As in a command or a list of variables, and not in advice or a comment.
+/// Whether a variable is being set, in a command or a list, and not mentioned in advice.
 bool is_setting(std::string_view before) {
   std::string_view line = trimmed(last_line(before));
   for (const std::string_view command : {"export", "env"}) {
@@ -47,7 +48,7 @@ bool is_setting(std::string_view before) {
   return line.empty() || (!is_lower(line.back()) && line.back() != '#' && line.back() != '`');
 }
 
-/// In another spelling it needs a surer context, or is the lead of "UNKNOWN ERROR (303)".
+/// Another spelling needs a more certain context, or precedes a number: "UNKNOWN ERROR (303)".
 Role role_of_common_message(Role role, std::string_view text, std::string_view spelling,
                             std::string_view after) {
   if (!after.empty() && is_lower(after[0])) {
@@ -57,7 +58,7 @@ Role role_of_common_message(Role role, std::string_view text, std::string_view s
     return role;
   }
   if (spelling.ends_with("error") && number_at_start(after)) {
-    return Role::weak_lead;
+    return Role::weak_prefix;
   }
   return is_in_words(text, spelling) ? Role::plain_words : Role::nothing;
 }
@@ -94,7 +95,7 @@ void Mentions::find_in(std::string_view text) {
 }
 
 std::string_view Mentions::before(const Mention& mention) const {
-  return tail(text_.substr(0, mention.begin), reach / 2);
+  return tail(text_.substr(0, mention.begin), context_size / 2);
 }
 
 std::string_view Mentions::text_of(const Mention& mention) const {
@@ -102,7 +103,7 @@ std::string_view Mentions::text_of(const Mention& mention) const {
 }
 
 std::string_view Mentions::after(const Mention& mention) const {
-  return text_.substr(mention.end, reach / 2);
+  return text_.substr(mention.end, context_size / 2);
 }
 
 Role Mentions::role_in_use(const Mention& mention, std::string_view spelling) const {
@@ -113,18 +114,18 @@ Role Mentions::role_in_use(const Mention& mention, std::string_view spelling) co
   switch (mention.role) {
     case Role::name:
       return only_if(!is_word_character(next) && next != '=' &&
-                     !is_only_spoken_of(before(mention)));
+                     !is_only_mentioned(before(mention)));
     case Role::message:
     case Role::symptom:
-      return only_if(is_in_words(text, spelling) && !is_only_spoken_of(before(mention)));
+      return only_if(is_in_words(text, spelling) && !is_only_mentioned(before(mention)));
     case Role::common_message:
     case Role::plain_words:
       return role_of_common_message(mention.role, text, spelling, after(mention));
     case Role::call:
     case Role::disclaimer: return only_if(!is_letter(previous) && is_spelt_as(text, spelling));
-    case Role::lead:
+    case Role::error_prefix:
       return only_if(previous != '=' && previous != '/' && previous != '_' && next != 's');
-    case Role::weak_lead:
+    case Role::weak_prefix:
     case Role::xid_word:
       return only_if(!is_letter(previous) && number_at_start(after(mention)).has_value());
     case Role::hint:
@@ -137,24 +138,24 @@ Role Mentions::role_in_use(const Mention& mention, std::string_view spelling) co
 }
 
 bool Mentions::is_joined_to_next(std::size_t index) const {
-  constexpr std::size_t widest_gap = 200;
-  constexpr std::size_t widest_wrapped_gap = 16;
+  constexpr std::size_t max_gap = 200;
+  constexpr std::size_t max_wrapped_gap = 16;
   if (index + 1 >= all_.size()) {
     return false;
   }
   const std::size_t from = all_[index].end;
   const std::string_view gap = text_.substr(from, std::max(from, all_[index + 1].begin) - from);
-  if (gap.size() > widest_gap) {
+  if (gap.size() > max_gap) {
     return false;
   }
   const std::string_view ending = first_line(gap);
   if (ending.size() == gap.size()) {
     return true;
   }
-  // A line that ends as "CUDA error:" does goes on in the next.
+  // A line that ends like "CUDA error:" continues on the next line.
   const std::string_view left = trimmed(ending);
   const std::string_view right = trimmed(gap.substr(ending.size()));
-  return gap.size() <= widest_wrapped_gap && std::ranges::none_of(gap, is_letter) &&
+  return gap.size() <= max_wrapped_gap && std::ranges::none_of(gap, is_letter) &&
          (left.ends_with(':') || left.ends_with('(') || right.starts_with(':') ||
           right.starts_with(')'));
 }

@@ -10,10 +10,10 @@
 
 namespace cufault::explain {
 
-/// How far from a phrase anything is read.
-inline constexpr std::size_t reach = 4096;
+/// The bytes of text around a phrase that are examined.
+inline constexpr std::size_t context_size = 4096;
 
-/// A phrase of the vocabulary, where it is used in the sense that its role means.
+/// An occurrence of a vocabulary phrase whose context confirms its role.
 struct Mention {
   Role role;
   int value;
@@ -38,15 +38,16 @@ class Mentions {
   /// A mention close to `mention` in the same sentence for which `wanted` holds, or null.
   template <class Predicate>
   [[nodiscard]] const Mention* beside(const Mention& mention, Side side, Predicate wanted) const {
-    constexpr std::size_t most = 6;
+    constexpr std::size_t max_distance = 6;
     const auto index = static_cast<std::size_t>(&mention - all_.data());
-    for (std::size_t i = index; i > 0 && index - i < most && is_joined_to_next(i - 1); --i) {
+    for (std::size_t i = index; i > 0 && index - i < max_distance && is_joined_to_next(i - 1);
+         --i) {
       if (wanted(all_[i - 1])) {
         return &all_[i - 1];
       }
     }
-    for (std::size_t i = index; side == Side::either && i - index < most && is_joined_to_next(i);
-         ++i) {
+    for (std::size_t i = index;
+         side == Side::either && i - index < max_distance && is_joined_to_next(i); ++i) {
       if (wanted(all_[i + 1])) {
         return &all_[i + 1];
       }

@@ -32,7 +32,7 @@ PhraseFinder::PhraseFinder(const std::vector<std::string>& phrases) : width_(fir
   }
   add_state();
   for (const std::string& phrase : phrases) {
-    add_phrase(squeezed(phrase));
+    add_phrase(without_filler(phrase));
   }
   add_fallbacks();
 }

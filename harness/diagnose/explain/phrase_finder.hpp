@@ -9,7 +9,7 @@
 namespace cufault::explain {
 
 struct PhraseHit {
-  std::size_t phrase;  ///< Its index.
+  std::size_t phrase;  ///< An index into the phrases.
   std::size_t begin;
   std::size_t end;
 };
@@ -18,10 +18,10 @@ struct PhraseHit {
 /// Aho-Corasick automaton: a regular expression would cost too much for each hit in a log of hits.
 class PhraseFinder {
  public:
-  /// Of phrases that read alike, the first is the one reported.
+  /// If phrases differ only in case or filler, the first is reported.
   explicit PhraseFinder(const std::vector<std::string>& phrases);
 
-  /// Replaces `hits`, which then ascend by both ends. A hit inside a longer one is left out.
+  /// Replaces `hits`, which are sorted by both begin and end. A hit inside a longer hit is dropped.
   void find(std::string_view text, std::vector<PhraseHit>& hits) const;
 
  private:

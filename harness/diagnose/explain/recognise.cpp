@@ -1,12 +1,10 @@
-#include "recognise.hpp"
-
 #include <cufault/errors/error_codes.hpp>
 #include <cufault/errors/error_table.hpp>
 #include <cufault/errors/xid.hpp>
 
-#include "assert_reading.hpp"
+#include "evidence.hpp"
 #include "log_text.hpp"
-#include "sanitizer_reading.hpp"
+#include "messages.hpp"
 
 namespace cufault::explain {
 namespace {
@@ -19,13 +17,13 @@ bool names_an_error(const Mention& mention) {
          mention.role == Role::symptom;
 }
 
-/// No exit status, HTTP status or small count is one of these.
+/// These numbers cannot be an exit status, an HTTP status or a small count.
 bool is_unmistakable(int number) {
   return number == error_code::insufficient_driver || (number >= 209 && number <= 226) ||
          number >= 700;
 }
 
-/// 0 for a number that never was an error's.
+/// Returns 0 for a number that has never been a CUDA error code.
 int code_for_number(int number) {
   const bool is_retired = number >= 6 && number <= 8;
   return find_error(number) == nullptr || is_retired ? code_for_old_number(number) : number;
@@ -34,32 +32,32 @@ int code_for_number(int number) {
 std::optional<Report> read_name(const Mentions& mentions, const Mention& mention) {
   // Traces of healthy programs are full of queries that give this.
   if (mention.value == error_code::not_ready &&
-      mentions.beside(mention, Side::either, {Role::lead}) == nullptr) {
+      mentions.beside(mention, Side::either, {Role::error_prefix}) == nullptr) {
     return std::nullopt;
   }
-  return Report{{Sign::code, mention.value}};
+  return Report{ReportKind::code, mention.value};
 }
 
 bool is_disclaimed(const Mentions& mentions, const Mention& mention) {
   return mentions.beside(mention, Side::before, {Role::disclaimer}) != nullptr;
 }
 
-bool is_cudas(const Mentions& mentions, const Mention& mention) {
+bool is_from_cuda(const Mentions& mentions, const Mention& mention) {
   using enum Role;
   if (mention.value == error_code::not_ready) {
-    return mentions.beside(mention, Side::before, {lead}) != nullptr;
+    return mentions.beside(mention, Side::before, {error_prefix}) != nullptr;
   }
   if (mention.role != common_message) {
     return mention.role == message
                ? !is_disclaimed(mentions, mention)
-               : mentions.beside(mention, Side::before, {lead, call}) != nullptr;
+               : mentions.beside(mention, Side::before, {error_prefix, call}) != nullptr;
   }
-  // With only the word CUDA to go by, it must not be part of a sentence: "if you run out of
-  // memory".
+  // If only the word CUDA is nearby, the message must not be part of a sentence, as in "if you run
+  // out of memory".
   const std::string_view before = trimmed(tail(mentions.before(mention), 8));
   const bool stands_apart = before.empty() || !is_lower(before.back()) || before.ends_with("cuda");
   return mentions.beside(mention, Side::either, [&](const Mention& other) {
-    return other.role == lead || other.role == call || other.role == source_file ||
+    return other.role == error_prefix || other.role == call || other.role == source_file ||
            (other.role == cuda_word && stands_apart);
   }) != nullptr;
 }
@@ -71,43 +69,43 @@ std::optional<Report> read_message(const Mentions& mentions, const Mention& ment
            (other.value == mention.value ||
             find_error(other.value)->message == find_error(mention.value)->message);
   };
-  if (!is_cudas(mentions, mention) ||
+  if (!is_from_cuda(mentions, mention) ||
       mentions.beside(mention, Side::either, is_its_name) != nullptr) {
     return std::nullopt;
   }
-  return Report{{Sign::code, mention.value}};
+  return Report{ReportKind::code, mention.value};
 }
 
 /// Whether the number after "code" or "returned" is CUDA's.
-bool is_cudas_number(const Mentions& mentions, const Mention& weak_lead, int number) {
-  if (mentions.beside(weak_lead, Side::before, {Role::lead}) != nullptr) {
+bool is_cuda_number(const Mentions& mentions, const Mention& weak_prefix, int number) {
+  if (mentions.beside(weak_prefix, Side::before, {Role::error_prefix}) != nullptr) {
     return true;
   }
-  const std::string_view word = mentions.text_of(weak_lead);
-  if (const Mention* const call = mentions.beside(weak_lead, Side::before, {Role::call})) {
+  const std::string_view word = mentions.text_of(weak_prefix);
+  if (const Mention* const call = mentions.beside(weak_prefix, Side::before, {Role::call})) {
     constexpr int max_gpus_named = 16;
     const bool counts_gpus = mentions.after(*call).starts_with("GetDeviceCount") ||
                              mentions.after(*call).starts_with("GetCount");
     const bool may_be_count = (word == "returned" && counts_gpus && number <= max_gpus_named) ||
-                              (word == "failed" && mentions.before(weak_lead).ends_with(", "));
+                              (word == "failed" && mentions.before(weak_prefix).ends_with(", "));
     return !may_be_count;
   }
-  // Other numbers on the way show a line of figures.
+  // Other digits between the two words mean that this is a line of statistics.
   const Mention* const cuda =
-      mentions.beside(weak_lead, Side::before, {Role::cuda_word, Role::source_file});
+      mentions.beside(weak_prefix, Side::before, {Role::cuda_word, Role::source_file});
   return is_unmistakable(number) && cuda != nullptr &&
          (cuda->role == Role::source_file ||
-          std::ranges::none_of(mentions.after(*cuda).substr(0, weak_lead.begin - cuda->end),
+          std::ranges::none_of(mentions.after(*cuda).substr(0, weak_prefix.begin - cuda->end),
                                is_digit));
 }
 
-/// It may stand behind a place, as in "CUDA error at step.cu:41: 700" or "in execute: 700".
+/// The number may follow a location, as in "CUDA error at step.cu:41: 700" or "in execute: 700".
 std::optional<PrintedNumber> number_after(std::string_view text) {
-  constexpr std::size_t longest_place = 120;
+  constexpr std::size_t max_location_length = 120;
   if (text.starts_with(" at ") || text.starts_with(" in ")) {
     text.remove_prefix(4);
-    const std::string_view place =
-        text.substr(0, std::min(text.substr(0, longest_place).find(' '), longest_place));
+    const std::string_view place = text.substr(
+        0, std::min(text.substr(0, max_location_length).find(' '), max_location_length));
     const bool line_is_next =
         place.find('.') != std::string_view::npos && place.find(':') + 1 == place.size();
     return place.ends_with(':') && !line_is_next ? number_at_start(text.substr(place.size()))
@@ -116,65 +114,69 @@ std::optional<PrintedNumber> number_after(std::string_view text) {
   return number_at_start(text);
 }
 
-std::optional<Report> read_number(const Mentions& mentions, const Mention& lead) {
-  const auto number = number_after(mentions.after(lead));
+std::optional<Report> read_number(const Mentions& mentions, const Mention& error_prefix) {
+  const auto number = number_after(mentions.after(error_prefix));
   if (!number || number->value == error_code::not_ready ||
       (number->has_unit && !is_unmistakable(number->value))) {
     return std::nullopt;
   }
   const int code = code_for_number(number->value);
-  const std::string_view words = mentions.text_of(lead);
-  const bool is_cudas = lead.role == Role::lead ? first_line(words) == words
-                                                : is_cudas_number(mentions, lead, number->value);
-  // A message is surer than a number, which may be an old one or the library's own.
-  if (code == 0 || !is_cudas || mentions.beside(lead, Side::either, names_an_error) != nullptr) {
+  const std::string_view words = mentions.text_of(error_prefix);
+  const bool is_from_cuda = error_prefix.role == Role::error_prefix
+                                ? first_line(words) == words
+                                : is_cuda_number(mentions, error_prefix, number->value);
+  // A message is more reliable than a number, which may be an old code or a library's own.
+  if (code == 0 || !is_from_cuda ||
+      mentions.beside(error_prefix, Side::either, names_an_error) != nullptr) {
     return std::nullopt;
   }
-  return Report{.identity = {Sign::code, code}, .by_number_alone = true};
+  return Report{.kind = ReportKind::code, .value = code, .by_number_alone = true};
 }
 
 std::optional<Report> read_symptom(const Mentions& mentions, const Mention& mention) {
-  return is_disclaimed(mentions, mention) ? std::nullopt
-                                          : std::optional(Report{{Sign::symptom, mention.value}});
+  return is_disclaimed(mentions, mention)
+             ? std::nullopt
+             : std::optional(Report{ReportKind::symptom, mention.value});
 }
 
-std::optional<Report> read_cublas_number(const Mentions& mentions, const Mention& lead) {
-  const auto number = number_at_start(mentions.after(lead));
+std::optional<Report> read_cublas_number(const Mentions& mentions, const Mention& error_prefix) {
+  const auto number = number_at_start(mentions.after(error_prefix));
   const auto symptom = number ? symptom_for_cublas_status(number->value) : std::nullopt;
-  if (!symptom || mentions.beside(lead, Side::either, names_an_error) != nullptr) {
+  if (!symptom || mentions.beside(error_prefix, Side::either, names_an_error) != nullptr) {
     return std::nullopt;
   }
-  return Report{{Sign::symptom, *symptom}};
+  return Report{ReportKind::symptom, *symptom};
 }
 
 std::optional<Report> xid_report(std::optional<int> xid, std::string_view gpu) {
   return xid && *xid > 0 && *xid <= highest_xid
-             ? std::optional(Report{.identity = {Sign::xid, *xid}, .gpu = gpu})
+             ? std::optional(Report{.kind = ReportKind::xid, .value = *xid, .gpu = gpu})
              : std::nullopt;
 }
 
 /// After "NVRM: Xid (" comes "PCI:0000:3b:00): 79, pid=...".
 std::optional<Report> read_xid_line(std::string_view after, std::string& scratch) {
-  constexpr std::size_t longest_start = 48;
+  constexpr std::size_t max_start_length = 48;
   scratch = xid_line_opening;
-  scratch += after.substr(0, longest_start);
+  scratch += after.substr(0, max_start_length);
   std::erase_if(scratch, [](char c) { return is_line_end(c); });
   const auto line = parse_xid_line(scratch);
   auto report = line ? xid_report(line->xid, line->pci) : std::nullopt;
-  // NVLink's Xids say how grave each is.
+  // NVLink's Xid lines say whether the error is fatal.
   const bool is_of_nvlink = line && line->xid >= 144 && line->xid <= 150;
   if (report && is_of_nvlink && first_line(after).find(nonfatal) != std::string_view::npos) {
-    report->identity.detail = nonfatal;
+    report->detail = nonfatal;
   }
   return report;
 }
 
-/// As monitors report one. Databases and NFS have xids too.
+/// An Xid as monitoring tools print it. Databases and NFS also use the word, so a GPU must be
+/// named.
 std::optional<Report> read_xid_word(const Mentions& mentions, const Mention& mention) {
-  const bool is_gpus =
-      squeezed(mentions.text_of(mention)).starts_with("XidCritical") ||
+  const bool is_about_gpu =
+      without_filler(mentions.text_of(mention)).starts_with("XidCritical") ||
       mentions.beside(mention, Side::either, {Role::gpu_word, Role::cuda_word}) != nullptr;
-  if (!is_gpus || mentions.beside(mention, Side::before, {Role::xid_line}) != nullptr) {
+  if (!is_about_gpu || mentions.beside(mention, Side::before, {Role::xid_line}) != nullptr) {
     return std::nullopt;
   }
   const auto number = number_at_start(mentions.after(mention));
@@ -186,8 +188,8 @@ std::optional<Report> read_assertion(std::string_view after, std::string& scratc
   if (!condition) {
     return std::nullopt;
   }
-  return Report{condition->empty() ? Identity{Sign::code, error_code::device_assert}
-                                   : Identity{Sign::assertion, 0, *condition}};
+  return condition->empty() ? Report{ReportKind::code, error_code::device_assert}
+                            : Report{ReportKind::assertion, 0, *condition};
 }
 
 }  // namespace
@@ -199,15 +201,14 @@ std::optional<Report> recognise(const Mentions& mentions, const Mention& mention
     case Role::message:
     case Role::common_message:
     case Role::plain_words: return read_message(mentions, mention);
-    case Role::lead:
-
-    case Role::weak_lead: return read_number(mentions, mention);
+    case Role::error_prefix:
+    case Role::weak_prefix: return read_number(mentions, mention);
     case Role::symptom: return read_symptom(mentions, mention);
-    case Role::cublas_lead: return read_cublas_number(mentions, mention);
+    case Role::cublas_prefix: return read_cublas_number(mentions, mention);
     case Role::assertion: return read_assertion(mentions.after(mention), scratch);
     case Role::sanitizer_report:
-      return Report{
-          {Sign::sanitizer_report, mention.value, place_in_report(mentions.after(mention))}};
+      return Report{ReportKind::sanitizer_report, mention.value,
+                    location_in_report(mentions.after(mention))};
     case Role::xid_line: return read_xid_line(mentions.after(mention), scratch);
     case Role::xid_message:
     case Role::xid_word: return read_xid_word(mentions, mention);
@@ -217,18 +218,19 @@ std::optional<Report> recognise(const Mentions& mentions, const Mention& mention
 
 std::optional<int> number_printed_with(const Mentions& mentions, const Mention& mention) {
   const auto has_number = [&](const Mention& other) {
-    return (other.role == Role::lead || other.role == Role::weak_lead) &&
+    return (other.role == Role::error_prefix || other.role == Role::weak_prefix) &&
            number_at_start(mentions.after(other)).has_value();
   };
-  const Mention* const lead =
+  const Mention* const error_prefix =
       has_number(mention) ? &mention : mentions.beside(mention, Side::before, has_number);
   // Not TensorRT's "Error Code 1: Cuda Runtime (...)", whose number is its own.
-  if (lead == nullptr || (lead->role == Role::weak_lead &&
-                          mentions.beside(*lead, Side::before,
-                                          {Role::lead, Role::call, Role::cuda_word}) == nullptr)) {
+  if (error_prefix == nullptr ||
+      (error_prefix->role == Role::weak_prefix &&
+       mentions.beside(*error_prefix, Side::before,
+                       {Role::error_prefix, Role::call, Role::cuda_word}) == nullptr)) {
     return std::nullopt;
   }
-  const auto number = number_at_start(mentions.after(*lead));
+  const auto number = number_at_start(mentions.after(*error_prefix));
   return number ? std::optional(number->value) : std::nullopt;
 }
 

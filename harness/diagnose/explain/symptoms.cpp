@@ -57,7 +57,7 @@ constexpr Advice nccl_saw_cuda_error{
     "Look in the logs of all ranks for an earlier error, and run again with NCCL_DEBUG=WARN, which "
     "prints CUDA's message."};
 
-constexpr Advice gpu_out_of_reach{
+constexpr Advice gpu_unreachable{
     "the driver cannot reach a GPU",
     "The kernel module is not loaded, as after a kernel upgrade, or the GPU is lost.",
     "Run `cufault doctor`, and give the kernel log to `cufault explain`."};
@@ -65,26 +65,26 @@ constexpr Advice gpu_out_of_reach{
 /// Each library's status is its prefix and one of these endings. Not all of the pairs exist.
 void add_statuses(std::vector<Symptom>& all) {
   const auto add = [&](std::initializer_list<const char*> endings, const Advice& advice,
-                       MayEcho may_echo) {
+                       CausedBy caused_by) {
     for (const std::string prefix : {"CUBLAS_STATUS_", "CUDNN_STATUS_", "CUSOLVER_STATUS_",
                                      "CUSPARSE_STATUS_", "CURAND_STATUS_", "CUFFT_"}) {
       for (const char* const ending : endings) {
-        all.push_back({prefix + ending, 0, advice, may_echo, prefix + ending});
+        all.push_back({prefix + ending, 0, advice, caused_by, prefix + ending});
       }
     }
   };
   add({"NOT_INITIALIZED", "INITIALIZATION_FAILED", "SETUP_FAILED", "ALLOC_FAILED",
        "ALLOCATION_FAILED"},
-      library_did_not_start, MayEcho::lost_context_or_memory);
+      library_did_not_start, CausedBy::lost_context_or_memory);
   add({"EXECUTION_FAILED", "EXEC_FAILED", "LAUNCH_FAILURE", "PREEXISTING_FAILURE", "INTERNAL_ERROR",
        "MAPPING_ERROR"},
-      library_failed, MayEcho::lost_context_or_memory);
+      library_failed, CausedBy::lost_context_or_memory);
   add({"INVALID_VALUE", "INVALID_SIZE", "INVALID_PLAN", "BAD_PARAM", "NOT_SUPPORTED"},
-      library_refused_arguments, MayEcho::lost_context);
+      library_refused_arguments, CausedBy::lost_context);
   add({"ARCH_MISMATCH", "NOT_SUPPORTED_ARCH_MISMATCH"}, library_lacks_architecture,
-      MayEcho::nothing);
+      CausedBy::nothing);
   add({"VERSION_MISMATCH", "SUBLIBRARY_VERSION_MISMATCH", "SUBLIBRARY_LOADING_FAILED"},
-      library_parts_differ, MayEcho::nothing);
+      library_parts_differ, CausedBy::nothing);
 }
 
 struct CublasStatus {
@@ -106,7 +106,7 @@ constexpr auto cublas_statuses = std::to_array<CublasStatus>({
 });
 
 std::vector<Symptom> all_symptoms() {
-  using enum MayEcho;
+  using enum CausedBy;
   std::vector<Symptom> all{
       // PyTorch.
       {"CUDA out of memory", error_code::out_of_memory},
@@ -134,8 +134,8 @@ std::vector<Symptom> all_symptoms() {
       {"unhandled cuda error", 0, nccl_saw_cuda_error, any_error, "ncclUnhandledCudaError"},
       // The driver's and the toolkit's programs.
       {"Driver/library version mismatch", error_code::driver_mismatch},
-      {"couldn't communicate with the NVIDIA driver", 0, gpu_out_of_reach},
-      {"Unable to determine the device handle for GPU", 0, gpu_out_of_reach, lost_context},
+      {"couldn't communicate with the NVIDIA driver", 0, gpu_unreachable},
+      {"Unable to determine the device handle for GPU", 0, gpu_unreachable, lost_context},
       {"RmInitAdapter failed",
        0,
        {"the driver could not start a GPU",
@@ -191,10 +191,8 @@ std::span<const Symptom> symptoms() {
 
 std::optional<int> symptom_for_cublas_status(int number) {
   const auto* const status = std::ranges::find(cublas_statuses, number, &CublasStatus::number);
-  if (status == cublas_statuses.end()) {
-    return std::nullopt;
-  }
-  return first_symptom_with(status->name);
+  return status == cublas_statuses.end() ? std::nullopt
+                                         : std::optional(first_symptom_with(status->name));
 }
 
 int first_symptom_with(std::string_view status) {

@@ -14,26 +14,26 @@ struct Advice {
   std::string_view title{};
   std::string_view cause{};
   std::string_view remedy{};
-  std::string_view cases{};  ///< With spaces between.
+  std::string_view cases{};  ///< Separated by spaces.
 };
 
 /// Replaces those parts of `finding` that the advice has.
 void apply(const Advice& advice, LogFinding& finding);
 
-/// Which earlier failures give the same symptom.
-enum class MayEcho { nothing, lost_context, lost_context_or_memory, any_error, other_symptom };
+/// Which earlier failures can cause a symptom as a follow-on error.
+enum class CausedBy { nothing, lost_context, lost_context_or_memory, any_error, other_symptom };
 
 struct Symptom {
   std::string phrase{};
-  int code = 0;  ///< If it is certain. The advice then adds to that code's.
+  int code = 0;  ///< The CUDA error, if certain. `advice` then overrides that code's.
   Advice advice{};
-  MayEcho may_echo = MayEcho::nothing;
-  std::string status{};  ///< The library's own name for it.
+  CausedBy caused_by = CausedBy::nothing;
+  std::string status{};  ///< The library's own name for the status.
 };
 
 std::span<const Symptom> symptoms();
 
-/// The index that stands for all the ways of printing a status, which must be one of theirs.
+/// The index that represents every spelling of `status`, which must be in symptoms().
 int first_symptom_with(std::string_view status);
 
 /// An index of symptoms(). cuBLAS's numbers, unlike cuDNN's, are the same in every version.

@@ -28,12 +28,14 @@ std::string headline(const LogFinding& finding) {
 
 std::string describe(const Quote& quote) { return one_line(concat(quote.log, ':', quote.line)); }
 
-std::string describe(const CodePlace& place) {
-  const std::string line = place.line ? concat(place.file, ':', *place.line) : place.file;
-  return one_line(concat(line, line.empty() || place.kernel.empty() ? "" : ", in ", place.kernel));
+std::string describe(const SourceLocation& location) {
+  const std::string line =
+      location.line ? concat(location.file, ':', *location.line) : location.file;
+  return one_line(
+      concat(line, line.empty() || location.kernel.empty() ? "" : ", in ", location.kernel));
 }
 
-std::string_view words_for(Blame blame) {
+std::string_view blame_text(Blame blame) {
   switch (blame) {
     case Blame::earlier_event: return "an earlier event";
     case Blame::program: return "the program";
@@ -43,7 +45,7 @@ std::string_view words_for(Blame blame) {
   }
 }
 
-std::string_view words_for_restart(const LogFinding& finding) {
+std::string_view restart_text(const LogFinding& finding) {
   if (!finding.must_restart) {
     return finding.status.empty() ? "" : "Needed if a kernel has faulted.";
   }
@@ -56,7 +58,7 @@ std::string_view words_for_restart(const LogFinding& finding) {
              : "Needed: CUDA will not work again in that process.";
 }
 
-std::string_view words_for_trace(const LogFinding& finding) {
+std::string_view trace_text(const LogFinding& finding) {
   if (finding.trace == Trace::late) {
     return "Not to be trusted: a kernel's fault shows at some later call. Start the process with "
            "CUDA_LAUNCH_BLOCKING=1 to get the right one.";
@@ -73,13 +75,13 @@ std::string cause_text(const LogFinding& finding) {
   const auto& [first, blame] = std::tie(finding.first, finding.blame);
   std::vector<Detail> rows{
       {"log", first ? concat(describe(*first), ": ", one_line(first->text)) : ""},
-      {"source", describe(finding.place)},
+      {"source", describe(finding.source)},
       {"GPU", one_line(first_few(finding.gpus, 8))},
-      {"points at", std::string(blame ? words_for(*blame) : "")},
+      {"points at", std::string(blame ? blame_text(*blame) : "")},
       {"cause", as_paragraph(finding.cause)},
       {"remedy", as_paragraph(finding.remedy)},
-      {"restart", as_paragraph(words_for_restart(finding))},
-      {"stack trace", as_paragraph(words_for_trace(finding))}};
+      {"restart", as_paragraph(restart_text(finding))},
+      {"stack trace", as_paragraph(trace_text(finding))}};
   for (const std::string& note : finding.notes) {
     rows.push_back({"note", as_paragraph(note)});
   }
@@ -87,14 +89,14 @@ std::string cause_text(const LogFinding& finding) {
   return concat(headline(finding), '\n', format_details(rows, 2));
 }
 
-std::string echo_text(const LogFinding& finding) {
+std::string follow_on_text(const LogFinding& finding) {
   std::string text =
       concat(headline(finding), finding.first ? concat(" (", describe(*finding.first), ')') : "");
-  // What the driver wants done is in the line itself.
+  // Xid 154's own line says which recovery action is needed.
   if (finding.first && finding.xid == 154) {
     text += concat('\n', one_line(finding.first->text));
   }
-  return format_details({{"echo", text}}, 2);
+  return format_details({{"follow-on", text}}, 2);
 }
 
 }  // namespace
@@ -102,12 +104,12 @@ std::string echo_text(const LogFinding& finding) {
 std::string explanation_text(const Explanation& explanation) {
   std::string text;
   for (const LogFinding& finding : explanation.findings) {
-    text += finding.echo_of ? echo_text(finding)
-                            : concat(text.empty() ? "" : "\n", cause_text(finding));
+    text += finding.follows_from ? follow_on_text(finding)
+                                 : concat(text.empty() ? "" : "\n", cause_text(finding));
   }
   if (explanation.left_out > 0) {
     text += concat("\nLeft out: ", count_of(explanation.left_out, "report"), " beyond the first ",
-                   Evidence::max_details, " different asserts and places.\n");
+                   Evidence::max_details, " different asserts and locations.\n");
   }
   return text;
 }

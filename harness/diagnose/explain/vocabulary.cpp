@@ -4,7 +4,7 @@
 
 #include <cufault/errors/error_table.hpp>
 
-#include "sanitizer_reading.hpp"
+#include "messages.hpp"
 #include "symptoms.hpp"
 
 namespace cufault::explain {
@@ -40,7 +40,7 @@ constexpr auto paraphrases = std::to_array<ErrorAlias>({
 Role role_of_message(int code) {
   constexpr std::array common{1,   2,   3,   4,   7,   8,   16,  31,  103, 201, 207, 208,
                               210, 211, 600, 709, 714, 716, 718, 800, 801, 802, 909, 999};
-  constexpr int file_not_found = 301;  // As compilers say of a header, beside a .cu file's name.
+  constexpr int file_not_found = 301;  // Compilers print this too, beside a .cu file's name.
   if (code == file_not_found) {
     return Role::plain_words;
   }
@@ -56,7 +56,7 @@ void add_errors(std::vector<Phrase>& all) {
   for (const ErrorFacts& facts : error_table().subspan(1)) {
     all.push_back({std::string(facts.name), Role::name, facts.code});
     all.push_back({std::string(facts.message), role_of_message(facts.code), facts.code});
-    // A sentence of its own, whose full stop a log may leave out.
+    // A log may leave out the message's full stop.
     if (all.back().text.ends_with('.')) {
       all.back().text.pop_back();
     }
@@ -86,15 +86,15 @@ std::vector<Phrase> all_phrases() {
   add(Role::xid_line, {xid_line_opening});
   all.push_back({"fallen off the bus", Role::xid_message, 79});
   add(Role::xid_word, {"Xid", "Xid error", "XidCriticalError: Xid"});
-  add(Role::lead,
+  add(Role::error_prefix,
       {"CUDA error", "CUDA runtime error", "CUDA driver error", "CUDA API error", "CUDART error",
        "CUDA failure", "CUDA initialization failure with error", "cudart init failure",
        "GPU API call", "cudaError_t", "CUresult", "GPUassert", "Error [CUDA]", "== cudaSuccess ("});
-  add(Role::weak_lead, {"err", "error", "code", "status", "returned", "failed", "failed with",
-                        "failure", "device context"});
+  add(Role::weak_prefix, {"err", "error", "code", "status", "returned", "failed", "failed with",
+                          "failure", "device context"});
   add(Role::call, {"cuCtx", "cuDevice", "cuEvent", "cuFunc", "cuGraph", "cuInit", "cuLaunch",
                    "cuLibrary", "cuLink", "cuMem", "cuModule", "cuStream"});
-  add(Role::cublas_lead, {"cuBLAS error", "cuBLAS failure", "== CUBLAS_STATUS_SUCCESS ("});
+  add(Role::cublas_prefix, {"cuBLAS error", "cuBLAS failure", "== CUBLAS_STATUS_SUCCESS ("});
   add(Role::cuda_word, {"CUDA", "Myelin"});  // The latter is TensorRT's compiler.
   add(Role::disclaimer, {"HIP error", "Plan failed with a cudnnException"});
   add(Role::gpu_word, {"GPU", "NVIDIA", "NVRM", "DCGM"});

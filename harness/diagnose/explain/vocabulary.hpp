@@ -8,28 +8,28 @@
 namespace cufault::explain {
 
 enum class Role {
-  // These show an error. A phrase's value is the code, unless it says otherwise.
+  // These report an error. The phrase's value is the error code, unless noted otherwise.
   name,
   message,
-  common_message,  ///< One that others print too, as "invalid argument": CUDA must be named nearby.
-  plain_words,     ///< One so common that it must follow a lead or a call.
+  common_message,  ///< Not only CUDA's, as "invalid argument": CUDA must be named nearby.
+  plain_words,     ///< So common that it must follow a prefix or a call.
   symptom,         ///< The value is an index of symptoms().
   assertion,
   sanitizer_report,  ///< The value is an index of sanitizer_headlines().
   xid_line,
   xid_message,  ///< The value is the Xid.
-  // These show one if a number follows.
-  lead,       ///< As "CUDA error".
-  weak_lead,  ///< As "code" or "returned": CUDA must be named before it.
+  // These report an error if a number follows.
+  error_prefix,  ///< As "CUDA error".
+  weak_prefix,   ///< As "code" or "returned": CUDA must be named before it.
   xid_word,
-  cublas_lead,
+  cublas_prefix,
   // These say whose error it is.
   call,  ///< As "cudaMalloc" or "cuInit".
   cuda_word,
   gpu_word,
   source_file,
-  disclaimer,  ///< What follows is not CUDA's, or is no failure.
-  // These bear on the advice, or only hide a shorter phrase.
+  disclaimer,  ///< What follows is not a CUDA error, as after "HIP error".
+  // These change the advice, or only hide a shorter phrase.
   hint,  ///< The value is a Hint.
   nothing,
 };

@@ -1,5 +1,3 @@
-#include "causes.hpp"
-
 #include <algorithm>
 #include <limits>
 #include <numeric>
@@ -7,6 +5,8 @@
 #include <utility>
 
 #include <cufault/base/text.hpp>
+
+#include "tally.hpp"
 
 namespace cufault::labels {
 namespace {
@@ -69,7 +69,7 @@ class Diagnosis {
   [[nodiscard]] bool has_axes() const { return array_ != nullptr && array_->shape.size() > 1; }
   [[nodiscard]] bool occurs(std::int64_t value) const { return tally_->count_of(value) > 0; }
 
-  /// Under a tenth as common as the average class.
+  /// Whether the values are under a tenth as common as the average class.
   [[nodiscard]] bool are_rare(std::span<const ValueCount> values) const {
     const auto used = static_cast<std::uint64_t>(std::max<std::int64_t>(tally_->classes_used(), 1));
     return labels_in(values) * 10 < tally_->counts().valid / used * values.size();
@@ -92,7 +92,7 @@ class Diagnosis {
     return std::nullopt;
   }
 
-  /// A number for each class, in place of one class. Its 0 and 1 would pass as classes.
+  /// Detects one-hot, multi-hot or probability vectors, whose 0 and 1 would pass as class numbers.
   bool explain_as_vectors() {
     const std::optional<double> sum = tally_->sum_if_all_within_one();
     const bool has_fractions = tally_->counts().fractions > 0;
@@ -118,14 +118,14 @@ class Diagnosis {
     return !causes_.empty();
   }
 
-  /// Labels that reach the end of a type too small for the classes have probably passed it.
+  /// Labels that reach the maximum of a type too small for the classes have probably overflowed.
   void explain_narrow_type() {
     if (array_ == nullptr || array_->dtype == "bool" || classes_ - 1 <= array_->largest_exact) {
       return;
     }
     const bool rounds = array_->dtype.starts_with("float");
     const bool went_negative = !rounds && below_.size() > 1;
-    if (range_.most < array_->largest_exact && !went_negative) {
+    if (range_.max < array_->largest_exact && !went_negative) {
       return;
     }
     add(CauseKind::narrow_type,
@@ -156,7 +156,7 @@ class Diagnosis {
         "labels/wrong_ignore_index");
   }
 
-  /// How many of the values above the classes carry on from them without a gap.
+  /// How many out-of-range values continue the classes without a gap.
   [[nodiscard]] std::size_t run_above() const {
     std::size_t length = 0;
     while (length < above_.size() && std::cmp_equal(above_[length].value - classes_, length)) {
@@ -165,8 +165,8 @@ class Diagnosis {
     return length;
   }
 
-  /// Whether there are several, or they are a tenth of the labels other than the background's 0.
-  [[nodiscard]] bool are_shades(std::span<const ValueCount> values) const {
+  /// Whether the values look like grey levels: several, or a tenth of the non-zero labels.
+  [[nodiscard]] bool are_grey_levels(std::span<const ValueCount> values) const {
     const Counts& counts = tally_->counts();
     const std::uint64_t foreground = counts.total() - counts.ignored - tally_->count_of(0);
     return values.size() > max_strays || labels_in(values) * 10 >= foreground;
@@ -177,9 +177,9 @@ class Diagnosis {
         std::move(remedy), "labels/mask_pixels_as_classes");
   }
 
-  /// `between` are the values under white that do not carry on from the classes.
+  /// `between` are the values below 255 that do not continue the classes.
   void explain_white(std::span<const ValueCount> between) {
-    if (are_shades(between)) {
+    if (are_grey_levels(between)) {
       if (has_axes()) {
         add_mask_pixels(
             "Map each pixel value to a class when the mask is loaded; save masks without loss, and "
@@ -199,7 +199,7 @@ class Diagnosis {
     above_.pop_back();
   }
 
-  /// Takes away the highest value if it is an image's white, or -1 in an unsigned type.
+  /// Explains and removes the highest value if it is a white pixel, or -1 in an unsigned type.
   void explain_marker() {
     const std::size_t run = run_above();
     if (run == above_.size()) {
@@ -239,24 +239,24 @@ class Diagnosis {
   void add_one_based() {
     const std::uint64_t zeros = tally_->count_of(0);
     const std::string wider = concat("give the last layer ", classes_ + 1, " outputs");
-    std::string sign = "none is 0";
+    std::string evidence = "none is 0";
     std::string remedy = "Subtract 1 when the data set is loaded";
     if (ignore_index_ == 0) {
-      sign = "0 is the ignored label";
+      evidence = "0 is the ignored label";
       remedy += concat(", and ignore -1 in place of 0; or ", wider);
     } else if (ignore_index_ && tally_->counts().ignored > 0) {
       remedy += concat(", but not from the ignored ", *ignore_index_);
     }
     if (zeros > 0) {
-      sign = concat("0, with only ", count_of(zeros, "label"), ", is taken as absent");
-      remedy += concat(", and mend or drop each 0; or, if 0 is a class, ", wider);
+      evidence = concat("0, with only ", count_of(zeros, "label"), ", is taken as absent");
+      remedy += concat(", and fix or drop each 0; or, if 0 is a class, ", wider);
       if (zeros == 1 && array_ == nullptr) {
         remedy += ". A 0 on the first line may be pandas's header";
       }
     }
     add(CauseKind::one_based,
-        concat("The labels count from 1: ", sign, ", and they reach ", classes_, "."), remedy + ".",
-        "labels/one_based");
+        concat("The labels count from 1: ", evidence, ", and they reach ", classes_, "."),
+        remedy + ".", "labels/one_based");
   }
 
   void explain_above() {
@@ -283,10 +283,10 @@ class Diagnosis {
           "Renumber the classes from 0, with one mapping for every file.",
           "labels/subset_not_renumbered");
     } else if (has_more_than_strays) {
-      add_too_few_classes(range_.most);
+      add_too_few_classes(range_.max);
     } else if (run > 1 || (run == 1 && !are_rare(std::span(above_).first(1)))) {
-      // Past the values that are kept, the run's end is not known.
-      add_too_few_classes(beyond.empty() && has_uncounted() ? range_.most : above_[run - 1].value);
+      // Only some values are counted, so the run may continue past them.
+      add_too_few_classes(beyond.empty() && has_uncounted() ? range_.max : above_[run - 1].value);
       explained = run;
     } else {
       explained = 0;
@@ -294,7 +294,7 @@ class Diagnosis {
     above_.erase(above_.begin(), above_.begin() + static_cast<std::ptrdiff_t>(explained));
   }
 
-  [[nodiscard]] bool has_uncounted() const { return !occurs(range_.most); }
+  [[nodiscard]] bool has_uncounted() const { return !occurs(range_.max); }
 
   void explain_below() {
     if (below_.size() != 1) {
@@ -304,10 +304,10 @@ class Diagnosis {
     if (value == -1 && classes_ <= 2 && occurs(1) && !occurs(0)) {
       add(CauseKind::plus_and_minus_one, "The two classes are -1 and +1, as for an SVM.",
           "Map the classes to 0 and 1.", "labels/negative_class");
-    } else if (value == -1 && classes_ > 2 && range_.most == classes_ - 2 &&
+    } else if (value == -1 && classes_ > 2 && range_.max == classes_ - 2 &&
                tally_->classes_used() == classes_ - 1 && !are_rare(below_)) {
       add(CauseKind::shifted_down,
-          concat("The labels run from -1 to ", range_.most,
+          concat("The labels run from -1 to ", range_.max,
                  ", as if 1 was subtracted once too often."),
           "Do not subtract 1 from labels that count from 0.", "labels/negative_class");
     } else if (value == -1 || value == pytorch_ignore_index ||
@@ -352,9 +352,9 @@ class Diagnosis {
     }
     if (!strays.empty()) {
       add(CauseKind::stray_value,
-          concat("Stray values, such as a placeholder or a slip, are among the labels: ",
+          concat("Stray values, such as a placeholder or a typo, are among the labels: ",
                  first_few(strays), "."),
-          "Mend or drop those samples.", "labels/stray_label");
+          "Fix or drop those samples.", "labels/stray_label");
     }
   }
 
@@ -365,7 +365,7 @@ class Diagnosis {
   Range range_;
   std::uint64_t missing_;
   Values below_;  ///< Negative, ascending, and not explained yet.
-  Values above_;  ///< Likewise, from the number of classes up.
+  Values above_;  ///< Too large, ascending, and not explained yet.
   std::vector<Cause> causes_;
 };
 

@@ -1,15 +1,29 @@
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include <cufault/base/exit_code.hpp>
 #include <cufault/base/text.hpp>
+#include <cufault/diagnose/labels.hpp>
 
-#include "causes.hpp"
-#include "npy_header.hpp"
 #include "readers.hpp"
+#include "tally.hpp"
 
 namespace cufault::labels {
 namespace {
+
+std::uint64_t nearest_divisor(std::uint64_t number, std::uint64_t target) {
+  const auto distance = [target](std::uint64_t divisor) {
+    return std::pair(std::max(divisor, target) - std::min(divisor, target), divisor);
+  };
+  std::uint64_t nearest = 1;
+  for (std::uint64_t divisor = 1; divisor <= number / divisor; ++divisor) {
+    if (number % divisor == 0) {
+      nearest = std::ranges::min({nearest, divisor, number / divisor}, {}, distance);
+    }
+  }
+  return nearest;
+}
 
 void refuse_other_formats(InputFile& file) {
   constexpr auto formats = std::to_array<std::array<std::string_view, 2>>({
@@ -39,7 +53,7 @@ void refuse_other_formats(InputFile& file) {
   }
 }
 
-Reading read_labels(const std::string& path, const Options& options, Tally& tally) {
+ReadResult read_labels(const std::string& path, const Options& options, Tally& tally) {
   try {
     InputFile file(path);
     if (file.peek(npy_magic.size()) == npy_magic) {
@@ -68,10 +82,7 @@ std::vector<ValueCount> commonest_outside(const Tally& tally) {
           values.begin() + std::min(std::ssize(values), std::ptrdiff_t{max_examples})};
 }
 
-void add_warnings(FileCheck& file, const Reading& reading, const Options& options) {
-  for (const std::string& description : reading.warnings) {
-    file.warnings.push_back({description});
-  }
+void add_warnings(FileCheck& file, const Options& options) {
   if (options.classes > max_counted_classes) {
     file.warnings.push_back(
         {concat("Above ", max_counted_classes, " classes, they are not counted or compared.")});
@@ -84,16 +95,6 @@ void add_warnings(FileCheck& file, const Reading& reading, const Options& option
     file.warnings.push_back(
         {"A last batch of one can break batch norm.", "batches/last_batch_of_one"});
   }
-}
-
-SomeClasses difference(const std::vector<bool>& all, const std::vector<bool>& present) {
-  SomeClasses lacking;
-  for (std::size_t number = 0; number < all.size(); ++number) {
-    if (all[number] && !present[number]) {
-      lacking.add(number);
-    }
-  }
-  return lacking;
 }
 
 void find_lacking_classes(std::vector<FileCheck>& files) {
@@ -109,8 +110,11 @@ void find_lacking_classes(std::vector<FileCheck>& files) {
     }
   }
   for (FileCheck& file : files) {
-    if (file.classes) {
-      file.lacks = difference(in_any, file.classes->present);
+    const std::vector<bool>& present = file.classes ? file.classes->present : in_any;
+    for (std::size_t number = 0; number < in_any.size(); ++number) {
+      if (in_any[number] && !present[number]) {
+        file.lacks.add(number);
+      }
     }
   }
 }
@@ -130,22 +134,32 @@ std::string headline_of(const DataSetCheck& check) {
 
 }  // namespace
 
+Batches batches_of(std::uint64_t rows, std::uint64_t batch_size) {
+  const std::uint64_t rest = rows % batch_size;
+  return {.count = (rows / batch_size) + (rest > 0 ? 1 : 0),
+          .last = rest > 0 ? rest : batch_size,
+          .dropped = rest,
+          .dropped_percent = 100 * static_cast<double>(rest) / static_cast<double>(rows),
+          .nearest_dividing_size = nearest_divisor(rows, batch_size)};
+}
+
 FileCheck check_file(const std::string& path, const Options& options) {
   Tally tally(options);
-  const Reading reading = read_labels(path, options, tally);
+  const ReadResult result = read_labels(path, options, tally);
   FileCheck file{.path = path,
-                 .source = reading.source,
-                 .rows = reading.rows,
+                 .source = result.source,
+                 .rows = result.rows,
                  .counts = tally.counts(),
                  .range = tally.range(),
-                 .classes = tally.class_use(),
+                 .classes = tally.class_usage(),
                  .out_of_range = commonest_outside(tally),
-                 .offences = tally.offences(),
-                 .causes = likely_causes(tally, reading.source, options)};
+                 .bad_labels = tally.bad_labels(),
+                 .causes = likely_causes(tally, result.source, options),
+                 .warnings = result.warnings};
   if (options.batch_size && file.counts.total() > 0) {
     file.batches = batches_of(file.rows, *options.batch_size);
   }
-  add_warnings(file, reading, options);
+  add_warnings(file, options);
   if (file.counts.bad() > 0 || !file.causes.empty()) {
     file.exit_code = exit_code::finding;
   } else if (file.counts.valid == 0) {

@@ -1,5 +1,3 @@
-#include "column.hpp"
-
 #include <array>
 #include <stdexcept>
 
@@ -7,13 +5,14 @@
 #include <cufault/base/text.hpp>
 
 #include "label.hpp"
+#include "layout.hpp"
 
 namespace cufault::labels {
 namespace {
 
 constexpr std::size_t max_columns_named = 8;
 
-/// As simplified() gives them.
+/// Common names of a label column, in the form that simplified() returns.
 constexpr auto usual_names = std::to_array<std::string_view>(
     {"label", "labels", "labelid", "labelidx", "labelindex", "class", "classes", "classid",
      "classidx", "classindex", "classlabel", "target", "targets", "category", "categoryid", "y"});
@@ -58,15 +57,15 @@ std::size_t wanted_column(const Table& table, const std::string& wanted) {
   return number - 1;
 }
 
-/// Whether it is pandas's index, or what a separator at each line's end leaves.
-bool is_filler(const Table& table, std::size_t column) {
+/// Whether the column is pandas's index, or the empty one after a trailing separator.
+bool is_index_or_empty(const Table& table, std::size_t column) {
   const std::string_view name = table.name_at(column);
   return name.starts_with("Unnamed: ") ||
          (table.header != nullptr && column == 0 && name.empty()) ||
          (name.empty() && !table.any_field(column, [](auto field) { return !field.empty(); }));
 }
 
-std::string_view other_way_out(const Table& table) {
+std::string_view other_remedy(const Table& table) {
   if (table.header != nullptr) {
     return "";
   }
@@ -82,7 +81,7 @@ std::size_t likely_column(const Table& table) {
   Columns candidates = has_header && table.is_named
                            ? named_columns(*table.header, {})
                            : columns_where(table.width, [&](std::size_t column) {
-                               return table.width == 1 || !is_filler(table, column);
+                               return table.width == 1 || !is_index_or_empty(table, column);
                              });
   if (candidates.size() == 1) {
     return candidates.front();
@@ -98,8 +97,8 @@ std::size_t likely_column(const Table& table) {
     throw std::runtime_error(concat("each of columns ", describe(table, candidates),
                                     " may hold the labels; choose one with --column"));
   }
-  throw std::runtime_error(concat("the labels' column is in doubt: ", describe_all(table),
-                                  "; choose one with --column", other_way_out(table)));
+  throw std::runtime_error(concat("the labels' column is ambiguous: ", describe_all(table),
+                                  "; choose one with --column", other_remedy(table)));
 }
 
 }  // namespace

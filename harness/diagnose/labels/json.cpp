@@ -5,15 +5,8 @@
 namespace cufault::labels {
 namespace {
 
-template <class T, class Convert>
-Json converted_or_null(const T* value, Convert convert) {
-  return value != nullptr ? convert(*value) : Json();
-}
-
-template <class T, class Convert>
-Json converted_or_null(const std::optional<T>& value, Convert convert) {
-  return value ? convert(*value) : Json();
-}
+/// `value` is a pointer or an optional.
+Json converted_or_null(const auto& value, auto convert) { return value ? convert(*value) : Json(); }
 
 std::string_view verdict_of(int code) {
   if (code == exit_code::nothing_tested) {
@@ -39,17 +32,17 @@ Json counts_json(const Counts& counts) {
           {"other", counts.other}};
 }
 
-Json range_json(const Range& range) { return {{"min", range.least}, {"max", range.most}}; }
+Json range_json(const Range& range) { return {{"min", range.min}, {"max", range.max}}; }
 
 Json value_json(const ValueCount& each) { return {{"value", each.value}, {"count", each.count}}; }
 
-Json some_json(const SomeClasses& some) { return {{"count", some.count}, {"first", some.first}}; }
+Json class_set_json(const ClassSet& some) { return {{"count", some.count}, {"first", some.first}}; }
 
-Json classes_json(const ClassUse& use) {
+Json classes_json(const ClassUsage& use) {
   return {{"used", use.used},
           {"rarest", value_json(use.rarest)},
           {"commonest", value_json(use.commonest)},
-          {"absent", some_json(use.absent)},
+          {"absent", class_set_json(use.absent)},
           {"counts", use.counts.empty() ? Json() : Json(use.counts)}};
 }
 
@@ -75,10 +68,10 @@ Json batches_json(const Batches& batches) {
 
 Json file_json(const FileCheck& file) {
   const auto* const array = std::get_if<ArraySource>(&file.source);
-  const auto offence_json = [&](const Offence& offence) -> Json {
-    return {{"line", array == nullptr ? Json(offence.position) : Json()},
-            {"index", array != nullptr ? Json(index_at(offence.position, *array)) : Json()},
-            {"value", offence.value}};
+  const auto bad_label_json = [&](const BadLabel& bad_label) -> Json {
+    return {{"line", array == nullptr ? Json(bad_label.position) : Json()},
+            {"index", array != nullptr ? Json(index_at(bad_label.position, *array)) : Json()},
+            {"value", bad_label.value}};
   };
   return {{"path", file.path},
           {"verdict", verdict_of(file.exit_code)},
@@ -88,9 +81,9 @@ Json file_json(const FileCheck& file) {
           {"counts", counts_json(file.counts)},
           {"range", converted_or_null(file.range, range_json)},
           {"classes", converted_or_null(file.classes, classes_json)},
-          {"lacks", some_json(file.lacks)},
+          {"lacks", class_set_json(file.lacks)},
           {"out_of_range", array_of(file.out_of_range, value_json)},
-          {"offences", array_of(file.offences, offence_json)},
+          {"offences", array_of(file.bad_labels, bad_label_json)},
           {"causes", array_of(file.causes, cause_json)},
           {"batches", converted_or_null(file.batches, batches_json)},
           {"warnings", array_of(file.warnings, warning_json)}};

@@ -9,7 +9,7 @@
 namespace cufault::labels {
 namespace {
 
-/// As pandas, R, SQL, spreadsheets and people write it. from_chars knows NaN.
+/// Missing values as pandas, R, SQL, spreadsheets and people write them. from_chars handles NaN.
 constexpr auto missing_words = std::to_array<std::string_view>(
     {"", "na", "n/a", "#n/a", "<na>", "null", "none", "\\n", "?", "-"});
 
@@ -43,8 +43,8 @@ Label parse_unusual(std::string_view field) {
 
 std::string_view trimmed(std::string_view field) {
   constexpr auto spaces = std::to_array<std::string_view>({" ", "\t", "\u00A0"});
-  if (field.size() >= longest_field) {
-    return field;  // Its end is not known, and it must stay too long for a label.
+  if (field.size() >= max_field_length) {
+    return field;  // The field was truncated, and must stay too long to be a label.
   }
   for (std::size_t before = 0; before != field.size();) {
     before = field.size();
@@ -65,7 +65,7 @@ std::string lower_case(std::string_view text) {
 }
 
 Label parse_label(std::string_view field) {
-  if (field.size() >= longest_field) {
+  if (field.size() >= max_field_length) {
     return {.kind = Label::Kind::text};
   }
   if (const auto whole = parse_number<std::int64_t>(field)) {
@@ -75,7 +75,7 @@ Label parse_label(std::string_view field) {
   return real ? label_of_real(*real) : parse_unusual(field);
 }
 
-bool may_have_thousands_mark(std::string_view field) {
+bool may_have_thousands_separator(std::string_view field) {
   field.remove_prefix(field.starts_with('-') ? 1 : 0);
   if (field.size() < 5 || field.size() > 7 || field.front() == '0') {
     return false;
@@ -86,10 +86,10 @@ bool may_have_thousands_mark(std::string_view field) {
 }
 
 std::string in_quotes(std::string_view text) {
-  constexpr std::size_t most = 40;
-  std::size_t size = std::min(text.size(), most);
+  constexpr std::size_t max_length = 40;
+  std::size_t size = std::min(text.size(), max_length);
   while (size > 0 && size < text.size() && (static_cast<unsigned char>(text[size]) >> 6U) == 2) {
-    --size;  // Not amid a character.
+    --size;  // Do not split a UTF-8 character.
   }
   return "'" + std::string(text.substr(0, size)) + (size < text.size() ? "...'" : "'");
 }

@@ -7,7 +7,7 @@
 
 namespace cufault::labels {
 
-/// What stands where a class's number should.
+/// The value that was read where a class number should be.
 struct Label {
   enum class Kind { whole, fraction, missing, huge, text };
 
@@ -32,17 +32,16 @@ Label label_of_real(Real value) {
   return {.whole = whole};
 }
 
-/// Without the spaces around it, no-break ones too.
+/// Removes surrounding spaces, no-break spaces included.
 std::string_view trimmed(std::string_view field);
 
-/// Its ASCII letters in lower case.
 std::string lower_case(std::string_view text);
 
 /// Reads a trimmed field: 3, +3, 3.0, 3,0, 3e0, True, NA and so on.
 Label parse_label(std::string_view field);
 
-/// Whether it is spelled as 1,000 or 12.345 are, where the mark may be decimal or not.
-bool may_have_thousands_mark(std::string_view field);
+/// Whether the field looks like 1,000 or 12.345, whose separator may or may not be decimal.
+bool may_have_thousands_separator(std::string_view field);
 
 /// The start of a user's text, in quotes, for a message.
 std::string in_quotes(std::string_view text);

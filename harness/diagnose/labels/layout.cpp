@@ -1,5 +1,7 @@
 #include "layout.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <array>
 #include <map>
@@ -7,7 +9,6 @@
 #include <stdexcept>
 #include <tuple>
 
-#include "column.hpp"
 #include "label.hpp"
 
 namespace cufault::labels {
@@ -16,7 +17,7 @@ namespace {
 constexpr std::size_t max_sampled_rows = 200;
 constexpr std::size_t max_title_rows = 30;
 
-/// Of two that fit equally well, the earlier is taken: 1;3,0 has a decimal comma.
+/// If two separators fit equally well, the earlier wins: 1;3,0 has a decimal comma.
 constexpr std::array separators{no_separator, '\t', ';', '|', ',', ' '};
 
 bool is_word(std::string_view field) { return parse_label(field).kind == Label::Kind::text; }
@@ -106,7 +107,7 @@ class Sample {
     }
   }
 
-  /// One word over "3,0" heads decimal commas. Over "3,7" it may be a title over two columns.
+  /// One word above "3,0" is a header over decimal commas. Above "3,7" it may be a title.
   [[nodiscard]] bool has_decimal_commas() const {
     const auto has_comma = [](std::string_view field) {
       return field.find(',') != std::string_view::npos;
@@ -187,8 +188,8 @@ class Sample {
     return index < rows_.size() && index <= max_title_rows ? index : 0;
   }
 
-  /// Of the rows of words above the data, the first in the last paragraph. A later one could be
-  /// data with a word for a label, which must not be passed over.
+  /// Among the text rows above the data, the first of the last paragraph. A later row could be data
+  /// with a word as its label, which must not be skipped.
   [[nodiscard]] std::optional<std::size_t> find_other_header() const {
     const std::size_t data = first_certain_row();
     if (data < rows_.size() && is_header_of_numbers(rows_[data])) {
@@ -234,25 +235,20 @@ class Sample {
   }
 
   char separator_;
-  std::vector<Row> rows_;  ///< Without the blank ones.
+  std::vector<Row> rows_;  ///< Without blank rows.
   std::size_t width_ = 1;
   std::size_t rows_of_width_ = 0;
-  std::size_t rows_with_numbers_ = 0;  ///< Among those of that width.
+  std::size_t rows_with_numbers_ = 0;  ///< Among the rows of that width.
   std::optional<std::size_t> header_;
-  bool is_named_ = false;  ///< The header was known by a name in it.
+  bool is_named_ = false;  ///< The header has the label column's name.
 };
 
 /// Excel's first line "sep=;".
 std::optional<char> declared_separator(std::string_view text) {
-  constexpr std::string_view key = "sep=";
-  std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-  if (line.size() > 2 && line.starts_with('"') && line.ends_with('"')) {
-    line = line.substr(1, line.size() - 2);
-  }
-  if (line.size() != key.size() + 1 || lower_case(line.substr(0, key.size())) != key) {
-    return std::nullopt;
-  }
-  return line.back();
+  static const RE2 line(R"re((?i)^"?sep=([^\r\n])"?(?:[\r\n]|$))re", RE2::Latin1);
+  char separator = 0;
+  return RE2::PartialMatch({text.data(), text.size()}, line, &separator) ? std::optional(separator)
+                                                                         : std::nullopt;
 }
 
 }  // namespace

@@ -1,3 +1,5 @@
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -8,11 +10,103 @@
 
 #include <fmt/core.h>
 
-#include "npy_header.hpp"
+#include <cufault/base/number.hpp>
+#include <cufault/base/text.hpp>
+
+#include "label.hpp"
 #include "readers.hpp"
 
 namespace cufault::labels {
 namespace {
+
+constexpr std::size_t max_header_bytes = std::size_t{1} << 20U;
+constexpr std::size_t max_axes = 64;  // As in NumPy.
+constexpr std::uint64_t max_elements = std::uint64_t{1} << 48U;
+
+struct NpyHeader {
+  std::size_t size = 0;  ///< The bytes before the first element.
+  std::string type{};    ///< Without its byte order, as "i8".
+  bool swapped = false;  ///< The byte order differs from this machine's.
+  bool fortran_order = false;
+  std::vector<std::uint64_t> shape{};
+  std::uint64_t elements = 1;
+};
+
+[[noreturn]] void refuse_as_damaged(std::string_view why) {
+  throw std::runtime_error(concat("its .npy header is damaged: ", why));
+}
+
+std::string_view peek_exactly(InputFile& file, std::size_t count) {
+  const std::string_view bytes = file.peek(count);
+  if (bytes.size() < count) {
+    throw std::runtime_error("it is cut short, inside its .npy header");
+  }
+  return bytes;
+}
+
+/// The header is a Python dictionary. This gives what the group in `value` matches after a key.
+std::string entry(const std::string& header, std::string_view key, std::string_view value) {
+  std::string found;
+  const RE2 pattern(concat("['\"]", key, R"(['"]\s*:\s*)", value), RE2::Latin1);
+  if (!RE2::PartialMatch(header, pattern, &found)) {
+    refuse_as_damaged(concat("it gives no ", key));
+  }
+  return found;
+}
+
+void read_type(const std::string& text, NpyHeader& header) {
+  std::string type = entry(text, "descr", R"((\[|['"][^'"]+))");
+  if (type == "[") {
+    throw std::runtime_error(
+        "it holds records with named fields; save the labels' field alone, as array['name']");
+  }
+  const char other_order = std::endian::native == std::endian::little ? '>' : '<';
+  header.swapped = type[1] == other_order;
+  header.type = type.erase(0, std::string_view("<>|=").find(type[1]) < 4 ? 2 : 1);
+}
+
+void read_shape(const std::string& text, NpyHeader& header) {
+  std::string lengths = entry(text, "shape", R"(\(([^)]*)\))");
+  // Python 2 wrote an L after a long integer.
+  std::erase_if(lengths, [](char letter) { return letter == ' ' || letter == 'L'; });
+  for (const std::string& word : split(lengths, ',')) {
+    const auto length = parse_number<std::uint64_t>(word);
+    if (!length || header.shape.size() == max_axes) {
+      refuse_as_damaged(concat("its shape is ", in_quotes(lengths)));
+    }
+    if (*length > 0 && header.elements > max_elements / *length) {
+      refuse_as_damaged("its shape has more than 2^48 elements");
+    }
+    header.shape.push_back(*length);
+    header.elements *= *length;
+  }
+}
+
+/// Consumes no input. Throws std::runtime_error unless the header is that of a plain array.
+NpyHeader peek_npy_header(InputFile& file) {
+  constexpr std::size_t length_start = npy_magic.size() + 2;
+  const int version =
+      static_cast<unsigned char>(peek_exactly(file, length_start)[npy_magic.size()]);
+  if (version < 1 || version > 3) {
+    throw std::runtime_error(concat("it is .npy version ", version, ", and 1 to 3 are known"));
+  }
+  const std::size_t text_start = length_start + (version == 1 ? 2 : 4);
+  const std::string_view start = peek_exactly(file, text_start);
+  std::size_t length = 0;
+  for (std::size_t place = text_start; place-- > length_start;) {
+    length = length << 8U | static_cast<unsigned char>(start[place]);
+  }
+  if (length > max_header_bytes) {
+    refuse_as_damaged("it is longer than the limit of 1 MiB");
+  }
+
+  NpyHeader header{.size = text_start + length};
+  const std::string text(peek_exactly(file, header.size).substr(text_start));
+  read_type(text, header);
+  read_shape(text, header);
+  header.fortran_order = entry(text, "fortran_order", "(True|False)") == "True";
+  return header;
+}
 
 struct Bool {
   std::uint8_t byte;
@@ -40,7 +134,7 @@ float widened(Half value) {
 
 template <class Number>
 auto widened(Number value) {
-  return +value;  // A byte is a number here, not a letter.
+  return +value;  // Promotes a byte, so that it prints as a number.
 }
 
 template <class Number>
@@ -89,7 +183,7 @@ struct ElementType {
   std::string_view code;
   std::string_view name;
   std::size_t size;
-  int exact_bits;  ///< Of the whole numbers from 0 that it holds without a gap.
+  int exact_bits;  ///< It holds every integer below 2 to this power.
   decltype(&add_elements<Bool>) add;
 };
 
@@ -106,7 +200,7 @@ constexpr std::array element_types{
     type<std::uint16_t>("u2", "uint16"),  type<std::uint32_t>("u4", "uint32"),
     type<std::uint64_t>("u8", "uint64"),  type<Half>("f2", "float16", 11),
     type<float>("f4", "float32"),         type<double>("f8", "float64"),
-    type<long double>("f16", "float128"),  // The machine's own, as it is to NumPy.
+    type<long double>("f16", "float128"),  // The machine's long double, as in NumPy.
 };
 
 std::int64_t largest_exact(const ElementType& element) {
@@ -152,7 +246,7 @@ std::vector<std::uint64_t> index_at(std::uint64_t position, const ArraySource& a
   return index;
 }
 
-Reading read_array(InputFile& file, Tally& tally) {
+ReadResult read_array(InputFile& file, Tally& tally) {
   const NpyHeader header = peek_npy_header(file);
   const ElementType& element = element_type(header.type);
   if (file.size() >= header.size && (file.size() - header.size) / element.size < header.elements) {

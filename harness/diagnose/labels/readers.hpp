@@ -10,13 +10,15 @@
 
 namespace cufault::labels {
 
-struct Reading {
+inline constexpr std::string_view npy_magic = "\x93NUMPY";
+
+struct ReadResult {
   Source source{};
   std::uint64_t rows = 0;
-  std::vector<std::string> warnings{};  ///< What was passed over.
+  std::vector<Warning> warnings{};
 };
 
-Reading read_array(InputFile& file, Tally& tally);
-Reading read_table(InputFile& file, const std::optional<std::string>& column, Tally& tally);
+ReadResult read_array(InputFile& file, Tally& tally);
+ReadResult read_table(InputFile& file, const std::optional<std::string>& column, Tally& tally);
 
 }  // namespace cufault::labels

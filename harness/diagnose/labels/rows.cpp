@@ -5,9 +5,6 @@
 
 namespace cufault::labels {
 
-RowSplitter::RowSplitter(char separator, std::optional<std::size_t> only)
-    : separator_(separator), only_(only) {}
-
 void RowSplitter::start_row() {
   row_.fields.clear();
   row_ = {.fields = std::move(row_.fields), .line = line_, .kept_line = line_};
@@ -29,11 +26,11 @@ void RowSplitter::keep(std::string_view text) {
   row_.filled = row_.width;
   if (keeping_) {
     std::string& field = row_.fields.back();
-    field += text.substr(0, longest_field - field.size());
+    field += text.substr(0, max_field_length - field.size());
   }
 }
 
-/// Most of a file is letters that change no state, which are quicker to take together.
+/// Most characters change no state, and are faster to consume in runs.
 void RowSplitter::take_plain_run(std::string_view& text) {
   if (state_ != State::bare && state_ != State::quoted) {
     return;

@@ -8,7 +8,7 @@
 namespace cufault::labels {
 namespace {
 
-/// How often something was met, and where first.
+/// How often something occurred, and on which line first.
 struct Occurrences {
   std::uint64_t count = 0;
   std::uint64_t first_line = 0;
@@ -19,7 +19,7 @@ struct Occurrences {
   }
 };
 
-/// Takes the label from each row, and refuses a row in which it could be another field.
+/// Takes the label from each row, and refuses a row in which the label's field is ambiguous.
 class ColumnReader {
  public:
   ColumnReader(Layout layout, Tally& tally)
@@ -33,7 +33,7 @@ class ColumnReader {
     }
   }
 
-  Reading finish() {
+  ReadResult finish() {
     if (splitter_.finish()) {
       add(splitter_.row());
     }
@@ -75,22 +75,22 @@ class ColumnReader {
     words_.add(line, is_text ? 1 : 0);
     const bool is_number = !is_text && label.kind != Label::Kind::missing;
     if (is_number) {
-      refuse_if_mark_is_in_doubt(field, line);
+      refuse_ambiguous_separator(field, line);
     }
     if (!tally_->add(label) && tally_->is_among_first(line)) {
       tally_->record({line, is_number ? std::string(field) : in_quotes(field)});
     }
   }
 
-  /// Among 0.000 and 2.000, a 1.000 is one. Among 0 and 2, it may be a thousand.
-  void refuse_if_mark_is_in_doubt(std::string_view field, std::uint64_t line) {
-    if (marked_.empty() && may_have_thousands_mark(field)) {
-      marked_ = concat(in_quotes(field), " on line ", line);
+  /// Among 0.000 and 2.000, 1.000 means one. Among 0 and 2, it may mean a thousand.
+  void refuse_ambiguous_separator(std::string_view field, std::uint64_t line) {
+    if (ambiguous_number_.empty() && may_have_thousands_separator(field)) {
+      ambiguous_number_ = concat(in_quotes(field), " on line ", line);
     }
-    has_unmarked_ = has_unmarked_ || field.find_first_of(".,") == std::string_view::npos;
-    if (has_unmarked_ && !marked_.empty()) {
-      throw std::runtime_error(concat("the mark in ", marked_,
-                                      " may be decimal or may set off thousands; save the labels "
+    has_plain_integer_ = has_plain_integer_ || field.find_first_of(".,") == std::string_view::npos;
+    if (has_plain_integer_ && !ambiguous_number_.empty()) {
+      throw std::runtime_error(concat("the separator in ", ambiguous_number_,
+                                      " may be decimal or may separate thousands; save the labels "
                                       "as plain whole numbers"));
     }
   }
@@ -108,25 +108,25 @@ class ColumnReader {
     }
   }
 
-  [[nodiscard]] std::vector<std::string> warnings() const {
-    std::vector<std::string> warnings;
+  [[nodiscard]] std::vector<Warning> warnings() const {
+    std::vector<Warning> warnings;
     if (layout_.title_rows > 0) {
-      warnings.push_back(concat("Passed over as a title: ", count_of(layout_.title_rows, "row"),
-                                " above line ",
-                                layout_.source.header_line.value_or(layout_.first_line), "."));
+      warnings.push_back(
+          {concat("Skipped as a title: ", count_of(layout_.title_rows, "row"), " above line ",
+                  layout_.source.header_line.value_or(layout_.first_line), ".")});
     }
     if (layout_.may_have_header) {
       warnings.push_back(
-          concat("Line ", layout_.first_line,
-                 " was read as data, but may be pandas's header for unnamed columns."));
+          {concat("Line ", layout_.first_line,
+                  " was read as data, but may be pandas's header for unnamed columns.")});
     }
     const auto warn = [&](std::string_view what, const Occurrences& rows) {
       if (rows.count > 0) {
-        warnings.push_back(concat(what, ": ", count_of(rows.count, "row"), ", the first on line ",
-                                  rows.first_line, "."));
+        warnings.push_back({concat(what, ": ", count_of(rows.count, "row"), ", the first on line ",
+                                   rows.first_line, ".")});
       }
     };
-    warn("Passed over as empty", blanks_);
+    warn("Skipped as empty", blanks_);
     warn("Continued on another line, inside quotes", long_rows_);
     warn("Short of fields", short_rows_);
     return warnings;
@@ -136,18 +136,18 @@ class ColumnReader {
   RowSplitter splitter_;
   Tally* tally_;
   Occurrences blanks_;
-  Occurrences blanks_since_label_;  ///< Those at the end hide no label, and are not reported.
+  Occurrences blanks_since_label_;  ///< Trailing blank rows are not reported.
   Occurrences long_rows_;
   Occurrences short_rows_;
   Occurrences words_;
   std::string first_word_;
-  std::string marked_;
-  bool has_unmarked_ = false;
+  std::string ambiguous_number_;
+  bool has_plain_integer_ = false;
 };
 
 }  // namespace
 
-Reading read_table(InputFile& file, const std::optional<std::string>& column, Tally& tally) {
+ReadResult read_table(InputFile& file, const std::optional<std::string>& column, Tally& tally) {
   TextInput input(file);
   std::string start;
   for (std::string_view piece;

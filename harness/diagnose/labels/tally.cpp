@@ -9,12 +9,12 @@ constexpr std::size_t max_values_outside = 4096;
 
 void widen(std::optional<Range>& range, std::int64_t value) {
   const Range before = range.value_or(Range{value, value});
-  range = Range{std::min(before.least, value), std::max(before.most, value)};
+  range = Range{std::min(before.min, value), std::max(before.max, value)};
 }
 
 }  // namespace
 
-void SomeClasses::add(std::size_t number) {
+void ClassSet::add(std::size_t number) {
   if (++count <= max_examples) {
     first.push_back(static_cast<std::int64_t>(number));
   }
@@ -57,10 +57,11 @@ bool Tally::add_unusual(const Label& label) {
   return false;
 }
 
-void Tally::record(Offence offence) {
-  const auto place = std::ranges::upper_bound(offences_, offence.position, {}, &Offence::position);
-  offences_.insert(place, std::move(offence));
-  offences_.resize(std::min(offences_.size(), max_examples));
+void Tally::record(BadLabel bad_label) {
+  const auto place =
+      std::ranges::upper_bound(bad_labels_, bad_label.position, {}, &BadLabel::position);
+  bad_labels_.insert(place, std::move(bad_label));
+  bad_labels_.resize(std::min(bad_labels_.size(), max_examples));
 }
 
 std::optional<Range> Tally::range() const {
@@ -73,11 +74,11 @@ std::optional<Range> Tally::range() const {
   return range;
 }
 
-std::optional<ClassUse> Tally::class_use() const {
+std::optional<ClassUsage> Tally::class_usage() const {
   if (classes_ > max_counted_classes || counts_.valid == 0) {
     return std::nullopt;
   }
-  ClassUse use{.present = std::vector<bool>(each_class_.size())};
+  ClassUsage use{.present = std::vector<bool>(each_class_.size())};
   if (classes_ <= max_listed_classes) {
     use.counts = each_class_;
   }
@@ -109,7 +110,7 @@ std::int64_t Tally::classes_used() const {
 
 std::optional<double> Tally::sum_if_all_within_one() const {
   const Range whole = range().value_or(Range{});
-  if (whole.least < 0 || whole.most > 1 || !fractions_within_one_) {
+  if (whole.min < 0 || whole.max > 1 || !fractions_within_one_) {
     return std::nullopt;
   }
   return sum_of_fractions_ + static_cast<double>(count_of(1));

@@ -11,7 +11,7 @@
 
 namespace cufault::labels {
 
-/// What the labels of one file come to, in memory that does not grow with the file.
+/// Counts the labels of one file, in memory that does not grow with the file.
 class Tally {
  public:
   explicit Tally(const Options& options);
@@ -28,16 +28,16 @@ class Tally {
     return add_unusual(label);
   }
 
-  /// Whether an offence at this position is among the first so far.
+  /// Whether a bad label at this position is among the first max_examples so far.
   [[nodiscard]] bool is_among_first(std::uint64_t position) const {
-    return offences_.size() < max_examples || position < offences_.back().position;
+    return bad_labels_.size() < max_examples || position < bad_labels_.back().position;
   }
-  void record(Offence offence);
+  void record(BadLabel bad_label);
 
   [[nodiscard]] const Counts& counts() const { return counts_; }
-  [[nodiscard]] const std::vector<Offence>& offences() const { return offences_; }
+  [[nodiscard]] const std::vector<BadLabel>& bad_labels() const { return bad_labels_; }
   [[nodiscard]] std::optional<Range> range() const;
-  [[nodiscard]] std::optional<ClassUse> class_use() const;
+  [[nodiscard]] std::optional<ClassUsage> class_usage() const;
 
   /// How often a whole number occurs, if it was counted; else 0.
   [[nodiscard]] std::uint64_t count_of(std::int64_t value) const;
@@ -58,10 +58,13 @@ class Tally {
   Counts counts_;
   std::vector<std::uint64_t> each_class_;
   std::map<std::int64_t, std::uint64_t> outside_;
-  std::optional<Range> uncounted_range_;  ///< Of the whole numbers that each_class_ lacks.
+  std::optional<Range> uncounted_range_;  ///< Covers the integers outside each_class_.
   double sum_of_fractions_ = 0;
   bool fractions_within_one_ = true;
-  std::vector<Offence> offences_;
+  std::vector<BadLabel> bad_labels_;
 };
+
+/// The likely mistakes behind a file's labels. There is at least one if any label is bad.
+std::vector<Cause> likely_causes(const Tally& tally, const Source& source, const Options& options);
 
 }  // namespace cufault::labels

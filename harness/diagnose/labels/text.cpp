@@ -1,5 +1,9 @@
 #include <algorithm>
 #include <iomanip>
+#include <ranges>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cufault/base/exit_code.hpp>
 #include <cufault/base/text.hpp>
@@ -29,12 +33,10 @@ std::string reproduce_row(std::string_view case_name) {
 
 template <class Number>
 std::string listed(const std::vector<Number>& numbers) {
-  std::vector<std::string> words(numbers.size());
-  std::ranges::transform(numbers, words.begin(), [](Number each) { return std::to_string(each); });
-  return join(words, ", ");
+  return fmt::to_string(fmt::join(numbers, ", "));
 }
 
-std::string listed(const SomeClasses& classes) {
+std::string listed(const ClassSet& classes) {
   const std::uint64_t more = classes.count - classes.first.size();
   return listed(classes.first) + (more > 0 ? concat(" and ", more, " more") : "");
 }
@@ -82,10 +84,10 @@ std::string describe(const Batches& batches, std::uint64_t size) {
                 "%; the nearest size that divides is ", batches.nearest_dividing_size);
 }
 
-std::string place_of(const Offence& offence, const Source& source) {
+std::string position_of(const BadLabel& bad_label, const Source& source) {
   const auto* const array = std::get_if<ArraySource>(&source);
-  return array != nullptr ? concat("[", listed(index_at(offence.position, *array)), "]")
-                          : concat("line ", offence.position);
+  return array != nullptr ? concat("[", listed(index_at(bad_label.position, *array)), "]")
+                          : concat("line ", bad_label.position);
 }
 
 std::string summary_of(const FileCheck& file) {
@@ -96,7 +98,7 @@ std::string summary_of(const FileCheck& file) {
   return file.counts.bad() > 0 ? concat(labels, ", ", file.counts.bad(), " bad") : labels;
 }
 
-std::string classes_text(const ClassUse& use) {
+std::string classes_text(const ClassUsage& use) {
   const std::string spread = use.rarest.count == use.commonest.count
                                  ? concat(", each with ", count_of(use.rarest.count, "label"))
                                  : concat("; the rarest is ", describe(use.rarest),
@@ -108,18 +110,17 @@ std::string classes_text(const ClassUse& use) {
 std::string findings_text(const FileCheck& file) {
   std::string text;
   std::vector<std::string> values;
-  for (std::size_t index = 0; index < std::min(file.out_of_range.size(), max_values_shown);
-       ++index) {
-    values.push_back(describe(file.out_of_range[index]));
+  for (const ValueCount& each : file.out_of_range | std::views::take(max_values_shown)) {
+    values.push_back(describe(each));
   }
   if (!values.empty()) {
     text += prose_row(
         "outside", join(values, ", ") + (values.size() < file.out_of_range.size() ? ", ..." : ""));
   }
-  for (std::size_t index = 0; index < std::min(file.offences.size(), max_values_shown); ++index) {
-    const Offence& offence = file.offences[index];
+  for (std::size_t index = 0; index < std::min(file.bad_labels.size(), max_values_shown); ++index) {
+    const BadLabel& bad_label = file.bad_labels[index];
     text += row(index == 0 ? "first" : "",
-                concat(place_of(offence, file.source), ": ", one_line(offence.value)));
+                concat(position_of(bad_label, file.source), ": ", one_line(bad_label.value)));
   }
   for (const Cause& cause : file.causes) {
     text += prose_row("cause", cause.description) + prose_row("remedy", cause.remedy) +
@@ -146,7 +147,7 @@ std::string file_text(const FileCheck& file, const DataSetCheck& check) {
     text += prose_row("counts", describe(file.counts));
   }
   if (file.range) {
-    text += prose_row("range", concat(file.range->least, "..", file.range->most));
+    text += prose_row("range", concat(file.range->min, "..", file.range->max));
   }
   if (file.classes) {
     text += classes_text(*file.classes);
@@ -167,7 +168,7 @@ std::string file_text(const FileCheck& file, const DataSetCheck& check) {
 }  // namespace
 
 std::string labels_text(const DataSetCheck& check) {
-  // Among many files, such as one for each mask, only those that need a look are worth the room.
+  // Among many files, such as one for each mask, only the files that are not OK are shown.
   const bool shows_all = check.files.size() <= max_files_shown;
   std::string text;
   std::size_t shown = 0;

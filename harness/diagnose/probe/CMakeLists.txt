@@ -1,4 +1,5 @@
-add_executable(cufault_probe driver.cpp main.cpp)
+add_executable(cufault_probe main.cpp)
+target_include_directories(cufault_probe PRIVATE ../include)
 set_target_properties(cufault_probe PROPERTIES OUTPUT_NAME probe)
 target_link_libraries(cufault_probe PRIVATE cufault::model cufault::system CUDA::toolkit)
 cufault_install_program(cufault_probe libexec/cufault)

@@ -1,43 +1,28 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <cufault/base/message.hpp>
-#include <cufault/base/number.hpp>
-#include <cufault/diagnose/driver_view.hpp>
+#include <cufault/diagnose/doctor_facts.hpp>
 
-// The parent's side of the probe, the program that loads NVIDIA's libraries in cufault's place.
+// cufault's side of the probe, the child program that loads NVIDIA's libraries.
 
 namespace cufault::probe {
 
+/// Only the part that answers the question is meaningful.
 struct Reply {
-  std::vector<Message> messages{};       ///< Those that came, also before a failure.
-  std::optional<std::string> failure{};  ///< As "ran out of time".
+  doctor::DriverView driver{};
+  doctor::NvmlFacts nvml{};
+  std::vector<doctor::Runtime> runtimes{};
 };
 
-/// `question` is one of those that main.cpp lists. Throws if the probe is not installed.
+/// Asks in a child process, since a broken driver may crash or hang. The probe makes no context.
+/// `question` is "driver", "cards" or "runtimes". Throws if the probe is not installed.
 Reply ask(const std::string& question, Variables environment, Seconds timeout,
           const StopFlag& stop);
 
-/// Reads what the probe wrote before it ended so.
+/// Parses the probe's messages. `end` is how its process ended.
 Reply read_reply(std::string_view text, const ProcessEnd& end);
-
-DriverView to_driver_view(const Reply& reply);
-
-/// Empty if the message has no such field.
-std::string text_in(const Message& message, std::string_view key);
-
-template <class Number = int>
-std::optional<Number> number_in(const Message& message, std::string_view key) {
-  return parse_number<Number>(text_in(message, key));
-}
-
-inline std::optional<bool> flag_in(const Message& message, std::string_view key) {
-  const auto number = number_in(message, key);
-  return number ? std::optional(*number != 0) : std::nullopt;
-}
 
 }  // namespace cufault::probe

@@ -15,7 +15,7 @@ namespace {
 
 constexpr const char* whole_seconds = "%Y-%m-%dT%H:%M:%S.";
 
-/// In the words that log shippers know.
+/// Uses the level names that log shippers know.
 std::string_view level_of(const Event& event) {
   switch (event.kind) {
     case EventKind::snapshot:
@@ -64,15 +64,6 @@ Time time_in(const Json& json) {
   return time;
 }
 
-Operation operation_in(const Json& json) {
-  return {.name = json.at("name"),
-          .file = json.at("file"),
-          .line = json.at("line"),
-          .stream = json.at("stream"),
-          .time = time_in(json),
-          .in_flight = json.at("in_flight")};
-}
-
 Failure failure_in(const Json& json) {
   const auto code = json.at("code").get<int>();
   if (code < 0 || code > cudaErrorApiFailureBase) {
@@ -90,7 +81,12 @@ Failure failure_in(const Json& json) {
                   .detail = json.at("detail"),
                   .more_in_flight = json.at("more_in_flight")};
   for (const Json& operation : json.at("in_flight")) {
-    failure.in_flight.push_back(operation_in(operation));
+    failure.in_flight.push_back({.name = operation.at("name"),
+                                 .file = operation.at("file"),
+                                 .line = operation.at("line"),
+                                 .stream = operation.at("stream"),
+                                 .time = time_in(operation),
+                                 .in_flight = operation.at("in_flight")});
   }
   return failure;
 }
@@ -115,15 +111,17 @@ std::string file_timestamp(Time time) {
   return text;
 }
 
-Json json_of(const Operation& operation) {
-  Json json;
-  json["name"] = operation.name;
-  json["file"] = operation.file;
-  json["line"] = operation.line;
-  json["stream"] = operation.stream;
-  json["time"] = timestamp(operation.time);
-  json["in_flight"] = operation.in_flight;
-  return json;
+Json json_of(const std::vector<Operation>& operations) {
+  Json array = Json::array();
+  for (const Operation& operation : operations) {
+    array.push_back({{"name", operation.name},
+                     {"file", operation.file},
+                     {"line", operation.line},
+                     {"stream", operation.stream},
+                     {"time", timestamp(operation.time)},
+                     {"in_flight", operation.in_flight}});
+  }
+  return array;
 }
 
 Json json_of(const Failure& failure) {
@@ -139,10 +137,7 @@ Json json_of(const Failure& failure) {
   json["thread"] = failure.thread;
   json["time"] = timestamp(failure.time);
   json["detail"] = failure.detail;
-  json["in_flight"] = Json::array();
-  for (const Operation& operation : failure.in_flight) {
-    json["in_flight"].push_back(json_of(operation));
-  }
+  json["in_flight"] = json_of(failure.in_flight);
   json["more_in_flight"] = failure.more_in_flight;
   return json;
 }

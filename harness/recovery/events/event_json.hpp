@@ -14,10 +14,10 @@ using Json = nlohmann::ordered_json;
 /// "2026-12-26T07:23:11.000250Z".
 std::string timestamp(Time time);
 
-/// The same without '-' and ':'.
+/// As timestamp(), without '-' and ':'.
 std::string file_timestamp(Time time);
 
-Json json_of(const Operation& operation);
+Json json_of(const std::vector<Operation>& operations);
 Json json_of(const Failure& failure);
 
 /// Bytes that are not UTF-8 become U+FFFD. An `indent` of -1 gives one line.

@@ -13,7 +13,7 @@ std::string to_string(const Failure& failure) {
   if (!failure.detail.empty()) {
     text += concat(", from ", failure.detail);
   }
-  // Any other error is the failed call's own.
+  // A non-sticky error comes from the failed call itself, so the other operations do not matter.
   if (needs_new_process(failure.error_class) && !failure.in_flight.empty()) {
     std::vector<std::string> names;
     if (failure.more_in_flight > 0) {

@@ -18,37 +18,27 @@ Descriptor open_log(const std::filesystem::path& file) {
       or_throw(open(file.c_str(), flags, 0666), "cannot write '" + file.string() + "'"));
 }
 
-/// A log whose reader has gone must not end the service.
-class SigpipeIgnored {
- public:
-  SigpipeIgnored() {
-    sigemptyset(&sigpipe_);
-    sigaddset(&sigpipe_, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &sigpipe_, &previous_);
-  }
-  SigpipeIgnored(const SigpipeIgnored&) = delete;
-  SigpipeIgnored(SigpipeIgnored&&) = delete;
-  SigpipeIgnored& operator=(const SigpipeIgnored&) = delete;
-  SigpipeIgnored& operator=(SigpipeIgnored&&) = delete;
-  ~SigpipeIgnored() {
-    const timespec no_wait{};
-    sigtimedwait(&sigpipe_, nullptr, &no_wait);
-    pthread_sigmask(SIG_SETMASK, &previous_, nullptr);
-  }
-
- private:
-  sigset_t sigpipe_{};
-  sigset_t previous_{};
-};
+/// A log whose reader has exited must not kill the service by SIGPIPE.
+std::size_t write_without_sigpipe(LossyWriter& writer, int fd, std::string_view bytes) {
+  sigset_t sigpipe{};
+  sigset_t previous{};
+  sigemptyset(&sigpipe);
+  sigaddset(&sigpipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &sigpipe, &previous);
+  const std::size_t written = writer.write(fd, bytes);
+  const timespec no_wait{};
+  sigtimedwait(&sigpipe, nullptr, &no_wait);
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  return written;
+}
 
 class LineWriter {
  public:
   void write(int fd, const Event& event) {
-    const std::string line = (is_in_a_line_ ? "\n" : "") + to_json(event) + '\n';
-    const SigpipeIgnored meanwhile;
-    const std::size_t written = writer_.write(fd, line);
+    const std::string line = (is_mid_line_ ? "\n" : "") + to_json(event) + '\n';
+    const std::size_t written = write_without_sigpipe(writer_, fd, line);
     if (written > 0) {
-      is_in_a_line_ = line[written - 1] != '\n';
+      is_mid_line_ = line[written - 1] != '\n';
     }
     if (written < line.size()) {
       throw std::runtime_error("the log did not take an event");
@@ -57,7 +47,7 @@ class LineWriter {
 
  private:
   LossyWriter writer_{std::chrono::seconds(1)};
-  bool is_in_a_line_ = false;  ///< One that was cut short must not spoil the next.
+  bool is_mid_line_ = false;  ///< A truncated line must not corrupt the next.
 };
 
 }  // namespace

@@ -20,7 +20,7 @@ Reporter::Subscription Reporter::subscribe(Callback callback) {
   subscribers_->callbacks[id] = std::make_shared<Callback>(std::move(callback));
   return {subscribers_.get(), [subscribers = subscribers_, id](void* /*unowned*/) {
             const std::scoped_lock ending(subscribers->mutex);
-            // Out of the map before it is destroyed, since it may own another subscription.
+            // Remove the callback before destroying it, since it may own another subscription.
             const auto ended = subscribers->callbacks.extract(id);
           }};
 }

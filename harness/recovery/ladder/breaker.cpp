@@ -2,15 +2,15 @@
 
 #include <cufault/recovery/breaker.hpp>
 
-#include "limits.hpp"
+#include "options.hpp"
 
 namespace cufault::recovery {
 
 Breaker::Breaker(const BreakerOptions& options) : options_(options) {
   require_between("breaker.most_error_rate", options.most_error_rate, 0, 1);
   require_between("breaker.window", static_cast<double>(options.window), 1, 100'000'000);
-  require_span("breaker.cooldown", options.cooldown, Seconds(0));
-  require_span("breaker.longest_cooldown", options.longest_cooldown, options.cooldown);
+  require_duration("breaker.cooldown", options.cooldown, Seconds(0));
+  require_duration("breaker.longest_cooldown", options.longest_cooldown, options.cooldown);
 }
 
 bool Breaker::record(bool failed, Instant now) {

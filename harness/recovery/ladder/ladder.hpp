@@ -8,7 +8,7 @@
 
 #include <cufault/recovery/supervisor.hpp>
 
-#include "ladder/suspects.hpp"
+#include "ladder/failed_batches.hpp"
 #include "ladder/workers.hpp"
 
 namespace cufault::recovery {
@@ -16,7 +16,7 @@ namespace cufault::recovery {
 /// Throws std::invalid_argument.
 void validate(const LadderOptions& options);
 
-/// Decides what to try next for a batch. Any thread may use it.
+/// Decides what to try next for a batch. It is thread-safe.
 class Ladder {
  public:
   Ladder(Reporter& reporter, Workers& workers, LadderOptions options);
@@ -32,28 +32,28 @@ class Ladder {
   bool admits_work();
 
  private:
-  /// One batch's way up.
-  struct Climb {
+  /// The progress of one batch through the tiers.
+  struct BatchState {
     Answer answer{};
     std::optional<Instant> first_failure{};
     Tier highest = Tier::retry;
-    int strikes = 0;  ///< The workers that it has cost, as an earlier batch too.
+    int lost_workers = 0;  ///< Includes those lost to earlier copies of the batch.
     bool has_lost_worker = false;
   };
 
-  void try_gpu(std::string_view batch, Climb& climb);
-  Attempt attempt_in_workers(const Request& request, Climb& climb);
-  Attempt attempt_in_one_worker(const Request& request, Climb& climb);
-  Attempt attempt_with_retries(const Request& request, Climb& climb);
-  void conclude(Attempt attempt, Climb& climb);
-  void try_cpu(std::string_view batch, Climb& climb) const;
-  void announce(Climb& climb);
+  void try_gpu(std::string_view batch, BatchState& state);
+  Attempt attempt_in_workers(const Request& request, BatchState& state);
+  Attempt attempt_in_one_worker(const Request& request, BatchState& state);
+  Attempt attempt_with_retries(const Request& request, BatchState& state);
+  void conclude(Attempt attempt, BatchState& state);
+  void try_cpu(std::string_view batch, BatchState& state) const;
+  void announce(BatchState& state);
 
   Attempt probe(Seconds wait_for_worker);
   bool probe_if_due();
-  void count(const Climb& climb, bool failed);
+  void count(const BatchState& state, bool failed);
   void open_breaker(const std::string& why);
-  void show_breaker(bool is_open);
+  void publish_breaker_state(bool is_open);
 
   Reporter* reporter_;
   Workers* workers_;
@@ -63,7 +63,7 @@ class Ladder {
   std::mutex gpu_;                    ///< Guards the workers, and all below.
   Breaker breaker_;
   std::string why_open_;
-  Suspects suspects_;
+  FailedBatches failed_batches_;
 };
 
 }  // namespace cufault::recovery

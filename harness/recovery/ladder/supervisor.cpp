@@ -4,15 +4,15 @@
 #include <cufault/recovery/worker.hpp>
 
 #include "ladder/ladder.hpp"
-#include "limits.hpp"
+#include "options.hpp"
 #include "workers/frame.hpp"
 #include "workers/pool.hpp"
 
 namespace cufault::recovery {
 
 struct Supervisor::Parts {
-  Parts(Reporter& reporter, const WorkerOptions& workers, const LadderOptions& rungs)
-      : pool(reporter, workers), ladder(reporter, pool, rungs) {}
+  Parts(Reporter& reporter, const WorkerOptions& workers, const LadderOptions& options)
+      : pool(reporter, workers), ladder(reporter, pool, options) {}
 
   Pool pool;
   Ladder ladder;
@@ -35,9 +35,9 @@ Answer Supervisor::submit(std::string_view batch) {
   return parts_->ladder.submit(batch);
 }
 
-bool Supervisor::wait_until_ready(Seconds patience) {
-  require_span("patience", patience, Seconds(0));
-  return parts_->pool.wait_until_ready(patience);
+bool Supervisor::wait_until_ready(Seconds timeout) {
+  require_duration("patience", timeout, Seconds(0));
+  return parts_->pool.wait_until_ready(timeout);
 }
 
 bool Supervisor::gpu_is_usable() {

@@ -7,14 +7,14 @@
 
 #include <cufault/recovery/breaker.hpp>
 
-// All that the ladder knows of processes and of time.
+// The ladder's only access to processes and time, so that tests can fake both.
 
 namespace cufault::recovery {
 
 using Instant = Breaker::Instant;
 
 struct Request {
-  std::optional<std::uint64_t> batch{};  ///< Its number. Without one, this is the probe.
+  std::optional<std::uint64_t> batch{};  ///< The batch's number. Empty for a probe.
   std::string_view bytes{};
   Seconds wait_for_worker{};
 };
@@ -25,7 +25,7 @@ struct Attempt {
 
   Status status = Status::answered;
   std::string text{};                           ///< The result, or why there is none.
-  ErrorClass error_class = ErrorClass::sticky;  ///< Of a failure. A lost worker's is `sticky`.
+  ErrorClass error_class = ErrorClass::sticky;  ///< If it failed. A lost worker is `sticky`.
   Instant failed_at{};
   bool waited_for_worker = false;
 };
@@ -39,18 +39,18 @@ class Workers {
   Workers& operator=(Workers&&) = delete;
   virtual ~Workers() = default;
 
-  /// The next goes to the same worker, unless this one's error needs a new process.
+  /// The next attempt goes to the same worker, unless this attempt's error needs a new process.
   virtual Attempt attempt(const Request& request) = 0;
 
   /// The next attempt goes to a fresh worker.
   virtual void replace() = 0;
 
-  /// Lets the workers end that are no longer used. Tearing down a context holds up other processes'
-  /// calls into the driver, so that waits until a standby has answered.
-  virtual void dismiss_spent() = 0;
+  /// Lets the retired workers exit. Tearing down a context blocks other processes' driver calls, so
+  /// this is called only after a standby has answered.
+  virtual void dismiss_retired() = 0;
 
-  /// Dismisses them now, and waits until they have ended and so given back their memory.
-  virtual void outwait_spent(Seconds patience) = 0;
+  /// Dismisses the retired workers, and waits until they have exited and freed their memory.
+  virtual void wait_for_retired(Seconds timeout) = 0;
 
   [[nodiscard]] virtual Instant now() const = 0;
   virtual void pause(Seconds duration) = 0;

@@ -4,8 +4,10 @@
 #include <prometheus/registry.h>
 #include <prometheus/text_serializer.h>
 
+#include <fstream>
 #include <mutex>
 #include <stdexcept>
+#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -20,6 +22,7 @@ namespace {
 
 using Labels = std::map<std::string, std::string>;
 using CounterFamily = prometheus::Family<prometheus::Counter>;
+using GaugeFamily = prometheus::Family<prometheus::Gauge>;
 
 Labels without_our_names(const Labels& labels) {
   for (const char* const name : {"class", "code", "kind", "le", "outcome", "tier"}) {
@@ -69,9 +72,9 @@ class Metrics::Series final : public prometheus::Collectable {
       raise_to(batches_->Add(label("outcome", outcome)),
                counters_->batches.at(static_cast<std::size_t>(outcome)));
     }
-    ready_workers_->Set(counters_->ready_workers);
-    wanted_workers_->Set(counters_->wanted_workers);
-    breaker_open_->Set(counters_->open_breakers);
+    ready_workers_->Add({}).Set(counters_->ready_workers);
+    wanted_workers_->Add({}).Set(counters_->wanted_workers);
+    breaker_open_->Add({}).Set(counters_->open_breakers);
     return registry_.Collect();
   }
 
@@ -123,14 +126,12 @@ class Metrics::Series final : public prometheus::Collectable {
   prometheus::Family<prometheus::Histogram>* recovery_times_ =
       family(prometheus::BuildHistogram(), "recovery_seconds",
              "From a batch's first failure to its answer, by the highest tier used.");
-  prometheus::Gauge* ready_workers_ =
-      &family(prometheus::BuildGauge(), "ready_workers", "Workers that are ready, standbys too.")
-           ->Add({});
-  prometheus::Gauge* wanted_workers_ =
-      &family(prometheus::BuildGauge(), "wanted_workers", "Workers that should be ready.")->Add({});
-  prometheus::Gauge* breaker_open_ =
-      &family(prometheus::BuildGauge(), "breaker_open", "Breakers that keep work from a GPU.")
-           ->Add({});
+  GaugeFamily* ready_workers_ =
+      family(prometheus::BuildGauge(), "ready_workers", "Workers that are ready, standbys too.");
+  GaugeFamily* wanted_workers_ =
+      family(prometheus::BuildGauge(), "wanted_workers", "Workers that should be ready.");
+  GaugeFamily* breaker_open_ =
+      family(prometheus::BuildGauge(), "breaker_open", "Breakers that keep work from a GPU.");
 
   Reporter::Subscription subscription_;  // Last, so that it ends first.
 };
@@ -142,7 +143,15 @@ std::string Metrics::text() const {
   return prometheus::TextSerializer().Serialize(series_->Collect());
 }
 
-void Metrics::write(const std::filesystem::path& file) const { OutputFile(file).write(text()); }
+void Metrics::write(const std::filesystem::path& file) const {
+  std::string line;
+  if (std::filesystem::is_regular_file(file) && std::getline(std::ifstream(file), line) &&
+      !line.starts_with("# HELP ")) {
+    throw std::system_error(std::make_error_code(std::errc::file_exists),
+                            "cannot replace '" + file.string() + "', which does not hold metrics");
+  }
+  OutputFile(file).write(text());
+}
 
 std::shared_ptr<prometheus::Collectable> Metrics::collectable() const { return series_; }
 

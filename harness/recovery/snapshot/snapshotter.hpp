@@ -10,26 +10,29 @@
 #include <cufault/recovery/event.hpp>
 #include <cufault/recovery/monitor.hpp>
 
-#include "snapshot/collection.hpp"
+#include "snapshot/kept_array.hpp"
+#include "snapshot/xid_monitor.hpp"
 
 namespace cufault::recovery {
 
-/// Decides which errors get a snapshot, and holds each to its deadline. Any thread may use it.
+using KeptArrays = std::vector<std::shared_ptr<detail::KeptArray>>;
+
+/// Decides which errors get a snapshot, and enforces the deadline. It is thread-safe.
 class Snapshotter {
  public:
   explicit Snapshotter(SnapshotOptions options);
 
-  /// Sets up what cannot wait for an error. `device` is the current one.
+  /// Subscribes to the Xids of `device`, the current device, before any error happens.
   void prepare(int device);
 
-  /// The event that says how it went, if this is the first error of its class.
+  /// Takes a snapshot at the first error of each class, and returns the event that reports it.
   std::optional<Event> take(const Failure& failure, std::vector<Operation> operations,
-                            std::vector<std::shared_ptr<detail::KeptArray>> arrays);
+                            KeptArrays arrays);
 
  private:
   SnapshotOptions options_;
   std::mutex mutex_;
-  std::map<int, std::shared_ptr<DeviceWitness>> witnesses_;  ///< By device.
+  std::map<int, std::shared_ptr<XidMonitor>> xid_monitors_;  ///< By device.
   std::set<ErrorClass> taken_;
 };
 

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <cstdlib>
 #include <map>
-#include <mutex>
+#include <memory>
 #include <stdexcept>
 #include <vector>
 
 #include <cufault/base/text.hpp>
 #include <cufault/recovery/monitor.hpp>
 
-#include "limits.hpp"
+#include "options.hpp"
 #include "snapshot/snapshotter.hpp"
 #include "watch/operation_ring.hpp"
 #include "watch/weak_list.hpp"
@@ -39,11 +39,11 @@ std::optional<int> current_device() {
   return cudaGetDevice(&device) == cudaSuccess ? std::optional(device) : std::nullopt;
 }
 
-/// The contents of all the rings, as of one.
+/// The contents of all rings, merged by time.
 detail::OperationRing::Contents merged(const WeakList<detail::OperationRing>& rings) {
   detail::OperationRing::Contents all;
-  std::multimap<Time, Operation> by_time;  // Those of one tick keep their order.
-  for (const auto& ring : rings.living()) {
+  std::multimap<Time, Operation> by_time;  // Operations of one clock tick keep their order.
+  for (const auto& ring : rings.alive()) {
     auto [operations, overwritten] = ring->contents();
     for (Operation& operation : operations) {
       const Time time = operation.time;
@@ -57,7 +57,7 @@ detail::OperationRing::Contents merged(const WeakList<detail::OperationRing>& ri
   return all;
 }
 
-void name_those_in_flight(const detail::OperationRing::Contents& recent, Failure& failure) {
+void list_in_flight(const detail::OperationRing::Contents& recent, Failure& failure) {
   auto& named = failure.in_flight;
   std::ranges::copy_if(recent.operations, std::back_inserter(named), &Operation::in_flight);
   const std::size_t excess = named.size() - std::min(named.size(), max_named_in_flight);
@@ -100,7 +100,7 @@ void Monitor::rethrow(const Error& error, const Named& operation) {
 void Monitor::sync_device(const Named& operation) {
   const std::optional<int> device = current_device();
   std::vector<std::pair<std::shared_ptr<detail::OperationRing>, std::uint64_t>> queued;
-  for (const auto& ring : state_->rings.living()) {
+  for (const auto& ring : state_->rings.alive()) {
     reporter_->counters().calls += ring->take_uncounted();
     if (ring->device() == device) {
       queued.emplace_back(ring, ring->count());
@@ -108,16 +108,16 @@ void Monitor::sync_device(const Named& operation) {
   }
   check(cudaDeviceSynchronize(), operation);
   for (const auto& [ring, count] : queued) {
-    ring->settle(count);
+    ring->mark_finished(count);
   }
 }
 
-void Monitor::enlist(const std::shared_ptr<detail::OperationRing>& ring) {
+void Monitor::track(const std::shared_ptr<detail::OperationRing>& ring) {
   state_->rings.add(ring);
   state_->snapshotter.prepare(ring->device());
 }
 
-void Monitor::enlist(const std::shared_ptr<detail::KeptArray>& array) { state_->arrays.add(array); }
+void Monitor::track(const std::shared_ptr<detail::KeptArray>& array) { state_->arrays.add(array); }
 
 OperationError Monitor::report(cudaError_t code, const Named& operation,
                                const detail::OperationRing* ring, std::string_view thrown) {
@@ -135,12 +135,12 @@ OperationError Monitor::report(cudaError_t code, const Named& operation,
   static_cast<void>(cudaGetLastError());  // Or the next launch would be blamed for it too.
 
   auto recent = merged(state_->rings);
-  name_those_in_flight(recent, failure);
-  // Before the snapshot, so that a supervisor need not wait for that to move on.
+  list_in_flight(recent, failure);
+  // Publish before the snapshot, so that a supervisor can switch workers without waiting.
   reporter_->publish(
       {.kind = EventKind::error, .message = to_string(failure), .time = time, .failure = failure});
-  if (const auto taken = state_->snapshotter.take(failure, std::move(recent.operations),
-                                                  state_->arrays.living())) {
+  if (const auto taken =
+          state_->snapshotter.take(failure, std::move(recent.operations), state_->arrays.alive())) {
     reporter_->publish(*taken);
   }
   return OperationError(std::move(failure));

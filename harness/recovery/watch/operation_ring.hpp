@@ -1,22 +1,43 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <mutex>
 #include <string_view>
+#include <thread>
+#include <utility>
 #include <vector>
 
 #include <cufault/recovery/monitor.hpp>
 
-#include "watch/spin_lock.hpp"
-
 namespace cufault::recovery::detail {
 
+/// For a lock that is held briefly and seldom contended: one atomic exchange, to a mutex's two.
+class SpinLock {
+ public:
+  void lock() {
+    constexpr int tries_before_sleep = 100;
+    for (int tries = 0; is_held_.exchange(true, std::memory_order_acquire); ++tries) {
+      if (tries >= tries_before_sleep) {  // A yield would starve a holder of lower priority.
+        std::this_thread::sleep_for(std::chrono::microseconds(1));
+      }
+    }
+  }
+
+  void unlock() { is_held_.store(false, std::memory_order_release); }
+
+ private:
+  std::atomic<bool> is_held_{false};
+};
+
 /// The latest operations of one stream. With a ring each, a busy stream cannot push out a quiet
-/// one's, and threads that keep to their own streams share no lock. Any thread may use it.
+/// stream's operations, and threads that use their own streams share no lock. It is thread-safe.
 class OperationRing {
  public:
-  static constexpr std::size_t longest_name = 63;
+  static constexpr std::size_t max_name_length = 63;
 
   OperationRing(std::size_t size, std::uint64_t stream, int device)
       : stream_(stream), device_(device), entries_(size) {}
@@ -29,7 +50,7 @@ class OperationRing {
     const std::scoped_lock lock(mutex_);
     Entry& entry = entries_[next_];
     entry.name_length =
-        static_cast<std::uint8_t>(operation.name.copy(entry.name.data(), longest_name));
+        static_cast<std::uint8_t>(operation.name.copy(entry.name.data(), max_name_length));
     entry.file = operation.file;
     entry.line = operation.line;
     entry.time = time;
@@ -39,27 +60,53 @@ class OperationRing {
   }
 
   /// As add(), for a call that is only counted.
-  std::uint64_t pass_over();
+  std::uint64_t count_call() {
+    const std::scoped_lock lock(mutex_);
+    return ++calls_;
+  }
 
-  /// Of all operations ever added.
-  [[nodiscard]] std::uint64_t count() const;
+  /// The number of operations ever added.
+  [[nodiscard]] std::uint64_t count() const {
+    const std::scoped_lock lock(mutex_);
+    return count_;
+  }
 
-  /// Notes that the first `count` have finished.
-  void settle(std::uint64_t count);
+  /// Marks the first `count` operations as finished.
+  void mark_finished(std::uint64_t count) {
+    const std::scoped_lock lock(mutex_);
+    finished_ = std::max(finished_, count);
+  }
 
-  /// How many calls there have been since it was last asked.
-  std::uint64_t take_uncounted();
+  /// The number of calls since the last take_uncounted().
+  std::uint64_t take_uncounted() {
+    const std::scoped_lock lock(mutex_);
+    return calls_ - std::exchange(counted_, calls_);
+  }
 
   struct Contents {
     std::vector<Operation> operations{};  ///< Oldest first.
     std::uint64_t overwritten_in_flight = 0;
   };
 
-  [[nodiscard]] Contents contents() const;
+  [[nodiscard]] Contents contents() const {
+    const std::scoped_lock lock(mutex_);
+    const std::uint64_t oldest = count_ - std::min<std::uint64_t>(count_, entries_.size());
+    Contents contents{.overwritten_in_flight = oldest - std::min(oldest, finished_)};
+    for (std::uint64_t place = oldest; place < count_; ++place) {
+      const Entry& entry = entries_[place % entries_.size()];
+      contents.operations.push_back({.name = std::string(entry.name.data(), entry.name_length),
+                                     .file = entry.file,
+                                     .line = entry.line,
+                                     .stream = stream_,
+                                     .time = entry.time,
+                                     .in_flight = place >= finished_});
+    }
+    return contents;
+  }
 
  private:
   struct Entry {
-    std::array<char, longest_name> name{};
+    std::array<char, max_name_length> name{};
     std::uint8_t name_length = 0;
     const char* file = nullptr;
     int line = 0;
@@ -72,7 +119,7 @@ class OperationRing {
   std::vector<Entry> entries_;
   std::size_t next_ = 0;  ///< count_ % size, without the division.
   std::uint64_t count_ = 0;
-  std::uint64_t settled_ = 0;
+  std::uint64_t finished_ = 0;
   std::uint64_t calls_ = 0;
   std::uint64_t counted_ = 0;
 };

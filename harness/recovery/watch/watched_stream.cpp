@@ -3,14 +3,14 @@
 
 #include <cufault/recovery/watched_stream.hpp>
 
-#include "snapshot/array_copy.hpp"
+#include "snapshot/kept_array.hpp"
 #include "watch/operation_ring.hpp"
 
 namespace cufault::recovery {
 namespace {
 
-/// Calls reach the shared counter in bunches, so that threads do not fight over it.
-constexpr std::uint64_t calls_in_a_bunch = 64;
+/// The shared counter is updated in batches, to avoid contention between threads.
+constexpr std::uint64_t calls_per_update = 64;
 
 /// The time to within a few milliseconds. The exact clock would be half of what a call costs.
 Time last_tick() {
@@ -28,7 +28,7 @@ WatchedStream::WatchedStream(Monitor& monitor, cudaStream_t stream)
   monitor.check(cudaGetDevice(&device), "cudaGetDevice");
   monitor.check(cudaStreamGetId(stream, &id), "cudaStreamGetId");
   ring_ = std::make_shared<detail::OperationRing>(monitor.ring_size_, id, device);
-  monitor.enlist(ring_);
+  monitor.track(ring_);
 }
 
 WatchedStream::~WatchedStream() { count_calls(); }
@@ -38,33 +38,32 @@ void WatchedStream::sync(const Named& operation) {
   ++monitor_->reporter().counters().calls;
 }
 
-KeptBuffer WatchedStream::keep(std::string name, const void* data, std::string type,
-                               std::vector<std::int64_t> shape) {
+KeptBuffer WatchedStream::keep(std::string name, const void* data, const std::string& type,
+                               const std::vector<std::int64_t>& shape) {
   if (stream_ == cudaStreamPerThread) {
     throw std::invalid_argument("a snapshot's thread cannot wait for cudaStreamPerThread");
   }
-  const auto array = std::make_shared<detail::KeptArray>(
-      std::move(name), NpyLayout(std::move(type), std::move(shape)), data, stream_,
-      ring_->device());
-  monitor_->enlist(array);
+  const auto array = std::make_shared<detail::KeptArray>(std::move(name), type, shape, data,
+                                                         stream_, ring_->device());
+  monitor_->track(array);
   return {array.get(), [array](void* /*unowned*/) { array->release(); }};
 }
 
 void WatchedStream::finish(const Named& operation, cudaError_t code) {
   const Level level = monitor_->level();
   if (code == cudaSuccess && level != Level::off) {
-    code = cudaGetLastError();  // The call that gave the code may have followed a refused launch.
+    code = cudaGetLastError();  // A failed launch may have preceded a successful call.
   }
   if (code != cudaSuccess) {
     fail(operation, code);
   }
-  // Only now that it is queued, or a wait that began before that would seem to cover it.
+  // Record it only after it is queued, or a sync that began earlier would seem to cover it.
   const std::uint64_t calls =
-      level == Level::off ? ring_->pass_over() : ring_->add(operation, last_tick());
-  if (calls % calls_in_a_bunch == 0) {
+      level == Level::off ? ring_->count_call() : ring_->add(operation, last_tick());
+  if (calls % calls_per_update == 0) {
     count_calls();
   }
-  if (level == Level::sync && !is_capturing(stream_)) {  // A wait would spoil the capture.
+  if (level == Level::sync && !is_capturing(stream_)) {  // A sync would break a capture.
     wait(operation);
   }
 }
@@ -76,7 +75,7 @@ void WatchedStream::wait(const Named& operation) {
   if (code != cudaSuccess) {
     throw monitor_->report(code, operation, ring_.get(), {});
   }
-  ring_->settle(queued);
+  ring_->mark_finished(queued);
 }
 
 void WatchedStream::count_calls() {
@@ -85,7 +84,7 @@ void WatchedStream::count_calls() {
 
 void WatchedStream::fail(const Named& operation, cudaError_t code, std::string_view thrown) {
   const OperationError error = monitor_->report(code, operation, ring_.get(), thrown);
-  ring_->add(operation, last_tick());  // It may have queued some of its work.
+  ring_->add(operation, last_tick());  // The operation may have queued some work.
   count_calls();
   throw OperationError(error);
 }

@@ -16,15 +16,15 @@ class WeakList {
     members_.push_back(member);
   }
 
-  [[nodiscard]] std::vector<std::shared_ptr<T>> living() const {
+  [[nodiscard]] std::vector<std::shared_ptr<T>> alive() const {
     const std::scoped_lock lock(mutex_);
-    std::vector<std::shared_ptr<T>> living;
+    std::vector<std::shared_ptr<T>> alive;
     for (const auto& each : members_) {
       if (auto member = each.lock()) {
-        living.push_back(std::move(member));
+        alive.push_back(std::move(member));
       }
     }
-    return living;
+    return alive;
   }
 
  private:

@@ -12,7 +12,7 @@
 namespace cufault::recovery {
 namespace {
 
-/// Its digit is the protocol's version: an upgrade may replace the program under a supervisor.
+/// The digit is the protocol's version: an upgrade may replace the program under a supervisor.
 constexpr std::array<char, 6> magic{'c', 'u', 'f', 'w', 'k', '1'};
 
 struct Header {

@@ -12,7 +12,7 @@
 
 namespace cufault::recovery {
 
-/// It is set in a worker's environment.
+/// Set in a worker's environment.
 inline constexpr const char* worker_variable = "CUFAULT_WORKER";
 
 enum class FrameKind : std::uint8_t {
@@ -20,26 +20,26 @@ enum class FrameKind : std::uint8_t {
   batch,
   probe,
   // From the worker.
-  hello,  ///< Its process id.
+  hello,  ///< The payload is the worker's pid.
   event,
-  // Its reply to a request, or to being started.
+  // The worker's reply to a request, or to being started.
   done,
-  failed,  ///< Why.
+  failed,  ///< The payload is the reason.
 };
 
 struct Frame {
   FrameKind kind = FrameKind::done;
-  ErrorClass error_class = ErrorClass::transient;  ///< Of `failed`.
+  ErrorClass error_class = ErrorClass::transient;  ///< For `failed`.
   std::uint64_t calls = 0;                         ///< The checked calls since the last frame.
   std::string payload{};
 
   bool operator==(const Frame&) const = default;
 };
 
-/// Throws std::length_error if a frame cannot carry it.
+/// Throws std::length_error if the payload is too large for a frame.
 void require_fit(std::string_view what, std::string_view payload);
 
-/// What goes before a payload of that size, which is sent apart so that it need not be copied.
+/// The header for a payload of that size. The payload is sent separately, to avoid a copy.
 std::string frame_header(const Frame& frame, std::size_t payload_bytes);
 
 /// Finds frames in bytes that come in any pieces.

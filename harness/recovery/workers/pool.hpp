@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <thread>
 
 #include <cufault/recovery/supervisor.hpp>
 
@@ -22,19 +23,19 @@ class Pool final : public Workers {
 
   Attempt attempt(const Request& request) override;
   void replace() override;
-  void dismiss_spent() override;
-  void outwait_spent(Seconds patience) override;
-  [[nodiscard]] Instant now() const override;
-  void pause(Seconds duration) override;
+  void dismiss_retired() override;
+  void wait_for_retired(Seconds timeout) override;
+  [[nodiscard]] Instant now() const override { return std::chrono::steady_clock::now(); }
+  void pause(Seconds duration) override { std::this_thread::sleep_for(duration); }
 
-  bool wait_until_ready(Seconds patience);
+  bool wait_until_ready(Seconds timeout);
   bool has_ready_worker();
 
  private:
-  /// The one that has been ready longest, which stays so until it is spent. Null if none is ready.
+  /// The slot whose worker has been ready longest. Null if no worker is ready.
   Slot* active();
 
-  Board board_;
+  PoolState state_;
   std::deque<Slot> slots_;
 };
 

@@ -15,7 +15,7 @@
 namespace cufault::recovery {
 
 /// What a pool's slots share. Nothing is published while `mutex` is held.
-struct Board {
+struct PoolState {
   Reporter* reporter;
   WorkerOptions options;
   ProcessSpec launch;
@@ -23,38 +23,38 @@ struct Board {
   std::condition_variable changed{};
 };
 
-/// A place for one worker, and a thread that fills it again whenever that one has ended. So there
-/// are never more contexts than slots. Call its functions with the board's mutex held.
+/// Holds one worker, and has a thread that starts a new worker whenever the last has exited. So
+/// there are never more contexts than slots. Call its functions with the pool's mutex held.
 class Slot {
  public:
   using Lock = std::unique_lock<std::mutex>;
 
-  explicit Slot(Board& board);
+  explicit Slot(PoolState& pool);
   Slot(const Slot&) = delete;
   Slot(Slot&&) = delete;
   Slot& operator=(const Slot&) = delete;
   Slot& operator=(Slot&&) = delete;
-  ~Slot();  ///< Closes it, and waits for its worker to end. Without the mutex.
+  ~Slot();  ///< Waits for the worker to exit. Call without the mutex.
 
   [[nodiscard]] bool is_ready() const { return state_ == State::ready; }
-  [[nodiscard]] bool is_leaving() const { return state_ == State::dismissed; }
+  [[nodiscard]] bool is_exiting() const { return state_ == State::dismissed; }
   [[nodiscard]] Instant ready_since() const { return ready_since_; }
 
-  /// Why no worker is to be expected of it, if so: they keep failing to start, or one is stuck.
-  [[nodiscard]] std::optional<std::string> start_trouble() const;
+  /// Why the slot will have no worker soon: workers keep failing to start, or one is stuck.
+  [[nodiscard]] std::optional<std::string> start_failure() const;
 
-  /// Its worker is ready. `lock` is given up meanwhile.
+  /// The worker must be ready. `lock` is released during the attempt.
   Attempt attempt(const Request& request, Lock& lock);
 
-  /// Its worker gets no more requests, but stays until dismiss_if_spent().
-  void spend();
-  void dismiss_if_spent();
+  /// The worker gets no more requests, but keeps running until dismiss_if_retired().
+  void retire();
+  void dismiss_if_retired();
   void close();
 
  private:
-  enum class State { empty, starting, ready, spent, dismissed, stuck };
+  enum class State { empty, starting, ready, retired, dismissed, stuck };
 
-  /// The request in hand.
+  /// The request in progress.
   struct Task {
     std::optional<std::uint64_t> batch{};
     Instant began{};
@@ -63,8 +63,8 @@ class Slot {
   };
 
   void keep_filled();
-  void host_a_worker(Lock& lock);
-  void outwait_stuck_worker(WorkerProcess& process, Lock& lock);
+  void run_worker(Lock& lock);
+  void wait_for_stuck_worker(WorkerProcess& process, Lock& lock);
   void on_frame(Frame frame);
   void on_event(Event event);
   void on_reply(Frame frame);
@@ -76,22 +76,22 @@ class Slot {
   void announce(Event event, Lock& lock) const;
   void enter(State state);
 
-  Board* board_;
+  PoolState* pool_;
   bool is_closed_ = false;
-  int early_ends_ = 0;     ///< In a row: failed starts, and workers that soon died by themselves.
-  int failed_starts_ = 0;  ///< In a row.
+  int early_exits_ = 0;    ///< Consecutive failed starts and early deaths, for the back-off.
+  int failed_starts_ = 0;  ///< Consecutive.
   std::string why_not_started_;
 
-  // Of the present worker.
+  // The current worker.
   State state_ = State::empty;
   std::shared_ptr<WorkerProcess> process_;
   std::optional<int> pid_;
-  std::filesystem::path core_dump_;  ///< Where it would write one, if anywhere.
+  std::filesystem::path core_dump_;  ///< Where it would write a core dump; may be empty.
   Instant started_;
   Instant ready_since_;
   std::optional<Task> task_;
 
-  std::thread reaper_;  // Last, since it starts at once.
+  std::thread thread_;  // Last, since it starts at once.
 };
 
 }  // namespace cufault::recovery

@@ -25,13 +25,13 @@ class SupervisorLink {
  public:
   explicit SupervisorLink(Counters& counters)
       : counters_(&counters), requests_(or_throw(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "dup")) {
-    // So that neither the handler nor a program that it runs can take a request, or spoil a reply.
+    // Keep the handler, and programs that it runs, from reading requests or corrupting replies.
     const Descriptor nothing(or_throw(open("/dev/null", O_RDONLY | O_CLOEXEC), "/dev/null"));
     dup2(nothing.get(), STDIN_FILENO);
     fcntl(channel_fd, F_SETFD, FD_CLOEXEC);
   }
 
-  /// Nothing once the supervisor is done with this worker.
+  /// Returns nothing once the supervisor is done with this worker.
   std::optional<Frame> receive() {
     while (true) {
       if (auto frame = reader_.read(unread_)) {
@@ -77,8 +77,8 @@ void fill_and_read_back() {
 /// The reply that says what `work` returned or threw.
 Frame reply_to(const std::function<std::string()>& work) {
   const auto failed = [](ErrorClass error_class, std::string_view reason) {
-    constexpr std::size_t longest = 4096;
-    return Frame{FrameKind::failed, error_class, 0, one_line(reason.substr(0, longest))};
+    constexpr std::size_t max_length = 4096;
+    return Frame{FrameKind::failed, error_class, 0, one_line(reason.substr(0, max_length))};
   };
   try {
     Frame frame{.kind = FrameKind::done, .payload = work()};
@@ -91,7 +91,8 @@ Frame reply_to(const std::function<std::string()>& work) {
   } catch (const std::exception& error) {
     return failed(ErrorClass::mistake, error.what());
   } catch (...) {
-    return failed(ErrorClass::mistake, "the handler threw what is not a std::exception");
+    return failed(ErrorClass::mistake,
+                  "the handler threw an exception that is not a std::exception");
   }
 }
 
@@ -112,7 +113,7 @@ Frame checked_reply_to(Monitor& monitor, const Named& name,
     return reply;
   }
   Frame waited = reply_to([&] {
-    static_cast<void>(cudaGetLastError());  // It is this batch's, and must not fail the next.
+    static_cast<void>(cudaGetLastError());  // This batch's error must not fail the next.
     monitor.sync_device(name);
     return std::string();
   });

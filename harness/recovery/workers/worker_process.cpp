@@ -63,7 +63,7 @@ void WorkerProcess::join() {
   }
 }
 
-bool WorkerProcess::lingers() {
+bool WorkerProcess::is_still_running() {
   if (unreaped_reaper_ != 0 && waitpid(unreaped_reaper_, nullptr, WNOHANG) != 0) {
     unreaped_reaper_ = 0;
   }
@@ -72,20 +72,20 @@ bool WorkerProcess::lingers() {
 
 void WorkerProcess::listen(ProcessSpec spec, Descriptor input, const Listeners& listeners) {
   FrameReader reader;
-  std::string trouble;
+  std::string failure;
   spec.input = input.get();
   spec.timeout = Seconds(std::numeric_limits<double>::infinity());
   LossyWriter output(std::chrono::milliseconds(100));  // This thread also reads the replies.
   spec.on_output = [&](std::string_view bytes) { output.write(STDERR_FILENO, bytes); };
   spec.on_channel = [&](std::string_view bytes) {
     try {
-      while (trouble.empty() && !bytes.empty()) {
+      while (failure.empty() && !bytes.empty()) {
         if (auto frame = reader.read(bytes)) {
           listeners.on_frame(std::move(*frame));
         }
       }
     } catch (const std::exception& error) {
-      trouble = concat("was stopped: ", error.what());
+      failure = concat("was stopped: ", error.what());
       stop();
     }
   };
@@ -98,8 +98,8 @@ void WorkerProcess::listen(ProcessSpec spec, Descriptor input, const Listeners& 
   } catch (const std::exception& error) {
     end = concat("could not start: ", error.what());
   }
-  input.reset();  // Which ends a send() that is waiting for room.
-  listeners.on_end(trouble.empty() ? end : trouble);
+  input.reset();  // This ends a send() that is blocked.
+  listeners.on_end(failure.empty() ? end : failure);
 }
 
 }  // namespace cufault::recovery

@@ -16,7 +16,7 @@ namespace cufault::recovery {
 /// A worker's process, and the thread that listens to it. Its output joins our standard error.
 class WorkerProcess {
  public:
-  /// Both run on that thread.
+  /// Both run on the listening thread.
   struct Listeners {
     std::function<void(Frame)> on_frame;             ///< If it throws, the process is stopped.
     std::function<void(const std::string&)> on_end;  ///< Gets "exited with status 3", and the like.
@@ -30,20 +30,20 @@ class WorkerProcess {
   WorkerProcess& operator=(WorkerProcess&&) = delete;
   ~WorkerProcess();
 
-  /// Gives up in silence at the deadline or if the process ends, since no reply comes either way.
+  /// Gives up silently at the deadline or if the process exits, since no reply comes either way.
   void send(FrameKind kind, std::string_view payload, Instant deadline) const;
 
-  /// Tells it that no more requests will come.
+  /// Tells the worker that no more requests will come.
   void dismiss() const;
 
-  /// Kills it, and does not wait.
+  /// Kills the worker, and does not wait.
   void stop() { stop_.raise(); }
 
-  /// Waits until it has ended, and on_end has returned.
+  /// Waits until the worker has exited, and on_end has returned.
   void join();
 
-  /// After join(): whether it has outlived SIGKILL, and is still there.
-  bool lingers();
+  /// After join(): whether the worker has survived SIGKILL, and is still running.
+  bool is_still_running();
 
  private:
   void listen(ProcessSpec spec, Descriptor input, const Listeners& listeners);

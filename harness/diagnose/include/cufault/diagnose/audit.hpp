@@ -13,36 +13,36 @@
 
 namespace cufault::audit {
 
-/// The fatbins of one file that share a fate.
-struct Share {
+/// The fatbins of one file that have the same load result.
+struct FatbinGroup {
   Runs runs = Runs::no;
-  std::optional<Obstacle> obstacle{};
+  std::optional<LoadError> load_error{};
   std::size_t fatbins = 0;
-  std::set<Architecture> targets{};    ///< All that they hold.
-  std::set<Architecture> chosen{};     ///< What the driver takes, or would take, from them.
+  std::set<Architecture> targets{};    ///< The targets of all their images.
+  std::set<Architecture> chosen{};     ///< The targets that the driver selects.
   int ptx_version = 0;                 ///< The newest among the chosen.
-  std::vector<std::string> kernels{};  ///< A few, by their bare names.
-  std::vector<std::string> sources{};  ///< A few.
+  std::vector<std::string> kernels{};  ///< A sample, without signatures.
+  std::vector<std::string> sources{};  ///< A sample.
 };
 
 /// Why kernels that have no image do not count against a file.
-enum class Excuse { none, allowed, nvidia_library };
+enum class Waiver { none, allowed, nvidia_library };
 
 struct Binary {
   std::string path{};
   FileKind kind = FileKind::host;
   Runs runs = Runs::no;
   bool partial = false;  ///< Whether some of its kernels run and others do not.
-  Excuse excuse = Excuse::none;
-  int cuda_major = 0;  ///< Of its runtime, or else of its compiler; 0 if nothing says.
+  Waiver waiver = Waiver::none;
+  int cuda_major = 0;  ///< The runtime's, or else the compiler's; 0 if unknown.
   std::size_t fatbins = 0;
   std::set<Architecture> targets{};
-  /// An obstacle to the whole file comes first, and takes no fatbins from the other shares.
-  std::vector<Share> shares{};
-  std::optional<std::string> cmake_architectures{};  ///< Where a rebuild would help.
+  /// An error of the whole file comes first, and its fatbins are counted in the other groups too.
+  std::vector<FatbinGroup> groups{};
+  std::optional<std::string> cmake_architectures{};  ///< Set if a rebuild would help.
 };
 
-struct PassedOver {
+struct SkippedFile {
   std::string path;
   std::string reason;
 };
@@ -50,9 +50,10 @@ struct PassedOver {
 struct Audit {
   Platform platform{};
   std::vector<Binary> binaries{};
-  std::vector<PassedOver> without_code{};  ///< Of those that were named, and not found in a folder.
-  std::vector<PassedOver> unread{};
-  std::size_t files = 0;  ///< The unread among them.
+  std::vector<SkippedFile> skipped{};  ///< Only files named on the command line.
+  std::vector<SkippedFile> unread{};
+  std::size_t files = 0;            ///< Includes the unread files.
+  bool has_unchecked_code = false;  ///< A skipped file may hold device code, so this is no pass.
 };
 
 struct InputPath {
@@ -62,15 +63,14 @@ struct InputPath {
 
 struct Inputs {
   std::vector<InputPath> files{};
-  std::vector<PassedOver> unread{};
+  std::vector<SkippedFile> unread{};
 };
 
-/// Every regular file at or under those paths, once. Throws a CommandError if a lone path is
-/// neither.
+/// Every regular file at or under the paths, once. Throws a CommandError if the only path cannot be
+/// read.
 Inputs find_inputs(const std::vector<std::string>& paths, const StopFlag& stop);
 
-/// From --gpu and --driver. Without --gpu, what is left out is this machine's. Throws a
-/// CommandError.
+/// From --gpu and --driver. Without --gpu, both default to this machine's. Throws a CommandError.
 Platform choose_platform(const std::optional<std::string>& gpu,
                          const std::optional<std::string>& driver, const StopFlag& stop);
 
@@ -82,6 +82,8 @@ struct AuditOptions {
 
 /// Throws a CommandError if there is no cuobjdump, or at an interrupt.
 Audit audit_files(const Inputs& inputs, const AuditOptions& options, const StopFlag& stop);
+
+void throw_if_interrupted(const StopFlag& stop);
 
 int exit_code_of(const Audit& audit);
 

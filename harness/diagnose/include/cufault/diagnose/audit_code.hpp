@@ -2,6 +2,7 @@
 
 #include <compare>
 #include <cstddef>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -13,13 +14,13 @@ namespace cufault::audit {
 
 enum class ImageKind { cubin, ptx };
 
-/// Which later GPUs a target reaches: all, those of its family (`f`), or none (`a`).
-enum class Reach { onward, family, exact };
+/// Which later GPUs can run a target: all (no suffix), its family (`f`), or none (`a`).
+enum class ArchSuffix { none, family, specific };
 
 struct Architecture {
   ImageKind kind = ImageKind::cubin;
   int capability = 0;  ///< As 90 for 9.0.
-  Reach reach = Reach::onward;
+  ArchSuffix suffix = ArchSuffix::none;
 
   auto operator<=>(const Architecture&) const = default;
 };
@@ -30,8 +31,8 @@ std::string architecture_name(const Architecture& target);
 /// "90a" or "80".
 std::string architecture_number(const Architecture& target);
 
-/// The reach that "a", "f" or nothing stands for.
-Reach reach_of_suffix(std::string_view suffix);
+/// Parses "a", "f" or "".
+ArchSuffix parse_suffix(std::string_view suffix);
 
 struct Image {
   Architecture target{};
@@ -43,20 +44,21 @@ struct Image {
 /// The images of one translation unit, or of one device link. The driver loads one of them.
 struct Fatbin {
   std::vector<Image> images{};
-  std::string source{};     ///< Its source file or archive member, where the file says.
+  std::string source{};     ///< The source file or archive member, if recorded.
   bool linked = false;      ///< Whether the device linker made it.
-  bool has_lto_ir = false;  ///< That is for the device linker, and is no image.
+  bool has_lto_ir = false;  ///< LTO IR is input for the device linker, and not an image.
 };
 
 enum class FileKind { host, fatbin, cubin, ptx };
 
 struct DeviceCode {
   FileKind kind = FileKind::host;
-  std::vector<Fatbin> fatbins{};  ///< A PTX file is one. A cubin has none: cuobjdump must read it.
-  /// The relocatable code behind the linked fatbins, which the driver can link anew.
+  std::vector<Fatbin> fatbins{};  ///< One for a PTX file. None for a cubin, which cuobjdump reads.
+  /// The relocatable code behind the linked fatbins, which the driver can link again.
   std::vector<Fatbin> link_inputs{};
-  int shared_runtime = 0;  ///< 12 if it needs libcudart.so.12.
-  std::string absence{};   ///< Why there is nothing to judge, if so.
+  int shared_runtime = 0;           ///< 12 if it needs libcudart.so.12.
+  std::string skip_reason{};        ///< Empty if there is device code to judge.
+  bool has_unchecked_code = false;  ///< The file is skipped, but may hold device code.
 };
 
 /// The file is of a kind that holds device code, and cannot be read as one.
@@ -70,5 +72,30 @@ DeviceCode find_device_code(std::string_view bytes);
 
 /// A fatbin file that holds just these images, in this order.
 std::string pack_images(const std::vector<Image>& images);
+
+/// What is inside one image.
+struct Contents {
+  bool has_functions = false;
+  std::vector<std::string> kernels{};    ///< The first few, mangled.
+  std::optional<Architecture> target{};  ///< Only from -elf.
+  int toolkit_major = 0;                 ///< Only from -elf; 0 if it is not listed.
+
+  bool operator==(const Contents&) const = default;
+};
+
+/// Reads what cuobjdump prints under -symbols, -ptx and -elf, or the text of a PTX file.
+class ListingReader {
+ public:
+  void feed(std::string_view bytes);
+
+  /// The contents of each image, in the listing's order.
+  std::vector<Contents> finish() &&;
+
+ private:
+  void read_line();
+
+  std::string line_;
+  std::vector<Contents> images_;
+};
 
 }  // namespace cufault::audit

@@ -1,17 +1,43 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <cufault/diagnose/audit_code.hpp>
-#include <cufault/diagnose/audit_platform.hpp>
 
 // NVIDIA's rules for which image a driver loads.
 
 namespace cufault::audit {
+
+struct Platform {
+  int capability = 0;           ///< As 90 for 9.0.
+  std::string gpu_name{};       ///< Set for a local GPU.
+  std::optional<int> driver{};  ///< The newest CUDA that the driver supports, if known.
+  bool jit_disabled = false;
+  bool jit_forced = false;
+  std::vector<std::string> warnings{};
+};
+
+/// The capability for "sm_89", "89", "8.9" or a product's name. Nothing for several GPUs.
+std::optional<int> parse_gpu(std::string_view text);
+
+struct DriverVersion {
+  int cuda = 0;
+  bool is_lower_bound = false;  ///< The branch is newer than any that cufault knows.
+
+  bool operator==(const DriverVersion&) const = default;
+};
+
+/// For "535", "R535", "535.104.05", "12.2" or "12020".
+std::optional<DriverVersion> parse_driver(std::string_view text);
+
+/// The first CUDA that knows a GPU. Nothing for a capability that cufault does not know.
+std::optional<int> first_cuda_for(int capability);
 
 /// From best to worst.
 enum class Runs { native, jit, no };
@@ -21,22 +47,28 @@ constexpr auto names_of(Runs /*tag*/) {
 }
 
 /// Why code does not run, in the order in which a program would meet them.
-enum class Obstacle { runtime_too_new, cubin_too_new, no_image, foreign_ptx, ptx_too_new, jit_off };
+enum class LoadError {
+  runtime_too_new,
+  cubin_too_new,
+  no_image,
+  wrong_ptx_target,
+  ptx_too_new,
+  jit_off
+};
 
-/// The CUDA error that it gives.
-int error_of(Obstacle obstacle);
+int cuda_error_of(LoadError load_error);
 
 /// Whether code for `target` can run on the GPU, given a driver that reads it.
 bool fits(const Architecture& target, int capability);
 
-struct Fate {
+struct LoadResult {
   Runs runs = Runs::no;
-  std::optional<Obstacle> obstacle{};
-  std::optional<Image> image{};  ///< The one that runs, or that the obstacle is in the way of.
+  std::optional<LoadError> load_error{};
+  std::optional<Image> image{};  ///< The image that runs, or that fails to load.
 };
 
-/// What becomes of one of the fatbins of `code`.
-Fate judge_fatbin(const Fatbin& fatbin, const DeviceCode& code, const Platform& platform);
+/// What the driver does with one of the fatbins of `code`.
+LoadResult judge_fatbin(const Fatbin& fatbin, const DeviceCode& code, const Platform& platform);
 
 /// A value of CMAKE_CUDA_ARCHITECTURES that keeps `targets`, and adds a cubin and PTX for the GPU.
 std::string cmake_architectures(std::set<Architecture> targets, int capability);

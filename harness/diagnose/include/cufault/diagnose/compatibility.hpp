@@ -27,7 +27,7 @@ std::optional<int> cuda_for_branch(int branch);
 
 int newest_known_branch();
 
-/// The least driver that supports this CUDA: "driver 580 or later".
+/// The oldest driver that supports this CUDA: "driver 580 or later".
 std::string min_driver_text(int cuda);
 
 /// The CUDA that brought a version of the PTX ISA, such as 8070 for 8.7.

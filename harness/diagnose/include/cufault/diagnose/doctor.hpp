@@ -22,7 +22,7 @@ constexpr auto names_of(Topic /*tag*/) {
 enum class Status {
   ok,
   note,     ///< Worth knowing, and no fault.
-  unknown,  ///< It could not be checked.
+  unknown,  ///< The topic could not be checked.
   no_gpu,
   problem,
   unhealthy,  ///< The driver does not start, or a GPU does not answer.
@@ -38,8 +38,8 @@ struct Check {
   std::string text{};
   std::string cause{};
   std::string remedy{};
-  std::vector<std::string> commands{};  ///< For the user to run.
-  std::vector<std::string> cases{};     ///< Those of the catalogue that reproduce it.
+  std::vector<std::string> commands{};
+  std::vector<std::string> cases{};  ///< Catalogue cases that reproduce the problem.
   Topic topic = Topic::gpu;
 };
 

@@ -14,7 +14,7 @@
 
 namespace cufault::explain {
 
-/// Where a log first shows something.
+/// The log line that first reports an error.
 struct Quote {
   std::string log{};
   std::uint64_t line = 0;
@@ -24,12 +24,12 @@ struct Quote {
 };
 
 /// The device code that a log names. Any part may be missing.
-struct CodePlace {
+struct SourceLocation {
   std::string kernel{};
   std::string file{};
   std::optional<int> line{};
 
-  bool operator==(const CodePlace&) const = default;
+  bool operator==(const SourceLocation&) const = default;
 };
 
 /// Whether the host's stack trace shows the call that went wrong.
@@ -40,7 +40,7 @@ constexpr auto names_of(Trace /*tag*/) {
 }
 
 struct LogFinding {
-  int code = 0;  ///< 0 if there is no certain one.
+  int code = 0;  ///< 0 if the CUDA error is not certain.
   std::optional<int> xid{};
   std::string status{};  ///< A library's, as "CUBLAS_STATUS_NOT_INITIALIZED".
   std::uint64_t count = 1;
@@ -53,16 +53,16 @@ struct LogFinding {
   Trace trace = Trace::unknown;
   std::optional<Blame> blame{};
   std::vector<std::string> gpus{};  ///< The PCI addresses of an Xid.
-  CodePlace place{};
-  std::optional<Quote> first{};          ///< None if the error was looked up.
-  std::optional<std::size_t> echo_of{};  ///< The index of the finding that this follows from.
+  SourceLocation source{};
+  std::optional<Quote> first{};               ///< None if the error was looked up.
+  std::optional<std::size_t> follows_from{};  ///< For a follow-on error, the index of its cause.
 
   bool operator==(const LogFinding&) const = default;
 };
 
 struct Explanation {
-  std::vector<LogFinding> findings{};  ///< Each cause is followed by its echoes.
-  std::uint64_t left_out = 0;          ///< Reports beyond the limit of different ones.
+  std::vector<LogFinding> findings{};  ///< Each cause precedes its follow-on errors.
+  std::uint64_t left_out = 0;          ///< Reports beyond the limit on distinct errors.
 
   bool operator==(const Explanation&) const = default;
 };
@@ -75,16 +75,20 @@ class Explainer {
   /// `next_piece` gives UTF-8 text, cut anywhere, and then an empty piece.
   void read_log(const std::string& name, const std::function<std::string_view()>& next_piece);
 
-  /// Takes a code's number, name or message, a library's status, or "xid 79". False for any other.
+  /// Takes a code's number, name or message, a library's status, or "xid 79". False if unknown.
   bool look_up(std::string_view query);
 
   [[nodiscard]] Explanation explanation() const;
 
  private:
-  std::shared_ptr<class Evidence> evidence_;
+  std::shared_ptr<struct Evidence> evidence_;
 };
 
 std::string explanation_text(const Explanation& explanation);
 std::string explanation_json(const Explanation& explanation);
+
+/// Each word is a log, "-" for standard input, or else something to look up. No words mean standard
+/// input. Throws a CommandError for a log that cannot be read.
+Explanation explain_arguments(const std::vector<std::string>& words);
 
 }  // namespace cufault::explain

@@ -11,11 +11,11 @@
 
 namespace cufault::labels {
 
-/// Classes beyond these are checked, but not counted one by one.
+/// With more classes than this, labels are checked but not counted by class.
 inline constexpr std::int64_t max_counted_classes = std::int64_t{1} << 22U;
-/// A file's check keeps the count of each class only if there are no more than these.
+/// Counts by class are reported only up to this number of classes.
 inline constexpr std::int64_t max_listed_classes = 1024;
-/// How many offences, values or classes a check gives as examples.
+/// How many bad labels, values or classes a check gives as examples.
 inline constexpr std::size_t max_examples = 10;
 
 struct Options {
@@ -53,8 +53,8 @@ struct Counts {
 };
 
 struct Range {
-  std::int64_t least = 0;
-  std::int64_t most = 0;
+  std::int64_t min = 0;
+  std::int64_t max = 0;
 };
 
 struct ValueCount {
@@ -62,7 +62,7 @@ struct ValueCount {
   std::uint64_t count = 0;
 };
 
-struct Offence {
+struct BadLabel {
   std::uint64_t position = 0;  ///< A table's line, or an array's element in row-major order.
   std::string value{};
 };
@@ -106,18 +106,18 @@ struct Warning {
   std::string_view case_name{};  ///< The catalogue's case that reproduces it, if one does.
 };
 
-/// How many classes are in some set, and the first of them.
-struct SomeClasses {
+/// The size of a set of classes, and its first members.
+struct ClassSet {
   std::uint64_t count = 0;
   std::vector<std::int64_t> first{};
 
   void add(std::size_t number);
 };
 
-struct ClassUse {
+struct ClassUsage {
   std::vector<bool> present{};
   std::vector<std::uint64_t> counts{};  ///< Empty above max_listed_classes.
-  SomeClasses absent{};                 ///< The ignored label is not among them.
+  ClassSet absent{};                    ///< Excludes the ignored label.
   std::uint64_t used = 0;
   ValueCount rarest{};
   ValueCount commonest{};
@@ -128,7 +128,7 @@ struct Batches {
   std::uint64_t last = 0;     ///< The rows of the last batch.
   std::uint64_t dropped = 0;  ///< The rows that dropping a partial batch loses.
   double dropped_percent = 0;
-  std::uint64_t nearest_dividing_size = 0;  ///< Of two that are as near, the smaller.
+  std::uint64_t nearest_dividing_size = 0;  ///< In a tie, the smaller size.
 };
 
 /// Both numbers must be above 0.
@@ -139,13 +139,13 @@ struct FileCheck {
   Source source{};
   std::uint64_t rows = 0;  ///< A table's rows, or the length of an array's first axis.
   Counts counts{};
-  std::optional<Range> range{};       ///< Of the whole numbers that are not ignored.
-  std::optional<ClassUse> classes{};  ///< If they were counted, and one occurs.
+  std::optional<Range> range{};         ///< Covers the integers that are not ignored.
+  std::optional<ClassUsage> classes{};  ///< Set if classes were counted and any occurs.
   std::vector<ValueCount> out_of_range{};
-  std::vector<Offence> offences{};
+  std::vector<BadLabel> bad_labels{};
   std::vector<Cause> causes{};
   std::optional<Batches> batches{};
-  SomeClasses lacks{};  ///< What another file has and this one does not.
+  ClassSet lacks{};  ///< Classes that only other files have.
   std::vector<Warning> warnings{};
   int exit_code = 0;
 };

@@ -10,19 +10,19 @@
 namespace cufault::labels {
 
 /// No label is this long. A field is cut off here.
-inline constexpr std::size_t longest_field = 256;
-/// As a separator, this one makes each line one field.
+inline constexpr std::size_t max_field_length = 256;
+/// With this separator, each line is one field.
 inline constexpr char no_separator = '\n';
 
 struct Row {
   std::vector<std::string> fields{};  ///< Without quotes, and without spaces before them.
-  std::uint64_t line = 0;             ///< Where it starts, from 1.
+  std::uint64_t line = 0;             ///< The row's first line, from 1.
   std::uint64_t kept_line = 0;        ///< Where the only field that is kept starts.
-  std::size_t width = 0;              ///< Its fields, kept or not.
-  std::size_t filled = 0;             ///< Its fields up to the last that is not empty.
+  std::size_t width = 0;              ///< The number of fields, kept or not.
+  std::size_t filled = 0;             ///< The number of fields up to the last non-empty one.
   bool quoted = false;
   bool spans_lines = false;
-  bool broken_quote = false;  ///< A quote never closes, or does so amid a later line's field.
+  bool broken_quote = false;  ///< A quote never closes, or closes inside a later line's field.
 
   /// A lone "" is not blank: that is how a single column spells a missing value.
   [[nodiscard]] bool is_blank() const { return filled == 0 && (width != 1 || !quoted); }
@@ -35,7 +35,8 @@ struct Row {
 class RowSplitter {
  public:
   /// With `only`, a row keeps just that field, so memory does not grow with the row.
-  explicit RowSplitter(char separator, std::optional<std::size_t> only = std::nullopt);
+  explicit RowSplitter(char separator, std::optional<std::size_t> only = std::nullopt)
+      : separator_(separator), only_(only) {}
 
   /// Takes text from the front of `text` until a row is complete. False if the text ran out first.
   bool take(std::string_view& text);

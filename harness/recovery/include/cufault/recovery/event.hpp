@@ -24,8 +24,8 @@ enum class EventKind {
   unavailable,
   worker_ready,  ///< Has the `duration` of its start.
   worker_not_started,
-  worker_lost,   ///< It crashed, was killed, or overran a batch's time limit.
-  worker_stuck,  ///< It outlived SIGKILL, and gets no successor until it has gone.
+  worker_lost,   ///< A worker crashed, was killed, or exceeded the batch timeout.
+  worker_stuck,  ///< A worker survived SIGKILL, and is not replaced until it exits.
   breaker_opened,
   probe_failed,
   breaker_closed,
@@ -42,7 +42,7 @@ struct Event {
   EventKind kind = EventKind::error;
   std::string message{};
   Time time = time_now();
-  int process = getpid();  ///< For an event from a worker or about one, the worker.
+  int process = getpid();  ///< The worker's pid, if the event concerns a worker.
   std::optional<Failure> failure{};
   std::optional<std::uint64_t> batch{};
   std::optional<Tier> tier{};

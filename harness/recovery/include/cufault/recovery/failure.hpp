@@ -25,8 +25,8 @@ struct Operation {
   std::string file{};
   int line = 0;
   std::uint64_t stream = 0;  ///< As cudaStreamGetId() gives it.
-  Time time{};               ///< When the host had queued it, to the kernel's last tick.
-  bool in_flight = true;     ///< Whether no successful wait has covered it since.
+  Time time{};               ///< When it was queued, by the coarse clock.
+  bool in_flight = true;     ///< True until a synchronisation covers it.
 
   bool operator==(const Operation&) const = default;
 };
@@ -43,9 +43,9 @@ struct Failure {
   std::optional<int> device{};
   int thread = 0;  ///< As `top -H` and gdb number it.
   Time time{};
-  std::string detail{};                ///< The message of the Error that the work threw, if it did.
+  std::string detail{};                ///< The message of a thrown Error, if any.
   std::vector<Operation> in_flight{};  ///< The latest, of all watched streams, oldest first.
-  std::uint64_t more_in_flight = 0;    ///< How many came before those.
+  std::uint64_t more_in_flight = 0;    ///< How many earlier operations are not listed.
 
   bool operator==(const Failure&) const = default;
 };

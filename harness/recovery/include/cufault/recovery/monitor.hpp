@@ -18,11 +18,11 @@
 
 namespace cufault::recovery {
 
-/// How hard to look for errors. One that a call returns or throws is reported at every level.
+/// How much checking follows each operation. A returned or thrown error is reported at every level.
 enum class Level {
-  off,     ///< No further, and operations are not remembered.
+  off,     ///< No checking, and operations are not recorded.
   launch,  ///< The last error is read after each operation.
-  sync,    ///< The stream is waited for too, so that a fault surfaces at its own operation.
+  sync,    ///< The stream is synchronised too, so a fault surfaces at its own operation.
 };
 
 constexpr auto names_of(Level /*tag*/) {
@@ -31,9 +31,9 @@ constexpr auto names_of(Level /*tag*/) {
 
 struct SnapshotOptions {
   std::filesystem::path folder{};  ///< Gets a folder for each snapshot. If empty, none is taken.
-  Seconds deadline{2};             ///< The longest that a snapshot holds up its error.
-  std::uint64_t most_bytes = std::uint64_t{64} << 20U;  ///< Of its buffers.
-  std::size_t most_snapshots = 8;  ///< While `folder` has this many of a class, that gets no more.
+  Seconds deadline{2};             ///< The longest that a snapshot delays its error.
+  std::uint64_t most_bytes = std::uint64_t{64} << 20U;  ///< For all buffers of a snapshot.
+  std::size_t most_snapshots = 8;  ///< The limit in `folder` for each error class.
 };
 
 struct MonitorOptions {
@@ -43,7 +43,7 @@ struct MonitorOptions {
   SnapshotOptions snapshots{};
 };
 
-/// A name, and the line that gave it.
+/// An operation's name, with the source location of the caller.
 struct Named {
   template <std::convertible_to<std::string_view> Text>
   Named(const Text& text, const char* at_file = __builtin_FILE(), int at_line = __builtin_LINE())
@@ -60,7 +60,7 @@ class KeptArray;
 }  // namespace detail
 
 /// Gives CUDA errors their context: it publishes each as an event, takes a snapshot at the first of
-/// each class, and throws an OperationError. Any thread may use it. It must outlive its streams.
+/// each class, and throws an OperationError. It is thread-safe, and must outlive its streams.
 class Monitor {
  public:
   /// Makes no CUDA call. Throws std::invalid_argument for a bad option or variable, and
@@ -78,7 +78,7 @@ class Monitor {
   /// For an Error that was thrown outside any operation.
   [[noreturn]] void rethrow(const Error& error, const Named& operation);
 
-  /// Waits for the current device. None of its operations is in flight afterwards.
+  /// Synchronises the current device. None of its operations is in flight afterwards.
   void sync_device(const Named& operation = "sync_device");
 
   [[nodiscard]] Level level() const noexcept { return level_.load(std::memory_order_relaxed); }
@@ -90,10 +90,10 @@ class Monitor {
   friend class WatchedStream;
   struct State;
 
-  void enlist(const std::shared_ptr<detail::OperationRing>& ring);
-  void enlist(const std::shared_ptr<detail::KeptArray>& array);
+  void track(const std::shared_ptr<detail::OperationRing>& ring);
+  void track(const std::shared_ptr<detail::KeptArray>& array);
 
-  /// Publishes the error and takes its snapshot. `ring` is that of its stream, or null.
+  /// Publishes the error and takes its snapshot. `ring` is the failed stream's ring, or null.
   OperationError report(cudaError_t code, const Named& operation, const detail::OperationRing* ring,
                         std::string_view thrown);
 

@@ -10,8 +10,8 @@
 
 namespace cufault::recovery {
 
-/// What happens too often to be an event, and what is a state rather than one. Supervisors that
-/// share a Reporter add up.
+/// Counts and gauges, for what is too frequent to be an event. They add up over all Supervisors
+/// that share a Reporter.
 struct Counters {
   std::atomic<std::uint64_t> calls{0};
   std::array<std::atomic<std::uint64_t>, names_of(Outcome{}).size()> batches{};  ///< By Outcome.
@@ -21,8 +21,8 @@ struct Counters {
   std::atomic<int> open_breakers{0};
 };
 
-/// Hands events to the callbacks that have subscribed. Any thread may use it. It must outlive
-/// whatever reports to it.
+/// Delivers events to subscribed callbacks. It is thread-safe, and must outlive all that report to
+/// it.
 class Reporter {
  public:
   using Callback = std::function<void(const Event&)>;
@@ -32,8 +32,9 @@ class Reporter {
 
   Reporter();
 
-  /// Callbacks run one at a time, in the order of subscription, on the thread that has the event.
-  /// That may be one of a Supervisor's, which waits: so be brief, and do not call the Supervisor.
+  /// Callbacks run one at a time, in the order of subscription, on the thread that publishes the
+  /// event. That may be a Supervisor's thread, so a callback must be brief and must not call the
+  /// Supervisor.
   [[nodiscard]] Subscription subscribe(Callback callback);
 
   /// A callback that throws is counted, and the others still run.

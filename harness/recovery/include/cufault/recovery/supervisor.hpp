@@ -18,7 +18,7 @@ namespace cufault::recovery {
 /// Turns a batch into its result. Both are bytes, in a format of the service's own.
 using Handler = std::function<std::string(std::string_view batch)>;
 
-/// Of a batch, and of a result.
+/// The size limit for a batch, and for a result.
 inline constexpr std::size_t max_batch_bytes = std::size_t{1} << 30U;
 
 struct WorkerOptions {
@@ -31,22 +31,22 @@ struct WorkerOptions {
   /// A folder for GPU core dumps, or empty. At a kernel's fault the driver writes one and aborts
   /// the worker, so that fault has no error event and no snapshot.
   std::filesystem::path core_dumps{};
-  std::size_t most_core_dumps = 1;  ///< While it has so many, new workers are not set to write one.
+  std::size_t most_core_dumps = 1;  ///< With this many in the folder, new workers write none.
 };
 
 struct LadderOptions {
   int retries = 3;              ///< In the same worker, after a transient error.
   Seconds first_pause{0.001};   ///< Before a retry. It doubles each time.
-  int strikes = 3;              ///< A batch that has cost this many workers is set aside.
+  int strikes = 3;              ///< A batch that has ended this many workers is set aside.
   Seconds wait_for_worker{30};  ///< If none is ready by then, the breaker opens.
-  /// The last rung. It runs in this process, on each thread that submits, and it may be given any
-  /// batch, a poisoned one too. If it throws, the batch is set aside.
+  /// The CPU fallback. It runs in this process, on each thread that submits, and may be given any
+  /// batch, even one that crashes the GPU. If it throws, the batch is set aside.
   Handler cpu{};
   BreakerOptions breaker{};
 };
 
-/// Keeps CUDA out of this process: it has worker processes answer batches, and climbs the recovery
-/// ladder when they fail. Any thread may use it, and the GPU gets one batch at a time.
+/// Keeps CUDA out of this process: worker processes answer the batches, and failures go through the
+/// recovery tiers. It is thread-safe, and the GPU gets one batch at a time.
 class Supervisor {
  public:
   /// Starts the workers, and does not wait for them. Throws std::invalid_argument for a bad option,
@@ -65,9 +65,9 @@ class Supervisor {
   /// but its result. Throws std::length_error if it has more than `max_batch_bytes`.
   [[nodiscard]] Answer submit(std::string_view batch);
 
-  /// Whether the worker and all standbys are ready. It gives up early if one keeps failing to
+  /// Whether the worker and all standbys are ready. Returns early if a worker keeps failing to
   /// start.
-  bool wait_until_ready(Seconds patience);
+  bool wait_until_ready(Seconds timeout);
 
   /// Whether the breaker is closed and a worker is ready. Like submit(), it probes the GPU if that
   /// is due, so a health check that calls it closes the breaker of a service with no traffic.

@@ -20,12 +20,12 @@ template <class Result>
 concept Checkable = std::is_void_v<Result> || std::same_as<std::decay_t<Result>, cudaError_t>;
 }  // namespace detail
 
-/// Snapshots hold the array until the last copy of this is gone, which must be before its memory is
-/// freed or its stream destroyed.
+/// Snapshots include the array until the last copy of this handle is destroyed, which must happen
+/// before the array's memory is freed or its stream destroyed.
 using KeptBuffer = std::shared_ptr<void>;
 
-/// Runs named operations on a stream that someone else owns, and remembers the latest. Threads may
-/// share one. Once it is destroyed, its operations are no longer named.
+/// Runs named operations on a stream that the caller owns, and records the latest. It is
+/// thread-safe. Once it is destroyed, errors no longer list its operations.
 class WatchedStream {
  public:
   /// The stream's device must be the current one.
@@ -61,21 +61,23 @@ class WatchedStream {
     return result;
   }
 
-  /// Waits for the stream. Its earlier operations are then no longer in flight.
+  /// Synchronises the stream. Its earlier operations are then no longer in flight.
   void sync(const Named& operation = "sync");
 
-  /// Has snapshots hold a dense, row-major array in device memory, as NAME.npy. A name is up to 64
-  /// letters, digits, '_' and '-'. `type` is as NumPy's: "f2", "i8". Throws std::invalid_argument.
-  [[nodiscard]] KeptBuffer keep(std::string name, const void* data, std::string type,
-                                std::vector<std::int64_t> shape);
+  /// Adds a dense, row-major array in device memory to snapshots, as NAME.npy. A name is up to 64
+  /// letters, digits, '_' and '-'. `type` is NumPy's, as "f2" or "i8". Throws
+  /// std::invalid_argument.
+  [[nodiscard]] KeptBuffer keep(std::string name, const void* data, const std::string& type,
+                                const std::vector<std::int64_t>& shape);
 
   template <class T>
     requires std::is_arithmetic_v<T>
-  [[nodiscard]] KeptBuffer keep(std::string name, const T* data, std::vector<std::int64_t> shape) {
+  [[nodiscard]] KeptBuffer keep(std::string name, const T* data,
+                                const std::vector<std::int64_t>& shape) {
     constexpr char integer = std::is_signed_v<T> ? 'i' : 'u';
     constexpr char number = std::floating_point<T> ? 'f' : integer;
     constexpr char kind = std::same_as<T, bool> ? 'b' : number;
-    return keep(std::move(name), data, kind + std::to_string(sizeof(T)), std::move(shape));
+    return keep(std::move(name), data, kind + std::to_string(sizeof(T)), shape);
   }
 
  private:

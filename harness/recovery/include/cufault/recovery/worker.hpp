@@ -21,8 +21,8 @@ struct Worker {
 bool is_worker();
 
 /// For a worker's main(): calls `start`, serves until the supervisor is done with this process, and
-/// returns the exit status. The monitor's events go to the supervisor's Reporter. Each batch ends
-/// with a wait for the device, so that no fault of its kernels can fall on the next.
+/// returns the exit status. The monitor's events go to the supervisor's Reporter. The device is
+/// synchronised after each batch, so that a fault is never attributed to the next batch.
 int serve(const std::function<Worker(Monitor&)>& start, const MonitorOptions& options = {});
 
 }  // namespace cufault::recovery

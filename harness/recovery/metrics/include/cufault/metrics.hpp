@@ -13,7 +13,7 @@ class Collectable;
 
 namespace cufault::recovery {
 
-/// Prometheus metrics of what a Reporter hears from now on. Any thread may use it.
+/// Prometheus metrics of the events that a Reporter publishes from now on. It is thread-safe.
 class Metrics {
  public:
   /// Every series gets `labels`. Throws std::invalid_argument for a name that Prometheus refuses,
@@ -23,7 +23,8 @@ class Metrics {
   /// In the text format, for an HTTP handler of your own.
   [[nodiscard]] std::string text() const;
 
-  /// Replaces the file whole, for the node exporter's textfile collector. Throws std::system_error.
+  /// Replaces the file atomically, for the node exporter's textfile collector. Throws
+  /// std::system_error, also if the file holds anything but metrics.
   void write(const std::filesystem::path& file) const;
 
   /// For prometheus-cpp's Exposer or Gateway. It must not outlive the Reporter.
