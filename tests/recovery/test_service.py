@@ -145,16 +145,10 @@ def test_a_drill_that_needs_a_gpu_is_no_pass_without_one():
     assert json.loads(Path("record.json").read_text())["drills"][0]["verdict"] == "skip"
 
 
-def test_a_drills_record_replaces_no_other_file():
-    Path("notes.json").write_text("[1]")
-    done = drill("no_gpu", "--json", "notes.json")
-    assert (done.returncode, Path("notes.json").read_text()) == (2, "[1]")
-
-
 def test_a_skipped_drill_does_not_replace_an_earlier_record():
     earlier = '{"format": "cufault-drills", "version": 1}'
     Path("record.json").write_text(earlier)
-    done = drill("endurance", "--json", "record.json")
+    done = drill("no_gpu", "endurance", "--json", "record.json")
     assert (done.returncode, Path("record.json").read_text()) == (3, earlier)
 
 

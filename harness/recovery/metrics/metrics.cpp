@@ -144,13 +144,14 @@ std::string Metrics::text() const {
 }
 
 void Metrics::write(const std::filesystem::path& file) const {
+  const OutputFile output(file);
   std::string line;
-  if (std::filesystem::is_regular_file(file) && std::getline(std::ifstream(file), line) &&
+  if (output.replaces() && std::getline(std::ifstream(file), line) &&
       !line.starts_with("# HELP ")) {
     throw std::system_error(std::make_error_code(std::errc::file_exists),
                             "cannot replace '" + file.string() + "', which does not hold metrics");
   }
-  OutputFile(file).write(text());
+  output.write(text());
 }
 
 std::shared_ptr<prometheus::Collectable> Metrics::collectable() const { return series_; }
