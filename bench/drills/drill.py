@@ -4,7 +4,6 @@ bad usage, and 3 if one was skipped. `endurance` leaves about 40 Xids in the ker
 
 import argparse
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -44,10 +43,6 @@ def parse_arguments() -> argparse.Namespace:
             parser.error(f"'{program}' is not a program; scripts/test builds it")
     if arguments.keep and arguments.keep.exists():
         parser.error(f"'{arguments.keep}' exists already")
-    if arguments.json and (
-        arguments.json.is_dir() or not os.access(arguments.json.parent, os.W_OK)
-    ):
-        parser.error(f"cannot write '{arguments.json}'")
     return arguments
 
 
