@@ -12,3 +12,11 @@ if(CUFAULT_CCACHE AND PROJECT_IS_TOP_LEVEL)
     endif()
   endforeach()
 endif()
+
+# Sets how far a release build optimises host code, in this folder and those below it. nvcc
+# optimises kernels fully at any level.
+macro(cufault_optimise level)
+  foreach(flags IN ITEMS CMAKE_CXX_FLAGS_RELEASE CMAKE_CUDA_FLAGS_RELEASE)
+    string(REGEX REPLACE "-O[0-3]" "${level}" ${flags} "${${flags}}")
+  endforeach()
+endmacro()

@@ -1,9 +1,5 @@
 set(CMAKE_UNITY_BUILD OFF) # Cases depend on their kernels being in separate modules.
-
-# A case's host code takes longer to optimise than to run. nvcc optimises kernels all the same.
-foreach(flags IN ITEMS CMAKE_CXX_FLAGS_RELEASE CMAKE_CUDA_FLAGS_RELEASE)
-  string(REPLACE "-O3" "" ${flags} "${${flags}}")
-endforeach()
+cufault_optimise(-O0) # A case's host code takes longer to optimise than to run.
 
 # A new file in a family's folder joins the catalogue by itself, so adding a case touches one file.
 # One without a kernel is a .cpp, which compiles in a third of the time.
@@ -12,6 +8,7 @@ list(FILTER sources EXCLUDE REGEX "/(architecture/image|upgrades/sort)\\.cu$")
 cufault_add_suite(catalogue ${sources} NO_CTEST)
 target_link_libraries(catalogue PRIVATE cufault::ops cufault::system)
 cufault_install_program(catalogue libexec/cufault)
+target_precompile_headers(catalogue PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<cufault/suite.hpp$<ANGLE-R>>")
 # The cases are about assert(), which a release build would remove.
 target_compile_options(catalogue PRIVATE -UNDEBUG)
 target_compile_definitions(catalogue PRIVATE CUFAULT_NEWEST_GPU=${CUFAULT_NEWEST_GPU})

@@ -38,10 +38,11 @@ def compiled_units() -> dict[Path, Unit]:
     units = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         file = Path(entry["file"])
-        words = shlex.split(entry["command"])
+        # Clang cannot read GCC's precompiled headers.
+        words = shlex.split(re.sub(r" -include \S+/cmake_pch\.hxx", "", entry["command"]))
         # Clang's -Wshadow would see each file's private names from the files that follow it.
         flags = (*words[1 : words.index("-o")], "-Wno-unknown-warning-option", "-Wno-shadow")
-        if file.suffix == ".cxx":  # CMake's unity file, which only includes the others.
+        if file.parent.name == "Unity":  # CMake's unity file, which only includes the others.
             for _, member in INCLUDE.findall(file.read_text()):
                 units[Path(member).resolve()] = Unit(str(file), flags)
         elif file.suffix == ".cpp":

@@ -11,10 +11,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/bin")
 
 include_directories(.) # For support/.
 
-# The tests take longer to optimise than to run.
-foreach(flags IN ITEMS CMAKE_CXX_FLAGS_RELEASE CMAKE_CUDA_FLAGS_RELEASE)
-  string(REPLACE "-O3" "" ${flags} "${${flags}}")
-endforeach()
+cufault_optimise(-O0) # The tests take longer to optimise than to run.
 
 function(add_python_test path label)
   add_test(NAME ${path}

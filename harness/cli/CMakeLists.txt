@@ -1,7 +1,3 @@
-# CLI11 takes long to optimise. Not -O0: the linker would take this folder's copies of the standard
-# library's templates for the whole program, and records would take twice as long to read.
-string(REPLACE "-O3" "-O1" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
-
 add_executable(cufault
   audit.cpp
   bench.cpp

@@ -1,3 +1,5 @@
+cufault_optimise(-O3) # Every checked call of a service runs this code.
+
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
   *.cpp events/*.cpp ladder/*.cpp snapshot/*.cpp watch/*.cpp workers/*.cpp
 )

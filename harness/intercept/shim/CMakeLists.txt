@@ -1,3 +1,5 @@
+cufault_optimise(-O2) # Every launch of a user's program runs this code.
+
 # The session, its services, and each tool's shim half: all that unit tests can link.
 add_library(cufault_shim_core OBJECT
   allocation_table.cpp

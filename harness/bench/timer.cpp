@@ -1,38 +1,16 @@
+#include "timer.hpp"
+
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <optional>
 
-#include "timer.hpp"
+#include "timer_kernels.hpp"
 
 namespace cufault::detail {
 namespace {
 
 constexpr int pipeline_launches = 100;
-constexpr unsigned flush_threads = 256;
-
-__device__ std::uint64_t nanoseconds_now() {
-  std::uint64_t now = 0;
-  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
-  return now;
-}
-
-__global__ void pass_time(std::uint64_t nanoseconds, std::int64_t cycles_more) {
-  const std::uint64_t start = nanoseconds_now();
-  while (nanoseconds_now() - start < nanoseconds) {
-  }
-  for (const std::int64_t end = clock64() + cycles_more; clock64() < end;) {
-  }
-}
-
-/// Reads rather than writes: the timed kernel would have to write dirty lines back.
-__global__ void read_all(uint4* zeros) {
-  uint4& mine = zeros[(blockIdx.x * flush_threads) + threadIdx.x];
-  const uint4 value = mine;
-  if ((value.x | value.y | value.z | value.w) != 0) {
-    mine = {};  // Never, but the compiler must keep the load.
-  }
-}
 
 /// Enough for three times the L2 cache, whose replacement is not strictly by age.
 std::size_t flush_size() {
@@ -103,12 +81,10 @@ void Timer::hold(double seconds) {
   // On some GPUs the events' clock ticks only once a microsecond. If the hold always ended on a
   // tick, every sample would be rounded the same way, and the error would look like certainty.
   const std::int64_t dither = std::uniform_int_distribution(0, 4095)(random_);
-  pass_time<<<1, 1, 0, stream_>>>(static_cast<std::uint64_t>(seconds * 1e9), dither);
+  launch_delay(static_cast<std::uint64_t>(seconds * 1e9), dither, stream_);
 }
 
-void Timer::flush_cache() {
-  read_all<<<other_data_.size() / flush_threads, flush_threads, 0, stream_>>>(other_data_.data());
-}
+void Timer::flush_cache() { launch_cache_flush(other_data_.data(), other_data_.size(), stream_); }
 
 void Timer::wait() const {
   check(cudaStreamSynchronize(stream_), "cudaStreamSynchronize");
