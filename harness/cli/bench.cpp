@@ -4,8 +4,7 @@
 #include <cufault/base/flag_values.hpp>
 #include <cufault/machine/suites.hpp>
 #include <cufault/overhead/bench.hpp>
-#include <cufault/overhead/bench_text.hpp>
-#include <cufault/overhead/json.hpp>
+#include <cufault/overhead/output.hpp>
 #include <cufault/system/host.hpp>
 
 #include "commands.hpp"

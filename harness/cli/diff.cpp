@@ -2,10 +2,9 @@
 #include <memory>
 
 #include <cufault/base/text.hpp>
-#include <cufault/compare/diff_text.hpp>
-#include <cufault/compare/json.hpp>
+#include <cufault/compare/output.hpp>
 
-#include "leeway.hpp"
+#include "diff_flags.hpp"
 #include "outputs.hpp"
 #include "untested.hpp"
 
@@ -15,18 +14,18 @@ namespace {
 struct DiffFlags {
   std::string before;
   std::string after;
-  LeewayFlags leeway;
+  DiffOptionFlags options;
   OutputOption json;
   OutputOption markdown;
 };
 
 int diff_command(const DiffFlags& flags) {
   for (const auto& output : {flags.json, flags.markdown}) {
-    refuse_overwriting(output, {flags.before, flags.after, flags.leeway.accept.value_or("")});
+    refuse_overwriting(output, {flags.before, flags.after, flags.options.accept.value_or("")});
   }
   const auto json = open_output(flags.json);
   const auto markdown = open_output(flags.markdown);
-  Leeway leeway = to_leeway(flags.leeway);
+  DiffOptions options = to_diff_options(flags.options);
   const StoredRecord before = read_record(flags.before);
   const std::string after = latest_record(flags.after);
   if (after != flags.after) {
@@ -36,7 +35,7 @@ int diff_command(const DiffFlags& flags) {
               << '\n';
   }
 
-  const Diff diff = diff_records(before, read_record(after), std::move(leeway));
+  const Diff diff = diff_records(before, read_record(after), std::move(options));
 
   Conclusion conclusion{diff.exit_code};
   save(json, [&] { return diff_json(diff); }, conclusion);
@@ -52,7 +51,7 @@ Subcommand add_diff(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("diff", "Show what changed between two records");
   command.add_option("OLD", flags->before, "A record of run or bench")->required();
   command.add_option("NEW", flags->after, "A later record of the same command")->required();
-  add_leeway_options(command, flags->leeway);
+  add_diff_options(command, flags->options);
   add_json_option(command, flags->json);
   add_output_option(command, flags->markdown, "--markdown", Syntax::markdown, "Markdown");
   command.footer(R"(Examples:
@@ -60,7 +59,8 @@ Subcommand add_diff(CLI::App& app) {
   cufault diff baseline.json run.json --accept accepted.json --markdown comment.md
 
 Exit codes:
-  0 same   1 changed or regressed   2 bad usage or a bad record   3 nothing to compare)");
+  0 same   1 changed, regressed or still failing   2 bad usage or a bad record
+  3 nothing to compare, nothing passed, or too noisy to tell)");
   return {.parser = &command, .execute = [flags] { return diff_command(*flags); }};
 }
 

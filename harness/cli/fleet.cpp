@@ -2,10 +2,9 @@
 #include <memory>
 
 #include <cufault/base/flag_values.hpp>
-#include <cufault/compare/fleet_text.hpp>
-#include <cufault/compare/json.hpp>
+#include <cufault/compare/output.hpp>
 
-#include "leeway.hpp"
+#include "diff_flags.hpp"
 #include "outputs.hpp"
 #include "untested.hpp"
 
@@ -18,7 +17,7 @@ struct FleetFlags {
   std::optional<std::string> driver;
   std::optional<std::string> nodes;
   std::optional<std::string> max_age;
-  LeewayFlags leeway;
+  DiffOptionFlags options;
   OutputOption json;
 };
 
@@ -36,8 +35,8 @@ FleetRecords read_baseline(const std::vector<std::string>& paths) {
   return baseline;
 }
 
-/// One that is absent among others is a node that wrote nothing. All absent is a typing error.
-void refuse_if_none_exists(const std::vector<std::string>& paths) {
+/// One missing path among others is a node that wrote nothing. If all are missing, it is a typo.
+void require_any_to_exist(const std::vector<std::string>& paths) {
   std::error_code absent;
   if (std::ranges::none_of(paths,
                            [&](auto& path) { return std::filesystem::exists(path, absent); })) {
@@ -46,15 +45,14 @@ void refuse_if_none_exists(const std::vector<std::string>& paths) {
 }
 
 FleetRules to_rules(const FleetFlags& flags) {
-  FleetRules rules{.leeway = to_leeway(flags.leeway)};
+  FleetRules rules{.options = to_diff_options(flags.options)};
   if (flags.driver) {
     rules.driver = driver_version_value("--expect-driver", *flags.driver);
   }
   if (flags.max_age) {
     const std::chrono::duration<double, std::ratio<3600>> hours(
         amount_value("--max-age", *flags.max_age));
-    rules.not_before =
-        std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now() - hours);
+    rules.not_before = std::chrono::floor<std::chrono::seconds>(rules.now - hours);
   }
   if (flags.nodes) {
     rules.nodes = read_node_list(*flags.nodes);
@@ -75,8 +73,8 @@ std::vector<std::string> paths_in(const FleetRecords& fleet) {
 }
 
 int fleet_command(const FleetFlags& flags) {
-  refuse_overwriting(flags.json, {flags.nodes.value_or(""), flags.leeway.accept.value_or("")});
-  refuse_if_none_exists(flags.records);
+  refuse_overwriting(flags.json, {flags.nodes.value_or(""), flags.options.accept.value_or("")});
+  require_any_to_exist(flags.records);
   const auto json = open_output(flags.json);
   FleetRules rules = to_rules(flags);
   std::vector<std::string> latest(flags.records.size());
@@ -100,7 +98,7 @@ int fleet_command(const FleetFlags& flags) {
 Subcommand add_fleet(CLI::App& app) {
   const auto flags = std::make_shared<FleetFlags>();
   CLI::App& command =
-      *app.add_subcommand("fleet", "Compare many GPUs with each other and with their own past");
+      *app.add_subcommand("fleet", "Compare many GPUs with each other and with their baselines");
   const auto option = option_adder(command);
   command.add_option("RECORD", flags->records, "Records of run and bench, or folders of them")
       ->required();
@@ -109,14 +107,14 @@ Subcommand add_fleet(CLI::App& app) {
   option("--expect-driver", "VERSION", flags->driver, "The driver that every node must have");
   option("--nodes", "FILE", flags->nodes, "The nodes that must have records, one a line");
   option("--max-age", "HOURS", flags->max_age, "An older record is stale");
-  add_leeway_options(command, flags->leeway);
+  add_diff_options(command, flags->options);
   add_json_option(command, flags->json);
   command.footer(R"(Examples:
   cufault fleet records/
   cufault fleet after/ --baseline before/ --expect-driver 595.45.04 --nodes nodes.txt
 
 Exit codes:
-  0 every node is well   1 one is not, or its record is bad   2 bad usage   3 no records)");
+  0 every node is healthy   1 a node has a problem   2 bad usage   3 no records)");
   return {.parser = &command, .execute = [flags] { return fleet_command(*flags); }};
 }
 

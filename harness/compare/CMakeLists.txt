@@ -1,24 +1,27 @@
 cufault_add_library(compare
   accepted.cpp
-  caveats.cpp
   change.cpp
   change_text.cpp
   diff.cpp
   diff_markdown.cpp
   diff_text.cpp
+  find_records.cpp
   fleet.cpp
-  fleet_history.cpp
+  fleet_baseline.cpp
+  fleet_inventory.cpp
   fleet_peers.cpp
   fleet_records.cpp
-  fleet_roster.cpp
   fleet_text.cpp
+  gzip.cpp
   json.cpp
   json_reading.cpp
   node_list.cpp
   read_fleet.cpp
   read_record.cpp
   read_results.cpp
+  record_failures.cpp
   result_changes.cpp
   stored_record.cpp
+  warnings.cpp
 )
-target_link_libraries(cufault_compare PUBLIC cufault::overhead)
+target_link_libraries(cufault_compare PUBLIC cufault::overhead PRIVATE cufault_zlib)

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cctype>
 
 #include <cufault/base/flag_values.hpp>
 #include <cufault/compare/accepted.hpp>
@@ -12,46 +13,71 @@ namespace {
 
 constexpr std::size_t max_accepted_mebibytes = 16;
 
-/// A misspelt member would otherwise widen the entry unseen.
-void refuse_unknown_members(const JsonView& entry) {
+/// A misspelt member would otherwise silently widen the entry.
+void reject_unknown_members(const JsonView& entry) {
   const std::vector<std::string> known{"case", "kind", "reason", "old", "new", "detector", "suite"};
   for (const std::string& name : entry.member_names()) {
     if (std::ranges::count(known, name) == 0) {
-      entry.refuse(concat("has the member '", name, "', which is none of ", one_of(known)));
+      entry.reject(concat("has the member '", name, "', which is none of ", one_of(known)));
     }
   }
 }
 
-std::string words_of(const JsonView& member) {
+std::string nonblank_text(const JsonView& member) {
   std::string text = member.text();
   if (text.find_first_not_of(" \t\r\n") == std::string::npos) {
-    member.refuse("is blank");
+    member.reject("is blank");
   }
   return text;
 }
 
 ChangeKind kind_of(const JsonView& member) {
-  // The kinds before this one are of the whole run, and call for another run.
+  // The kinds before this one are of the whole run, and need another run.
   constexpr ChangeKind first = ChangeKind::failed;
   const auto kind = from_name<ChangeKind>(member.text());
   if (!kind || *kind < first) {
     const auto names = all_names<ChangeKind>();
-    member.refuse("is none of " + one_of({names.begin() + static_cast<int>(first), names.end()}));
+    member.reject("is none of " + one_of({names.begin() + static_cast<int>(first), names.end()}));
   }
   return *kind;
 }
 
 Acceptance acceptance_of(const JsonView& entry) {
-  refuse_unknown_members(entry);
+  reject_unknown_members(entry);
   Acceptance acceptance;
-  acceptance.glob = words_of(entry["case"]);
+  acceptance.glob = nonblank_text(entry["case"]);
   acceptance.kind = kind_of(entry["kind"]);
   acceptance.suite = entry["suite"].text_or_empty();
   acceptance.detector = entry["detector"].text_or_empty();
   acceptance.before = entry["old"].text_or_empty();
   acceptance.after = entry["new"].text_or_empty();
-  acceptance.reason = words_of(entry["reason"]);
+  acceptance.reason = nonblank_text(entry["reason"]);
   return acceptance;
+}
+
+/// Whether a word or a number continues from `text[index - 1]` to `text[index]`.
+bool splits_a_word(std::string_view text, std::size_t index) {
+  const auto at = [&](std::size_t place) {
+    return place < text.size() ? static_cast<unsigned char>(text[place]) : 0;
+  };
+  const auto in_word = [&](std::size_t place) {
+    return std::isalnum(at(place)) != 0 || at(place) == '_' ||
+           (at(place) == '.' && std::isdigit(at(place + 1)) != 0);
+  };
+  return index > 0 && in_word(index - 1) && in_word(index);
+}
+
+/// Only whole words match, and not after a negation: "sticky" is not in "not sticky", nor
+/// "cudaErrorInvalidDevice" in "got cudaErrorInvalidDeviceFunction, not cudaErrorInvalidDevice".
+bool has_phrase(std::string_view text, std::string_view phrase) {
+  for (std::size_t start = 0; (start = text.find(phrase, start)) != text.npos; ++start) {
+    const std::string lead = concat(' ', text.substr(0, start));
+    if (!splits_a_word(text, start) && !splits_a_word(text, start + phrase.size()) &&
+        !lead.ends_with(" not ") && !lead.ends_with(" no ")) {
+      return true;
+    }
+  }
+  return false;
 }
 
 bool matches(const Acceptance& entry, const Change& change) {
@@ -59,16 +85,16 @@ bool matches(const Acceptance& entry, const Change& change) {
     return wanted.empty() || wanted == value;
   };
   return change.key && change.kind == entry.kind && matches_glob(entry.glob, change.key->name) &&
-         is(entry.suite, change.key->suite) && is(entry.detector, change.key->way) &&
-         change.before.find(entry.before) != std::string::npos &&
-         (change.has_more ? change.after == entry.after
-                          : change.after.find(entry.after) != std::string::npos);
+         is(entry.suite, change.key->suite) && is(entry.detector, change.key->detector) &&
+         (change.may_be_old || has_phrase(change.before, entry.before)) &&
+         (change.differs_further ? change.after == entry.after
+                                 : has_phrase(change.after, entry.after));
 }
 
 }  // namespace
 
 std::vector<Acceptance> read_acceptances(const std::string& path) {
-  try {
+  return naming_file(path, [&] {
     const nlohmann::json document = parse_json(read_text(path, max_accepted_mebibytes));
     const JsonView root(document);
     const JsonView list = root["accepted"];
@@ -77,9 +103,7 @@ std::vector<Acceptance> read_acceptances(const std::string& path) {
     std::vector<Acceptance> acceptances(entries.size());
     std::ranges::transform(entries, acceptances.begin(), acceptance_of);
     return acceptances;
-  } catch (const std::runtime_error& error) {
-    throw UnusableFile(path, error.what());
-  }
+  });
 }
 
 void accept(std::vector<Change>& changes, std::vector<Acceptance>& acceptances) {
@@ -91,16 +115,6 @@ void accept(std::vector<Change>& changes, std::vector<Acceptance>& acceptances) 
       }
     }
   }
-}
-
-bool accept_failure(const StoredResult& result, std::vector<Acceptance>& acceptances) {
-  bool accepted = false;
-  for (Acceptance& entry : acceptances) {
-    if (matches(entry, {ChangeKind::failed, result.key, entry.before, describe(result)})) {
-      accepted = entry.used = true;
-    }
-  }
-  return accepted;
 }
 
 std::vector<std::string> warn_of_unused(const std::vector<Acceptance>& acceptances) {

@@ -21,8 +21,9 @@ std::string section_title(std::span<const Change> changes) {
   const ChangeKind kind = changes.front().kind;
   const auto accepted =
       std::ranges::count_if(changes, [](const Change& each) { return each.accepted.has_value(); });
-  return concat(heading_of(kind), " (", name_of(kind),
-                "): ", count_of(changes.size(), is_regression(kind) ? "regression" : "change"),
+  const char* const otherwise = kind == ChangeKind::inconclusive ? "result" : "change";
+  const char* const noun = is_regression(kind) ? "regression" : otherwise;
+  return concat(heading_of(kind), " (", name_of(kind), "): ", count_of(changes.size(), noun),
                 accepted > 0 ? concat(", ", accepted, " accepted") : "");
 }
 

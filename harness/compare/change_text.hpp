@@ -10,13 +10,13 @@
 
 namespace cufault {
 
-/// The runs of changes that are of one kind.
+/// The sorted changes, split by kind.
 std::vector<std::span<const Change>> by_kind(const std::vector<Change>& changes);
 
-/// "Fails now (failed): 2 regressions", "Another error (error): 3 changes, 1 accepted".
+/// "Fails (failed): 2 regressions", "Another error (error): 3 changes, 1 accepted".
 std::string section_title(std::span<const Change> changes);
 
-/// `title` on a line, and under it the two sides, by those labels, and the rerun command.
+/// `title` on a line, and under it the two sides, with those labels, and the rerun command.
 std::string change_text(const std::string& title, const Change& change,
                         const std::string& before = "old", const std::string& after = "new");
 

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include <cufault/base/exit_code.hpp>
 #include <cufault/base/text.hpp>
@@ -7,45 +9,60 @@
 namespace cufault {
 namespace {
 
-std::vector<std::string> warnings_about(const StoredRecord& before, const StoredRecord& after,
-                                        const ResultChanges& found) {
-  std::vector<std::string> warnings = caveats_of(before, after);
-  std::ranges::move(caveats_of(after), std::back_inserter(warnings));
-  if (found.still_failing > 0) {
-    warnings.push_back(
-        concat(count_of(found.still_failing, noun_for(after.format)), " failed on both sides"));
+/// What the old record has in place of a failure of the new one.
+std::string old_side_of(const Change& failure, const StoredRecord& before) {
+  if (failure.kind == ChangeKind::incomplete) {
+    return "complete";
   }
-  if (after.complete && after.exit_code != exit_code::ok && !after.reason.empty()) {
-    warnings.push_back(concat("the new run ended in exit ", after.exit_code, ": ", after.reason));
+  if (failure.kind == ChangeKind::xid) {
+    return describe(before.xids);
   }
-  return warnings;
+  if (!failure.key) {
+    return concat("exit ", before.exit_code);
+  }
+  if (failure.kind == ChangeKind::failed) {
+    return "did not fail";
+  }
+  return before.facts.contains("budget") ? "not over " + before.fact("budget") : "no budget";
 }
 
-std::vector<Change> changes_of_whole_run(const StoredRecord& before, const StoredRecord& after) {
-  const auto ending = [](const StoredRecord& record) {
-    return record.complete ? "complete"
-                           : concat("incomplete", record.reason.empty() ? "" : ": ", record.reason);
-  };
-  std::vector<Change> changes;
-  if (!before.complete || !after.complete) {
-    changes.push_back({ChangeKind::incomplete, {}, ending(before), ending(after)});
+/// Adds the failures of `after` that are not among the changes yet, because they are of the whole
+/// run or `before` has them too. An incomplete `before` counts as well.
+void add_failures(std::vector<Change>& changes, const StoredRecord& before,
+                  const StoredRecord& after) {
+  using Identity = std::pair<ChangeKind, std::optional<ResultKey>>;
+  std::map<Identity, std::string> old_failures;
+  for (const Change& failure : failures_in(before)) {
+    old_failures[{failure.kind, failure.key}] = failure.after;
   }
-  if (const auto unexpected = describe_unexpected(after.xids)) {
-    changes.push_back({ChangeKind::xid, {}, describe(before.xids), *unexpected});
+  std::set<Identity> listed;
+  for (const Change& change : changes) {
+    listed.emplace(change.kind, change.key);
   }
-  return changes;
+  for (Change& failure : failures_in(after)) {
+    if (const Identity identity{failure.kind, failure.key}; !listed.contains(identity)) {
+      const auto old = old_failures.find(identity);
+      failure.before = old != old_failures.end() ? old->second : old_side_of(failure, before);
+      changes.push_back(std::move(failure));
+    }
+  }
+  if (!before.complete && after.complete) {
+    changes.push_back(
+        {ChangeKind::incomplete, {}, old_failures[{ChangeKind::incomplete, {}}], "complete"});
+  }
+  std::ranges::stable_sort(changes, {}, &Change::kind);
 }
 
-void conclude(Diff& diff) {
+void conclude(Diff& diff, std::size_t passed) {
   std::size_t accepted = 0;
   std::size_t regressions = 0;
-  std::size_t noisy = 0;
+  std::size_t inconclusive = 0;
   for (const Change& change : diff.changes) {
     accepted += change.accepted ? 1U : 0U;
     regressions += !change.accepted && is_regression(change.kind) ? 1U : 0U;
-    noisy += !change.accepted && change.kind == ChangeKind::inconclusive ? 1U : 0U;
+    inconclusive += !change.accepted && change.kind == ChangeKind::inconclusive ? 1U : 0U;
   }
-  const std::size_t others = diff.changes.size() - accepted - regressions - noisy;
+  const std::size_t others = diff.changes.size() - accepted - regressions - inconclusive;
   const auto set = [&](DiffVerdict verdict, int code, const auto&... words) {
     diff.verdict = verdict;
     diff.exit_code = code;
@@ -57,16 +74,18 @@ void conclude(Diff& diff) {
         others > 0 ? " and " + count_of(others, "other change") : "");
   } else if (others > 0) {
     set(DiffVerdict::changed, exit_code::finding, "changed: ", count_of(others, "change"));
-  } else if (noisy > 0) {
-    set(DiffVerdict::inconclusive, exit_code::nothing_tested,
-        "inconclusive: ", count_of(noisy, "time"),
-        " too noisy to compare; raise --processes, or use an idle node");
   } else if (diff.compared == 0) {
     set(DiffVerdict::not_compared, exit_code::nothing_tested,
         "not compared: nothing ran on both sides");
-  } else if (diff.after.exit_code == exit_code::nothing_tested && diff.after.fact("gpu").empty()) {
+  } else if (diff.after.exit_code != exit_code::ok && diff.after.fact("gpu").empty()) {
     set(DiffVerdict::not_compared, exit_code::nothing_tested,
         "not compared: neither run had a GPU");
+  } else if (passed == 0) {
+    set(DiffVerdict::not_compared, exit_code::nothing_tested,
+        "not compared: nothing that ran on both sides passed");
+  } else if (inconclusive > 0) {
+    set(DiffVerdict::inconclusive, exit_code::nothing_tested, "inconclusive: cannot judge ",
+        count_of(inconclusive, "result"));
   } else {
     set(DiffVerdict::same, exit_code::ok,
         accepted > 0 ? "same: no change but those accepted" : "same: no change");
@@ -79,24 +98,25 @@ void conclude(Diff& diff) {
 
 }  // namespace
 
-Diff diff_records(const StoredRecord& before, const StoredRecord& after, Leeway leeway) {
+Diff diff_records(const StoredRecord& before, const StoredRecord& after, DiffOptions options) {
   if (before.format != after.format) {
     throw CommandError(exit_code::usage, concat("'", before.path, "' is a ", name_of(before.format),
                                                 " and '", after.path, "' a ", name_of(after.format),
                                                 ", which cannot be compared"));
   }
-  ResultChanges found = compare_results(before, after, leeway.tolerance_percent);
-  accept(found.changes, leeway.acceptances);
+  ResultChanges found = compare_results(before, after, options.tolerance_percent);
+  add_failures(found.changes, before, after);
+  accept(found.changes, options.acceptances);
 
   Diff diff{before, after};
   diff.compared = found.compared;
   diff.left_out = found.left_out;
   diff.environment = compare_environments(before, after);
-  diff.changes = changes_of_whole_run(before, after);
-  std::ranges::move(found.changes, std::back_inserter(diff.changes));
-  diff.warnings = warnings_about(before, after, found);
-  std::ranges::move(warn_of_unused(leeway.acceptances), std::back_inserter(diff.warnings));
-  conclude(diff);
+  diff.changes = std::move(found.changes);
+  diff.warnings = warnings_about(before, after);
+  std::ranges::move(warnings_about(after), std::back_inserter(diff.warnings));
+  std::ranges::move(warn_of_unused(options.acceptances), std::back_inserter(diff.warnings));
+  conclude(diff, found.passed);
   return diff;
 }
 

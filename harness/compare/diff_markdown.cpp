@@ -2,7 +2,7 @@
 #include <cctype>
 
 #include <cufault/base/text.hpp>
-#include <cufault/compare/diff_text.hpp>
+#include <cufault/compare/output.hpp>
 
 #include "change_text.hpp"
 
@@ -49,7 +49,7 @@ std::string table_head(const std::vector<std::string>& titles) {
   return '\n' + row(titles) + row(std::vector<std::string>(titles.size(), "---"));
 }
 
-/// Leaves out what there is no more room for, and says so.
+/// Omits what does not fit, and says how much.
 class Page {
  public:
   void add(const std::string& text) { text_ += text; }
@@ -64,7 +64,7 @@ class Page {
 
   [[nodiscard]] std::string finish() const {
     return left_out_ == 0 ? text_
-                          : concat(text_, "\nFor want of room this leaves out ",
+                          : concat(text_, "\nTo fit a comment, this leaves out ",
                                    count_of(left_out_, "row"), ", which `--json` has.\n");
   }
 
@@ -86,7 +86,7 @@ void add_section(Page& page, std::span<const Change> changes) {
   for (const Change& change : changes) {
     const std::string line =
         row(columns({title_of(change), change.before, change.after, change.accepted.value_or("")}));
-    // Each line starts with our own word, so none can close the fence.
+    // Each line starts with our own word, so none can close the code block.
     const std::string command = change.rerun.empty() ? "" : one_line(change.rerun) + '\n';
     if (page.reserve(line.size() + command.size())) {
       rows += line;

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include <cufault/base/text.hpp>
-#include <cufault/compare/diff_text.hpp>
+#include <cufault/compare/output.hpp>
 
 #include "change_text.hpp"
 

@@ -8,13 +8,11 @@ namespace cufault {
 namespace {
 
 /// A day before the fleet's median record, which one node's wrong clock cannot move.
-std::optional<Time> day_before_most(Fleet& fleet) {
+std::optional<Time> day_before_median(Fleet& fleet) {
   std::vector<Time> times;
-  for_each_gpu(fleet, [&](const FleetGpu& gpu) {
-    for (const auto& [format, record] : gpu.records) {
-      if (record.started) {
-        times.push_back(*record.started);
-      }
+  for_each_record(fleet, [&](const FleetGpu& /*gpu*/, const StoredRecord& record) {
+    if (record.started) {
+      times.push_back(*record.started);
     }
   });
   std::ranges::sort(times);
@@ -22,7 +20,7 @@ std::optional<Time> day_before_most(Fleet& fleet) {
                        : std::optional(times[times.size() / 2] - std::chrono::days(1));
 }
 
-/// A GPU's two records often have the same to say.
+/// A GPU's two records often have the same problem.
 void sort_problems(std::vector<Problem>& problems) {
   std::ranges::sort(problems);
   problems.erase(std::ranges::unique(problems).begin(), problems.end());
@@ -57,18 +55,18 @@ void conclude(Fleet& fleet) {
   }
 }
 
-/// Says each once, with the nodes that it holds for.
-void gather_caveats(Fleet& fleet) {
-  std::map<std::string, std::set<std::string>> nodes_by_caveat;
+/// Lists each of the GPUs' warnings once, with its nodes.
+void gather_warnings(Fleet& fleet) {
+  std::map<std::string, std::set<std::string>> nodes_by_warning;
   for (const auto& [name, node] : fleet.nodes) {
     for (const auto& [uuid, gpu] : node.gpus) {
-      for (const std::string& caveat : gpu.caveats) {
-        nodes_by_caveat[caveat].insert(name);
+      for (const std::string& warning : gpu.warnings) {
+        nodes_by_warning[warning].insert(name);
       }
     }
   }
-  for (const auto& [caveat, nodes] : nodes_by_caveat) {
-    fleet.warnings.push_back(concat(first_few({nodes.begin(), nodes.end()}), ": ", caveat));
+  for (const auto& [warning, nodes] : nodes_by_warning) {
+    fleet.warnings.push_back(concat(first_few({nodes.begin(), nodes.end()}), ": ", warning));
   }
 }
 
@@ -77,21 +75,22 @@ void gather_caveats(Fleet& fleet) {
 Fleet judge_fleet(FleetRecords records, FleetRules rules) {
   const bool is_upgrade = rules.baseline || rules.nodes || rules.driver;
   const NodeList listed = rules.nodes.value_or(NodeList{});
-  Fleet fleet = take_roster(std::move(records), listed);
+  Fleet fleet = take_inventory(std::move(records), listed);
+  find_shared_uuids(fleet);
   if (rules.nodes) {
-    call_roll(fleet, listed);
+    check_node_list(fleet, listed);
   }
-  compare_with_peers(fleet, rules.leeway.tolerance_percent);
+  compare_with_peers(fleet, rules.options.tolerance_percent);
   if (rules.baseline) {
-    compare_with_past(fleet, take_roster(std::move(*rules.baseline), listed), rules.nodes,
-                      rules.leeway);
+    compare_with_baseline(fleet, take_inventory(std::move(*rules.baseline), listed), rules.nodes,
+                          rules.options);
   }
   if (is_upgrade && !rules.not_before) {
-    rules.not_before = day_before_most(fleet);
+    rules.not_before = day_before_median(fleet);
   }
   check_records(fleet, rules);
-  gather_caveats(fleet);
-  std::ranges::move(warn_of_unused(rules.leeway.acceptances), std::back_inserter(fleet.warnings));
+  gather_warnings(fleet);
+  std::ranges::move(warn_of_unused(rules.options.acceptances), std::back_inserter(fleet.warnings));
   conclude(fleet);
   return fleet;
 }

@@ -12,10 +12,10 @@ namespace cufault {
 namespace {
 
 /// A record's results by key, since two runs may have named their suites in another order.
-using Behaviour = std::vector<const StoredResult*>;
+using SortedResults = std::vector<const StoredResult*>;
 
-Behaviour behaviour_in(const StoredResults& results) {
-  Behaviour behaviour(results.size());
+SortedResults sorted_by_key(const StoredResults& results) {
+  SortedResults behaviour(results.size());
   std::ranges::transform(results, behaviour.begin(),
                          [](const StoredResult& each) { return &each; });
   std::ranges::sort(behaviour, {}, &StoredResult::key);
@@ -23,12 +23,13 @@ Behaviour behaviour_in(const StoredResults& results) {
 }
 
 /// Leaves out the reasons, which may hold such things as the free memory.
-struct ByOutcome {
-  bool operator()(const Behaviour& left, const Behaviour& right) const {
-    const auto outcome = [](const StoredResult* result) {
-      return std::tie(result->key, result->verdict, result->outcome);
+struct ByObservation {
+  bool operator()(const SortedResults& left, const SortedResults& right) const {
+    const auto observed = [](const StoredResult* result) {
+      return std::tie(result->key, result->verdict, result->observed);
     };
-    return left != right && std::ranges::lexicographical_compare(left, right, {}, outcome, outcome);
+    return left != right &&
+           std::ranges::lexicographical_compare(left, right, {}, observed, observed);
   }
 };
 
@@ -39,7 +40,7 @@ const StoredRecord& run_of(const Members& members) {
 }
 
 /// The larger group is the usual one, and of two that are as large, the one with fewer failures.
-auto standing(const Members& members) {
+auto rank_of(const Members& members) {
   return std::pair(members.size(),
                    -std::ranges::count_if(*run_of(members).results, &StoredResult::failed));
 }
@@ -68,13 +69,13 @@ std::string why_odd(const Group& group, const Group& first) {
 
 void add_groups(Fleet& fleet, const std::string& model, const std::string& selection,
                 std::vector<Members> cohort) {
-  // Groups that stand alike go by their first record's name, so that labels do not depend on luck.
+  // Ties are broken by the first record's path, so that the labels are deterministic.
   std::ranges::sort(cohort, [](const Members& left, const Members& right) {
-    return std::pair(standing(right), run_of(left).path) <
-           std::pair(standing(left), run_of(right).path);
+    return std::pair(rank_of(right), run_of(left).path) <
+           std::pair(rank_of(left), run_of(right).path);
   });
   const std::size_t first = fleet.groups.size();
-  const bool has_usual = cohort.size() == 1 || standing(cohort[0]) != standing(cohort[1]);
+  const bool has_usual = cohort.size() == 1 || rank_of(cohort[0]) != rank_of(cohort[1]);
   for (const Members& members : cohort) {
     const bool is_first = fleet.groups.size() == first;
     Group group{label_of(fleet.groups.size()), model, selection, members.size(),
@@ -109,10 +110,11 @@ void warn_of_several_selections(Fleet& fleet) {
 }
 
 void group_by_behaviour(Fleet& fleet) {
-  std::map<std::pair<std::string, std::string>, std::map<Behaviour, Members, ByOutcome>> cohorts;
+  std::map<std::pair<std::string, std::string>, std::map<SortedResults, Members, ByObservation>>
+      cohorts;
   for_each_gpu(fleet, [&](FleetGpu& gpu) {
     if (const StoredRecord* run = complete_record(gpu, Format::run)) {
-      cohorts[{gpu.model, describe(run->selection)}][behaviour_in(*run->results)].push_back(&gpu);
+      cohorts[{gpu.model, describe(run->selection)}][sorted_by_key(*run->results)].push_back(&gpu);
     }
   });
   for (auto& [key, groups] : cohorts) {
@@ -126,29 +128,53 @@ void group_by_behaviour(Fleet& fleet) {
 }
 
 void find_slow_gpus(Fleet& fleet, double tolerance_percent) {
-  using Timed = std::pair<Interval, FleetGpu*>;
-  std::map<std::pair<std::string, ResultKey>, std::vector<Timed>> by_model;
+  using GpuTiming = std::pair<const Timing*, FleetGpu*>;
+  std::map<std::pair<std::string, ResultKey>, std::vector<GpuTiming>> by_model;
   for_each_gpu(fleet, [&](FleetGpu& gpu) {
     if (const StoredRecord* bench = complete_record(gpu, Format::bench)) {
       if (std::ranges::any_of(*bench->results, &StoredResult::skipped)) {
-        gpu.caveats.emplace_back("some benchmarks were skipped");
+        gpu.warnings.emplace_back("some benchmarks were skipped");
       }
       for (const Timing& timing : bench->timings) {
-        by_model[{gpu.model, timing.key}].emplace_back(timing.microseconds, &gpu);
+        by_model[{gpu.model, timing.key}].emplace_back(&timing, &gpu);
       }
     }
   });
+  const auto median_of = [](const GpuTiming& each) { return each.first->microseconds.median; };
   for (auto& [key, times] : by_model) {
-    // Of two in the middle it takes the quicker, so that one of a pair can be slow.
+    // Of two in the middle this is the faster, so that one GPU of a pair can be slow.
     const auto middle = times.begin() + static_cast<std::ptrdiff_t>((times.size() - 1) / 2);
-    std::ranges::nth_element(times, middle, {},
-                             [](const Timed& each) { return each.first.median; });
-    for (const auto& [time, gpu] : times) {
-      if (is_slower(time, middle->first, tolerance_percent)) {
-        gpu->problems.push_back(
-            {ProblemKind::slow,
-             fmt::format("{} takes {:.2f} us, and on the model's median GPU {:.2f}",
-                         title_of(key.second), time.median, middle->first.median)});
+    std::ranges::nth_element(times, middle, {}, median_of);
+    for (auto slower = std::next(middle); slower != times.end(); ++slower) {
+      if (const auto kind = compare_times(*middle->first, *slower->first, tolerance_percent)) {
+        slower->second->problems.push_back(
+            {kind == ChangeKind::slower ? ProblemKind::slow : ProblemKind::inconclusive,
+             fmt::format("{} takes {}, and on the model's median GPU {}", title_of(key.second),
+                         describe_time(slower->first->microseconds),
+                         describe_time(middle->first->microseconds))});
+      }
+    }
+  }
+}
+
+/// Warns of each GPU whose driver or mode is not the most common. A mode is compared only within a
+/// model, since models differ in what they support.
+void warn_of_unusual_settings(Fleet& fleet) {
+  std::map<std::pair<std::string, std::string>, std::map<std::string, Members>> settings;
+  for_each_gpu(fleet, [&](FleetGpu& gpu) {
+    settings[{"driver", ""}][gpu.driver].push_back(&gpu);
+    for (const char* const mode : gpu_mode_names) {
+      settings[{mode, gpu.model}][gpu.records.begin()->second.fact(mode)].push_back(&gpu);
+    }
+  });
+  for (auto& [setting, by_value] : settings) {
+    by_value.erase("");
+    const auto usual =
+        std::ranges::max_element(by_value, {}, [](const auto& each) { return each.second.size(); });
+    for (const auto& [value, gpus] : by_value) {
+      for (FleetGpu* const gpu : value == usual->first ? Members() : gpus) {
+        gpu->warnings.push_back(concat(setting.first, " is ", value, ", but ", usual->first, " on ",
+                                       count_of(usual->second.size(), "other GPU")));
       }
     }
   }
@@ -176,10 +202,11 @@ void find_missing_records(Fleet& fleet) {
 
 void compare_with_peers(Fleet& fleet, double tolerance_percent) {
   group_by_behaviour(fleet);
-  // Two sound GPUs differ more, by their slots and their hosts, than one does from itself.
+  // Two healthy GPUs differ more, because of their slots and hosts, than two runs on one GPU.
   constexpr double min_between_gpus = 25;
   find_slow_gpus(fleet, std::max(tolerance_percent, min_between_gpus));
   find_missing_records(fleet);
+  warn_of_unusual_settings(fleet);
 }
 
 }  // namespace cufault

@@ -5,7 +5,7 @@
 
 #include <cufault/base/first_entries.hpp>
 #include <cufault/base/text.hpp>
-#include <cufault/compare/fleet_text.hpp>
+#include <cufault/compare/output.hpp>
 
 #include "change_text.hpp"
 
@@ -17,10 +17,10 @@ constexpr std::size_t max_entries = 20;
 constexpr std::size_t max_differences = 5;
 
 /// For each problem, who has it: a node, or where not all of its GPUs do, each that does.
-using Sufferers = std::map<std::string, std::vector<std::string>>;
+using AffectedByText = std::map<std::string, std::vector<std::string>>;
 
-std::map<ProblemKind, Sufferers> sufferers_by_kind(const Fleet& fleet) {
-  std::map<ProblemKind, Sufferers> by_kind;
+std::map<ProblemKind, AffectedByText> affected_by_kind(const Fleet& fleet) {
+  std::map<ProblemKind, AffectedByText> by_kind;
   for (const auto& [name, node] : fleet.nodes) {
     std::map<Problem, std::vector<std::string>> uuids;
     for (const auto& [uuid, gpu] : node.gpus) {
@@ -41,9 +41,9 @@ std::map<ProblemKind, Sufferers> sufferers_by_kind(const Fleet& fleet) {
 
 std::string problems_text(const Fleet& fleet) {
   std::string text;
-  for (const auto& [kind, sufferers] : sufferers_by_kind(fleet)) {
+  for (const auto& [kind, affected] : affected_by_kind(fleet)) {
     text += concat('\n', name_of(kind), '\n');
-    text += first_entries(sufferers, max_entries, [](const auto& entry) {
+    text += first_entries(affected, max_entries, [](const auto& entry) {
       return concat("  ", one_line(first_few(entry.second, max_entries)), ": ",
                     one_line(entry.first), '\n');
     });

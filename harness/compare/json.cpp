@@ -1,4 +1,4 @@
-#include <cufault/compare/json.hpp>
+#include <cufault/compare/output.hpp>
 #include <cufault/record/json_writing.hpp>
 #include <cufault/record/timestamp.hpp>
 
@@ -13,7 +13,7 @@ Json change_json(const Change& change) {
           {"title", title_of(change)},
           {"suite", text_or_null(key.suite)},
           {"case", text_or_null(key.name)},
-          {"detector", text_or_null(key.way)},
+          {"detector", text_or_null(key.detector)},
           {"old", change.before},
           {"new", change.after},
           {"rerun", text_or_null(change.rerun)},

@@ -12,10 +12,10 @@ namespace {
 
 using nlohmann::json;
 
-constexpr std::size_t deepest = 64;
+constexpr std::size_t max_depth = 64;
 constexpr std::size_t max_values = 5'000'000;
 
-/// Builds the document as the library would. Its own way to filter takes quadratic time.
+/// Builds the document as the library would. The library's filter callback takes quadratic time.
 class Builder final : public nlohmann::json_sax<json> {
  public:
   Builder(json& document, std::string_view text, std::span<const std::string_view> unwanted)
@@ -75,9 +75,9 @@ class Builder final : public nlohmann::json_sax<json> {
   }
 
   bool open(json::value_t kind) {
-    if (open_.size() == deepest) {
+    if (open_.size() == max_depth) {
       throw std::runtime_error(
-          concat("it is nested deeper than the limit of ", deepest, " levels"));
+          concat("it is nested deeper than the limit of ", max_depth, " levels"));
     }
     json* const slot = place();
     if (slot != nullptr) {
@@ -146,7 +146,7 @@ std::vector<std::string> JsonView::member_names() const {
 
 void JsonView::require() const {
   if (!present()) {
-    refuse("is missing");
+    reject("is missing");
   }
 }
 
@@ -166,7 +166,7 @@ double JsonView::number() const { return as(&json::is_number, "a number").get<do
 int JsonView::integer() const {
   const double value = number();
   if (value != std::trunc(value) || std::abs(value) > std::numeric_limits<int>::max()) {
-    refuse("is not a whole number of 32 bits");
+    reject("is not a whole number of 32 bits");
   }
   return static_cast<int>(value);
 }
@@ -176,18 +176,18 @@ std::string JsonView::scalar() const {
   return value.is_string() ? text() : value.dump();
 }
 
-void JsonView::refuse(std::string_view complaint) const {
+void JsonView::reject(std::string_view cause) const {
   std::string path;
   for (const JsonView* view = this; view->parent_ != nullptr; view = view->parent_) {
     path.insert(0, view->name_.empty() ? concat('[', view->index_, ']') : concat('.', view->name_));
   }
-  throw std::runtime_error(concat(path.empty() ? "it" : path.substr(1), ' ', complaint));
+  throw std::runtime_error(concat(path.empty() ? "it" : path.substr(1), ' ', cause));
 }
 
 const json& JsonView::as(Test is_right_kind, std::string_view kind) const {
   require();
   if (!(value_->*is_right_kind)()) {
-    refuse(concat("is not ", kind));
+    reject(concat("is not ", kind));
   }
   return *value_;
 }

@@ -16,8 +16,9 @@ namespace cufault {
 /// dropped, which saves most of the time and memory that a record takes.
 nlohmann::json parse_json(std::string_view text, std::span<const std::string_view> unwanted = {});
 
-/// A value that knows where it stands, so that a complaint can say. It must not outlive the
-/// document. An absent member and a null one are alike: each reads as an empty object or array.
+/// A value that knows its path, so that an error can name it. It must not outlive the
+/// document. An absent member and a null member are the same: each reads as an empty object or
+/// array.
 class JsonView {
  public:
   explicit JsonView(const nlohmann::json& document) : value_(&document) {}
@@ -49,7 +50,7 @@ class JsonView {
   [[nodiscard]] std::string scalar() const;
 
   /// "results[3].verdict" + " is not text".
-  [[noreturn]] void refuse(std::string_view complaint) const;
+  [[noreturn]] void reject(std::string_view cause) const;
 
  private:
   using Test = bool (nlohmann::json::*)() const noexcept;

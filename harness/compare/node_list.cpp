@@ -35,8 +35,8 @@ void add_line(const std::string& line, NodeList& nodes) {
     throw std::runtime_error("is not a node's name, or a name, a space and its number of GPUs");
   }
   // A node may come twice, as it does from sinfo for each of its partitions.
-  std::size_t& least = nodes[words.front()];
-  least = std::max(least, gpus);
+  std::size_t& min_gpus = nodes[words.front()];
+  min_gpus = std::max(min_gpus, gpus);
 }
 
 }  // namespace
@@ -61,11 +61,8 @@ NodeList parse_node_list(std::string_view text) {
 }
 
 NodeList read_node_list(const std::string& path) {
-  try {
-    return parse_node_list(read_text(path, max_node_list_mebibytes));
-  } catch (const std::runtime_error& error) {
-    throw UnusableFile(path, error.what());
-  }
+  return naming_file(path,
+                     [&] { return parse_node_list(read_text(path, max_node_list_mebibytes)); });
 }
 
 }  // namespace cufault

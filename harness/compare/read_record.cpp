@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <ctime>
+#include <filesystem>
 #include <stdexcept>
 
 #include <cufault/base/redaction.hpp>
@@ -8,6 +9,7 @@
 #include <cufault/compare/read_record.hpp>
 #include <cufault/system/input_file.hpp>
 
+#include "gzip.hpp"
 #include "read_results.hpp"
 
 namespace cufault {
@@ -17,22 +19,33 @@ constexpr std::size_t max_record_mebibytes = 256;
 constexpr int newest_version = 1;
 
 /// Most of a record. No member that is read, at any depth, has one of these names.
-constexpr auto never_read = std::to_array<std::string_view>(
+constexpr auto unused_members = std::to_array<std::string_view>(
     {"attempts", "matrix", "mistake", "remedy", "rerun", "risk", "seconds", "detected", "code",
      "basis", "masked", "observed_on", "file", "line", "kernel", "block", "thread",
      "samples_by_process"});
 
+std::string read_decompressed(const std::string& path) {
+  if (std::error_code absent; std::filesystem::is_regular_file(path, absent)) {
+    InputFile file(path);
+    if (const auto compression = compression_of(file); compression && compression != "gzip") {
+      throw std::runtime_error(concat("it is compressed with ", *compression, ": unpack it first"));
+    }
+  }
+  std::string bytes = read_text(path, max_record_mebibytes);
+  return is_gzip(bytes) ? gunzip(bytes, max_record_mebibytes) : std::move(bytes);
+}
+
 Format format_of(const nlohmann::json& document, const std::string& path) {
   const JsonView record(document);
-  const bool says = document.contains("format") && document["format"].is_string();
-  const std::string name = says ? record["format"].text().substr(0, 80) : "";
+  const bool has_format = document.contains("format") && document["format"].is_string();
+  const std::string name = has_format ? record["format"].text().substr(0, 80) : "";
   const auto format = from_name<Format>(name);
   if (!format) {
     const std::string cause =
         concat("it is not a record of cufault run or bench: ",
-               says ? concat("its format is '", name, "'") : "it has no format");
+               has_format ? concat("its format is '", name, "'") : "it has no format");
     if (name == "cufault-diff" || name == "cufault-fleet" ||
-        (!says && document.contains("accepted"))) {
+        (!has_format && document.contains("accepted"))) {
       throw NotARecord(path, cause);
     }
     throw std::runtime_error(cause);
@@ -44,7 +57,7 @@ Format format_of(const nlohmann::json& document, const std::string& path) {
                                     ": upgrade cufault"));
   }
   if (version < 1) {
-    record["version"].refuse("is below 1");
+    record["version"].reject("is below 1");
   }
   return *format;
 }
@@ -56,7 +69,7 @@ Time time_of(const JsonView& text) {
   const char* const rest = strptime(stamp.c_str(), "%Y-%m-%dT%H:%M:%S%z", &parts);
   const auto day = std::chrono::year(parts.tm_year + 1900) / (parts.tm_mon + 1) / parts.tm_mday;
   if (rest != stamp.c_str() + stamp.size() || !day.ok()) {
-    text.refuse("is not a time such as 2026-01-31T23:59:59Z");
+    text.reject("is not a time such as 2026-01-31T23:59:59Z");
   }
   const long offset = parts.tm_gmtoff;  // Which timegm() clears.
   return Time(std::chrono::seconds(timegm(&parts) - offset));
@@ -71,7 +84,7 @@ StoredSelection selection_of(const JsonView& selection) {
   if (selection["shard"].present()) {
     stored.shard = parse_shard(selection["shard"].text());
     if (!stored.shard) {
-      selection["shard"].refuse("is not K/N");
+      selection["shard"].reject("is not K/N");
     }
   }
   return stored;
@@ -110,6 +123,37 @@ Xids xids_of(const JsonView& xids) {
   return stored;
 }
 
+void read_budget(const JsonView& gate, StoredRecord& record) {
+  if (!gate.present()) {
+    return;
+  }
+  const std::string variant = gate["variant"].text();
+  record.facts["budget"] = concat(gate["max_overhead_percent"].number(), "% for ", variant);
+  const JsonView judged = gate["judged"];
+  for (const JsonView& each : judged.elements()) {
+    if (const std::string verdict = each["verdict"].text(); verdict != "within") {
+      record.overheads_not_within_budget[{each["suite"].text(), each["benchmark"].text(),
+                                          concat(each["mode"].text(), '/', variant)}] =
+          verdict != "too_noisy";
+    }
+  }
+}
+
+void read_summary(const JsonView& summary, StoredRecord& record) {
+  if (!summary.present()) {
+    return;
+  }
+  record.exit_code = summary["exit_code"].integer();
+  record.reason = summary["reason"].text_or_empty();
+  // Such a run reached its end, but with cases that the harness could not judge.
+  record.complete = record.complete && record.exit_code != exit_code::unhealthy;
+  const int planned = summary["planned"].present() ? summary["planned"].integer() : 0;
+  if (record.complete && std::ssize(*record.results) < planned) {
+    record.complete = false;
+    record.reason = concat("It has ", record.results->size(), " of ", planned, " planned results.");
+  }
+}
+
 StoredRecord record_of(const nlohmann::json& document, const std::string& path) {
   StoredRecord record;
   record.path = path;
@@ -119,12 +163,6 @@ StoredRecord record_of(const nlohmann::json& document, const std::string& path) 
   if (root["started"].present()) {
     record.started = time_of(root["started"]);
   }
-  if (const JsonView summary = root["summary"]; summary.present()) {
-    record.exit_code = summary["exit_code"].integer();
-    record.reason = summary["reason"].text_or_empty();
-  }
-  // Such a run reached its end, but with cases that the harness could not judge.
-  record.complete = record.complete && record.exit_code != exit_code::unhealthy;
   record.selection = selection_of(root["selection"]);
   read_environment(root["environment"], record);
   record.xids = xids_of(root["xids"]);
@@ -134,20 +172,20 @@ StoredRecord record_of(const nlohmann::json& document, const std::string& path) 
   } else {
     record.timings = read_timings(root);
     record.results = std::make_shared<StoredResults>(read_benchmarks(root));
+    read_budget(root["gate"], record);
   }
+  if (const JsonView options = root["options"]; options["max_skips"].present()) {
+    record.max_skips = options["max_skips"].integer();
+  }
+  read_summary(root["summary"], record);
   return record;
 }
 
 }  // namespace
 
 StoredRecord read_record(const std::string& path) {
-  try {
-    return record_of(parse_json(read_text(path, max_record_mebibytes), never_read), path);
-  } catch (const UnusableFile&) {
-    throw;
-  } catch (const std::runtime_error& error) {
-    throw UnusableFile(path, error.what());
-  }
+  return naming_file(
+      path, [&] { return record_of(parse_json(read_decompressed(path), unused_members), path); });
 }
 
 }  // namespace cufault

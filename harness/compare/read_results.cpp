@@ -25,7 +25,7 @@ std::string report_in(const JsonView& observed) {
   if (check.present()) {
     parts.push_back(concat("a failed check (", check["claim"].text_or_empty(), ')'));
   }
-  // A message may hold an address or a line number, so only that there is one is compared.
+  // A message may hold an address or a line number, so only its presence is compared.
   if (parts.empty() && observed["exception"].present()) {
     parts.emplace_back("an exception");
   }
@@ -35,29 +35,29 @@ std::string report_in(const JsonView& observed) {
   return join(parts, " and ");
 }
 
-Outcome outcome_of(const JsonView& result) {
+StoredObservation observation_of(const JsonView& result) {
   const JsonView observed = result["observed"];
   const std::string point = observed["point"].text_or_empty();
   const std::string step = observed["step"].text_or_empty();
-  Outcome outcome{.failure = report_in(observed)};
-  outcome.detected = !outcome.failure.empty();
-  if (!outcome.detected) {
+  StoredObservation stored{.failure = report_in(observed)};
+  stored.detected = !stored.failure.empty();
+  if (!stored.detected) {
     const char* const otherwise = step.empty() ? "no error" : "silent damage";
-    outcome.failure = point == "result" ? "a wrong result" : otherwise;
+    stored.failure = point == "result" ? "a wrong result" : otherwise;
   }
   if (observed["sticky"].present()) {
-    outcome.sticky = observed["sticky"].flag();
+    stored.sticky = observed["sticky"].flag();
   }
   const JsonView expected = result["expected"];
   if (expected["earliest"].present() && result["verdict"].text() == "pass") {
-    // Which step of its window an error comes at is a matter of timing.
-    outcome.place = concat("'", expected["earliest"].text(), "' or later");
+    // Timing decides at which step of its window the error is reported.
+    stored.place = concat("'", expected["earliest"].text(), "' or later");
   } else if (point == "result" || point == "none") {
-    outcome.place = step.empty() ? "" : concat("'", step, "'");
+    stored.place = step.empty() ? "" : concat("'", step, "'");
   } else {
-    outcome.place = step.empty() || step == point ? point : concat(point, " '", step, "'");
+    stored.place = step.empty() || step == point ? point : concat(point, " '", step, "'");
   }
-  return outcome;
+  return stored;
 }
 
 template <class Result, class Read>
@@ -67,7 +67,7 @@ std::vector<Result> read_each(const JsonView& list, Read read) {
   for (const JsonView& element : list.elements()) {
     results.push_back(read(element));
     if (!keys.insert(results.back().key).second) {
-      element.refuse(concat("is a second result of ", title_of(results.back().key)));
+      element.reject(concat("is a second result of ", title_of(results.back().key)));
     }
   }
   return results;
@@ -80,7 +80,7 @@ Interval interval_of(const JsonView& result) {
                             ? Interval{interval["low"].number(), median, interval["high"].number()}
                             : Interval{median, median, median};
   if (time.low <= 0 || time.low > time.median || time.median > time.high) {
-    result.refuse("has a time that is not above 0 and within its interval");
+    result.reject("has a time that is not above 0 and within its interval");
   }
   return time;
 }
@@ -112,7 +112,7 @@ StoredResults read_cases(const JsonView& record) {
     const auto known = from_name<Verdict>(stored.verdict);
     stored.failed = !known || is_failure(*known, strict);
     if (result["observed"].present() && !stored.skipped()) {
-      stored.outcome = outcome_of(result);
+      stored.observed = observation_of(result);
     }
     stored.reason = result["reason"].text_or_empty();
     return stored;
@@ -133,7 +133,7 @@ StoredResults read_benchmarks(const JsonView& record) {
 
 std::vector<Timing> read_timings(const JsonView& record) {
   auto timings = read_each<Timing>(record["results"], timing_of);
-  // It is the baseline again, and says nothing of its own.
+  // The control is the baseline timed again, so it would only repeat each change.
   std::erase_if(timings, [](const Timing& timing) { return timing.variant == control_variant; });
   return timings;
 }

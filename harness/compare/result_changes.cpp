@@ -29,7 +29,7 @@ std::set<ResultKey> left_out_by(const StoredSelection& selection, const StoredRe
   // A case's place among the shards is known only from a list that has all of them.
   const bool has_whole_list = other_shard.count == 1 && (other.selection.globs.empty() ||
                                                          other.selection.globs == selection.globs);
-  const auto is_dealt = [&](std::size_t position) {
+  const auto is_in_shard = [&](std::size_t position) {
     return has_whole_list ? in_shard(shard, position) : shard.count == 1 || shard == other_shard;
   };
   std::map<ResultKey, std::size_t> positions;
@@ -38,7 +38,7 @@ std::set<ResultKey> left_out_by(const StoredSelection& selection, const StoredRe
     const auto& [suite, name, detector] = result.key;
     const bool selected =
         is_selected(selection.globs, name) &&
-        is_dealt(positions.emplace(ResultKey{suite, name}, positions.size()).first->second) &&
+        is_in_shard(positions.emplace(ResultKey{suite, name}, positions.size()).first->second) &&
         allows(selection.detectors, detector) &&
         (selection.variants.empty() || with_variant.contains(result.key));
     if (!selected) {
@@ -48,13 +48,14 @@ std::set<ResultKey> left_out_by(const StoredSelection& selection, const StoredRe
   return left_out;
 }
 
-/// Other shards run what a shard leaves out, but nothing runs what a glob does.
+/// Other shards run what a shard leaves out, but what a glob leaves out is lost coverage.
 StoredSelection without_shard(StoredSelection selection) {
   selection.shard.reset();
   return selection;
 }
 
-std::optional<ChangeKind> kind_of_change(const Outcome& before, const Outcome& after) {
+std::optional<ChangeKind> kind_of_change(const StoredObservation& before,
+                                         const StoredObservation& after) {
   if (before.detected && !after.detected) {
     return ChangeKind::undetected;
   }
@@ -64,10 +65,16 @@ std::optional<ChangeKind> kind_of_change(const Outcome& before, const Outcome& a
   if (before.place != after.place) {
     return ChangeKind::point;
   }
-  return before.sticky != after.sticky ? std::optional(ChangeKind::aftermath) : std::nullopt;
+  return before.sticky != after.sticky ? std::optional(ChangeKind::stickiness) : std::nullopt;
 }
 
 std::optional<ChangeKind> kind_of_change(const StoredResult& before, const StoredResult& after) {
+  // The GPU did the same, and only the catalogue changed: it no longer says that CUDA documents
+  // what it expects.
+  if (before.verdict.starts_with("wrong_") && after.verdict == "unconfirmed" &&
+      before.observed == after.observed) {
+    return std::nullopt;
+  }
   if (after.failed && !before.failed && after.verdict != before.verdict) {
     return ChangeKind::failed;
   }
@@ -77,16 +84,16 @@ std::optional<ChangeKind> kind_of_change(const StoredResult& before, const Store
   if (before.failed && !after.failed && after.verdict != before.verdict) {
     return ChangeKind::fixed;
   }
-  if (const auto kind =
-          kind_of_change(before.outcome.value_or(Outcome{}), after.outcome.value_or(Outcome{}))) {
+  if (const auto kind = kind_of_change(before.observed.value_or(StoredObservation{}),
+                                       after.observed.value_or(StoredObservation{}))) {
     return kind;
   }
   return before.verdict != after.verdict ? std::optional(ChangeKind::verdict) : std::nullopt;
 }
 
-bool differs_beyond(ChangeKind kind, const StoredResult& before, const StoredResult& after) {
-  const Outcome old = before.outcome.value_or(Outcome{});
-  const Outcome now = after.outcome.value_or(Outcome{});
+bool differs_further(ChangeKind kind, const StoredResult& before, const StoredResult& after) {
+  const StoredObservation old = before.observed.value_or(StoredObservation{});
+  const StoredObservation now = after.observed.value_or(StoredObservation{});
   return (kind == ChangeKind::error && old.place != now.place) ||
          ((kind == ChangeKind::error || kind == ChangeKind::point) && old.sticky != now.sticky);
 }
@@ -107,25 +114,8 @@ Pairs<Result> pair_up(const std::vector<Result>& before, const std::vector<Resul
   return pairs;
 }
 
-std::optional<ChangeKind> kind_of_change(const Timing& before, const Timing& after,
-                                         double tolerance_percent) {
-  // Single processes on one H100 differed by up to 21%, which this and the default tolerance cover.
-  constexpr double process_noise_percent = 15;
-  const bool misses_process_noise =
-      after.host_bound && std::min(before.processes, after.processes) < min_processes_for_interval;
-  const double allowed = tolerance_percent + (misses_process_noise ? process_noise_percent : 0);
-  const Interval& old = before.microseconds;
-  const Interval& now = after.microseconds;
-  if (is_slower(now, old, allowed)) {
-    return ChangeKind::slower;
-  }
-  if (is_slower(old, now, allowed)) {
-    return ChangeKind::faster;
-  }
-  const double limit = 1 + (tolerance_percent / 100);
-  const bool looks_slower = now.median / old.median > limit + (process_noise_percent / 100);
-  const bool may_have_doubled = now.high / old.low > limit + 1;
-  return looks_slower || may_have_doubled ? std::optional(ChangeKind::inconclusive) : std::nullopt;
+bool is_slower(const Interval& time, const Interval& than, double tolerance_percent) {
+  return time.low > than.high * (1 + (tolerance_percent / 100));
 }
 
 class Comparer {
@@ -137,7 +127,7 @@ class Comparer {
     const StoredSelection& selection = after_->selection;
     const std::set<ResultKey> dropped = left_out_by(selection, *before_);
     const std::set<ResultKey> lost = left_out_by(without_shard(selection), *before_);
-    const std::set<ResultKey> taken_up = left_out_by(before_->selection, *after_);
+    const std::set<ResultKey> newly_selected = left_out_by(before_->selection, *after_);
     for (const auto& [key, pair] : pair_up(*before_->results, *after_->results)) {
       const auto [before, after] = pair;
       if (before != nullptr && after != nullptr) {
@@ -146,7 +136,7 @@ class Comparer {
         add(ChangeKind::failed, key, absent, describe(*after));
       } else if (before != nullptr && lost.contains(key)) {
         add(ChangeKind::missing, key, describe(*before), "not selected");
-      } else if (dropped.contains(key) || taken_up.contains(key) ||
+      } else if (dropped.contains(key) || newly_selected.contains(key) ||
                  (before == nullptr && !before_->complete)) {
         ++found_.left_out;
       } else if (after != nullptr) {
@@ -161,7 +151,7 @@ class Comparer {
   void compare_timings(double tolerance_percent) {
     for (const auto& [key, pair] : pair_up(before_->timings, after_->timings)) {
       const auto [before, after] = pair;
-      if (!well_on_both_sides_.contains({key.suite, key.name})) {
+      if (!measured_on_both_sides_.contains({key.suite, key.name})) {
         continue;
       }
       if (before != nullptr && after != nullptr) {
@@ -184,20 +174,21 @@ class Comparer {
   void compare(const StoredResult& before, const StoredResult& after) {
     if (const auto kind = kind_of_change(before, after)) {
       add(*kind, after.key, describe(before), describe(after));
-      found_.changes.back().has_more = differs_beyond(*kind, before, after);
+      found_.changes.back().differs_further = differs_further(*kind, before, after);
     }
     if (before.skipped() || after.skipped()) {
       return;
     }
     ++found_.compared;
-    found_.still_failing += before.failed && after.failed ? 1U : 0U;
+    found_.passed += after.passed() ? 1U : 0U;
     if (after_->format == Format::bench && !before.failed && !after.failed) {
-      well_on_both_sides_.insert(after.key);
+      measured_on_both_sides_.insert(after.key);
     }
   }
 
   void compare(const Timing& before, const Timing& after, double tolerance_percent) {
-    if (const auto kind = kind_of_change(before, after, tolerance_percent)) {
+    ++found_.passed;
+    if (const auto kind = compare_times(before, after, tolerance_percent)) {
       add(*kind, after.key, describe_time(before.microseconds),
           fmt::format("{}, {:+.0f}%", describe_time(after.microseconds),
                       100 * ((after.microseconds.median / before.microseconds.median) - 1)));
@@ -211,11 +202,32 @@ class Comparer {
 
   const StoredRecord* before_;
   const StoredRecord* after_;
-  std::set<ResultKey> well_on_both_sides_;
+  std::set<ResultKey> measured_on_both_sides_;
   ResultChanges found_;
 };
 
 }  // namespace
+
+std::optional<ChangeKind> compare_times(const Timing& before, const Timing& after,
+                                        double tolerance_percent) {
+  // Single processes on one H100 differed by up to 21%, which this and the default tolerance cover.
+  constexpr double process_noise_percent = 15;
+  const bool misses_process_noise =
+      after.host_bound && std::min(before.processes, after.processes) < min_processes_for_interval;
+  const double allowed = tolerance_percent + (misses_process_noise ? process_noise_percent : 0);
+  const Interval& old = before.microseconds;
+  const Interval& now = after.microseconds;
+  if (is_slower(now, old, allowed)) {
+    return ChangeKind::slower;
+  }
+  if (is_slower(old, now, allowed)) {
+    return ChangeKind::faster;
+  }
+  const double limit = 1 + (tolerance_percent / 100);
+  const bool looks_slower = now.median / old.median > limit + (process_noise_percent / 100);
+  const bool may_have_doubled = now.high / old.low > limit + 1;
+  return looks_slower || may_have_doubled ? std::optional(ChangeKind::inconclusive) : std::nullopt;
+}
 
 ResultChanges compare_results(const StoredRecord& before, const StoredRecord& after,
                               double tolerance_percent) {

@@ -8,13 +8,20 @@
 namespace cufault {
 namespace {
 
-std::string describe(const Outcome& outcome) {
-  const char* const aftermath = outcome.sticky == true ? ", sticky" : ", not sticky";
-  return concat(outcome.failure, outcome.place.empty() ? "" : " at ", outcome.place,
-                outcome.sticky ? aftermath : "");
+std::string describe(const StoredObservation& observed) {
+  const char* const stickiness = observed.sticky == true ? ", sticky" : ", not sticky";
+  return concat(observed.failure, observed.place.empty() ? "" : " at ", observed.place,
+                observed.sticky ? stickiness : "");
 }
 
-/// What --suite takes for it: cufault's own are known by name, wherever it is installed.
+void add_flag(std::vector<std::string>& words, const char* flag, const std::string& value,
+              const char* default_value = "") {
+  if (!value.empty() && value != default_value) {
+    words.insert(words.end(), {flag, value});
+  }
+}
+
+/// The value for --suite: cufault's own suites are found by name, wherever it is installed.
 std::string suite_argument(const StoredRecord& record, const std::string& name) {
   const auto suite = record.suites.find(name);
   const bool by_name =
@@ -26,17 +33,19 @@ std::string suite_argument(const StoredRecord& record, const std::string& name) 
 }  // namespace
 
 std::string title_of(const ResultKey& key) {
-  return key.way.empty() || key.way == "plain" ? key.name : concat(key.name, " [", key.way, ']');
+  return key.detector.empty() || key.detector == "plain"
+             ? key.name
+             : concat(key.name, " [", key.detector, ']');
 }
 
 std::string describe(const StoredResult& result) {
-  if (!result.outcome) {
+  if (!result.observed) {
     return result.reason.empty() ? result.verdict : concat(result.verdict, ": ", result.reason);
   }
   if (result.verdict == "pass") {
-    return describe(*result.outcome);
+    return describe(*result.observed);
   }
-  return concat(result.verdict, ": ", describe(*result.outcome),
+  return concat(result.verdict, ": ", describe(*result.observed),
                 result.reason.empty() ? "" : concat(" (", result.reason, ')'));
 }
 
@@ -47,16 +56,11 @@ std::string describe_time(const Interval& microseconds) {
 
 std::string describe(const StoredSelection& selection) {
   std::vector<std::string> words = selection.globs;
-  const auto add = [&](const char* flag, const std::string& value, const char* usual) {
-    if (!value.empty() && value != usual) {
-      words.insert(words.end(), {flag, value});
-    }
-  };
   const auto& shard = selection.shard;
-  add("--shard", shard ? concat(shard->index, '/', shard->count) : "", "1/1");
-  add("--detector", join(selection.detectors, ","), "plain");
-  add("--variant", join(selection.variants, ","), "");
-  add("--max-risk", selection.max_risk, "xid");
+  add_flag(words, "--shard", shard ? concat(shard->index, '/', shard->count) : "", "1/1");
+  add_flag(words, "--detector", join(selection.detectors, ","), "plain");
+  add_flag(words, "--variant", join(selection.variants, ","));
+  add_flag(words, "--max-risk", selection.max_risk, "xid");
   return shell_command(words);
 }
 
@@ -72,15 +76,11 @@ std::string StoredRecord::module_version() const {
 std::string rerun_command(const StoredRecord& record, const ResultKey& key) {
   const bool is_run = record.format == Format::run;
   std::vector<std::string> flags;
-  const auto add = [&](const char* flag, const std::string& value, const char* usual = "") {
-    if (!value.empty() && value != usual) {
-      flags.insert(flags.end(), {flag, value});
-    }
-  };
-  add("--suite", suite_argument(record, key.suite), is_run ? "catalogue" : "benchmarks");
-  add("--detector", is_run ? key.way : "", "plain");
-  add("--device", record.fact("device"));
-  add("--driver-dir", record.fact("driver_dir"));
+  add_flag(flags, "--suite", suite_argument(record, key.suite),
+           is_run ? "catalogue" : "benchmarks");
+  add_flag(flags, "--detector", is_run ? key.detector : "", "plain");
+  add_flag(flags, "--device", record.fact("device"));
+  add_flag(flags, "--driver-dir", record.fact("driver_dir"));
   if (key.name.starts_with('-')) {
     flags.insert(flags.end(), {"--", key.name});
   } else {

@@ -1,5 +1,5 @@
 #include <cufault/overhead/budget.hpp>
-#include <cufault/overhead/json.hpp>
+#include <cufault/overhead/output.hpp>
 #include <cufault/record/json_parts.hpp>
 #include <cufault/record/timestamp.hpp>
 

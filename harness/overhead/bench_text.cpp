@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <cufault/base/text.hpp>
-#include <cufault/overhead/bench_text.hpp>
 #include <cufault/overhead/budget.hpp>
+#include <cufault/overhead/output.hpp>
 #include <cufault/record/machine_text.hpp>
 
 namespace cufault {

@@ -22,11 +22,11 @@ StoredResult any_result(int number) {
   result.verdict = one_of({"pass", "pass", "pass", "skip", "unconfirmed", "missed", "crash"});
   result.failed = result.verdict == "missed" || result.verdict == "crash";
   if (!result.skipped()) {
-    Outcome& outcome = result.outcome.emplace();
-    outcome.failure = one_of({"cudaErrorAssert", "cudaErrorAssert", "no error"});
-    outcome.place = one_of({"sync", "sync", "launch"});
-    outcome.sticky = one_of({true, true, false});
-    outcome.detected = outcome.failure != "no error";
+    StoredObservation& observed = result.observed.emplace();
+    observed.failure = one_of({"cudaErrorAssert", "cudaErrorAssert", "no error"});
+    observed.place = one_of({"sync", "sync", "launch"});
+    observed.sticky = one_of({true, true, false});
+    observed.detected = observed.failure != "no error";
   }
   return result;
 }
@@ -49,7 +49,7 @@ StoredRecord any_record(int max_cases = 4) {
 
 std::set<std::string> changed_cases(const StoredRecord& before, const StoredRecord& after) {
   std::set<std::string> names;
-  for (const Change& change : diff_records(before, after, {}).changes) {
+  for (const Change& change : compare_results(before, after, 0).changes) {
     names.insert(title_of(change));
   }
   return names;
@@ -68,6 +68,15 @@ TEST(DiffProperty, NamesExactlyTheCasesThatDifferWhicheverSideIsOld) {
     }
     RC_ASSERT(changed_cases(one, other) == names);
     RC_ASSERT(changed_cases(other, one) == names);
+  });
+}
+
+TEST(DiffProperty, IsNeverTheSameIfACaseFailsOrNonePasses) {
+  test::expect_property([] {
+    const StoredRecord record = any_record();
+    const bool is_healthy = std::ranges::none_of(*record.results, &StoredResult::failed) &&
+                            std::ranges::any_of(*record.results, &StoredResult::passed);
+    RC_ASSERT((diff_records(record, record, {}).exit_code == 0) == is_healthy);
   });
 }
 
@@ -92,18 +101,18 @@ TEST(DiffProperty, AShardLosesNothingUnlessOneOfItsOwnCasesIsGone) {
     Shard shard;
     shard.count = one_of<std::size_t>({2, 3, 5});
     shard.index = *rc::gen::inRange<std::size_t>(1, shard.count + 1);
-    StoredResults dealt;
+    StoredResults selected;
     for (std::size_t index = shard.index - 1; index < whole.results->size(); index += shard.count) {
-      dealt.push_back(whole.results->at(index));
+      selected.push_back(whole.results->at(index));
     }
-    RC_PRE(!dealt.empty());
-    StoredRecord part = record_of(dealt);
+    RC_PRE(!selected.empty());
+    StoredRecord part = record_of(selected);
     part.selection.shard = shard;
     RC_ASSERT(changed_cases(whole, part).empty());
 
-    const std::set gone{dealt.back().key.name};
-    dealt.pop_back();
-    part.results = record_of(dealt).results;
+    const std::set gone{selected.back().key.name};
+    selected.pop_back();
+    part.results = record_of(selected).results;
     RC_ASSERT(changed_cases(whole, part) == gone);
   });
 }
@@ -113,11 +122,12 @@ TEST(FleetProperty, TwoGpusShareAGroupExactlyIfTheyBehaveAlike) {
     FleetRecords records;
     for (int node = 0; node < 6; ++node) {
       records.records.push_back(any_record(1));
-      records.records.back().facts = {{"host", concat(node)}, {"gpu", "T4"}, {"uuid", "GPU-0"}};
+      records.records.back().facts = {
+          {"host", concat(node)}, {"gpu", "T4"}, {"uuid", concat("GPU-", node)}};
     }
     const Fleet fleet = judge_fleet(records, {});
     const auto group_of = [&](const StoredRecord& record) {
-      return fleet.nodes.at(record.fact("host")).gpus.at("GPU-0").group;
+      return fleet.nodes.at(record.fact("host")).gpus.at(record.fact("uuid")).group;
     };
     for (const StoredRecord& one : records.records) {
       for (const StoredRecord& other : records.records) {

@@ -11,11 +11,14 @@ from records import (
     ROUND_TRIP,
     WINDOW,
     accept,
+    another_error,
     bench_record,
     diff,
     result,
     run_record,
     save,
+    with_gate,
+    with_nothing_passed,
     with_observed,
     with_time,
     with_verdict,
@@ -25,10 +28,6 @@ from records import (
 
 def kinds(answer):
     return [(change["kind"], change["case"]) for change in answer["changes"]]
-
-
-def another_error():
-    return with_observed(run_record(), error="cudaErrorInvalidConfiguration", code=9)
 
 
 @pytest.mark.parametrize(
@@ -83,9 +82,47 @@ def test_another_assert_is_a_change():
     assert kinds(diff(run_record(), new)) == [("error", ASSERT)]
 
 
-def test_a_failure_on_both_sides_is_no_change_but_is_said():
-    answer = diff(*[with_verdict(run_record(), "missed")] * 2)
-    assert (answer["verdict"], answer["warnings"]) == ("same", ["1 case failed on both sides"])
+def test_a_failure_on_both_sides_is_a_regression_until_it_is_accepted():
+    records = [with_verdict(run_record(), "missed")] * 2
+    answer = diff(*records)
+    assert (answer.exit_code, kinds(answer)) == (1, [("failed", LAUNCH)])
+    assert answer["changes"][0]["old"].startswith("missed: ")
+    entry = {"case": LAUNCH, "kind": "failed", "old": "as before it failed", "new": "missed"}
+    assert diff(*records, *accept(entry)).exit_code == 0
+    assert diff(*records, *accept(entry | {"new": "crash"})).exit_code == 1
+
+
+def test_nothing_passed_is_never_the_same():
+    answer = diff(with_nothing_passed(), with_nothing_passed())
+    assert (answer.exit_code, answer["verdict"]) == (3, "not_compared")
+    untimed = bench_record() | {"results": []}
+    assert diff(untimed, untimed).exit_code == 3
+
+
+def test_a_record_with_fewer_results_than_planned_is_incomplete():
+    record = run_record()
+    record["summary"]["planned"] = 211
+    answer = diff(record, record)
+    assert (answer.exit_code, kinds(answer)) == (1, [("incomplete", None)])
+    assert "3 of 211 planned results" in answer.text
+
+
+def test_a_run_that_failed_as_a_whole_is_never_the_same():
+    record = run_record()
+    record["summary"] |= {"exit_code": 1, "reason": "A later release's reason."}
+    assert kinds(diff(record, record)) == [("failed", None)]
+
+
+def test_an_accepted_failure_does_not_hide_too_many_skips():
+    record = with_verdict(with_verdict(run_record(), "skip", ASSERT), "missed")
+    record["options"]["max_skips"] = 0
+    assert diff(record, record, *accept({"case": LAUNCH, "kind": "failed"})).exit_code == 1
+
+
+def test_an_expectation_that_is_no_longer_called_documented_is_no_change():
+    old, new = (with_verdict(another_error(), each) for each in ("wrong_error", "unconfirmed"))
+    result(new, ASSERT)["expected"]["basis"] = "observed"
+    assert diff(old, new).exit_code == 0
 
 
 @pytest.mark.parametrize("side", [0, 1])
@@ -96,7 +133,7 @@ def test_an_incomplete_record_is_never_the_same(side):
     assert (answer.exit_code, kinds(answer)) == (1, [("incomplete", None)])
 
 
-def test_a_stray_xid_is_a_regression():
+def test_an_unexpected_xid_is_a_regression():
     new = run_record()
     new["xids"]["seen"].append({"xid": 79, "count": 1, "expected": False})
     answer = diff(run_record(), new)
@@ -116,7 +153,8 @@ def test_a_narrower_selection_is_lost_coverage_and_a_wider_one_is_not():
 def test_a_run_that_the_harness_could_not_judge_is_never_the_same():
     record = with_verdict(run_record(), "harness_error")
     record["summary"]["exit_code"] = 4
-    assert kinds(diff(record, record)) == [("incomplete", None)]
+    waived = diff(record, record, *accept({"case": LAUNCH, "kind": "failed"}))
+    assert (waived.exit_code, kinds(waived)) == (1, [("incomplete", None), ("failed", LAUNCH)])
 
 
 def test_what_an_incomplete_old_run_never_reached_is_not_new():
@@ -124,10 +162,23 @@ def test_what_an_incomplete_old_run_never_reached_is_not_new():
     assert kinds(diff(old, run_record())) == [("incomplete", None)]
 
 
-def test_unknown_xids_and_a_failed_gate_are_warned_of():
-    new = bench_record() | {"xids": None, "summary": {"exit_code": 1, "reason": "Over."}}
-    warnings = ["the run's Xids are unknown", "the new run ended in exit 1: Over."]
-    assert diff(bench_record(), new)["warnings"] == warnings
+@pytest.mark.parametrize(
+    ("old", "new", "exit_code", "found"),
+    [
+        ("within", "within", 0, []),
+        ("over", "within", 0, []),
+        ("within", "over", 1, [("over_budget", ROUND_TRIP)]),
+        ("over", "over", 1, [("over_budget", ROUND_TRIP)]),
+        ("within", "too_noisy", 3, [("inconclusive", ROUND_TRIP)]),
+        ("within", "unjudged", 3, [("inconclusive", None)]),
+    ],
+)
+def test_the_new_records_gate_counts(old, new, exit_code, found):
+    records = [with_gate(bench_record(), verdict) for verdict in (old, new)]
+    answer = diff(*records)
+    assert (answer.exit_code, kinds(answer)) == (exit_code, found)
+    accepted = diff(*records, *accept({"case": ROUND_TRIP, "kind": "over_budget"}))
+    assert accepted.exit_code == (0 if new == "over" else exit_code)
 
 
 def test_a_failure_counts_even_if_the_old_run_did_not_ask_for_the_case():
@@ -237,7 +288,7 @@ def test_a_benchmark_without_times_is_a_regression(status, kind):
     assert (answer["verdict"], kinds(answer)) == ("regressed", [(kind, ROUND_TRIP)])
 
 
-def test_the_times_of_a_mended_benchmark_are_no_further_change():
+def test_the_times_of_a_fixed_benchmark_are_no_further_change():
     assert kinds(diff(without_times("timeout"), bench_record())) == [("fixed", ROUND_TRIP)]
 
 
@@ -245,55 +296,6 @@ def test_cases_and_benchmarks_are_not_compared():
     done = execute(CUFAULT, "diff", save("a.json", run_record()), save("b.json", bench_record()))
     assert done.returncode == 2
     assert "'a.json' is a cufault-run and 'b.json' a cufault-bench" in done.stderr
-
-
-ENTRY = {"case": "launch/*", "kind": "error", "old": "InvalidValue", "new": "InvalidConfiguration"}
-
-
-def test_an_accepted_change_is_green_and_still_shown():
-    answer = diff(run_record(), another_error(), *accept(ENTRY))
-    assert (answer.exit_code, answer["verdict"], answer["warnings"]) == (0, "same", [])
-    assert "1 change accepted" in answer["headline"]
-    assert "accepted    Reviewed." in answer.text
-
-
-@pytest.mark.parametrize(
-    "other",
-    [
-        {"case": "labels"},
-        {"kind": "point"},
-        {"old": "x"},
-        {"new": "yes"},
-        {"detector": "soft"},
-        {"suite": "z"},
-    ],
-)
-def test_an_entry_accepts_only_what_it_describes(other):
-    answer = diff(run_record(), another_error(), *accept(ENTRY | other))
-    assert answer.exit_code == 1
-    assert "did not occur" in answer["warnings"][0]
-
-
-def test_accepting_an_error_does_not_accept_a_new_aftermath_with_it():
-    new = with_observed(another_error(), sticky=True)
-    assert diff(run_record(), new, *accept(ENTRY)).exit_code == 1
-    in_full = ENTRY | {"new": "cudaErrorInvalidConfiguration at launch, sticky"}
-    assert diff(run_record(), new, *accept(in_full)).exit_code == 0
-
-
-@pytest.mark.parametrize(
-    ("flaw", "cause"),
-    [
-        ({"reason": None}, "accepted[0].reason is missing"),
-        ({"reason": " "}, "accepted[0].reason is blank"),
-        ({"kind": "incomplete"}, "accepted[0].kind is none of failed, "),
-        ({"knew": "x"}, "accepted[0] has the member 'knew'"),
-    ],
-)
-def test_a_flawed_entry_is_refused(flaw, cause):
-    done = execute(CUFAULT, "diff", *[save("a.json", run_record())] * 2, *accept(ENTRY | flaw))
-    assert done.returncode == 2
-    assert f"cannot use 'accepted.json': {cause}" in done.stderr
 
 
 def markdown(old, new):

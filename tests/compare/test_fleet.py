@@ -6,12 +6,14 @@ from programs import CUFAULT, execute
 from records import (
     LAUNCH,
     accept,
+    another_error,
     ask,
     bench_record,
     result,
     run_record,
     save,
-    with_observed,
+    with_gate,
+    with_nothing_passed,
     with_time,
     with_verdict,
     without,
@@ -67,10 +69,6 @@ def problems(*arguments):
     return found
 
 
-def differing():
-    return with_observed(run_record(), error="cudaErrorInvalidConfiguration")
-
-
 def test_a_good_upgrade_is_ok():
     answer = ask("fleet", "after", *UPGRADE)
     assert (answer.exit_code, answer["headline"]) == (0, "ok: 6 GPUs on 3 nodes")
@@ -78,7 +76,7 @@ def test_a_good_upgrade_is_ok():
 
 
 def test_the_odd_gpu_is_named_with_what_differs_though_it_passes():
-    put("n2", differing(), gpu=1)
+    put("n2", another_error(), gpu=1)
     assert problems() == {"n2": {"odd"}}
     answer = ask("fleet", "after")
     assert f"n2 (GPU-n2-1): group B differs from group A in {LAUNCH}" in answer.text
@@ -88,15 +86,15 @@ def test_the_odd_gpu_is_named_with_what_differs_though_it_passes():
 def test_in_a_tie_no_group_is_usual_unless_one_fails_less():
     remove("after/*-n3-*")
     for gpu in (0, 1):
-        put("n1", differing(), gpu)
+        put("n1", another_error(), gpu)
     assert problems() == {"n1": {"odd"}, "n2": {"odd"}}
     for gpu in (0, 1):
-        put("n1", with_verdict(differing(), "wrong_error"), gpu)
+        put("n1", with_verdict(another_error(), "wrong_error"), gpu)
     assert problems() == {"n1": {"odd", "failed"}}
 
 
 def test_gpus_are_compared_only_with_their_own_model_and_selection():
-    record = differing()
+    record = another_error()
     record["environment"]["gpu"] = "Tesla T4"
     put("n1", record)
     quiet = with_verdict(run_record(), "skip")
@@ -118,7 +116,7 @@ def test_the_wording_of_a_skip_makes_no_gpu_odd():
 def test_a_change_that_all_share_needs_the_baseline_and_can_be_accepted():
     for node in NODES:
         for gpu in (0, 1):
-            put(node, differing(), gpu)
+            put(node, another_error(), gpu)
     assert problems() == {}
     assert problems(*UPGRADE) == {node: {"changed"} for node in NODES}
     assert f"{LAUNCH}: error, on 6 GPUs (n1, n2, n3)" in ask("fleet", "after", *UPGRADE).text
@@ -191,6 +189,7 @@ def test_what_weakens_a_comparison_is_said_with_its_nodes():
     answer = ask("fleet", "after", *UPGRADE)
     assert answer.exit_code == 0
     assert [warning[:30] for warning in answer["warnings"]] == [
+        "n2: ecc is false, but true on ",
         "n2: ecc was true, and is false",
         "n2: the run's Xids are unknown",
         "n2: the suite's build differs,",
@@ -345,10 +344,45 @@ def test_bad_usage(flags, nodes, cause):
     assert cause in done.stderr
 
 
-def test_a_gpu_with_records_on_two_nodes_is_a_warning():
-    for record in (run_record(), with_time(bench_record(), 9, 10, 11)):
-        put("n2", record, uuid="GPU-n1-0")
-    answer = ask("fleet", "after")
-    assert answer.exit_code == 0
-    (warning,) = answer["warnings"]
-    assert "GPU-n1-0 (n1 and n2)" in warning
+def test_one_uuid_under_several_node_names():
+    for node in ("n2", "n3"):
+        for record in (run_record(), with_time(bench_record(), 9, 10, 11)):
+            put(node, record, uuid="GPU-n1-0")
+    assert problems() == {node: {"duplicate"} for node in NODES}
+
+
+def test_a_record_dated_in_the_future_is_stale():
+    put("n1", run_record(), hours=-24 * 800)
+    put("n2", run_record(), hours=-0.05)
+    assert problems("--max-age", "2") == problems(*UPGRADE) == {"n1": {"stale"}}
+
+
+def test_a_record_with_fewer_results_than_planned_or_none_that_passed():
+    short = run_record()
+    short["summary"]["planned"] = 211
+    for record, kind in ((short, "incomplete"), (with_nothing_passed(), "failed")):
+        for node in NODES:
+            for gpu in (0, 1):
+                put(node, record, gpu)
+        assert problems() == {node: {kind} for node in NODES}
+
+
+def test_a_time_too_noisy_to_compare_is_not_ok():
+    put("n3", with_time(bench_record(), 10, 30, 40))
+    assert problems() == problems(*UPGRADE) == {"n3": {"inconclusive"}}
+
+
+def test_an_accepted_failure_does_not_hide_an_overhead_above_the_budget():
+    record = with_gate(with_time(bench_record(), 9, 10, 11), "over")
+    record["benchmarks"][0]["status"] = "error"
+    put("n1", record)
+    assert problems(*accept({"case": "*", "kind": "failed"})) == {"n1": {"failed"}}
+
+
+def test_a_driver_or_ecc_setting_that_differs_from_the_others_is_named():
+    put("n1", run_record(), ecc=False)
+    put("n3", run_record(), libcuda="580.1.2", kernel_module="580.1.2")
+    assert ask("fleet", "after")["warnings"] == [
+        "n3: driver is 580.1.2, but 595.3.4 on 5 other GPUs",
+        "n1: ecc is false, but true on 5 other GPUs",
+    ]

@@ -1,9 +1,7 @@
 // A stored record, taken on through `diff` and `fleet` to what they print.
 
 #include <cufault/base/text.hpp>
-#include <cufault/compare/diff_text.hpp>
-#include <cufault/compare/fleet_text.hpp>
-#include <cufault/compare/json.hpp>
+#include <cufault/compare/output.hpp>
 
 #include "fuzz.hpp"
 
@@ -30,8 +28,9 @@ CUFAULT_FUZZ(record) {
   }
   const Diff with_itself = checked_diff(*record, *record);
   CUFAULT_INVARIANT(with_itself.environment.empty());
-  CUFAULT_INVARIANT(std::ranges::none_of(
-      with_itself.changes, [](const Change& change) { return change.key.has_value(); }));
+  CUFAULT_INVARIANT(std::ranges::all_of(with_itself.changes, [](const Change& change) {
+    return change.may_be_old || change.kind == ChangeKind::inconclusive;
+  }));
 
   const StoredRecord empty{.format = record->format};
   CUFAULT_INVARIANT(checked_diff(empty, *record).exit_code != exit_code::ok);
@@ -43,4 +42,5 @@ CUFAULT_FUZZ(record) {
   const bool is_healthy =
       record->complete && std::ranges::none_of(*record->results, &StoredResult::failed);
   CUFAULT_INVARIANT(is_healthy || fleet.exit_code != exit_code::ok);
+  CUFAULT_INVARIANT(is_healthy || with_itself.exit_code != exit_code::ok);
 }

@@ -31,6 +31,7 @@ def run_record(**environment):
     whole = _baseline("run")
     kept = [each for each in whole["results"] if each["case"] in (LAUNCH, ASSERT, WINDOW)]
     record = copy.deepcopy(whole | {"results": kept, "matrix": []})
+    record["summary"] |= {"planned": len(kept), "passed": len(kept)}
     record["environment"] |= environment
     return record
 
@@ -50,6 +51,10 @@ def with_observed(record, case=LAUNCH, **observed):
     return record
 
 
+def another_error():
+    return with_observed(run_record(), error="cudaErrorInvalidConfiguration", code=9)
+
+
 def with_verdict(record, verdict, case=LAUNCH):
     result(record, case).update(verdict=verdict, reason="so it goes")
     if verdict == "skip":
@@ -57,8 +62,23 @@ def with_verdict(record, verdict, case=LAUNCH):
     return record
 
 
+def with_nothing_passed():
+    """As cufault 0.1.0 wrote it on a GPU where every case gave another error: with exit code 0."""
+    record = with_verdict(run_record(), "skip")
+    return with_verdict(with_verdict(record, "unconfirmed", ASSERT), "unconfirmed", WINDOW)
+
+
+def with_gate(record, verdict):
+    judged = {"suite": "platform", "benchmark": ROUND_TRIP, "mode": "pipeline", "verdict": verdict}
+    record["gate"] = {"verdict": verdict, "variant": "default", "max_overhead_percent": 2}
+    record["gate"] |= {"min_microseconds": 0, "judged": [] if verdict == "unjudged" else [judged]}
+    record["summary"]["exit_code"] = {"within": 0, "over": 1}.get(verdict, 3)
+    return record
+
+
 def without(record, case=LAUNCH):
     record["results"].remove(result(record, case))
+    record["summary"]["planned"] -= 1
     return record
 
 
@@ -71,7 +91,7 @@ def with_time(record, low, median, high, benchmark=ROUND_TRIP):
 
 
 def save(path, document):
-    Path(path).parent.mkdir(exist_ok=True)
+    Path(path).parent.mkdir(exist_ok=True, parents=True)
     Path(path).write_text(json.dumps(document, indent=1))
     return path
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include <cufault/compare/accepted.hpp>
-#include <cufault/compare/caveats.hpp>
 #include <cufault/compare/change.hpp>
+#include <cufault/compare/warnings.hpp>
 
 namespace cufault {
 
@@ -31,12 +31,12 @@ struct Diff {
 };
 
 /// What does not count as a difference.
-struct Leeway {
+struct DiffOptions {
   double tolerance_percent = 0;
   std::vector<Acceptance> acceptances{};
 };
 
 /// Throws a CommandError if one record is of cases and the other of benchmarks.
-Diff diff_records(const StoredRecord& before, const StoredRecord& after, Leeway leeway);
+Diff diff_records(const StoredRecord& before, const StoredRecord& after, DiffOptions options);
 
 }  // namespace cufault

@@ -29,20 +29,21 @@ enum class ProblemKind {
   odd,
   slow,
   changed,
+  inconclusive,
   no_baseline,
 };
 
 constexpr auto names_of(ProblemKind /*tag*/) {
-  return std::to_array<std::string_view>(
-      {"unreadable", "missing_node", "missing_gpu", "missing_record", "duplicate", "incomplete",
-       "wrong_driver", "stale", "xid", "failed", "odd", "slow", "changed", "no_baseline"});
+  return std::to_array<std::string_view>({"unreadable", "missing_node", "missing_gpu",
+                                          "missing_record", "duplicate", "incomplete",
+                                          "wrong_driver", "stale", "xid", "failed", "odd", "slow",
+                                          "changed", "inconclusive", "no_baseline"});
 }
 
 struct Problem {
   ProblemKind kind = ProblemKind::failed;
-  std::string
-      text{};  ///< It does not name the GPU, so that those with the same can be listed together.
-  std::vector<std::string> cases{};  ///< All of those of which the text names the first few.
+  std::string text{};  ///< Does not name the GPU, so that GPUs with one problem can be grouped.
+  std::vector<std::string> cases{};  ///< All the cases. The text names only the first few.
 
   auto operator<=>(const Problem&) const = default;
 };
@@ -53,7 +54,7 @@ struct FleetGpu {
   std::string group{};  ///< Its label. Empty without a complete run of cases.
   std::map<Format, StoredRecord> records{};
   std::vector<Problem> problems{};
-  std::vector<std::string> caveats{};
+  std::vector<std::string> warnings{};
 
   [[nodiscard]] bool ok() const { return problems.empty(); }
 };
@@ -101,13 +102,14 @@ struct Fleet {
   std::map<std::string, FleetNode> nodes{};
 };
 
-/// What a fleet is held to, beyond its GPUs being alike.
+/// What a fleet must satisfy, besides its GPUs behaving the same.
 struct FleetRules {
   std::optional<FleetRecords> baseline{};
   std::optional<NodeList> nodes{};
   std::optional<std::string> driver{};  ///< A version, or its first numbers.
   std::optional<Time> not_before{};     ///< A record that began earlier is stale.
-  Leeway leeway{};
+  Time now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+  DiffOptions options{};
 };
 
 Fleet judge_fleet(FleetRecords records, FleetRules rules);

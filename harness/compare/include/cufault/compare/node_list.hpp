@@ -6,7 +6,7 @@
 
 namespace cufault {
 
-/// The nodes that must have records, each with the least number of GPUs that it must show.
+/// The nodes that must have records, each with the minimum number of GPUs that it must show.
 using NodeList = std::map<std::string, std::size_t>;
 
 /// Reads lines of a name and perhaps a count, with `#` comments. Throws std::runtime_error.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -15,13 +16,25 @@ class UnusableFile : public CommandError {
       : CommandError(exit_code::usage, "cannot use '" + path + "': " + cause) {}
 };
 
-/// The file is one that belongs beside records: what `diff` or `fleet` wrote, or accepted changes.
+/// A file that belongs beside records: the output of `diff` or `fleet`, or accepted changes.
 class NotARecord : public UnusableFile {
  public:
   using UnusableFile::UnusableFile;
 };
 
-/// Reads a cufault-run or a cufault-bench. Throws UnusableFile.
+/// Calls `read`, and turns a std::runtime_error into an UnusableFile that names `path`.
+template <class Read>
+auto naming_file(const std::string& path, Read read) {
+  try {
+    return read();
+  } catch (const UnusableFile&) {
+    throw;
+  } catch (const std::runtime_error& error) {
+    throw UnusableFile(path, error.what());
+  }
+}
+
+/// Reads a cufault-run or a cufault-bench, which may be gzipped. Throws UnusableFile.
 StoredRecord read_record(const std::string& path);
 
 struct UnreadRecord {
@@ -34,8 +47,8 @@ struct FleetRecords {
   std::vector<UnreadRecord> unread{};
 };
 
-/// Reads files, and the *.json of folders, on several threads. Each file is read once, however
-/// often it is named, and one that is NotARecord is passed over.
+/// Reads files, and the records in folders and their subfolders, on several threads. Each file is
+/// read once, however often it is named. A file that is NotARecord is skipped.
 FleetRecords read_fleet(const std::vector<std::string>& paths);
 
 }  // namespace cufault

@@ -15,7 +15,7 @@
 #include <cufault/overhead/statistics.hpp>
 
 // What a comparison needs of a record. Verdicts, errors and detectors stay text, since a later
-// cufault may have written ones that this one does not know.
+// cufault may have written values that this version does not know.
 
 namespace cufault {
 
@@ -33,7 +33,7 @@ constexpr std::string_view noun_for(Format format) {
 struct ResultKey {
   std::string suite{};
   std::string name{};
-  std::string way{};  ///< A case's detector, or a timing's "mode/variant".
+  std::string detector{};  ///< For a timing, its "mode/variant".
 
   auto operator<=>(const ResultKey&) const = default;
 };
@@ -42,13 +42,13 @@ struct ResultKey {
 std::string title_of(const ResultKey& key);
 
 /// What was observed, without what differs from run to run, such as which thread asserted.
-struct Outcome {
+struct StoredObservation {
   std::string failure{};  ///< "cudaErrorAssert (`i < n`)", "a wrong result", "no error".
   std::string place{};    ///< "call 'cudaMalloc'".
   std::optional<bool> sticky{};
   bool detected = false;
 
-  auto operator<=>(const Outcome&) const = default;
+  auto operator<=>(const StoredObservation&) const = default;
 };
 
 /// A case under one detector, or a benchmark apart from its times.
@@ -56,9 +56,10 @@ struct StoredResult {
   ResultKey key{};
   std::string verdict{};
   bool failed = false;
-  std::optional<Outcome> outcome{};
+  std::optional<StoredObservation> observed{};
   std::string reason{};
 
+  [[nodiscard]] bool passed() const { return verdict == "pass"; }
   [[nodiscard]] bool skipped() const { return verdict == "skip"; }
 
   auto operator<=>(const StoredResult&) const = default;
@@ -83,7 +84,7 @@ std::string describe_time(const Interval& microseconds);
 struct StoredSelection {
   std::vector<std::string> globs{};
   std::optional<Shard> shard{};
-  std::vector<std::string> detectors{};  ///< None means any, as for `variants`.
+  std::vector<std::string> detectors{};  ///< Empty means any, as for `variants`.
   std::vector<std::string> variants{};
   std::string max_risk{};
 };
@@ -106,23 +107,26 @@ struct StoredRecord {
   int exit_code = 0;
   std::string reason{};  ///< For the exit code.
   StoredSelection selection{};
-  /// The members of `environment` that are not null, as text, and each CUDA_* setting.
+  /// The members of `environment` that are not null, as text; each CUDA_* setting; and the
+  /// `budget` of --gate.
   std::map<std::string, std::string> facts{};
   std::map<std::string, StoredSuite> suites{};
   std::optional<int> devices{};  ///< How many GPUs --device all found on its node.
+  std::optional<int> max_skips{};
   Xids xids{};
-  /// In the record's order. Shared, because most of a fleet's records have the very same.
+  /// In the record's order. Shared, because most of a fleet's records have equal results.
   std::shared_ptr<const StoredResults> results = std::make_shared<StoredResults>();
   std::vector<Timing> timings{};
+  std::map<ResultKey, bool> overheads_not_within_budget{};  ///< True if over, false if too noisy.
 
   /// Empty if the record does not say.
   [[nodiscard]] std::string fact(const std::string& name) const;
 
-  /// The kernel module's, or where Linux would not say, the installed driver's.
+  /// The kernel module's version, or the installed driver's if that is unknown.
   [[nodiscard]] std::string module_version() const;
 };
 
-/// The members of `environment` that are kept as facts, in the order that a reader wants them.
+/// The members of `environment` that are stored as facts, in the order in which they are shown.
 inline constexpr auto fact_names = std::to_array<const char*>({"gpu",
                                                                "compute_capability",
                                                                "gpu_problem",
@@ -145,8 +149,8 @@ inline constexpr auto fact_names = std::to_array<const char*>({"gpu",
                                                                "uuid",
                                                                "device"});
 
-/// The command that runs one case or benchmark as that record did. It is made anew and not taken
-/// from the record, whose text must not become a shell's.
+/// The command that runs one case or benchmark as that record did. It is rebuilt and not taken
+/// from the record, whose text must never reach a shell.
 std::string rerun_command(const StoredRecord& record, const ResultKey& key);
 
 }  // namespace cufault

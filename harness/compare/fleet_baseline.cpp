@@ -9,11 +9,11 @@
 namespace cufault {
 namespace {
 
-/// Finds a GPU of the past on its own node, or else wherever it was before it was moved.
-class PastGpus {
+/// Finds a GPU of the baseline on its own node, or else wherever it was before it was moved.
+class BaselineGpus {
  public:
-  explicit PastGpus(const Fleet& past) {
-    for (const auto& [name, node] : past.nodes) {
+  explicit BaselineGpus(const Fleet& baseline) {
+    for (const auto& [name, node] : baseline.nodes) {
       for (const auto& [uuid, gpu] : node.gpus) {
         nodes_by_uuid_[uuid][name] = &gpu;
       }
@@ -37,16 +37,15 @@ class PastGpus {
 };
 
 /// Whether an upgrade of the driver leaves that fact as it was.
-bool should_hold(const FactChange& fact) {
-  constexpr auto steady = std::to_array<std::string_view>(
-      {"mig", "ecc", "mps", "exclusive_process", "open_kernel_module", "runtime"});
-  return !fact.before.empty() && !fact.after.empty() && std::ranges::count(steady, fact.name) > 0;
+bool is_unaffected_by_upgrade(const FactChange& fact) {
+  return !fact.before.empty() && !fact.after.empty() &&
+         (fact.name == "runtime" || std::ranges::count(gpu_mode_names, fact.name) > 0);
 }
 
-/// Compares GPUs with their earlier selves, and gathers the changes that they share.
-class History {
+/// Compares GPUs with their baselines, and gathers the changes that they share.
+class BaselineComparer {
  public:
-  explicit History(Leeway& leeway) : leeway_(&leeway) {}
+  explicit BaselineComparer(DiffOptions& options) : options_(&options) {}
 
   void compare(const std::string& node, FleetGpu& gpu, const FleetGpu& earlier) {
     for (const Format format : all_values<Format>()) {
@@ -80,36 +79,37 @@ class History {
       gpu.problems.push_back({ProblemKind::stale, concat("its ", name_of(after.format),
                                                          " record is no newer than its baseline")});
     }
-    ResultChanges found = compare_results(before, after, leeway_->tolerance_percent);
-    accept(found.changes, leeway_->acceptances);
-    std::vector<std::string> titles;
+    ResultChanges found = compare_results(before, after, options_->tolerance_percent);
+    accept(found.changes, options_->acceptances);
+    std::vector<std::string> changed;
+    std::vector<std::string> noisy;
     for (const Change& change : found.changes) {
       share(node, change, after.format);
       if (!change.accepted && change.kind != ChangeKind::faster) {
-        titles.push_back(title_of(change));
+        (change.kind == ChangeKind::inconclusive ? noisy : changed).push_back(title_of(change));
       }
     }
-    if (!titles.empty()) {
-      gpu.problems.push_back(
-          {ProblemKind::changed, "it differs from its baseline in " + first_few(titles), titles});
-    } else if (found.compared == 0) {
+    add_problem(gpu, ProblemKind::changed, "it differs from its baseline in ", changed);
+    add_problem(gpu, ProblemKind::inconclusive, "it is too noisy to compare with its baseline in ",
+                noisy);
+    if (changed.empty() && found.compared == 0) {
       gpu.problems.push_back(
           {ProblemKind::no_baseline,
            concat("no ", noun_for(after.format), " ran both now and in its baseline")});
     }
-    std::ranges::move(caveats_of(before, after), std::back_inserter(gpu.caveats));
+    std::ranges::move(warnings_about(before, after), std::back_inserter(gpu.warnings));
     for (const FactChange& fact : compare_environments(before, after)) {
-      if (should_hold(fact)) {
-        gpu.caveats.push_back(concat(fact.name, " was ", fact.before, ", and is ", fact.after));
+      if (is_unaffected_by_upgrade(fact)) {
+        gpu.warnings.push_back(concat(fact.name, " was ", fact.before, ", and is ", fact.after));
       }
     }
     if (found.left_out > 0) {
-      gpu.caveats.emplace_back("only part was compared, since the baseline's selection differs");
+      gpu.warnings.emplace_back("only part was compared, since the baseline's selection differs");
     }
   }
 
   void share(const std::string& node, const Change& change, Format format) {
-    // No two GPUs have the very same times.
+    // No two GPUs have exactly the same times.
     SharedChange& shared =
         shared_[{change.kind, change.key, change.accepted.has_value(),
                  format == Format::bench ? "" : change.before + '\n' + change.after}];
@@ -119,14 +119,14 @@ class History {
     shared.nodes.insert(node);
   }
 
-  Leeway* leeway_;
+  DiffOptions* options_;
   std::map<std::tuple<ChangeKind, std::optional<ResultKey>, bool, std::string>, SharedChange>
       shared_;
 };
 
-void find_missing(Fleet& fleet, const Fleet& past, const std::optional<NodeList>& nodes,
+void find_missing(Fleet& fleet, const Fleet& baseline, const std::optional<NodeList>& nodes,
                   const std::set<const FleetGpu*>& found) {
-  for (const auto& [name, earlier] : past.nodes) {
+  for (const auto& [name, earlier] : baseline.nodes) {
     const auto node = fleet.nodes.find(name);
     if (node == fleet.nodes.end()) {
       if (!nodes && !earlier.gpus.empty()) {
@@ -145,9 +145,10 @@ void find_missing(Fleet& fleet, const Fleet& past, const std::optional<NodeList>
   }
 }
 
-/// What is wrong with the baseline itself leaves a node without a comparison that can be trusted.
-void report_flaws_of(const Fleet& past, Fleet& fleet, const std::optional<NodeList>& nodes) {
-  for (const auto& [name, node] : past.nodes) {
+/// A problem in a node's baseline makes its comparison unreliable.
+void report_baseline_problems(const Fleet& baseline, Fleet& fleet,
+                              const std::optional<NodeList>& nodes) {
+  for (const auto& [name, node] : baseline.nodes) {
     std::vector<Problem> problems = node.problems;
     for (const auto& [uuid, gpu] : node.gpus) {
       problems.insert(problems.end(), gpu.problems.begin(), gpu.problems.end());
@@ -166,24 +167,24 @@ void report_flaws_of(const Fleet& past, Fleet& fleet, const std::optional<NodeLi
 
 }  // namespace
 
-void compare_with_past(Fleet& fleet, const Fleet& past, const std::optional<NodeList>& nodes,
-                       Leeway& leeway) {
-  const PastGpus past_gpus(past);
-  History history(leeway);
+void compare_with_baseline(Fleet& fleet, const Fleet& baseline,
+                           const std::optional<NodeList>& nodes, DiffOptions& options) {
+  const BaselineGpus baseline_gpus(baseline);
+  BaselineComparer comparer(options);
   std::set<const FleetGpu*> found;
   for (auto& [name, node] : fleet.nodes) {
     for (auto& [uuid, gpu] : node.gpus) {
-      if (const FleetGpu* const earlier = past_gpus.find(name, uuid)) {
+      if (const FleetGpu* const earlier = baseline_gpus.find(name, uuid)) {
         found.insert(earlier);
-        history.compare(name, gpu, *earlier);
+        comparer.compare(name, gpu, *earlier);
       } else {
         gpu.problems.push_back({ProblemKind::no_baseline, "it is not in the baseline"});
       }
     }
   }
-  fleet.changes = std::move(history).finish();
-  find_missing(fleet, past, nodes, found);
-  report_flaws_of(past, fleet, nodes);
+  fleet.changes = std::move(comparer).finish();
+  find_missing(fleet, baseline, nodes, found);
+  report_baseline_problems(baseline, fleet, nodes);
 }
 
 }  // namespace cufault

@@ -12,12 +12,12 @@
 
 namespace cufault::cli {
 
-struct LeewayFlags {
+struct DiffOptionFlags {
   std::optional<std::string> accept;
   std::string tolerance = "10";
 };
 
-inline void add_leeway_options(CLI::App& command, LeewayFlags& flags) {
+inline void add_diff_options(CLI::App& command, DiffOptionFlags& flags) {
   const auto option = option_adder(command);
   option("--accept", "FILE", flags.accept, "Changes that have been reviewed, each with its reason");
   option("--tolerance", "PCT", flags.tolerance,
@@ -25,7 +25,7 @@ inline void add_leeway_options(CLI::App& command, LeewayFlags& flags) {
 }
 
 /// Throws a CommandError.
-inline Leeway to_leeway(const LeewayFlags& flags) {
+inline DiffOptions to_diff_options(const DiffOptionFlags& flags) {
   return {amount_value("--tolerance", flags.tolerance),
           flags.accept ? read_acceptances(*flags.accept) : std::vector<Acceptance>{}};
 }

@@ -2,7 +2,7 @@
 #include <set>
 
 #include <cufault/base/text.hpp>
-#include <cufault/compare/caveats.hpp>
+#include <cufault/compare/warnings.hpp>
 
 namespace cufault {
 namespace {
@@ -44,6 +44,7 @@ std::vector<FactChange> compare_environments(const StoredRecord& before,
       }
     }
   }
+  names.emplace_back("budget");
   names.insert(names.end(), settings.begin(), settings.end());
   std::vector<FactChange> facts(names.size());
   std::ranges::transform(names, facts.begin(), [&](const std::string& name) {
@@ -58,32 +59,32 @@ std::vector<FactChange> compare_environments(const StoredRecord& before,
   return facts;
 }
 
-std::vector<std::string> caveats_of(const StoredRecord& record) {
-  std::vector<std::string> caveats;
+std::vector<std::string> warnings_about(const StoredRecord& record) {
+  std::vector<std::string> warnings;
   if (!record.fact("driver_dir").empty()) {
-    caveats.emplace_back(
+    warnings.emplace_back(
         "--driver-dir tries a user-mode driver only: the kernel module was not under test");
   }
   if (record.fact("gpu").empty()) {
-    caveats.emplace_back("the run had no GPU");
+    warnings.emplace_back("the run had no GPU");
   } else if (record.xids.source == XidSource::unknown) {
-    caveats.emplace_back("the run's Xids are unknown");
+    warnings.emplace_back("the run's Xids are unknown");
   }
-  return caveats;
+  return warnings;
 }
 
-std::vector<std::string> caveats_of(const StoredRecord& before, const StoredRecord& after) {
-  std::vector<std::string> caveats;
+std::vector<std::string> warnings_about(const StoredRecord& before, const StoredRecord& after) {
+  std::vector<std::string> warnings;
   if (builds_differ(before, after)) {
-    caveats.emplace_back(
-        "the suite's build differs, so a change may be its doing and not the driver's");
+    warnings.emplace_back(
+        "the suite's build differs, so a change may come from the build and not the driver");
   }
   if (before.fact("gpu") != after.fact("gpu")) {
-    caveats.emplace_back("the records are not of the same model of GPU");
+    warnings.emplace_back("the records are not of the same model of GPU");
   } else if (after.format == Format::bench && before.fact("uuid") != after.fact("uuid")) {
-    caveats.emplace_back("the times are of two different GPUs");
+    warnings.emplace_back("the times are of two different GPUs");
   }
-  return caveats;
+  return warnings;
 }
 
 }  // namespace cufault

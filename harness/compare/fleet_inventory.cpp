@@ -53,12 +53,12 @@ std::string driver_of(const StoredRecord& record) {
   return concat(library, " over module ", module);
 }
 
-Problem too_few(std::size_t found, std::size_t gpus) {
+Problem too_few_gpus(std::size_t found, std::size_t gpus) {
   return {ProblemKind::missing_gpu, concat("it has records of ", found, " of its ", gpus, " GPUs")};
 }
 
-/// Holds a node to the count of GPUs in its newest record. A GPU that has vanished since an earlier
-/// round would otherwise live on in the file that the round left.
+/// Checks a node against the GPU count in its newest record. Otherwise a GPU that has vanished
+/// would still count, through the file that an earlier round left.
 void check_count(FleetNode& node) {
   const StoredRecord* newest = nullptr;
   for (const auto& [uuid, gpu] : node.gpus) {
@@ -70,20 +70,20 @@ void check_count(FleetNode& node) {
   }
   const int count = newest == nullptr ? 0 : newest->devices.value_or(0);
   if (std::cmp_less(node.gpus.size(), count)) {
-    node.problems.push_back(too_few(node.gpus.size(), static_cast<std::size_t>(count)));
+    node.problems.push_back(too_few_gpus(node.gpus.size(), static_cast<std::size_t>(count)));
   }
   for (auto& [uuid, gpu] : node.gpus) {
     for (const auto& [format, record] : gpu.records) {
       if (record.devices && record.devices != count) {
         gpu.problems.push_back(
-            {ProblemKind::stale, concat("it is of a round with ", *record.devices,
+            {ProblemKind::stale, concat("its record is from a round with ", *record.devices,
                                         " GPUs, and the newest had ", count)});
       }
     }
   }
 }
 
-void file_under(FleetNode& node, StoredRecord record) {
+void add_record(FleetNode& node, StoredRecord record) {
   if (record.fact("gpu").empty() && record.fact("uuid").empty()) {
     const std::string cause = record.fact("gpu_problem");
     node.problems.push_back({ProblemKind::missing_gpu, concat("a run found no usable GPU",
@@ -92,52 +92,33 @@ void file_under(FleetNode& node, StoredRecord record) {
   }
   FleetGpu& gpu = node.gpus[record.fact("uuid")];
   const auto [place, is_first] = gpu.records.try_emplace(record.format);
-  StoredRecord& kept = place->second;
+  StoredRecord& stored = place->second;
   if (!is_first) {
     gpu.problems.push_back(
-        {ProblemKind::duplicate, concat("'", kept.path, "' and '", record.path,
-                                        "' are both of it, and only the newer is judged")});
+        {ProblemKind::duplicate, concat("'", stored.path, "' and '", record.path,
+                                        "' are of the same GPU, and only the newer is judged")});
   }
-  if (is_first || record.started > kept.started) {
-    kept = std::move(record);
+  if (is_first || record.started > stored.started) {
+    stored = std::move(record);
   }
-  const StoredRecord& telling = gpu.records.begin()->second;
-  gpu.model = telling.fact("gpu");
-  gpu.driver = driver_of(telling);
-}
-
-/// As after a node was renamed, or a card was moved, and the old record stayed.
-void warn_of_shared_gpus(Fleet& fleet) {
-  std::map<std::string_view, std::string_view> first_node;
-  std::vector<std::string> shared;
-  for (const auto& [name, node] : fleet.nodes) {
-    for (const auto& [uuid, gpu] : node.gpus) {
-      const auto [place, is_first] = first_node.try_emplace(uuid, name);
-      if (!is_first && !uuid.empty()) {
-        shared.push_back(concat(uuid, " (", place->second, " and ", name, ')'));
-      }
-    }
-  }
-  if (!shared.empty()) {
-    fleet.warnings.push_back("a GPU has records on two nodes, and is counted on both: " +
-                             first_few(shared));
-  }
+  const StoredRecord& first = gpu.records.begin()->second;
+  gpu.model = first.fact("gpu");
+  gpu.driver = driver_of(first);
 }
 
 }  // namespace
 
-Fleet take_roster(FleetRecords records, const NodeList& listed) {
+Fleet take_inventory(FleetRecords records, const NodeList& listed) {
   const NodeNames names(listed);
   Fleet fleet;
   for (StoredRecord& record : records.records) {
     const std::string host = record.fact("host");
     FleetNode& node = fleet.nodes[host.empty() ? record.path : names.of(host)];
-    file_under(node, std::move(record));
+    add_record(node, std::move(record));
   }
   for (auto& [name, node] : fleet.nodes) {
     check_count(node);
   }
-  warn_of_shared_gpus(fleet);
   for (const auto& [path, message] : records.unread) {
     fleet.nodes[names.of(node_in_file_name(path))].problems.push_back(
         {ProblemKind::unreadable, message});
@@ -145,7 +126,25 @@ Fleet take_roster(FleetRecords records, const NodeList& listed) {
   return fleet;
 }
 
-void call_roll(Fleet& fleet, const NodeList& listed) {
+void find_shared_uuids(Fleet& fleet) {
+  std::map<std::string, std::vector<std::string>> nodes_by_uuid;
+  for (const auto& [name, node] : fleet.nodes) {
+    for (const auto& [uuid, gpu] : node.gpus) {
+      nodes_by_uuid[uuid].push_back(name);
+    }
+  }
+  for (const auto& [uuid, names] : nodes_by_uuid) {
+    if (!uuid.empty() && names.size() > 1) {
+      const Problem shared{ProblemKind::duplicate,
+                           concat(uuid, " has records on several nodes: ", first_few(names))};
+      for (const std::string& name : names) {
+        fleet.nodes.at(name).gpus.at(uuid).problems.push_back(shared);
+      }
+    }
+  }
+}
+
+void check_node_list(Fleet& fleet, const NodeList& listed) {
   std::vector<std::string> unlisted;
   for (const auto& [name, node] : fleet.nodes) {
     if (!listed.contains(name) && !node.gpus.empty()) {
@@ -161,8 +160,9 @@ void call_roll(Fleet& fleet, const NodeList& listed) {
     FleetNode& node = place->second;
     if (is_new) {
       node.problems.push_back({ProblemKind::missing_node, "it is listed, but has no record"});
-    } else if (!node.gpus.empty() && node.gpus.size() < gpus) {  // With none, it has said why.
-      node.problems.push_back(too_few(node.gpus.size(), gpus));
+    } else if (!node.gpus.empty() &&
+               node.gpus.size() < gpus) {  // With none, it already has a problem.
+      node.problems.push_back(too_few_gpus(node.gpus.size(), gpus));
     }
   }
 }

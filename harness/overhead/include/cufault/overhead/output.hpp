@@ -6,7 +6,10 @@
 
 namespace cufault {
 
-/// A run of benchmarks as text: the verdict on the budget, then a table for each benchmark.
+/// The verdict on the budget, and then a table for each benchmark.
 std::string bench_text(const BenchRecord& record);
+
+/// A "cufault-bench" document.
+std::string bench_json(const BenchRecord& record);
 
 }  // namespace cufault
