@@ -2,6 +2,9 @@
 # baseline says. Make that on the runner, with:
 #
 #   cufault run --json ci/cufault-baseline.json
+#
+# A case that fails is a failure of the job even if it fails in the baseline too. To waive a known
+# failure, list it with its reason in ci/cufault-accepted.json.
 
 name: cufault
 
@@ -19,6 +22,7 @@ permissions:
 env:
   CUFAULT_PREFIX: /opt/cufault # Where the tarball is unpacked on the runner.
   BASELINE: ci/cufault-baseline.json
+  ACCEPTED: ci/cufault-accepted.json # Optional.
 
 jobs:
   faults:
@@ -29,19 +33,20 @@ jobs:
         with:
           persist-credentials: false
 
-      # RUNNER_TEMP is emptied for each job, so no earlier record can pass for this one.
+      # RUNNER_TEMP is emptied for each job, so no earlier record can be taken for this one.
       - name: Run the cases
         run: |
           mkdir "$RUNNER_TEMP/cufault"
-          # Exit 1 is a failed case, which the next step judges: the baseline may have it too.
+          # Exit 1 is a failed case, which the next step judges: it may be an accepted one.
           "$CUFAULT_PREFIX/bin/cufault" run --json "$RUNNER_TEMP/cufault/run.json" || [ $? -eq 1 ]
 
       - name: Compare with the baseline
         if: ${{ !cancelled() }}
         run: |
           results=$RUNNER_TEMP/cufault
-          status=0
-          "$CUFAULT_PREFIX/bin/cufault" diff "$BASELINE" "$results/run.json" \
+          status=0 accept=()
+          if [ -f "$ACCEPTED" ]; then accept=(--accept "$ACCEPTED"); fi
+          "$CUFAULT_PREFIX/bin/cufault" diff "$BASELINE" "$results/run.json" "${accept[@]}" \
             --markdown "$results/diff.md" --json "$results/diff.json" || status=$?
           if [ -f "$results/diff.md" ]; then cat "$results/diff.md" >>"$GITHUB_STEP_SUMMARY"; fi
           exit "$status"

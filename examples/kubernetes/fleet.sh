@@ -5,6 +5,7 @@
 #
 # IMAGE has cufault on its PATH. The records go to a new folder, named after the time, on the
 # ReadWriteMany claim `cufault-records`. Paths in the arguments are relative to that volume.
+# RUNTIME_CLASS overrides the pods' RuntimeClass, which is `nvidia` if the cluster has that.
 
 set -Eeuo pipefail
 # Without this, a failure of kubectl would be exit 1, which means a finding.
@@ -18,12 +19,26 @@ fail() {
   exit "$1"
 }
 
-# Prints "NODE USABLE_GPUS ALL_GPUS". The two differ when the device plugin finds a GPU unhealthy.
+# Prints "NODE GPUS LIMITS": how many GPUs or MIG instances the node has, and the resource limits of
+# a pod that takes all the healthy ones. Under time-slicing, a resource counts each GPU's replicas.
 list_nodes() {
+  # shellcheck disable=SC2016 # These are the template's variables.
   kubectl get nodes --selector="$1" --output=go-template='{{range .items}}
-    {{- .metadata.name}} {{or (index .status.allocatable "nvidia.com/gpu") 0}}
-    {{- with index .status.capacity "nvidia.com/gpu"}} {{.}}{{end}}{{"\n"}}
-  {{- end}}'
+    {{- range $key, $value := .metadata.labels}}label {{$key}} {{$value}}{{"\n"}}{{end}}
+    {{- range $key, $value := .status.capacity}}capacity {{$key}} {{$value}}{{"\n"}}{{end}}
+    {{- range $key, $value := .status.allocatable}}allocatable {{$key}} {{$value}}{{"\n"}}{{end -}}
+    node {{.metadata.name}}{{"\n"}}
+  {{- end}}' | awk '
+    $1 == "label" { labels[$2] = $3 }
+    $1 == "node" { print $2, gpus + 0, "{" limits "}"; gpus = 0; limits = ""; split("", labels) }
+    $2 !~ /^nvidia\.com\/(gpu|gpu\.shared|mig-.*)$/ { next }
+    $1 == "allocatable" && $3 != 0 { limits = limits $2 ": " $3 ", " }
+    $1 == "capacity" {
+      sub(/\.shared$/, "", $2)
+      sub(/k$/, "000", $3)
+      replicas = labels[$2 ".replicas"] + 0
+      gpus += int($3 / (replicas > 1 ? replicas : 1))
+    }'
 }
 
 # create_job MANIFEST [PLACEHOLDER VALUE]...
@@ -65,10 +80,15 @@ nodes=$(list_nodes "$selector")
 [[ -n $nodes ]] || fail 3 "no node matches '$selector'"
 echo "The records go to $round/, which a later round can take as its --baseline." >&2
 
+# Where NVIDIA's container runtime is not the default, a pod sees no GPU unless it names that class.
+runtime_class=${RUNTIME_CLASS-$(kubectl get runtimeclass nvidia --ignore-not-found \
+  --output=jsonpath='{.metadata.name}')}
+
 expected=''
-while read -r node usable_gpus all_gpus; do
-  create_job node-job.yaml @NODE@ "$node" @GPUS@ "$usable_gpus"
-  expected+="$node ${all_gpus#0},"
+while read -r node gpus limits; do
+  create_job node-job.yaml @NODE@ "$node" '"@LIMITS@"' "$limits" \
+    '"@RUNTIME_CLASS@"' "${runtime_class:-null}"
+  expected+="$node ${gpus#0},"
 done <<<"$nodes"
 wait_for_jobs
 

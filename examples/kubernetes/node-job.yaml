@@ -1,4 +1,4 @@
-# Tests every GPU of one node. fleet.sh fills in each @NAME@, and creates one of these a node.
+# Tests every GPU of one node. fleet.sh fills in each @NAME@, and creates one of these for each node.
 apiVersion: batch/v1
 kind: Job
 metadata:
@@ -18,6 +18,7 @@ spec:
     spec:
       restartPolicy: Never
       automountServiceAccountToken: false
+      runtimeClassName: "@RUNTIME_CLASS@"
       affinity:
         nodeAffinity:
           requiredDuringSchedulingIgnoredDuringExecution:
@@ -41,8 +42,14 @@ spec:
             - sh
             - -euc
             - |
+              # GKE mounts the driver here, and leaves finding it to the image.
+              export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/nvidia/lib64"
+              export PATH="$PATH:/usr/local/nvidia/bin"
+              # CUDA counts only one MIG instance, so `--device all` needs them listed.
+              instances=$(nvidia-smi -L | grep -o 'MIG-[^)]*' | paste -sd, -)
+              [ -z "$instances" ] || export CUDA_VISIBLE_DEVICES="$instances"
               # The records move up only once both commands have finished, so that half of a test
-              # never passes for a whole one.
+              # is never taken for a whole test.
               folder=$ROUND/unfinished/$CUFAULT_NODE
               mkdir -p "$folder"
               record() {
@@ -55,8 +62,7 @@ spec:
               mv "$folder"/*.json "$ROUND"
               rmdir "$folder"
           resources:
-            limits:
-              nvidia.com/gpu: "@GPUS@"
+            limits: "@LIMITS@"
           volumeMounts:
             - {name: records, mountPath: /records}
       volumes:

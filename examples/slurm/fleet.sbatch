@@ -6,7 +6,7 @@
 #
 #   --out DIR               A new or empty folder that all nodes share. Default: cufault-JOBID.
 #   --cufault PATH          The program, at the same path on all nodes. Default: the one on PATH.
-#   --node-timeout SECONDS  A node that takes longer counts as missing. Default: 1200.
+#   --node-timeout SECONDS  A node that takes longer is stopped, and fails. Default: 1200.
 #   --max-risk LEVEL        `xid` adds the cases that leave an Xid. Default: quiet.
 #   --run-arg WORD          One more argument of `cufault run`. Repeatable.
 #   --bench-suite PATH      Default: platform.
@@ -83,11 +83,11 @@ check_arguments() {
   empty=$(mktemp -d)
   message=$("$cufault" fleet "$empty" "${fleet_arguments[@]}" 2>&1) || status=$?
   rmdir "$empty"
-  # Without records, sound arguments give 1 or 3.
+  # Without records, valid arguments give 1 or 3.
   ((status == 1 || status == 3)) || refuse "$message"
 }
 
-# Earlier records would pass for those of a node that has died, and may be the only baseline.
+# Earlier records would be taken for those of a node that has died, and may be the only baseline.
 claim_folder() {
   mkdir -p -- "$out" || refuse "cannot create '$out'"
   [[ -z $(ls -A -- "$out") ]] || refuse "'$out' is not empty: give --out a new folder"
@@ -116,7 +116,7 @@ merge_nodes() {
 }
 
 # Runs on the node. Its records reach the output folder only if it finishes both commands, so that
-# half of a test never passes for a whole one.
+# half of a test is never taken for a whole test.
 test_this_node() {
   export CUFAULT_NODE=$SLURMD_NODENAME
   local folder=$out/unfinished/$CUFAULT_NODE
@@ -136,14 +136,15 @@ test_this_node() {
 # Each node has a step of its own, because one step for all cannot start if any node is dead.
 run_step() {
   local node=$1 gpus=$2 program
-  # Only this node has Slurm's copy of the script, so the function travels as text.
+  # Only this node has Slurm's copy of the script, so the function is sent as text.
   program=$(
     declare -p out cufault max_risk bench_suite run_arguments driver_arguments
     declare -f test_this_node
     echo test_this_node
   )
-  # sbatch's --gpus counts the whole job's, which srun would then ask of this one node.
-  unset SLURM_GPUS
+  # srun reads the job's GPU options from these, and they conflict with the step's --gres.
+  unset SLURM_GPUS SLURM_GPUS_PER_NODE SLURM_GPUS_PER_SOCKET SLURM_GPUS_PER_TASK \
+    SLURM_NTASKS_PER_GPU SLURM_TRES_PER_TASK
   # A step gets the GPUs that --exclusive gave the job only if it asks for them. srun's own --time
   # needs the node's help to end a step, which a dead node does not give.
   timeout --verbose --kill-after=10 "$node_timeout" \

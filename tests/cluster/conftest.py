@@ -49,12 +49,20 @@ class ScriptedNodes:
         cases = {"quiet/steady": "passes", "quiet/varying": case, "xid/steady": "passes"}
         benchmarks = {"launch/empty": benchmark or {"off": [5000, 5010]}}
         for node in nodes:
-            self._scripted(cases, f"cases-{node}", gpu={"libcuda": f"/x/libcuda.so.{driver}"})
+            uuids = {f"gpu_{index}": {"uuid": f"GPU-{node}-{index}"} for index in (0, 1)}
+            gpu = {"libcuda": f"/x/libcuda.so.{driver}"}
+            self._scripted(cases, f"cases-{node}", gpu=gpu, **uuids)
             self._scripted(benchmarks, f"benchmarks-{node}", source="scripted_benchmarks.py")
 
     def has_started_a_case(self, node):
         log = self._folder / f"cases-{node}.log"
         return log.exists() and "fault" in log.read_text().split()
+
+
+@pytest.fixture
+def program(tmp_path):
+    """Writes a shell script that comes first on the PATH that `prefix` is used with."""
+    return lambda name, body: write_program(tmp_path / "prefix/bin" / name, body)
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import getpass
 import json
+import shutil
 import time
 
 import pytest
@@ -59,12 +60,12 @@ def test_a_killed_node_is_missing_and_the_others_are_judged(submit, cluster, nod
     assert "n3" in job.console
 
 
-def test_a_node_that_hangs_is_missing_though_it_has_done_half(submit, nodes, problems):
+def test_a_node_that_hangs_after_half_its_work_is_incomplete(submit, nodes, problems):
     nodes.script("n1", benchmark="hangs")
     job = submit("--node-timeout", "25")
 
     assert job.wait() == 1
-    assert problems(job.out) == NO_PROBLEMS | {"n1": {"missing_node"}}
+    assert problems(job.out) == NO_PROBLEMS | {"n1": {"incomplete", "missing_record"}}
     assert job.record("unfinished/n1/run-n1-gpu1")["complete"]
     assert "timeout: sending signal TERM" in job.log("n1")
 
@@ -121,6 +122,17 @@ def test_a_drained_canary_is_tested_inside_a_reservation(submit, cluster, tmp_pa
     assert [(node["name"], len(node["gpus"])) for node in verdict["nodes"]] == [("n2", 2)]
 
 
+def test_a_step_does_not_inherit_the_jobs_gpu_options(submit, cluster, program):
+    # From Slurm 26.05 on, srun exits if this variable comes with --gres.
+    check = '[[ -z $SLURM_GPUS_PER_NODE ]] || exit 1\nexec "$REAL_SRUN" "$@"'
+    cluster.environment["REAL_SRUN"] = shutil.which("srun")
+    cluster.environment["PATH"] = f"{program('srun', check).parent}:{cluster.environment['PATH']}"
+    job = submit(sbatch=["--nodes=1", "--gpus-per-node=1"])
+
+    assert job.wait() == 0
+    assert job.record("fleet")["summary"]["gpus"] == 2
+
+
 def test_the_shipped_suites_name_nodes_whose_driver_is_broken(cluster, problems, tmp_path):
     job = Job(cluster, tmp_path / "out", ["--driver-dir", DRIVERS / "stub"])
 
@@ -133,7 +145,7 @@ def test_nodes_that_cannot_run_the_benchmark_do_not_pass(submit, problems):
     job = submit("--bench-suite", "./absent")
 
     assert job.wait() != 0
-    assert problems(job.out) == {node: {"missing_node"} for node in NODES}
+    assert problems(job.out) == {node: {"incomplete"} for node in NODES}
     assert "absent" in job.log("n1")
 
 
@@ -149,21 +161,22 @@ def test_earlier_records_are_neither_judged_nor_lost(submit, tmp_path):
     assert earlier.read_text() == "earlier"
 
 
-@pytest.mark.parametrize(
-    ("arguments", "complaint"),
-    [
-        (["--expect-drivers", "595"], "--expect-drivers"),
-        (["--baseline", "absent"], "absent"),
-        (["--nodes", "absent"], "cannot read 'absent'"),
-        (["--cufault", "absent"], "cannot run 'absent'"),
-        (["--node-timeout", "20m"], "takes seconds"),
-        (["--node-timeout", "1800"], "would outlast the job"),
-        (["--max-risk"], "--max-risk needs a value"),
-    ],
-)
-def test_a_mistake_is_refused_before_any_node_starts(submit, arguments, complaint):
-    job = submit(*arguments)
+MISTAKES = [
+    (["--expect-drivers", "595"], "--expect-drivers"),
+    (["--baseline", "absent"], "absent"),
+    (["--nodes", "absent"], "cannot read 'absent'"),
+    (["--cufault", "absent"], "cannot run 'absent'"),
+    (["--node-timeout", "20m"], "takes seconds"),
+    (["--node-timeout", "1800"], "would outlast the job"),
+    (["--max-risk"], "--max-risk needs a value"),
+]
 
-    assert job.wait() == 2
-    assert complaint in job.console
-    assert not job.out.exists()
+
+def test_a_mistake_is_refused_before_any_node_starts(submit):
+    # The jobs share a cluster and its nodes, since starting one takes longer than they do.
+    jobs = [(submit(*arguments, sbatch=["--nodes=1"]), text) for arguments, text in MISTAKES]
+
+    for job, text in jobs:
+        assert job.wait() == 2
+        assert text in job.console
+        assert not job.out.exists()
