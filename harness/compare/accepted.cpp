@@ -70,7 +70,8 @@ bool splits_a_word(std::string_view text, std::size_t index) {
 /// Only whole words match, and not after a negation: "sticky" is not in "not sticky", nor
 /// "cudaErrorInvalidDevice" in "got cudaErrorInvalidDeviceFunction, not cudaErrorInvalidDevice".
 bool has_phrase(std::string_view text, std::string_view phrase) {
-  for (std::size_t start = 0; (start = text.find(phrase, start)) != text.npos; ++start) {
+  for (std::size_t start = 0; (start = text.find(phrase, start)) != std::string_view::npos;
+       ++start) {
     const std::string lead = concat(' ', text.substr(0, start));
     if (!splits_a_word(text, start) && !splits_a_word(text, start + phrase.size()) &&
         !lead.ends_with(" not ") && !lead.ends_with(" no ")) {

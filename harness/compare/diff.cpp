@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 
 #include <cufault/base/exit_code.hpp>
 #include <cufault/base/text.hpp>
@@ -50,7 +51,7 @@ void add_failures(std::vector<Change>& changes, const StoredRecord& before,
     changes.push_back(
         {ChangeKind::incomplete, {}, old_failures[{ChangeKind::incomplete, {}}], "complete"});
   }
-  std::ranges::stable_sort(changes, {}, &Change::kind);
+  std::ranges::sort(changes, {}, [](const Change& each) { return std::tie(each.kind, each.key); });
 }
 
 void conclude(Diff& diff, std::size_t passed) {

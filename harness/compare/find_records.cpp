@@ -21,14 +21,15 @@ constexpr int max_folder_depth = 16;
 bool is_named_like_a_record(std::string name) {
   std::ranges::transform(name, name.begin(), [](unsigned char each) { return std::tolower(each); });
   name += '.';
-  return std::ranges::any_of(std::array{".json.", ".tar.", ".tgz.", ".zip."},
-                             [&](const char* part) { return name.find(part) != name.npos; });
+  return std::ranges::any_of(
+      std::array{".json.", ".tar.", ".tgz.", ".zip."},
+      [&](const char* part) { return name.find(part) != std::string::npos; });
 }
 
 bool starts_like_a_record(const fs::path& file) {
   const std::string start = first_bytes(file, 64);
   return start.starts_with('{') && std::ranges::any_of(all_names<Format>(), [&](const auto& name) {
-           return start.find(concat('"', name, '"')) != start.npos;
+           return start.find(concat('"', name, '"')) != std::string::npos;
          });
 }
 

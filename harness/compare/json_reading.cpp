@@ -186,7 +186,7 @@ void JsonView::reject(std::string_view cause) const {
 
 const json& JsonView::as(Test is_right_kind, std::string_view kind) const {
   require();
-  if (!(value_->*is_right_kind)()) {
+  if (value_ == nullptr || !(value_->*is_right_kind)()) {
     reject(concat("is not ", kind));
   }
   return *value_;
