@@ -57,7 +57,7 @@ CUFAULT_CASE(split_of_a_split, {
     .name = "api/split_of_a_split",
     .mistake = "A group of multiprocessors for a green context is split again.",
     .remedy = "Split the device's resource into all the groups at once.",
-    .expected = seen_on_hopper(
+    .expected = seen_on_h100(
         failed_call(CUDA_ERROR_INVALID_RESOURCE_CONFIGURATION, "second split")),
 }) {
   const CUdevResource all = all_multiprocessors();
@@ -70,7 +70,7 @@ CUFAULT_CASE(split_of_a_hand_made_resource, {
     .mistake = "A resource for a green context is filled in by hand, with only its count of "
                "multiprocessors.",
     .remedy = "Get the resource from cuDeviceGetDevResource.",
-    .expected = seen_on_hopper(failed_call(CUDA_ERROR_INVALID_RESOURCE_TYPE)),
+    .expected = seen_on_h100(failed_call(CUDA_ERROR_INVALID_RESOURCE_TYPE)),
 }) {
   const CUdevResource all = all_multiprocessors();
   CUdevResource by_hand{};

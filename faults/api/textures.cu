@@ -54,7 +54,7 @@ CUFAULT_CASE(texture_of_three_channels, {
     .name = "api/texture_of_three_channels",
     .mistake = "An RGB image is given an array of three channels, and there are only 1, 2 or 4.",
     .remedy = "Pad the image to RGBA.",
-    .expected = seen_on_hopper(failed_call(cudaErrorInvalidChannelDescriptor)),
+    .expected = seen_on_h100(failed_call(cudaErrorInvalidChannelDescriptor)),
 }) {
   const cudaChannelFormatDesc format =
       cudaCreateChannelDesc(8, 8, 8, trial.faulty() ? 0 : 8, cudaChannelFormatKindUnsigned);
@@ -68,7 +68,7 @@ CUFAULT_CASE(linear_filter_on_integers, {
     .name = "api/linear_filter_on_integers",
     .mistake = "An 8-bit image is interpolated, but still read as integers.",
     .remedy = "Read it with cudaReadModeNormalizedFloat.",
-    .expected = seen_on_hopper(failed_call(cudaErrorInvalidFilterSetting)),
+    .expected = seen_on_h100(failed_call(cudaErrorInvalidFilterSetting)),
 }) {
   sample_and_verify(trial, two_texels<std::uint8_t>(255), cudaFilterModeLinear,
                     trial.faulty() ? cudaReadModeElementType : cudaReadModeNormalizedFloat);
@@ -79,7 +79,7 @@ CUFAULT_CASE(normalised_read_of_floats, {
     .mistake = "An image becomes fp32, and its texture keeps cudaReadModeNormalizedFloat.",
     .remedy = "Read it with cudaReadModeElementType: only integers of 8 and 16 bits can be "
               "normalised.",
-    .expected = seen_on_hopper(failed_call(cudaErrorInvalidNormSetting)),
+    .expected = seen_on_h100(failed_call(cudaErrorInvalidNormSetting)),
 }) {
   sample_and_verify(trial, two_texels(1.0F), cudaFilterModePoint,
                     trial.faulty() ? cudaReadModeNormalizedFloat : cudaReadModeElementType);

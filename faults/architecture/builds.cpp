@@ -60,7 +60,7 @@ CUFAULT_CASE(cubin_with_jit_forced, {
     .mistake = "A program without PTX is tested for future GPUs with CUDA_FORCE_PTX_JIT=1.",
     .remedy = "Embed PTX beside the machine code, as CMAKE_CUDA_ARCHITECTURES=90 does and 90-real "
               "does not.",
-    .expected = seen_on_hopper(refused_launch(cudaErrorNoKernelImageForDevice)),
+    .expected = seen_on_h100(refused_launch(cudaErrorNoKernelImageForDevice)),
     .environment = {{"CUDA_FORCE_PTX_JIT", "1"}},
 }) {
   skip_unless_driver_reads_ptx();
@@ -73,9 +73,9 @@ CUFAULT_CASE(eager_loading_as_start_up_check, {
                "only the launch does.",
     .remedy = "At start-up, call cudaFuncGetAttributes on a kernel of each library.",
     // Runtime 12 names the missing image only under lazy loading.
-    .expected = seen_on_hopper(refused_launch(runtime_version >= 13000
-                                                  ? cudaErrorNoKernelImageForDevice
-                                                  : cudaErrorInvalidResourceHandle)),
+    .expected = seen_on_h100(refused_launch(runtime_version >= 13000
+                                                ? cudaErrorNoKernelImageForDevice
+                                                : cudaErrorInvalidResourceHandle)),
     .environment = {{"CUDA_MODULE_LOADING", "EAGER"}},
 }) {
   skip_unless_toolkit_knows_gpu();
@@ -110,10 +110,8 @@ CUFAULT_CASE(jit_compiler_not_mounted, {
                "program has only PTX.",
     .remedy = "Mount all of the driver's libraries, as the NVIDIA Container Toolkit does.",
     // From then on the driver loads no machine code either, which it would have before.
-    .expected = {.error = cudaErrorJitCompilerNotFound,
-                 .point = Point::launch,
-                 .sticky = true,
-                 .observed_on = {90}},
+    .expected = seen_on_h100(may_go_unreported(
+        {.error = cudaErrorJitCompilerNotFound, .point = Point::launch, .sticky = true})),
     .risk = Risk::quiet,  // No kernel runs.
     .environment = {{"CUDA_CACHE_DISABLE", "1"}},
     .faulty_environment = {{"LD_AUDIT", driver_fixture("hide-jit-compiler.so")}},

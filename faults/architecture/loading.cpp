@@ -54,7 +54,7 @@ CUFAULT_CASE(module_is_an_lfs_pointer, {
     .mistake = "A repository is cloned without Git LFS, so its kernel file holds three lines of "
                "text.",
     .remedy = "Run git lfs pull, and check shipped files against their checksums.",
-    .expected = seen_on_hopper(failed_call(CUDA_ERROR_INVALID_IMAGE)),
+    .expected = seen_on_h100(failed_call(CUDA_ERROR_INVALID_IMAGE)),
 }) {
   const std::string pointer =
       "version https://git-lfs.github.com/spec/v1\noid sha256:" + std::string(64, '0') +

@@ -18,7 +18,7 @@ CUFAULT_CASE(ptx_newer_than_driver, {
 CUFAULT_CASE(ptx_cut_short, {
     .name = "architecture/ptx_cut_short",
     .mistake = "A PTX file is read from a cache while it is still being written.",
-    .remedy = "Write cache files under another name, and rename them when they are whole.",
+    .remedy = "Write cache files under another name, and rename them when they are complete.",
     .expected = failed_call(cudaErrorInvalidPtx, "cuModuleLoadData"),
 }) {
   const std::string ptx = store_ptx();
@@ -45,7 +45,7 @@ CUFAULT_CASE(a_target_of_another_gpu, {
     .mistake = "PTX for an `a` target is shipped as the fallback, but it runs on that one "
                "architecture only.",
     .remedy = "Ship PTX without the suffix beside it.",
-    .expected = seen_on_hopper(failed_call(cudaErrorInvalidPtx)),
+    .expected = seen_on_h100(failed_call(cudaErrorInvalidPtx)),
 }) {
   const bool is_hopper = capability() == 90;
   if (is_hopper && driver_version() < 12080) {
@@ -59,7 +59,7 @@ CUFAULT_CASE(device_function_not_linked, {
     .name = "architecture/device_function_not_linked",
     .mistake = "PTX that calls a device function of another module is loaded by itself.",
     .remedy = "Compile the function into the same module, or link the two with nvJitLink first.",
-    .expected = seen_on_hopper(failed_call(cudaErrorInvalidPtx)),
+    .expected = seen_on_h100(failed_call(cudaErrorInvalidPtx)),
 }) {
   const std::string helper = trial.faulty() ? ".extern .func helper();" : ".func helper() { ret; }";
   load_and_run(trial, store_ptx({.others = helper + "\n.entry never_launched() { call helper; }"}));

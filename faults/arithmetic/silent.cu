@@ -39,7 +39,7 @@ CUFAULT_CASE(integer_division_by_zero, {
     .mistake = "An empty cluster's sum is divided by its count of 0, which a CPU would have "
                "trapped.",
     .remedy = "Test the divisor.",
-    .expected = seen_on_hopper(wrong_result()),
+    .expected = seen_on_h100(wrong_result()),
     .risk = Risk::quiet,
 }) {
   Buffer<int> means(std::vector{12, 0, 10}, trial.stream());

@@ -14,11 +14,11 @@ inline constexpr int channels = 4;
 
 enum class BatchNorm {
   by_n_minus_1,  ///< Normalises by the unbiased variance, which for one sample is 0 / 0.
-  by_n,          ///< Normalises rightly. Only its running variance, which is unbiased, is at risk.
-  guarded,       ///< As by_n, and a batch of one leaves the running variance alone.
+  by_n,     ///< Normalises correctly. Only its running variance, which is unbiased, is at risk.
+  guarded,  ///< As by_n, and a batch of one leaves the running variance alone.
 };
 
-/// What becomes of the samples that do not fill a batch.
+/// What happens to the samples that do not fill a batch.
 enum class Remainder { kept, dropped, padded_with_zeros };
 
 struct Training {

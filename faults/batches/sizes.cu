@@ -20,7 +20,7 @@ __global__ void add_mean(float* total, const float* losses, int rows) {
 }
 
 /// Sums the means of the batches, which pass through one staging buffer. `rows_to_read` decides
-/// how many rows the kernel is told of, if it is launched at all.
+/// the row count that the kernel is given, if it is launched at all.
 void verify_total(Trial& trial, const std::vector<std::vector<float>>& batches, float wanted,
                   const std::function<std::optional<int>(int rows)>& rows_to_read) {
   Buffer<float> staging(batch_size);

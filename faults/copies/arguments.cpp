@@ -20,7 +20,7 @@ CUFAULT_CASE(copy_past_the_end, {
     .name = "copies/past_the_end",
     .mistake = "A batch is copied into a device buffer that was allocated for a smaller one.",
     .remedy = "Take a copy's size from the destination, or grow the destination first.",
-    .expected = seen_on_hopper(failed_call(cudaErrorInvalidValue)),
+    .expected = seen_on_h100(may_go_unreported(failed_call(cudaErrorInvalidValue))),
 }) {
   const std::vector<int> batch(2000, fill_value);
   Buffer<int> device = zeros(trial, trial.faulty() ? 1000 : batch.size());
@@ -32,7 +32,7 @@ CUFAULT_CASE(direction_reversed, {
     .name = "copies/direction_reversed",
     .mistake = "An upload is copied from a download, and keeps cudaMemcpyDeviceToHost.",
     .remedy = "Pass cudaMemcpyDefault, which takes the direction from the pointers.",
-    .expected = seen_on_hopper(failed_call(cudaErrorInvalidValue)),
+    .expected = seen_on_h100(may_go_unreported(failed_call(cudaErrorInvalidValue))),
 }) {
   skip_if_host_memory_is_reachable();
   const std::vector<int> host(1000, fill_value);
@@ -65,10 +65,10 @@ CUFAULT_CASE(address_of_the_pointer, {
     .name = "copies/address_of_the_pointer",
     .mistake = "cudaMemcpy is given &pointer, as cudaMalloc was.",
     .remedy = "Pass the device pointer itself.",
-    .expected = seen_on_hopper(failed_call(cudaErrorInvalidValue)),
+    .expected = seen_on_h100(may_go_unreported(failed_call(cudaErrorInvalidValue))),
 }) {
   skip_if_host_memory_is_reachable();
-  // One element, so that a copy which was accepted would spoil only the pointer.
+  // One element, so that a copy which was accepted would corrupt only the pointer.
   const int host = fill_value;
   Buffer<int> device = zeros(trial, 1);
   void* pointer = device.data();

@@ -57,7 +57,7 @@ CUFAULT_CASE(pitch_ignored, {
     .name = "copies/pitch_ignored",
     .mistake = "A kernel steps through an image from cudaMallocPitch by its width.",
     .remedy = "Step from row to row by the pitch.",
-    .expected = seen_on_hopper(wrong_result()),
+    .expected = seen_on_h100(wrong_result()),
     .risk = Risk::quiet,
 }) {
   const Image image = black_image(trial);

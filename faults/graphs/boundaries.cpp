@@ -11,7 +11,7 @@ CUFAULT_CASE(capture_of_default_stream, {
     .name = "graphs/capture_of_default_stream",
     .mistake = "A capture is begun on the legacy default stream.",
     .remedy = "Capture a stream that you created.",
-    .expected = failed_call(cudaErrorStreamCaptureUnsupported),
+    .expected = seen_on_h100(failed_call(cudaErrorStreamCaptureUnsupported)),
 }) {
   Buffer<int> values = zeros(trial);
   cudaStream_t stream = trial.faulty() ? cudaStreamLegacy : trial.stream();
@@ -25,8 +25,8 @@ CUFAULT_CASE(nested_capture, {
     .name = "graphs/nested_capture",
     .mistake = "A library that makes graphs of its own is called inside a capture, and begins "
                "another.",
-    .remedy = "Ask cudaStreamIsCapturing first, and launch plainly if it says so.",
-    .expected = seen_on_hopper(failed_call(cudaErrorIllegalState)),
+    .remedy = "Ask cudaStreamIsCapturing first, and launch directly if it says so.",
+    .expected = seen_on_h100(failed_call(cudaErrorIllegalState)),
 }) {
   Buffer<int> values = zeros(trial);
   Capture capture(trial.stream());

@@ -32,7 +32,7 @@ CUFAULT_CASE(update_with_another_shape, {
     .name = "graphs/update_with_another_shape",
     .mistake = "An executable graph is updated from a capture that took another branch, and has "
                "one more kernel.",
-    .remedy = "Instantiate anew when the update is refused.",
+    .remedy = "Instantiate the graph again when the update is refused.",
     .expected = failed_call(cudaErrorGraphExecUpdateFailure),
 }) {
   Buffer<int> old_values = zeros(trial);
@@ -62,7 +62,7 @@ CUFAULT_CASE(replay_before_allocation_is_freed, {
                "taken.",
     .remedy = "Free inside the graph, or instantiate with "
               "cudaGraphInstantiateFlagAutoFreeOnLaunch.",
-    .expected = seen_on_hopper(refused_launch(cudaErrorInvalidValue, "second replay")),
+    .expected = seen_on_h100(refused_launch(cudaErrorInvalidValue, "second replay")),
     .needs = pools(),
 }) {
   Buffer<int> values = zeros(trial);
@@ -77,7 +77,7 @@ CUFAULT_CASE(clone_of_graph_that_allocates, {
     .name = "graphs/clone_of_graph_that_allocates",
     .mistake = "A graph that has captured cudaMallocAsync is cloned for a second worker.",
     .remedy = "Allocate outside the graph, or capture it once for each worker.",
-    .expected = seen_on_hopper(failed_call(cudaErrorNotSupported)),
+    .expected = seen_on_h100(failed_call(cudaErrorNotSupported)),
     .needs = pools(),
 }) {
   Buffer<int> values = zeros(trial);

@@ -57,10 +57,8 @@ CUFAULT_CASE(fork_after_cuda, {
     .name = "init/fork_after_cuda",
     .mistake = "A worker is forked after its parent has counted the GPUs, which starts CUDA.",
     .remedy = "Fork before any CUDA call, or start workers with exec, as Python's 'spawn' does.",
-    .expected = {.error = cudaErrorInitializationError,
-                 .point = Point::init,
-                 .sticky = true,
-                 .observed_on = {90}},
+    .expected = seen_on_h100(may_go_unreported(
+        {.error = cudaErrorInitializationError, .point = Point::init, .sticky = true})),
     .unfit = {{Detector::sanitizer, "compute-sanitizer stalls the forked child's first call"}},
 }) {
   if (trial.faulty()) {

@@ -30,7 +30,8 @@ CUFAULT_CASE(no_driver, {
     .mistake = "There is no libcuda.so.1, as in a container that was started without --gpus.",
     .remedy = "Install the driver or pass it into the container: the error says 'insufficient' for "
               "'absent' too.",
-    .expected = {.error = cudaErrorInsufficientDriver, .point = Point::init, .sticky = true},
+    .expected = seen_on_h100(
+        {.error = cudaErrorInsufficientDriver, .point = Point::init, .sticky = true}),
     .needs = {.gpu = GpuUse::control_only},
     .faulty_environment = {{"LD_AUDIT", driver_fixture("hide-driver.so")}},
 }) {
@@ -42,7 +43,8 @@ CUFAULT_CASE(empty_driver_file, {
     .mistake = "An image built on a GPU node keeps an empty libcuda.so.1, which shadows the real "
                "one.",
     .remedy = "Delete the empty libcuda and libnvidia files from the image.",
-    .expected = {.error = cudaErrorInsufficientDriver, .point = Point::init, .sticky = true},
+    .expected = seen_on_h100(
+        {.error = cudaErrorInsufficientDriver, .point = Point::init, .sticky = true}),
     .needs = {.gpu = GpuUse::control_only},
     .faulty_environment = first_on_library_path("empty"),
 }) {

@@ -18,7 +18,7 @@ CUFAULT_CASE(one_based, {
 CUFAULT_CASE(stray_label, {
     .name = "labels/stray_label",
     .mistake = "One row in a thousand has the label 99, a placeholder for 'unknown'.",
-    .remedy = "Check the labels' range when the data set is loaded, and mend or drop such rows.",
+    .remedy = "Check the labels' range when the data set is loaded, and fix or drop such rows.",
     // From an assert, the row must be worked out: 777 = 3 * 256 + 9. A soft check names it.
     .expected = {.error = cudaErrorAssert,
                  .point = Point::sync,

@@ -8,8 +8,8 @@ namespace cufault::faults {
 
 inline constexpr int default_ignore_index = -100;
 
-/// What a case expects when cross-entropy is given `count` labels that are no class, of which the
-/// first is `label`, in `row`.
+/// What a case expects when cross-entropy is given `count` labels that are not a valid class, of
+/// which the first is `label`, in `row`.
 inline Expectation bad_labels(int label, std::int64_t row, std::uint64_t count) {
   return {.error = cudaErrorAssert,
           .point = Point::sync,

@@ -56,14 +56,14 @@ CUFAULT_CASE(token_added_without_growing_embedding, {
                  .sticky = true,
                  .launched_at = "embed the tokens",
                  .check = FailedCheck{.claim = "index < extent", .position = 3, .value = "50257"}},
-    .alone = true,  // The gate has a deadline.
+    .alone = true,  // The stream gate has a deadline.
 }) {
   constexpr int padding = 50257;
   Embedding tokens(trial, trial.faulty() ? padding : padding + 1, {464, 3290, 13, padding});
   Embedding positions(trial, 4, {0, 1, 2, 3});
   positions.launch("load the kernel");
 
-  // Without the gate, the second launch might or might not see the first kernel's fault.
+  // Without the stream gate, the second launch might or might not see the first kernel's fault.
   trial.close_gate();
   tokens.launch("embed the tokens");
   positions.launch("embed the positions");

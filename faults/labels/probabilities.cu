@@ -1,4 +1,4 @@
-// Inputs to binary cross-entropy that are no probabilities.
+// Inputs to binary cross-entropy that are not probabilities.
 
 #include <cmath>
 #include <tuple>

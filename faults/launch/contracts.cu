@@ -20,7 +20,7 @@ __global__ void store_scaled(int* value, float scale) {
   *value = static_cast<int>(scale * fill_value);
 }
 
-/// Stands for a kernel that goes on to a grid barrier, which would hang it here.
+/// Models a kernel that goes on to a grid barrier, which would hang it here.
 __global__ void cooperative_fill(int* values) {
   assert(cooperative_groups::this_grid().is_valid());
   values[flat_index()] = fill_value;
@@ -33,7 +33,7 @@ CUFAULT_CASE(block_above_launch_bounds, {
     .mistake = "A kernel declared with __launch_bounds__(128) is launched with 256 threads a "
                "block.",
     .remedy = "Use one constant for the bound and for the launch.",
-    .expected = seen_on_hopper(refused_launch(cudaErrorInvalidValue)),
+    .expected = seen_on_h100(refused_launch(cudaErrorInvalidValue)),
 }) {
   const unsigned threads = trial.faulty() ? 2 * bound : bound;
   Buffer<int> values = zeros(trial, 1024);
@@ -90,7 +90,7 @@ CUFAULT_CASE(wrapper_given_as_kernel, {
     .mistake = "cudaLaunchKernel is given the host function that launches a kernel, and not the "
                "kernel.",
     .remedy = "Pass the __global__ function.",
-    .expected = seen_on_hopper(refused_launch(cudaErrorInvalidResourceHandle)),
+    .expected = seen_on_h100(refused_launch(cudaErrorInvalidResourceHandle)),
 }) {
   Buffer<int> values = zeros(trial, block_threads);
   int* target = values.data();
@@ -109,7 +109,7 @@ CUFAULT_CASE(kernel_called_like_a_function, {
     .name = "launch/kernel_called_like_a_function",
     .mistake = "A kernel is stored as an ordinary callback, and called without <<<>>>.",
     .remedy = "Store a host function that launches it.",
-    .expected = seen_on_hopper(refused_launch(cudaErrorMissingConfiguration)),
+    .expected = seen_on_h100(refused_launch(cudaErrorMissingConfiguration)),
 }) {
   Buffer<int> values = zeros(trial);
   std::function<void(int*, std::size_t)> callback = fill;

@@ -17,7 +17,7 @@ CUFAULT_CASE(block_too_large, {
     .name = "launch/block_too_large",
     .mistake = "A block of 64 x 32 keeps each side under 1,024, but has 2,048 threads.",
     .remedy = "Keep the product of a block's sides within cudaDevAttrMaxThreadsPerBlock.",
-    .expected = seen_on_hopper(refused_launch(bad_dimensions)),
+    .expected = seen_on_h100(refused_launch(bad_dimensions)),
 }) {
   const dim3 block(trial.faulty() ? 64 : 32, 32);
   fill_with(trial, 4096, blocks_for(4096, block.x * block.y), block);
@@ -27,7 +27,7 @@ CUFAULT_CASE(block_too_deep, {
     .name = "launch/block_too_deep",
     .mistake = "128 channels are put on a block's z axis, which holds only 64.",
     .remedy = "Put the longest side on x, which also coalesces memory accesses.",
-    .expected = seen_on_hopper(refused_launch(bad_dimensions)),
+    .expected = seen_on_h100(refused_launch(bad_dimensions)),
 }) {
   const unsigned channels = 2 * device_attribute(cudaDevAttrMaxBlockDimZ);
   fill_with(trial, channels, 1, trial.faulty() ? dim3(1, 1, channels) : dim3(channels));
@@ -37,7 +37,7 @@ CUFAULT_CASE(grid_and_block_swapped, {
     .name = "launch/grid_and_block_swapped",
     .mistake = "The launch reads <<<threads, blocks>>>, which works until the input is large.",
     .remedy = "Give the grid first and the block second.",
-    .expected = seen_on_hopper(refused_launch(bad_dimensions)),
+    .expected = seen_on_h100(refused_launch(bad_dimensions)),
 }) {
   constexpr std::size_t size = 1'000'000;
   const unsigned blocks = blocks_for(size);
@@ -49,7 +49,7 @@ CUFAULT_CASE(empty_grid, {
     .name = "launch/empty_grid",
     .mistake = "A filter leaves no elements, and the next kernel is launched with 0 blocks.",
     .remedy = "Return before the launch when there is no work.",
-    .expected = seen_on_hopper(refused_launch(bad_dimensions)),
+    .expected = seen_on_h100(refused_launch(bad_dimensions)),
 }) {
   const std::vector<float> scores{0.1F, 0.3F, 0.2F};
   const std::size_t survivors =
@@ -65,7 +65,7 @@ CUFAULT_CASE(batch_on_grid_y, {
     .name = "launch/batch_on_grid_y",
     .mistake = "Each of 65,536 rows gets a block along the grid's y axis, which holds 65,535.",
     .remedy = "Put the side that grows with the input on x, or loop over it in the kernel.",
-    .expected = seen_on_hopper(refused_launch(bad_dimensions)),
+    .expected = seen_on_h100(refused_launch(bad_dimensions)),
 }) {
   constexpr unsigned width = 32;
   const unsigned rows = device_attribute(cudaDevAttrMaxGridDimY) + 1;

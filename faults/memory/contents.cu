@@ -29,9 +29,9 @@ int read_on_host(int& to, const volatile int* from) {
 
 CUFAULT_CASE(accumulator_not_cleared, {
     .name = "memory/accumulator_not_cleared",
-    .mistake = "Memory from cudaMalloc is taken to be zero, and holds what its last owner left.",
+    .mistake = "Memory from cudaMalloc is assumed to be zero, and holds what its last owner left.",
     .remedy = "Clear an accumulator before its first use: only fresh pages happen to be zero.",
-    .expected = seen_on_hopper(wrong_result()),
+    .expected = seen_on_h100(wrong_result()),
     .sanitizer = {.tool = Tool::initcheck, .finds = Finding::uninitialised_read},
     .risk = Risk::quiet,
 }) {
@@ -48,7 +48,7 @@ CUFAULT_CASE(device_pointer_read_on_host, {
     .name = "memory/device_pointer_read_on_host",
     .mistake = "The host reads a result through its device pointer, and gets SIGSEGV.",
     .remedy = "Copy the result to the host first.",
-    .expected = seen_on_hopper({.point = Point::call, .status = SIGSEGV}),
+    .expected = seen_on_h100(may_go_unreported({.point = Point::call, .status = SIGSEGV})),
 }) {
   Buffer<int> values = zeros(trial);
   launch_fill(trial, values.data(), values.size());

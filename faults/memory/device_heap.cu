@@ -51,7 +51,7 @@ CUFAULT_CASE(heap_pointer_given_to_memcpy, {
     .mistake = "The host copies from memory that a kernel got from malloc, which no host call may "
                "use.",
     .remedy = "Have a kernel copy it into memory from cudaMalloc.",
-    .expected = seen_on_hopper(failed_call(cudaErrorInvalidValue)),
+    .expected = seen_on_h100(may_go_unreported(failed_call(cudaErrorInvalidValue))),
 }) {
   skip_if_host_memory_is_reachable();
   Buffer<Slot> slot(1);
@@ -77,7 +77,7 @@ CUFAULT_CASE(heap_read_after_free, {
     .mistake = "A kernel frees a node and then reads it, after malloc has handed the memory out "
                "again.",
     .remedy = "Read what is needed from a node before freeing it.",
-    .expected = seen_on_hopper(wrong_result()),
+    .expected = seen_on_h100(wrong_result()),
 }) {
   Buffer<int> value = zeros(trial, 1);
   trial.launch([&] { read_old_node<<<1, 1, 0, trial.stream()>>>(value.data(), trial.faulty()); });

@@ -1,4 +1,4 @@
-// Memory that is used after its owner has let it go.
+// Use after free.
 
 #include "../support/fill.hpp"
 #include "../support/graph.hpp"
@@ -9,7 +9,7 @@ namespace {
 
 // The driver unmaps a buffer of 64 MiB when it is freed. It would keep a small one mapped.
 constexpr std::size_t large = std::size_t{16} << 20U;
-// memcheck holds a kernel up for each thread that goes wrong, so only a few may.
+// memcheck stalls the kernel for each faulting thread, so only a few threads fault.
 constexpr std::size_t touched = 32;
 
 }  // namespace
@@ -18,12 +18,13 @@ CUFAULT_CASE(graph_outlives_buffer, {
     .name = "memory/graph_outlives_buffer",
     .mistake = "A graph is replayed after a buffer whose address it captured has been freed.",
     .remedy = "Keep captured buffers for the graph's lifetime, or update the graph's nodes.",
-    .expected = {.error = cudaErrorIllegalAddress,
-                 .point = Point::sync,
-                 .sticky = true,
-                 .step = "sync",
-                 .launched_at = "replay",
-                 .observed_on = {90}},
+    .expected = seen_on_h100(may_go_unreported({
+        .error = cudaErrorIllegalAddress,
+        .point = Point::sync,
+        .sticky = true,
+        .step = "sync",
+        .launched_at = "replay",
+    })),
 }) {
   Buffer<int> values = zeros(trial, large);
   Buffer<int> result = zeros(trial, touched);
@@ -45,7 +46,7 @@ CUFAULT_CASE(stale_pointer_after_resize, {
     .mistake = "A small buffer is replaced, and a pointer to the old one writes into its next "
                "owner.",
     .remedy = "Ask the owner for its pointer at each launch, rather than keeping one.",
-    .expected = seen_on_hopper(silent_damage()),
+    .expected = seen_on_h100(silent_damage()),
     .under = faults_when_fenced(),
 }) {
   const Buffer<int> resident = zeros(trial);  // Keeps the page mapped, as any real program does.
@@ -65,7 +66,7 @@ CUFAULT_CASE(use_after_free_async, {
     .mistake = "cudaFreeAsync is queued before the last kernel that uses the memory, and the pool "
                "keeps it mapped.",
     .remedy = "Queue the free after the last use, on the same stream.",
-    .expected = seen_on_hopper(silent_damage()),
+    .expected = seen_on_h100(silent_damage()),
     .under = faults_when_fenced("launch"),
     .needs = pools(),
 }) {

@@ -59,7 +59,7 @@ CUFAULT_CASE(local_list_overflows, {
     .mistake = "A thread collects 17 neighbours in a local array of 16, and overwrites the count "
                "beside it.",
     .remedy = "Stop at the array's capacity, and report that some were left out.",
-    .expected = seen_on_hopper(wrong_result()),
+    .expected = seen_on_h100(wrong_result()),
     .risk = Risk::quiet,
 }) {
   constexpr int neighbours = max_neighbours + 1;
@@ -78,7 +78,7 @@ CUFAULT_CASE(local_table_indexed_by_packed_pixel, {
     .mistake = "A local table of 256 entries is indexed by a whole packed pixel, and not by one "
                "channel.",
     .remedy = "Mask the index to the table's size.",
-    .expected = seen_on_hopper(illegal_address()),
+    .expected = seen_on_h100(may_go_unreported(illegal_address())),
 }) {
   const Buffer<unsigned> pixel(std::vector{0x00102030U}, trial.stream());
   Buffer<int> output = zeros(trial, 1);
@@ -94,7 +94,7 @@ CUFAULT_CASE(recursion_overflows_stack, {
     .mistake = "A device function recurses 2,000 deep, on a stack of 1 KiB.",
     .remedy = "Use a loop: raising cudaLimitStackSize reserves that much for every thread the GPU "
               "can hold.",
-    .expected = seen_on_hopper(illegal_address()),
+    .expected = seen_on_h100(may_go_unreported(illegal_address())),
     .sanitizer = {.finds = Finding::stack_overflow},
 }) {
   constexpr int nodes = 2000;

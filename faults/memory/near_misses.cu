@@ -46,7 +46,7 @@ CUFAULT_CASE(missing_bounds_guard, {
     .mistake = "The grid is rounded up to 1,024 threads, and nothing stops the 24 that have no "
                "element.",
     .remedy = "Guard the kernel's body with index < size.",
-    .expected = seen_on_hopper(silent_damage()),
+    .expected = seen_on_h100(silent_damage()),
     .under = {{Detector::fence, {.point = Point::none, .finding = Finding::slack_written}}},
     .sanitizer = {.finds = Finding::invalid_access},
 }) {
@@ -60,7 +60,7 @@ CUFAULT_CASE(missing_bounds_guard, {
     }
   });
   sync_and_verify_filled(trial, values);
-  if (trial.faulty()) {  // Looking is an overrun too, which the control must not make.
+  if (trial.faulty()) {  // Reading there is an overrun too, which the control must not make.
     Buffer<int> beyond = zeros(trial, threads);
     queue_copy(trial.stream(), beyond, values.data());
     trial.evidence("memory past the end is written",
@@ -73,7 +73,7 @@ CUFAULT_CASE(allocation_size_in_elements, {
     .mistake = "cudaMalloc is given a count of elements, so the kernel runs on into the next "
                "allocation.",
     .remedy = "Multiply the count by the size of an element, or allocate through a typed owner.",
-    .expected = seen_on_hopper(silent_damage()),
+    .expected = seen_on_h100(silent_damage()),
     .under = faults_when_fenced(),
     .sanitizer = {.finds = Finding::invalid_access},
 }) {
@@ -89,8 +89,8 @@ CUFAULT_CASE(read_before_the_start, {
     .name = "memory/read_before_the_start",
     .mistake = "A stencil reads values[index - 1] at the first element, and gets the previous "
                "allocation's data.",
-    .remedy = "Treat the edges apart, or pad the array.",
-    .expected = seen_on_hopper(wrong_result()),
+    .remedy = "Handle the edges separately, or pad the array.",
+    .expected = seen_on_h100(wrong_result()),
     .under = faults_when_fenced(),
     .sanitizer = {.finds = Finding::invalid_access},
 }) {

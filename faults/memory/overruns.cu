@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "../support/fill.cuh"
+#include "../support/skips.hpp"
 
 namespace cufault::faults {
 namespace {
@@ -33,7 +34,7 @@ CUFAULT_CASE(hash_used_as_index, {
     .name = "memory/hash_used_as_index",
     .mistake = "A 40-bit hash indexes a table without being reduced to the table's size.",
     .remedy = "Reduce the hash modulo the table's size, and check indices that come from data.",
-    .expected = seen_on_hopper(illegal_address()),
+    .expected = seen_on_h100(may_go_unreported(illegal_address())),
 }) {
   constexpr std::int64_t slots = 32;
   std::vector<std::int64_t> hashes(slots);
@@ -51,9 +52,10 @@ CUFAULT_CASE(offset_overflows_int, {
     .name = "memory/offset_overflows_int",
     .mistake = "An offset past 2 GiB is kept in an int, and turns negative.",
     .remedy = "Compute offsets in a 64-bit type from the first multiplication on.",
-    .expected = seen_on_hopper(illegal_address()),
+    .expected = seen_on_h100(may_go_unreported(illegal_address())),
     .needs = {.memory = 6 * gibibyte},  // It takes 2, and leaves room for the cases beside it.
 }) {
+  skip_if_host_memory_is_reachable();
   constexpr std::size_t width = 65536;
   constexpr std::size_t last_row = 2 * gibibyte / width;
   Buffer<char> image((last_row + 1) * width);
@@ -71,8 +73,9 @@ CUFAULT_CASE(unsigned_index_wraps, {
     .name = "memory/unsigned_index_wraps",
     .mistake = "max(threadIdx.x - 1, 0) is unsigned, so the first thread reads 16 GiB further on.",
     .remedy = "Convert thread indices to a signed type before subtracting.",
-    .expected = seen_on_hopper(illegal_address()),
+    .expected = seen_on_h100(may_go_unreported(illegal_address())),
 }) {
+  skip_if_host_memory_is_reachable();
   constexpr unsigned size = 32;
   const Buffer<int> from(std::vector<int>(size, fill_value), trial.stream());
   Buffer<int> to = zeros(trial, size);

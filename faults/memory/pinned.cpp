@@ -24,6 +24,7 @@ CUFAULT_CASE(pinned_twice, {
     .expected = failed_call(cudaErrorHostMemoryAlreadyRegistered),
     .needs = registering(),
 }) {
+  skip_if_registering_does_not_pin();
   std::vector<int> batch(4096, fill_value);
   check(pin(batch), "cudaHostRegister");
   if (trial.faulty()) {
@@ -41,6 +42,7 @@ CUFAULT_CASE(pinned_vector_grows, {
     .expected = failed_call(cudaErrorHostMemoryNotRegistered),
     .needs = registering(),
 }) {
+  skip_if_registering_does_not_pin();
   constexpr std::size_t final_size = 1'000'000;
   std::vector<int> batch(4096, fill_value);
   if (!trial.faulty()) {
@@ -56,7 +58,7 @@ CUFAULT_CASE(pinned_given_to_cudafree, {
     .name = "memory/pinned_given_to_cudafree",
     .mistake = "Memory from cudaMallocHost is released with cudaFree.",
     .remedy = "Release it with cudaFreeHost.",
-    .expected = seen_on_hopper(failed_call(cudaErrorInvalidValue)),
+    .expected = seen_on_h100(may_go_unreported(failed_call(cudaErrorInvalidValue))),
 }) {
   void* staging = nullptr;
   check(cudaMallocHost(&staging, 4000), "cudaMallocHost");
@@ -68,11 +70,11 @@ CUFAULT_CASE(mapped_memory_used_after_unpinning, {
     .name = "memory/mapped_memory_used_after_unpinning",
     .mistake = "A kernel writes its results straight to host memory that has since been unpinned.",
     .remedy = "Keep host memory pinned for as long as any kernel has its device pointer.",
-    .expected = seen_on_hopper(illegal_address()),
+    .expected = seen_on_h100(may_go_unreported(illegal_address())),
     .needs = registering(),
 }) {
   skip_if_host_memory_is_reachable();
-  load_common_kernels();  // Which could otherwise take the addresses that are given up.
+  load_common_kernels();  // Loaded later, they could reuse the unpinned addresses.
   std::vector<int> results(block_threads);
   check(pin(results), "cudaHostRegister");
   int* mapped = nullptr;

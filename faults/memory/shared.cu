@@ -67,7 +67,7 @@ CUFAULT_CASE(shared_size_in_elements, {
     .name = "memory/shared_size_in_elements",
     .mistake = "A launch gives its dynamic shared memory in elements, not bytes.",
     .remedy = "Multiply the third launch parameter by the size of an element.",
-    .expected = seen_on_hopper(illegal_address()),
+    .expected = seen_on_h100(may_go_unreported(illegal_address())),
 }) {
   constexpr unsigned size = 8192;
   Buffer<int> values = zeros(trial, size);
@@ -82,7 +82,7 @@ CUFAULT_CASE(shared_tile_without_halo, {
     .name = "memory/shared_tile_without_halo",
     .mistake = "A stencil's tile has no room for its halo, which lands on the next shared "
                "variable.",
-    .remedy = "Size the tile as the block plus the stencil's reach.",
+    .remedy = "Size the tile as the block plus the stencil's radius.",
     .expected = wrong_result(),
     .risk = Risk::quiet,
 }) {
@@ -130,10 +130,10 @@ CUFAULT_CASE(misaligned_shared_carve, {
 
 CUFAULT_CASE(shared_counter_not_cleared, {
     .name = "memory/shared_counter_not_cleared",
-    .mistake = "A counter in shared memory is taken to start at zero, and starts at what the last "
-               "block left.",
+    .mistake = "A counter in shared memory is assumed to start at zero, and starts at what the "
+               "last block left.",
     .remedy = "Clear shared memory in the kernel, with a barrier after it.",
-    .expected = seen_on_hopper(wrong_result()),
+    .expected = seen_on_h100(wrong_result()),
     .risk = Risk::quiet,
 }) {
   // More blocks than fit at once, so that the later ones inherit the earlier ones' memory.

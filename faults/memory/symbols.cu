@@ -62,7 +62,7 @@ CUFAULT_CASE(constant_index_out_of_range, {
     .mistake = "A filter in constant memory is centred on its width and not on its radius, so half "
                "its reads pass its end.",
     .remedy = "Check indices into constant memory yourself: neither the GPU nor memcheck does.",
-    .expected = seen_on_hopper(wrong_result()),
+    .expected = seen_on_h100(wrong_result()),
 }) {
   upload_filter(trial, filter, taps);
   read_and_verify_filter(trial, trial.faulty() ? taps : taps / 2);
@@ -71,7 +71,7 @@ CUFAULT_CASE(constant_index_out_of_range, {
 CUFAULT_CASE(device_variable_as_argument, {
     .name = "memory/device_variable_as_argument",
     .mistake = "The host passes a __device__ array to a kernel, which gets the address of its "
-               "stand-in on the host.",
+               "host-side shadow variable.",
     .remedy = "Get its device address from cudaGetSymbolAddress.",
     .expected = illegal_address(),
 }) {

@@ -20,7 +20,7 @@ CUFAULT_CASE(bounds_check_that_traps, {
                "line.",
     .remedy = "Launch one thread an element, and check with assert() or a Checker, which say "
               "where.",
-    .expected = seen_on_hopper(kernel_fault(cudaErrorLaunchFailure)),
+    .expected = seen_on_h100(kernel_fault(cudaErrorLaunchFailure)),
 }) {
   constexpr unsigned size = 512;
   Buffer<int> values = zeros(trial, size);

@@ -41,7 +41,7 @@ CUFAULT_CASE(peer_access_to_itself, {
     .name = "peers/peer_access_to_itself",
     .mistake = "A loop that enables peer access to every GPU does not leave out the current one.",
     .remedy = "Skip the current device, and any that cudaDeviceCanAccessPeer denies.",
-    .expected = seen_on_hopper(failed_call(cudaErrorPeerAccessUnsupported)),
+    .expected = seen_on_h100(failed_call(cudaErrorPeerAccessUnsupported)),
 }) {
   use_device(0);
   if (trial.faulty()) {
@@ -54,7 +54,7 @@ CUFAULT_CASE(access_not_enabled, {
     .name = "peers/access_not_enabled",
     .mistake = "A kernel on one GPU is given memory of another, without peer access.",
     .remedy = "Call cudaDeviceEnablePeerAccess from the GPU that runs the kernel.",
-    .expected = untried(illegal_address()),
+    .expected = untried(may_go_unreported(illegal_address())),
     .needs = {.devices = 2},
 }) {
   skip_unless_peers();

@@ -11,7 +11,7 @@
 namespace cufault::faults {
 namespace {
 
-/// Slow, so that it holds its values in registers while the GPU turns to the neighbour.
+/// Slow, so that it holds its values in registers while the GPU runs the other process.
 __global__ void increment_slowly(int* values) {
   const int value = static_cast<volatile int*>(values)[flat_index()];
   linger(thread_delay);

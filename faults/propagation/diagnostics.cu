@@ -1,4 +1,4 @@
-// Ways of finding out what happened that lose or confuse the evidence.
+// Ways of debugging that lose or confuse the evidence.
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -50,7 +50,7 @@ CUFAULT_CASE(printf_buffer_overflows, {
     .mistake = "Every thread prints a trace, and the lines that do not fit the printf buffer "
                "vanish without an error.",
     .remedy = "Print from few threads, or raise cudaLimitPrintfFifoSize before the first launch.",
-    .expected = seen_on_hopper(silent_damage()),
+    .expected = seen_on_h100(silent_damage()),
     .risk = Risk::quiet,
 }) {
   constexpr unsigned threads = 16384;

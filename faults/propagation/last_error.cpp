@@ -1,4 +1,4 @@
-// Errors that leave CUDA usable, and wait in the thread's last-error slot for the wrong reader.
+// Non-sticky errors that stay in the thread's last-error slot until unrelated code reads them.
 
 #include <tuple>
 
@@ -9,7 +9,7 @@
 namespace cufault::faults {
 namespace {
 
-/// Launches an empty grid, which is refused, and does not look.
+/// Launches an empty grid, which is refused, and does not check for the error.
 void refused_and_unread(cudaStream_t stream) { queue_fill(stream, nullptr, 0); }
 
 void clear_in_control(const Trial& trial) {
@@ -24,7 +24,7 @@ void innocent_launch(Trial& trial, Buffer<int>& values) {
 }
 
 Expectation innocent_launch_blamed(int error = bad_dimensions) {
-  return seen_on_hopper(refused_launch(error, "an innocent launch"));
+  return seen_on_h100(refused_launch(error, "an innocent launch"));
 }
 
 }  // namespace
@@ -76,7 +76,7 @@ CUFAULT_CASE(peek_leaves_the_error, {
 
 CUFAULT_CASE(error_credited_to_a_stream, {
     .name = "propagation/error_credited_to_a_stream",
-    .mistake = "The last error is taken to belong to a stream, so one stream's launch is blamed "
+    .mistake = "The last error is assumed to belong to a stream, so one stream's launch is blamed "
                "for another's.",
     .remedy = "Read the error before the thread turns to another stream: it has one slot for them "
               "all.",

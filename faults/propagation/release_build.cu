@@ -5,7 +5,7 @@
 #include "../support/fill.cuh"
 
 #define NDEBUG
-#include <cassert>  // It defines assert() anew each time that it is included.
+#include <cassert>  // Each inclusion redefines assert().
 
 namespace cufault::faults {
 namespace {

@@ -1,4 +1,4 @@
-// What a kernel's fault does to the rest of its process. Each case tries one way round it.
+// What a kernel's fault does to the rest of its process. Each case tries one workaround.
 
 #include <cstdlib>
 #include <tuple>
@@ -13,7 +13,7 @@ __global__ void fill_rows(int* first_row, int* other_rows) {
   (threadIdx.x < warpSize ? first_row : other_rows)[threadIdx.x] = fill_value;
 }
 
-/// Runs a kernel that faults, unless this is the control, and lets the error go by.
+/// Runs a kernel that faults, unless this is the control, and ignores the error.
 void fault_and_carry_on(const Trial& trial, Buffer<int>& values, cudaStream_t stream) {
   queue_fill(stream, trial.faulty() ? nullptr : values.data(), values.size());
   std::ignore = cudaStreamSynchronize(stream);
@@ -38,11 +38,12 @@ CUFAULT_CASE(reset_after_fault, {
     .mistake = "A service calls cudaDeviceReset after a kernel's fault, and takes its success for "
                "recovery.",
     .remedy = "Start a new process.",
-    .expected = {.error = cudaErrorDevicesUnavailable,
-                 .point = Point::call,
-                 .sticky = true,
-                 .step = "cudaMalloc",
-                 .observed_on = {90}},
+    .expected = seen_on_h100(may_go_unreported({
+        .error = cudaErrorDevicesUnavailable,
+        .point = Point::call,
+        .sticky = true,
+        .step = "cudaMalloc",
+    })),
     .sanitizer = {.finds = Finding::invalid_access},
 }) {
   {
@@ -58,7 +59,7 @@ CUFAULT_CASE(last_error_as_health_check, {
     .mistake = "After a kernel's fault the last error is read until it says success, and the "
                "process goes on.",
     .remedy = "Test a context by making it allocate, launch and sync.",
-    .expected = seen_on_hopper(still_faulted_at("cudaMalloc")),
+    .expected = seen_on_h100(still_faulted_at("cudaMalloc")),
 }) {
   Buffer<int> values = zeros(trial);
   fault_and_carry_on(trial, values, trial.stream());
@@ -120,8 +121,8 @@ CUFAULT_CASE(checkpoint_after_fault, {
 
 CUFAULT_CASE(other_warps_results_used, {
     .name = "propagation/other_warps_results_used",
-    .mistake = "One warp's bad address is taken to spoil only its own row, and the other rows are "
-               "fetched.",
+    .mistake = "One warp's bad address is assumed to corrupt only its own row, and the other rows "
+               "are fetched.",
     .remedy = "Check indices in the kernel with a soft check, which skips the bad row and keeps "
               "the rest.",
     .expected = {.error = cudaErrorIllegalAddress,
@@ -146,7 +147,7 @@ CUFAULT_CASE(launch_blocking_set_too_late, {
     .mistake = "A null write is hunted by setting CUDA_LAUNCH_BLOCKING=1 after CUDA has started, "
                "and still shows only at the sync.",
     .remedy = "Set it before the process starts.",
-    .expected = seen_on_hopper(illegal_address()),
+    .expected = seen_on_h100(illegal_address()),
 }) {
   Buffer<int> values = zeros(trial);
   setenv("CUDA_LAUNCH_BLOCKING", "1", 1);  // NOLINT(concurrency-mt-unsafe): that is the mistake.

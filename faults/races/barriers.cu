@@ -93,7 +93,7 @@ CUFAULT_CASE(no_barrier_after_load, {
     .name = "races/no_barrier_after_load",
     .mistake = "Threads read a shared tile before the other warps have written their part.",
     .remedy = "Put __syncthreads() between filling a tile and reading it.",
-    .expected = seen_on_hopper(wrong_result()),
+    .expected = seen_on_h100(wrong_result()),
     .sanitizer = seen_by_racecheck(),
     .risk = Risk::quiet,
 }) {
@@ -107,7 +107,7 @@ CUFAULT_CASE(no_barrier_before_reuse, {
     .name = "races/no_barrier_before_reuse",
     .mistake = "A loop loads its next tile while slower warps still read the last one.",
     .remedy = "End each round with a second __syncthreads(), or alternate between two tiles.",
-    .expected = seen_on_hopper(wrong_result()),
+    .expected = seen_on_h100(wrong_result()),
     .sanitizer = seen_by_racecheck(),
     .risk = Risk::quiet,
 }) {
@@ -122,7 +122,7 @@ CUFAULT_CASE(warp_assumed_in_lockstep, {
     .mistake = "A reduction leaves out its barriers within one warp, so the compiler moves its "
                "loads ahead of its stores.",
     .remedy = "Use __syncwarp(), or __shfl_down_sync and no shared memory.",
-    .expected = seen_on_hopper(wrong_result()),
+    .expected = seen_on_h100(wrong_result()),
     .sanitizer = seen_by_racecheck(),
     .risk = Risk::quiet,
 }) {
@@ -137,8 +137,8 @@ CUFAULT_CASE(async_copy_not_awaited, {
     .mistake = "A tile is loaded by cp.async and read after __syncthreads(), which does not wait "
                "for the copy.",
     .remedy = "Wait for the pipeline's stage before the barrier.",
-    .expected = seen_on_hopper(wrong_result()),
-    .under = {{Detector::sanitizer, seen_on_hopper({.finding = Finding::race, .masked = true})}},
+    .expected = seen_on_h100(wrong_result()),
+    .under = {{Detector::sanitizer, seen_on_h100({.finding = Finding::race, .masked = true})}},
     .sanitizer = {.tool = Tool::racecheck},
     .needs = {.capability = 80},
     .risk = Risk::quiet,

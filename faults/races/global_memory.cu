@@ -64,7 +64,7 @@ CUFAULT_CASE(counter_without_atomic, {
     .name = "races/counter_without_atomic",
     .mistake = "Threads add to one counter with +=, and lose each other's updates.",
     .remedy = "Use atomicAdd, or a reduction.",
-    .expected = seen_on_hopper(wrong_result()),
+    .expected = seen_on_h100(wrong_result()),
     .sanitizer = {.tool = Tool::racecheck},
     .risk = Risk::quiet,
 }) {
@@ -79,7 +79,7 @@ CUFAULT_CASE(slot_reread_after_atomic, {
     .mistake = "A thread lengthens a list with atomicAdd, and then reads the length again to find "
                "its slot.",
     .remedy = "Use the value that atomicAdd returns.",
-    .expected = seen_on_hopper(wrong_result()),
+    .expected = seen_on_h100(wrong_result()),
     .sanitizer = {.tool = Tool::racecheck},
     .risk = Risk::quiet,
 }) {
@@ -95,7 +95,7 @@ CUFAULT_CASE(total_cleared_inside_kernel, {
     .name = "races/total_cleared_inside_kernel",
     .mistake = "The first block clears a total that other blocks have already added to.",
     .remedy = "Clear it before the launch: blocks run in no order.",
-    .expected = seen_on_hopper(wrong_result()),
+    .expected = seen_on_h100(wrong_result()),
     .sanitizer = {.tool = Tool::racecheck},
     .risk = Risk::quiet,
 }) {
@@ -111,7 +111,7 @@ CUFAULT_CASE(syncthreads_as_grid_barrier, {
     .mistake = "After __syncthreads(), one block adds up the partial sums of blocks that have not "
                "finished.",
     .remedy = "Add them in a second kernel: __syncthreads() joins one block only.",
-    .expected = seen_on_hopper(wrong_result()),
+    .expected = seen_on_h100(wrong_result()),
     .sanitizer = {.tool = Tool::synccheck},
     .risk = Risk::quiet,
 }) {
@@ -131,7 +131,7 @@ CUFAULT_CASE(stencil_in_place, {
     .mistake = "A stencil writes over its input, so a block reads what its neighbour has already "
                "changed.",
     .remedy = "Write to a second buffer, and swap the two.",
-    .expected = seen_on_hopper(wrong_result()),
+    .expected = seen_on_h100(wrong_result()),
     .sanitizer = {.tool = Tool::racecheck},
     .risk = Risk::quiet,
 }) {

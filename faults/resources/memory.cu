@@ -54,7 +54,7 @@ CUFAULT_CASE(shared_memory_without_opt_in, {
     .name = "resources/shared_memory_without_opt_in",
     .mistake = "A launch asks for more than 48 KiB of dynamic shared memory without opting in.",
     .remedy = "Set cudaFuncAttributeMaxDynamicSharedMemorySize for the kernel first.",
-    .expected = seen_on_hopper(refused_launch(cudaErrorInvalidValue)),
+    .expected = seen_on_h100(refused_launch(cudaErrorInvalidValue)),
 }) {
   const int tile_bytes = device_attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
   if (tile_bytes <= device_attribute(cudaDevAttrMaxSharedMemoryPerBlock)) {

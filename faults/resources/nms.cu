@@ -24,7 +24,7 @@ CUFAULT_CASE(nms_block_too_large, {
     .mistake = "An NMS kernel has one block with a thread for each box, and a lower threshold lets "
                "1,100 boxes through.",
     .remedy = "Fix the block's size, and let the grid grow with the input.",
-    .expected = seen_on_hopper(refused_launch(bad_dimensions)),
+    .expected = seen_on_h100(refused_launch(bad_dimensions)),
 }) {
   constexpr int length = 10;
   const int boxes = device_attribute(cudaDevAttrMaxThreadsPerBlock) + 76;

@@ -1,4 +1,4 @@
-// Events, streams and callbacks that are asked for what they cannot give.
+// Misuse of events, streams and callbacks.
 
 #include "../support/delay.hpp"
 #include "../support/fill.hpp"
@@ -19,7 +19,7 @@ CUFAULT_CASE(elapsed_time_before_the_end, {
     .name = "streams/elapsed_time_before_the_end",
     .mistake = "cudaEventElapsedTime is called before the GPU has reached the second event.",
     .remedy = "Call cudaEventSynchronize on the second event first.",
-    .expected = seen_on_hopper(failed_call(cudaErrorNotReady)),
+    .expected = seen_on_h100(may_go_unreported(failed_call(cudaErrorNotReady))),
     .under = masked_by({Detector::blocking}),
     .alone = true,
 }) {
@@ -88,7 +88,7 @@ CUFAULT_CASE(cuda_call_in_callback, {
     .name = "streams/cuda_call_in_callback",
     .mistake = "A host function in a stream calls CUDA.",
     .remedy = "Have the host function signal a thread of your own, which makes the call.",
-    .expected = seen_on_hopper(failed_call(cudaErrorNotPermitted)),
+    .expected = seen_on_h100(may_go_unreported(failed_call(cudaErrorNotPermitted))),
 }) {
   struct Job {
     Stream other;

@@ -21,7 +21,7 @@ CUFAULT_CASE(download_read_too_early, {
     .name = "streams/download_read_too_early",
     .mistake = "The host reads pinned memory straight after cudaMemcpyAsync has returned.",
     .remedy = "Wait for the stream, or for an event after the copy.",
-    .expected = seen_on_hopper(wrong_result()),
+    .expected = seen_on_h100(wrong_result()),
     .under = masked_by({Detector::blocking}),
     .risk = Risk::quiet,
     .alone = true,
@@ -42,7 +42,7 @@ CUFAULT_CASE(staging_buffer_refilled_too_early, {
     .mistake = "The next batch is put in a pinned buffer whose upload is still queued.",
     .remedy = "Wait for an event after the copy before refilling, with two buffers to keep the "
               "overlap.",
-    .expected = seen_on_hopper(wrong_result()),
+    .expected = seen_on_h100(wrong_result()),
     .under = masked_by({Detector::blocking}),
     .risk = Risk::quiet,
     .alone = true,
@@ -65,7 +65,7 @@ CUFAULT_CASE(managed_result_read_too_early, {
     .mistake = "The host reads managed memory before the kernel has run: with no copy, nothing "
                "waits.",
     .remedy = "Synchronise before the host touches what a kernel writes.",
-    .expected = seen_on_hopper(wrong_result()),
+    .expected = seen_on_h100(wrong_result()),
     .under = masked_by({Detector::blocking}),
     .needs = {.attributes = {{cudaDevAttrConcurrentManagedAccess, "concurrent managed access"}}},
     .risk = Risk::quiet,
@@ -87,7 +87,7 @@ CUFAULT_CASE(timed_without_sync, {
     .mistake = "A kernel is timed by the host's clock around its launch, which measures only the "
                "queueing.",
     .remedy = "Time it with events, or synchronise before reading the clock.",
-    .expected = seen_on_hopper(wrong_result()),
+    .expected = seen_on_h100(wrong_result()),
     .under = masked_by({Detector::blocking}),
     .risk = Risk::quiet,
     .alone = true,

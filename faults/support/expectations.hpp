@@ -37,9 +37,21 @@ inline Expectation wrong_result() { return {.point = Point::result}; }
 
 inline Expectation silent_damage() { return {.point = Point::none}; }
 
-/// For an outcome that NVIDIA does not document.
-inline Expectation seen_on_hopper(Expectation expected) {
+/// For an outcome that NVIDIA does not document. The setup is that of reports/baselines/; an H200
+/// is the same chip as an H100.
+inline Expectation seen_on_h100(Expectation expected) {
   expected.observed_on = {90};
+  expected.observed_with = {.models = {"H100", "H200"},
+                            .min_driver = "580.178.04",
+                            .min_driver_api = 13000,
+                            .min_runtime = 12090};
+  return expected;
+}
+
+/// For an error that another machine need not raise at all, because the behaviour is undefined or
+/// depends on the memory layout or on timing. A broken limit or rule of the API is never this.
+inline Expectation may_go_unreported(Expectation expected) {
+  expected.may_go_unreported = true;
   return expected;
 }
 
@@ -48,7 +60,7 @@ inline Expectation untried(Expectation expected) {
   return expected;
 }
 
-/// For a stray access that stays in mapped memory, until the fence takes that away.
+/// For a stray access that stays in mapped memory, unless a guard page is beside the allocation.
 inline std::map<Detector, Expectation> faults_when_fenced(std::string earliest = "") {
   Expectation expected = illegal_address();
   expected.earliest = std::move(earliest);
@@ -59,7 +71,7 @@ inline std::map<Detector, Expectation> faults_when_fenced(std::string earliest =
 inline std::map<Detector, Expectation> masked_by(std::initializer_list<Detector> detectors) {
   std::map<Detector, Expectation> under;
   for (const Detector detector : detectors) {
-    under[detector] = seen_on_hopper({.masked = true});
+    under[detector] = seen_on_h100({.masked = true});
   }
   return under;
 }

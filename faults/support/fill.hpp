@@ -12,7 +12,7 @@
 
 #include "expectations.hpp"
 
-// The plainest work there is, for cases whose mistake is not in the kernel.
+// Trivial kernels, for cases whose mistake is not in the kernel.
 
 namespace cufault::faults {
 

@@ -32,7 +32,7 @@ bool Link::has_news() const {
 }
 
 void Link::send_bytes(const void* bytes, std::size_t size) const {
-  ::send(socket_.get(), bytes, size, MSG_NOSIGNAL);  // A loss shows when the answer is awaited.
+  ::send(socket_.get(), bytes, size, MSG_NOSIGNAL);  // A failure shows at the next receive.
 }
 
 void Link::receive_bytes(void* bytes, std::size_t size) const {

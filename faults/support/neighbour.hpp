@@ -9,7 +9,7 @@
 
 namespace cufault::faults {
 
-/// One end of a private line between two processes.
+/// One end of a socket between two processes.
 class Link {
  public:
   Link() = default;

@@ -2,7 +2,7 @@
 
 #include <cufault/suite.hpp>
 
-// How this GPU, its driver and the toolkit that built the catalogue stand to each other.
+// Version checks between this GPU, its driver and the toolkit that built the catalogue.
 
 namespace cufault::faults {
 

@@ -28,7 +28,7 @@ CUFAULT_CASE(error_read_on_another_thread, {
 
 CUFAULT_CASE(worker_does_not_inherit_context, {
     .name = "threads/worker_does_not_inherit_context",
-    .mistake = "A worker is taken to inherit its parent's context, and allocates in device 0's "
+    .mistake = "A worker is assumed to inherit its parent's context, and allocates in device 0's "
                "primary one.",
     .remedy = "Select the device, or make the context current, at the start of each thread.",
     .expected = wrong_result(),
@@ -71,7 +71,7 @@ CUFAULT_CASE(reset_by_a_library, {
     .mistake = "A library tidies up with cudaDeviceReset, which frees the whole process's device "
                "memory.",
     .remedy = "Free only what you allocated.",
-    .expected = seen_on_hopper(failed_call(cudaErrorInvalidValue)),
+    .expected = seen_on_h100(may_go_unreported(failed_call(cudaErrorInvalidValue))),
 }) {
   skip_if_host_memory_is_reachable();
   // On the default stream, since the reset would leave the trial's dangling.
@@ -90,7 +90,7 @@ CUFAULT_CASE(per_thread_stream_of_another_thread, {
     .mistake = "One thread waits on cudaStreamPerThread for work that another thread put on its "
                "own.",
     .remedy = "Pass an event, or a stream that you created, between threads.",
-    .expected = seen_on_hopper(wrong_result()),
+    .expected = seen_on_h100(wrong_result()),
     .under = masked_by({Detector::blocking}),
     .risk = Risk::quiet,
     .alone = true,

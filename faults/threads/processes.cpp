@@ -10,7 +10,7 @@
 namespace cufault::faults {
 namespace {
 
-/// Stands for a global object: it is made before CUDA starts, and so destroyed after CUDA ends.
+/// Models a global object: it is made before CUDA starts, and so destroyed after CUDA ends.
 struct Cache {
   const Link* link = nullptr;
   void* memory = nullptr;
@@ -29,13 +29,16 @@ struct Batch {
   cudaIpcMemHandle_t handle;
 };
 
+/// NVIDIA names this attribute as the test for all of IPC, and not for events alone.
+Needs ipc() { return {.attributes = {{cudaDevAttrIpcEventSupport, "CUDA IPC"}}}; }
+
 }  // namespace
 
 CUFAULT_CASE(freed_by_a_global_destructor, {
     .name = "threads/freed_by_a_global_destructor",
     .mistake = "A global object frees its device memory at exit, after the runtime has shut down.",
     .remedy = "Release device resources before main returns, or let the process's end do it.",
-    .expected = seen_on_hopper(failed_call(cudaErrorCudartUnloading)),
+    .expected = seen_on_h100(may_go_unreported(failed_call(cudaErrorCudartUnloading))),
 }) {
   cudaError_t freed = cudaSuccess;
   {
@@ -60,7 +63,8 @@ CUFAULT_CASE(pointer_sent_to_another_process, {
     .mistake = "A worker process sends a device pointer to its parent, where the address means "
                "nothing.",
     .remedy = "Send a handle from cudaIpcGetMemHandle.",
-    .expected = seen_on_hopper(failed_call(cudaErrorInvalidValue)),
+    .expected = seen_on_h100(may_go_unreported(failed_call(cudaErrorInvalidValue))),
+    .needs = ipc(),
 }) {
   constexpr std::size_t size = 1000;
   const Neighbour worker([&](const Link& link) {
@@ -93,7 +97,8 @@ CUFAULT_CASE(ipc_handle_opened_by_its_owner, {
     .name = "threads/ipc_handle_opened_by_its_owner",
     .mistake = "Every rank opens every rank's IPC handle, its own among them.",
     .remedy = "Use the pointer itself in the process that made the handle.",
-    .expected = seen_on_hopper(failed_call(cudaErrorDeviceUninitialized)),
+    .expected = seen_on_h100(may_go_unreported(failed_call(cudaErrorDeviceUninitialized))),
+    .needs = ipc(),
 }) {
   Buffer<int> values = zeros(trial);
   cudaIpcMemHandle_t handle{};

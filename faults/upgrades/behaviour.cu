@@ -23,7 +23,7 @@ CUFAULT_CASE(jit_sort_without_workspace, {
     .remedy = "Allocate that much, and call it again.",
     .expected = wrong_result(),
     .risk = Risk::quiet,
-    .environment = {{"CUDA_CACHE_DISABLE", "1"}},  // It is this driver's compiler that is on trial.
+    .environment = {{"CUDA_CACHE_DISABLE", "1"}},  // This driver's JIT compiler is under test.
 }) {
   skip_unless_driver_reads_ptx();
   constexpr int size = 100'000;
@@ -42,7 +42,7 @@ CUFAULT_CASE(jit_sort_without_workspace, {
 }
 
 // A size just above the card's would also show a driver that spills into host memory, but it would
-// fill the card to do so. This one shows only that the request is refused, and not put off.
+// fill the card to do so. This one shows only that the request is refused, and not deferred.
 CUFAULT_CASE(allocation_above_card, {
     .name = "upgrades/allocation_above_card",
     .mistake = "An attention matrix is allocated whole for 2^24 tokens, which takes 1 PiB.",
@@ -62,7 +62,7 @@ CUFAULT_CASE(first_launch_under_lazy_loading, {
                "waits for the first to end.",
     .remedy = "Load kernels beforehand with cudaFuncGetAttributes, or set "
               "CUDA_MODULE_LOADING=EAGER.",
-    .expected = seen_on_hopper(silent_damage()),
+    .expected = seen_on_h100(silent_damage()),
     .unfit = {{Detector::blocking, "with blocking launches no kernels overlap, loaded or not"},
               {Detector::sanitizer, "under compute-sanitizer a loaded kernel waits too"}},
     .risk = Risk::quiet,

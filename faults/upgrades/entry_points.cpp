@@ -34,7 +34,8 @@ CUFAULT_CASE(dlsym_finds_first_version, {
                "with cuMemAlloc_v2.",
     .remedy = "Look functions up with cuGetProcAddress, and the version that you wrote the call "
               "for.",
-    .expected = seen_on_hopper(failed_call(CUDA_ERROR_INVALID_CONTEXT, "cuMemAlloc")),
+    .expected = seen_on_h100(
+        may_go_unreported(failed_call(CUDA_ERROR_INVALID_CONTEXT, "cuMemAlloc"))),
 }) {
   allocate_with(trial, trial.faulty() ? driver_function<void>("cuMemAlloc")
                                       : look_up(trial, "cuMemAlloc", 12000));
@@ -55,7 +56,7 @@ CUFAULT_CASE(entry_point_of_newer_version, {
     .mistake = "A call that was written for 11.0 looks its function up with the toolkit's version, "
                "and gets one with other arguments.",
     .remedy = "Pass the version that the call was written for, as a number.",
-    .expected = seen_on_hopper(silent_damage()),
+    .expected = seen_on_h100(silent_damage()),
     .risk = Risk::quiet,
 }) {
   // cuCtxCreate gained two arguments in 11.4. It is only compared, never called.

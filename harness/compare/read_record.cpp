@@ -21,7 +21,7 @@ constexpr int newest_version = 1;
 /// Most of a record. No member that is read, at any depth, has one of these names.
 constexpr auto unused_members = std::to_array<std::string_view>(
     {"attempts", "matrix", "mistake", "remedy", "rerun", "risk", "seconds", "detected", "code",
-     "basis", "masked", "observed_on", "file", "line", "kernel", "block", "thread",
+     "basis", "masked", "observed_on", "observed_with", "file", "line", "kernel", "block", "thread",
      "samples_by_process"});
 
 std::string read_decompressed(const std::string& path) {

@@ -5,7 +5,9 @@
 namespace cufault {
 namespace {
 
-bool casts_doubt_on_gpu(Verdict verdict) {
+constexpr std::size_t max_assert_retries = 2;
+
+bool needs_health_check(Verdict verdict) {
   return verdict == Verdict::crash || verdict == Verdict::timeout ||
          verdict == Verdict::control_failed || verdict == Verdict::harness_error;
 }
@@ -26,17 +28,23 @@ void add_attempt(Result& result, const SuiteClient& suite, const CaseRules& rule
                  GpuWatch& watch) {
   const CaseInfo& info = result.info;
   const bool has_gpu = rules.gpu.state == GpuState::ready;
-  // Not in braces: if observe() threw there, GCC 12 and 14 would destroy `judgement` twice.
+  const Expectation expected = expectation_under(result.detector, info);
+  // Not in braces: if observe() threw there, GCC 12 and 14 would destroy `verdict` twice.
   Attempt attempt;
   attempt.fault = observe(suite, info, Role::fault, result.detector, rules, watch);
+  while (attempt.retried.size() < max_assert_retries &&
+         is_misreported_assert(expected, attempt.fault)) {
+    attempt.retried.push_back(std::move(attempt.fault));
+    attempt.fault = observe(suite, info, Role::fault, result.detector, rules, watch);
+  }
   if (rules.with_control && attempt.fault.ending == Ending::finished &&
       (has_gpu || info.needs.gpu == GpuUse::never)) {
     attempt.control = observe(suite, info, Role::control, result.detector, rules, watch);
   }
-  attempt.judgement = judge(expectation_under(result.detector, info), attempt.fault,
-                            attempt.control, has_gpu ? rules.gpu.facts.capability : 0);
+  attempt.verdict =
+      judge(expected, attempt.fault, attempt.control, has_gpu ? rules.gpu.facts : GpuFacts{});
   result.attempts.push_back(std::move(attempt));
-  if (has_gpu && casts_doubt_on_gpu(result.attempts.back().judgement.verdict)) {
+  if (has_gpu && needs_health_check(result.attempts.back().verdict.kind)) {
     watch.check(suite, info.name);
   }
 }
@@ -48,7 +56,7 @@ std::optional<Result> run_case(const SuiteClient& suite, const CaseInfo& info, D
   Result result{.suite = suite.name(), .info = info, .detector = detector};
   const auto reason = reason_to_skip(info, detector, rules.gpu, rules.max_risk);
   if (const auto& skip = reason ? reason : rules.unavailable) {
-    result.judgement = {.verdict = Verdict::skip, .reason = *skip};
+    result.verdict = {.kind = Verdict::skip, .reason = *skip};
     return result;
   }
   const auto start = std::chrono::steady_clock::now();
@@ -61,7 +69,7 @@ std::optional<Result> run_case(const SuiteClient& suite, const CaseInfo& info, D
       return std::nullopt;
     }
   }
-  result.judgement = combine(result.attempts);
+  result.verdict = combine(result.attempts);
   result.seconds = Seconds(std::chrono::steady_clock::now() - start).count();
   return result;
 }

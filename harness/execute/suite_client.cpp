@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20U;
 
-constexpr std::size_t longest_reply(RequestKind kind) {
+constexpr std::size_t max_reply_bytes(RequestKind kind) {
   return (kind == RequestKind::list || kind == RequestKind::benchmarks ? 16 : 2) * mebibyte;
 }
 
@@ -33,7 +33,7 @@ struct SuiteClient::Reply {
     return end.fate == ProcessFate::exited && end.code == 0;
   }
 
-  [[nodiscard]] bool outlasted_timeout() const {
+  [[nodiscard]] bool timed_out() const {
     return end.fate == ProcessFate::timed_out || end.fate == ProcessFate::unkillable;
   }
 
@@ -106,7 +106,7 @@ std::vector<BenchmarkInfo> SuiteClient::list_benchmarks() const {
 
 Measurement SuiteClient::measure(const Request& request, const Variables& variables) const {
   const Reply reply = ask(request, variables, settings_.timeout);
-  if (reply.outlasted_timeout()) {
+  if (reply.timed_out()) {
     return {BenchStatus::timeout, still_running(settings_.timeout)};
   }
   try {
@@ -139,7 +139,7 @@ SuiteClient::Sighting SuiteClient::observe(const CaseInfo& info, Role role,
     seen.detail = concat(detail...);
   };
   const ProcessFate fate = reply.end.fate;
-  if (reply.outlasted_timeout()) {
+  if (reply.timed_out()) {
     ended(Ending::timed_out, still_running(settings_.timeout));
   } else if (fate == ProcessFate::not_started) {
     ended(Ending::broken, "the process ", describe(reply.end));
@@ -172,7 +172,7 @@ SuiteClient::Reply SuiteClient::ask(const Request& request, const Variables& var
   environment[protocol::channel_variable] = concat(channel_fd);
 
   OutputDigester digester;
-  const std::size_t limit = longest_reply(request.kind);
+  const std::size_t limit = max_reply_bytes(request.kind);
   const auto on_channel = [&](std::string_view bytes) {
     const std::size_t room = limit - reply.text.size();
     reply.text += bytes.substr(0, room);

@@ -3,8 +3,8 @@
 namespace cufault {
 
 XidWatch::XidWatch(const std::string& pci)
-    : pci_(pci), device_(pci), nvml_hears_all_(device_.subscribe_to_xids()) {
-  if (nvml_hears_all_) {
+    : pci_(pci), device_(pci), nvml_is_complete_(device_.subscribe_to_xids()) {
+  if (nvml_is_complete_) {
     listener_ = std::jthread([this](const std::stop_token& finishing) { listen(finishing); });
   }
 }
@@ -15,9 +15,9 @@ void XidWatch::listen(const std::stop_token& finishing) {
     const bool is_late = finishing.stop_requested();
     const auto [xid, lost] = device_.next_xid(std::chrono::milliseconds(100));
     if (xid) {
-      ++heard_[*xid];
+      ++nvml_counts_[*xid];
     } else if (lost || is_late) {
-      nvml_hears_all_ = !lost;
+      nvml_is_complete_ = !lost;
       return;
     }
     last_tries -= is_late ? 1 : 0;
@@ -26,8 +26,8 @@ void XidWatch::listen(const std::stop_token& finishing) {
 
 Xids XidWatch::finish(bool kernels_faulted) {
   listener_ = {};
-  if (nvml_hears_all_) {
-    return judge_xids(XidSource::nvml, heard_, kernels_faulted);
+  if (nvml_is_complete_) {
+    return judge_xids(XidSource::nvml, nvml_counts_, kernels_faulted);
   }
   const auto lines = log_.new_lines();
   XidCounts logged;
@@ -36,7 +36,7 @@ Xids XidWatch::finish(bool kernels_faulted) {
       ++logged[*xid];
     }
   }
-  logged.merge(heard_);  // What NVML said before it failed, as it does when the GPU is lost.
+  logged.merge(nvml_counts_);  // What NVML said before it failed, as it does when the GPU is lost.
   return judge_xids(lines ? XidSource::kernel_log : XidSource::unknown, logged, kernels_faulted);
 }
 

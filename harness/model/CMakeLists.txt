@@ -1,4 +1,5 @@
 cufault_add_library(model
+  basis.cpp
   bench_protocol.cpp
   benchmark.cpp
   case_info.cpp

@@ -7,15 +7,15 @@
 namespace cufault {
 namespace {
 
-constexpr std::size_t longest_name = 200;
+constexpr std::size_t max_name_length = 200;
 
-// Names travel through shells, globs and CMake lists, so they keep to what none of them reads.
+// Names travel through shells, globs and CMake lists, so they avoid all special characters.
 bool is_valid_name(const std::string& name) {
   const auto is_allowed = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '_' || letter == '-' || letter == '.' ||
            letter == '/';
   };
-  return !name.empty() && name.size() <= longest_name && name.front() != '-' &&
+  return !name.empty() && name.size() <= max_name_length && name.front() != '-' &&
          std::ranges::all_of(name, is_allowed);
 }
 
@@ -40,7 +40,7 @@ std::optional<std::string> find_name_defect(const std::string& name) {
   if (is_valid_name(name)) {
     return std::nullopt;
   }
-  return concat("has a bad name: use 1 to ", longest_name,
+  return concat("has a bad name: use 1 to ", max_name_length,
                 " letters, digits and _-./ and do not start with -");
 }
 
@@ -52,6 +52,9 @@ std::optional<std::string> find_contradiction(const Expectation& expected) {
   }
   if (expected.masked && (expected.point != Point::none || expected.sticky)) {
     return "is masked, so it can have no .point and cannot be .sticky";
+  }
+  if (expected.observed_with && expected.observed_on.empty()) {
+    return "gives .observed_with, which needs the compute capabilities in .observed_on";
   }
   if (!expects_report && !is_silent(expected.point)) {
     return concat("expects a failure at ", name_of(expected.point),

@@ -8,7 +8,7 @@ namespace cufault {
 Tally tally(const std::vector<Result>& results, bool strict) {
   Tally counts;
   for (const Result& result : results) {
-    const Verdict verdict = result.judgement.verdict;
+    const Verdict verdict = result.verdict.kind;
     if (is_failure(verdict, strict)) {
       ++counts.failed;
     } else if (verdict == Verdict::unconfirmed) {
@@ -61,7 +61,7 @@ Conclusion conclude(const RunOutcome& outcome, const Policy& policy) {
     return *cut_short;
   }
   if (std::ranges::any_of(outcome.results, [](const Result& result) {
-        return result.judgement.verdict == Verdict::harness_error;
+        return result.verdict.kind == Verdict::harness_error;
       })) {
     return {exit_code::unhealthy, "The harness could not judge every case."};
   }
@@ -82,6 +82,9 @@ Conclusion conclude(const RunOutcome& outcome, const Policy& policy) {
     return {exit_code::nothing_tested, outcome.results.empty()
                                            ? "Nothing was tested: no case was selected."
                                            : "Nothing was tested: every case was skipped."};
+  }
+  if (counts.passed == 0) {
+    return {exit_code::nothing_tested, "Nothing passed: every case that ran is unconfirmed."};
   }
   return {exit_code::ok, untested};
 }

@@ -1,9 +1,7 @@
-#include <algorithm>
-
 #include <cufault/base/text.hpp>
 #include <cufault/errors/error_codes.hpp>
 #include <cufault/model/describe.hpp>
-#include <cufault/model/gpu.hpp>
+#include <cufault/model/detector_rules.hpp>
 
 namespace cufault {
 namespace {
@@ -69,8 +67,9 @@ std::string describe_place(const Step& step) {
 }
 
 std::string describe_outcome(const Expectation& expected) {
+  const bool no_step_fails = expected.masked || expects_only_finding(expected);
   return concat(
-      expected.masked ? "no error" : failure_and_place(as_step(expected)),
+      no_step_fails ? "no error" : failure_and_place(as_step(expected)),
       expected.earliest.empty() ? "" : concat(" or as early as '", expected.earliest, "'"),
       stickiness(expected.sticky), found(expected.finding));
 }
@@ -91,15 +90,6 @@ std::string describe_outcome(const Observation& observation) {
   const Step& last = observation.steps.back();
   return concat(observation.detail, last.state == StepState::running ? ", in " : ", after ",
                 describe_place(last));
-}
-
-std::string describe_basis(const Expectation& expected) {
-  if (expected.untried) {
-    return "untried";
-  }
-  std::vector<std::string> gpus(expected.observed_on.size());
-  std::ranges::transform(expected.observed_on, gpus.begin(), capability_text);
-  return gpus.empty() ? "documented" : concat("observed on ", join(gpus, ", "));
 }
 
 }  // namespace cufault

@@ -29,26 +29,27 @@ std::vector<Detail> details_of(const Result& result) {
   const Expectation expected = expectation_under(result.detector, result.info);
   std::vector<Detail> details{
       {"expected", with_assertion(describe_outcome(expected), expected.assertion)}};
-  const Attempt* const attempt = telling_attempt(result);
+  const Attempt* const attempt = deciding_attempt(result);
   if (attempt == nullptr) {
     return details;
   }
   const Observation& fault = attempt->fault;
   details.push_back({"observed", describe_in_full(fault)});
+  details.push_back({"note", retry_note(result)});
 
   // The process to look into is the control, if that is what went wrong.
-  const Observation* culprit = &fault;
-  if (attempt->control && (attempt->judgement.verdict == Verdict::control_failed ||
+  const Observation* process = &fault;
+  if (attempt->control && (attempt->verdict.kind == Verdict::control_failed ||
                            attempt->control->ending != Ending::finished)) {
-    culprit = &*attempt->control;
-    details.push_back({"control", describe_in_full(*culprit)});
+    process = &*attempt->control;
+    details.push_back({"control", describe_in_full(*process)});
   }
   details.insert(details.end(), {{"mistake", result.info.mistake},
                                  {"source", source_of(result.info)},
-                                 {"output", last_lines(culprit->output.tail)},
-                                 {"driver log", join(culprit->output.driver_log, "\n")},
+                                 {"output", last_lines(process->output.tail)},
+                                 {"driver log", join(process->output.driver_log, "\n")},
                                  {"rerun", result.rerun},
-                                 {"child", describe(culprit->command)}});
+                                 {"child", describe(process->command)}});
   return details;
 }
 
@@ -79,12 +80,21 @@ std::string format_details(const std::vector<Detail>& details, std::size_t inden
   return text;
 }
 
+std::string retry_note(const Result& result) {
+  const std::size_t retries = count_retries(result);
+  return retries == 0 ? ""
+                      : concat("retried ", count_of(retries, "time"),
+                               ": the device assert came back as cudaErrorLaunchFailure");
+}
+
 std::string headline_of(const Result& result) {
-  const Attempt* const attempt = telling_attempt(result);
-  if (result.judgement.verdict != Verdict::pass || attempt == nullptr) {
-    return result.judgement.reason;
+  const Attempt* const attempt = deciding_attempt(result);
+  if (result.verdict.kind != Verdict::pass || attempt == nullptr) {
+    return result.verdict.reason;
   }
-  return describe_outcome(attempt->fault) + (attempt->control ? "" : "; control not run");
+  const std::string note = retry_note(result);
+  return concat(describe_outcome(attempt->fault), attempt->control ? "" : "; control not run",
+                note.empty() ? "" : "; ", note);
 }
 
 }  // namespace cufault

@@ -1,7 +1,11 @@
-// What a case should do under each detector, derived from what it does when run plainly.
+// What a case should do under each detector, derived from what it does in a plain run.
 
+#include <algorithm>
+#include <array>
+
+#include <cufault/base/text.hpp>
 #include <cufault/errors/error_codes.hpp>
-#include <cufault/model/case_info.hpp>
+#include <cufault/model/detector_rules.hpp>
 #include <cufault/model/environment.hpp>
 
 namespace cufault {
@@ -23,23 +27,40 @@ bool blames_a_launch(const Expectation& expected) {
 /// Whether the fault is a check that the detector makes hard or soft.
 bool takes_checks(const Expectation& expected) { return expected.error != 0 && expected.check; }
 
-Expectation with_soft_checks(const Expectation& expected) {
-  return {.point = Point::sync,
-          .step = expected.point == Point::sync ? expected.step : "",
-          .check = expected.check};
-}
-
-Expectation with_hard_checks(Expectation expected) {
-  DeviceAssert assertion = expected.assertion.value_or(DeviceAssert{});
-  if (assertion.condition.empty()) {
-    assertion.condition = expected.check.value_or(FailedCheck{}).claim;
-  }
-  expected.assertion = std::move(assertion);
-  expected.check.reset();
+/// `expected`, binding on the same machines as `source`.
+Expectation with_basis_of(const Expectation& source, Expectation expected) {
+  expected.observed_on = source.observed_on;
+  expected.untried = source.untried;
+  expected.observed_with = source.observed_with;
+  expected.may_go_unreported = source.may_go_unreported;
   return expected;
 }
 
-Expectation with_blocking_launches(Expectation expected) {
+Expectation with_hard_checks(const CaseInfo& info) {
+  Expectation expected = info.expected;
+  if (takes_checks(expected)) {
+    DeviceAssert assertion = expected.assertion.value_or(DeviceAssert{});
+    if (assertion.condition.empty()) {
+      assertion.condition = expected.check.value_or(FailedCheck{}).claim;
+    }
+    expected.assertion = std::move(assertion);
+    expected.check.reset();
+  }
+  return expected;
+}
+
+Expectation with_soft_checks(const CaseInfo& info) {
+  const Expectation& hard = info.expected;
+  if (!takes_checks(hard)) {
+    return hard;
+  }
+  return with_basis_of(hard, {.point = Point::sync,
+                              .step = hard.point == Point::sync ? hard.step : "",
+                              .check = hard.check});
+}
+
+Expectation with_blocking_launches(const CaseInfo& info) {
+  Expectation expected = with_hard_checks(info);
   if (blames_a_launch(expected)) {
     expected.point = Point::launch;
     expected.step = expected.launched_at;
@@ -48,7 +69,7 @@ Expectation with_blocking_launches(Expectation expected) {
   return expected;
 }
 
-/// What memcheck makes of a fault that CUDA reports by itself.
+/// What memcheck reports for a fault that CUDA reports by itself.
 std::optional<Finding> finding_for(int error) {
   if (error == error_code::illegal_address || error == error_code::misaligned_address) {
     return Finding::invalid_access;
@@ -60,8 +81,12 @@ bool tool_stops_kernel(const Expectation& expected) {
   return expected.finding == Finding::invalid_access || expected.finding == Finding::stack_overflow;
 }
 
-Expectation with_sanitizer(Expectation expected, const Sanitizing& sanitizer) {
-  expected.finding = sanitizer.finds ? sanitizer.finds : finding_for(expected.error);
+Expectation with_sanitizer_finding(const CaseInfo& info, std::optional<Finding> finding) {
+  Expectation expected = with_hard_checks(info);
+  expected.finding = finding ? finding : finding_for(expected.error);
+  if (expected.finding) {
+    expected.may_go_unreported = false;  // The tool does not depend on what happens to be mapped.
+  }
   if (tool_stops_kernel(expected)) {
     // memcheck stops the kernel before the access, with an error of its own.
     if (expected.error == 0 || is_kernel_fault(expected.error)) {
@@ -74,34 +99,58 @@ Expectation with_sanitizer(Expectation expected, const Sanitizing& sanitizer) {
     expected.sticky = true;
   }
   if (expected.earliest.empty() && blames_a_launch(expected)) {
-    expected.earliest = expected.launched_at;  // There is no gate to make the point exact.
+    expected.earliest = expected.launched_at;  // No stream gate makes the point exact.
   }
   return expected;
 }
 
+Expectation with_sanitizer(const CaseInfo& info) {
+  return with_sanitizer_finding(info, info.sanitizer.finds);
+}
+
+constexpr auto detector_table = std::to_array<DetectorRules>({
+    {.detector = Detector::plain, .derive = with_hard_checks},
+    {.detector = Detector::blocking, .derive = with_blocking_launches, .launches_block = true},
+    {.detector = Detector::soft, .derive = with_soft_checks},
+    {.detector = Detector::fence,
+     .derive = with_hard_checks,
+     .tool = "the fence",
+     .adds_faults = true},
+    {.detector = Detector::sanitizer,
+     .derive = with_sanitizer,
+     .tool = "compute-sanitizer",
+     .launches_block = true},
+});
+static_assert(detector_table.size() == names_of(Detector{}).size(), "each detector needs a row");
+
 }  // namespace
 
+const DetectorRules& rules_of(Detector detector) {
+  return *std::ranges::find(detector_table, detector, &DetectorRules::detector);
+}
+
+bool expects_only_finding(const Expectation& expected) {
+  return expected.finding && expected.point == Point::none && expected.step.empty() &&
+         !expected.masked;
+}
+
 Expectation expectation_under(Detector detector, const CaseInfo& info) {
-  if (const auto stated = info.under.find(detector); stated != info.under.end()) {
-    return stated->second;
+  const auto entry = info.under.find(detector);
+  if (entry == info.under.end()) {
+    return rules_of(detector).derive(info);
   }
-  if (detector == Detector::soft && takes_checks(info.expected)) {
-    return with_soft_checks(info.expected);
+  // These findings always come with a failed step, which the case need not spell out.
+  const Expectation& stated = entry->second;
+  const bool ends_kernel = tool_stops_kernel(stated) || stated.finding == Finding::kernel_exception;
+  if (detector == Detector::sanitizer && expects_only_finding(stated) && ends_kernel) {
+    return with_basis_of(stated, with_sanitizer_finding(info, stated.finding));
   }
-  Expectation plain = takes_checks(info.expected) ? with_hard_checks(info.expected) : info.expected;
-  switch (detector) {
-    case Detector::blocking: return with_blocking_launches(std::move(plain));
-    case Detector::sanitizer: return with_sanitizer(std::move(plain), info.sanitizer);
-    case Detector::plain:
-    case Detector::soft:
-    case Detector::fence: break;
-  }
-  return plain;
+  return stated;
 }
 
 Risk risk_under(Detector detector, const CaseInfo& info) {
   const Expectation expected = expectation_under(detector, info);
-  const bool may_hit_guard = detector == Detector::fence && info.needs.gpu == GpuUse::always &&
+  const bool may_hit_guard = rules_of(detector).adds_faults && info.needs.gpu == GpuUse::always &&
                              (is_silent(expected.point) || is_kernel_fault(expected.error));
   if (tool_stops_kernel(expected) || may_hit_guard) {
     return Risk::xid;  // Even for an access that is harmless without the tool.
@@ -112,7 +161,7 @@ Risk risk_under(Detector detector, const CaseInfo& info) {
   if (detector == Detector::soft && takes_checks(info.expected) && !info.under.contains(detector)) {
     return Risk::quiet;  // The bad access is skipped.
   }
-  // Both count, so that no other detector can make a case look safer than it is when run plainly.
+  // Both count, so that no other detector can make a case look safer than it is in a plain run.
   const bool risky = may_fault(info.expected) || may_fault(expected);
   return info.needs.gpu == GpuUse::always && risky ? Risk::xid : Risk::quiet;
 }
@@ -121,14 +170,12 @@ std::optional<std::string> why_unfit(Detector detector, const CaseInfo& info) {
   if (const auto stated = info.unfit.find(detector); stated != info.unfit.end()) {
     return stated->second;
   }
-  if (detector == Detector::fence && info.needs.gpu != GpuUse::always) {
-    return "its mistake never reaches a GPU, so there is nothing to fence";
+  const std::string_view tool = rules_of(detector).tool;
+  if (!tool.empty() && info.needs.gpu != GpuUse::always) {
+    return concat("its mistake never reaches a GPU, so ", tool, " has nothing to watch");
   }
   if (detector != Detector::sanitizer) {
     return std::nullopt;
-  }
-  if (info.needs.gpu != GpuUse::always) {
-    return "its mistake never reaches a GPU, so compute-sanitizer has nothing to watch";
   }
   for (const auto& [name, value] : variables_for(info, Role::fault, detector)) {
     if (value.empty()) {

@@ -76,9 +76,9 @@ std::optional<std::string> libcuda_version(const std::string& path) {
   constexpr std::string_view prefix = "libcuda.so.";
   const std::string name = path.substr(path.rfind('/') + 1);
   // "libcuda.so.1" and WSL's "libcuda.so.1.1" number the interface, not the release.
-  const bool says =
+  const bool has_release =
       name.starts_with(prefix) && name != "libcuda.so.1" && !name.starts_with("libcuda.so.1.");
-  return says ? std::optional(name.substr(prefix.size())) : std::nullopt;
+  return has_release ? std::optional(name.substr(prefix.size())) : std::nullopt;
 }
 
 std::string uuid_text(std::string_view bytes) {

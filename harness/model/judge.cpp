@@ -4,15 +4,16 @@
 
 #include <cufault/base/text.hpp>
 #include <cufault/errors/error_codes.hpp>
+#include <cufault/model/basis.hpp>
 #include <cufault/model/describe.hpp>
-#include <cufault/model/gpu.hpp>
+#include <cufault/model/detector_rules.hpp>
 #include <cufault/model/judge.hpp>
 
 namespace cufault {
 namespace {
 
 /// Each check below gives the reason why it fails, or nothing.
-using Objection = std::optional<std::string>;
+using Mismatch = std::optional<std::string>;
 
 constexpr const char* lost_cuda = "the process lost the use of CUDA";
 
@@ -27,7 +28,7 @@ Verdict verdict_for(Ending ending) {
   return Verdict::harness_error;
 }
 
-Objection check_control(const Expectation& expected, const Observation& control, int capability) {
+Mismatch check_control(const Expectation& expected, const Observation& control, int capability) {
   if (control.ending != Ending::finished) {
     return concat("the control did not finish: ", control.detail);
   }
@@ -55,7 +56,7 @@ std::string why_missed(const Expectation& expected) {
   return "no step failed";
 }
 
-Objection check_error(const Expectation& expected, const Step& step) {
+Mismatch check_error(const Expectation& expected, const Step& step) {
   // An Error or a CheckError is an exception too, but its code or its report says what it is.
   const bool stray_exception =
       step.exception && step.error == 0 && !expected.check && expected.exception.empty();
@@ -71,7 +72,7 @@ Objection check_error(const Expectation& expected, const Step& step) {
   return std::nullopt;
 }
 
-Objection check_assertion(const Expectation& expected, const OutputDigest& output) {
+Mismatch check_assertion(const Expectation& expected, const OutputDigest& output) {
   if (!expected.assertion ||
       (output.assertion && matches(*expected.assertion, *output.assertion))) {
     return std::nullopt;
@@ -86,8 +87,8 @@ bool is_target(const Expectation& expected, const Step& step) {
 }
 
 /// `failed` is one of `steps`; `all_steps` is the case from end to end, if a control ran it.
-Objection check_point(const Expectation& expected, const std::vector<Step>& steps,
-                      const Step& failed, const std::vector<Step>* all_steps) {
+Mismatch check_point(const Expectation& expected, const std::vector<Step>& steps,
+                     const Step& failed, const std::vector<Step>* all_steps) {
   const auto targets = [&](const Step& step) { return is_target(expected, step); };
   const std::span<const Step> before(steps.data(), &failed);
   const std::string place = describe_place(failed);
@@ -109,9 +110,10 @@ Objection check_point(const Expectation& expected, const std::vector<Step>& step
   return concat("it came early, at ", place, ", before ", target);
 }
 
-Judgement compare_report(const Expectation& expected, const Observation& fault) {
+CaseVerdict compare_report(const Expectation& expected, const Observation& fault) {
   if (!fault.report) {
-    return expected.finding ? Judgement{Verdict::missed, "the tool reported nothing"} : Judgement{};
+    return expected.finding ? CaseVerdict{Verdict::missed, "the tool reported nothing"}
+                            : CaseVerdict{};
   }
   const Finding found = fault.report->finding;
   if (expected.finding ? found == expected.finding : !tool_finding(fault)) {
@@ -121,16 +123,28 @@ Judgement compare_report(const Expectation& expected, const Observation& fault) 
                                        expected.finding ? name_of(*expected.finding) : "nothing")};
 }
 
-Judgement compare_masked(const Observation& fault) {
+CaseVerdict compare_masked(const Observation& fault) {
   if (failed_step(fault) != nullptr) {
     return {Verdict::wrong_error,
             concat("the detector should mask the mistake, but it gave ", describe_outcome(fault))};
   }
-  return fault.sticky == true ? Judgement{Verdict::wrong_aftermath, lost_cuda} : Judgement{};
+  return fault.sticky == true ? CaseVerdict{Verdict::wrong_aftermath, lost_cuda} : CaseVerdict{};
 }
 
-Judgement compare_steps(const Expectation& expected, const Observation& fault,
-                        const std::vector<Step>* all_steps) {
+Mismatch check_stickiness(const Expectation& expected, const Observation& fault) {
+  if (fault.sticky == expected.sticky) {
+    return std::nullopt;
+  }
+  return expected.sticky ? "the process could still use CUDA" : lost_cuda;
+}
+
+CaseVerdict compare_steps(const Expectation& expected, const Observation& fault,
+                          const std::vector<Step>* all_steps) {
+  if (expects_only_finding(expected) && !step_detected(fault)) {
+    // The finding is the evidence, whether or not the case sees damage of its own.
+    const Mismatch reason = check_stickiness(expected, fault);
+    return reason ? CaseVerdict{Verdict::wrong_aftermath, *reason} : CaseVerdict{};
+  }
   const Step* const failed = failed_step(fault);
   if (failed == nullptr) {
     return {Verdict::missed, why_missed(expected)};
@@ -148,65 +162,67 @@ Judgement compare_steps(const Expectation& expected, const Observation& fault,
   if (auto reason = check_point(expected, fault.steps, *failed, all_steps)) {
     return {Verdict::wrong_point, *reason};
   }
-  if (fault.sticky != expected.sticky) {
-    return {Verdict::wrong_aftermath,
-            expected.sticky ? "the process could still use CUDA" : lost_cuda};
+  if (auto reason = check_stickiness(expected, fault)) {
+    return {Verdict::wrong_aftermath, *reason};
   }
   return {};
 }
 
-Judgement judge_fault(const Expectation& expected, const Observation& fault,
-                      const std::vector<Step>* all_steps, int capability) {
-  Judgement judgement = compare_report(expected, fault);
-  if (judgement.verdict == Verdict::pass) {
-    judgement = expected.masked ? compare_masked(fault) : compare_steps(expected, fault, all_steps);
+CaseVerdict judge_fault(const Expectation& expected, const Observation& fault,
+                        const std::vector<Step>* all_steps, const GpuFacts& gpu) {
+  CaseVerdict verdict = compare_report(expected, fault);
+  if (verdict.kind == Verdict::pass) {
+    verdict = expected.masked ? compare_masked(fault) : compare_steps(expected, fault, all_steps);
   }
-  if (judgement.verdict != Verdict::pass && expected.untried) {
-    return {Verdict::unconfirmed, judgement.reason + "; the expectation is untried"};
+  if (verdict.kind == Verdict::pass || (must_be_reported(expected) && !detected(fault))) {
+    return verdict;
   }
-  const bool seen_only_elsewhere = capability != 0 && !expected.observed_on.empty() &&
-                                   std::ranges::count(expected.observed_on, capability) == 0;
-  if (judgement.verdict != Verdict::pass && seen_only_elsewhere) {
-    return {Verdict::unconfirmed,
-            concat(judgement.reason, "; the expectation is ", describe_basis(expected),
-                   ", and this GPU is ", capability_text(capability))};
+  if (const auto reason = why_not_binding(expected, gpu)) {
+    return {Verdict::unconfirmed, concat(verdict.reason, "; ", *reason)};
   }
-  return judgement;
+  return verdict;
 }
 
 }  // namespace
 
-Judgement judge(const Expectation& expected, const Observation& fault,
-                const std::optional<Observation>& control, int capability) {
+CaseVerdict judge(const Expectation& expected, const Observation& fault,
+                  const std::optional<Observation>& control, const GpuFacts& gpu) {
   if (fault.ending != Ending::finished) {
     return {verdict_for(fault.ending), fault.detail};
   }
   if (control && control->ending == Ending::skipped) {
     // Without a control the case cannot pass, but a fault that went wrong has still gone wrong.
-    const Judgement alone = judge_fault(expected, fault, nullptr, capability);
-    return alone.verdict == Verdict::pass
-               ? Judgement{Verdict::skip, "in the control: " + control->detail}
+    const CaseVerdict alone = judge_fault(expected, fault, nullptr, gpu);
+    return alone.kind == Verdict::pass
+               ? CaseVerdict{Verdict::skip, "in the control: " + control->detail}
                : alone;
   }
   if (control && control->ending == Ending::broken) {
     return {Verdict::harness_error, "in the control: " + control->detail};
   }
-  if (auto reason = control ? check_control(expected, *control, capability) : std::nullopt) {
+  if (auto reason = control ? check_control(expected, *control, gpu.capability) : std::nullopt) {
     return {Verdict::control_failed, *reason};
   }
-  return judge_fault(expected, fault, control ? &control->steps : nullptr, capability);
+  return judge_fault(expected, fault, control ? &control->steps : nullptr, gpu);
 }
 
-Judgement combine(const std::vector<Attempt>& attempts) {
-  std::map<Verdict, std::vector<const Judgement*>> by_verdict;
+bool is_misreported_assert(const Expectation& expected, const Observation& fault) {
+  const Step* const failed = failed_step(fault);
+  return expected.error == error_code::device_assert && fault.ending == Ending::finished &&
+         failed != nullptr && failed->error == error_code::launch_failure &&
+         fault.output.assertion && !check_assertion(expected, fault.output);
+}
+
+CaseVerdict combine(const std::vector<Attempt>& attempts) {
+  std::map<Verdict, std::vector<const CaseVerdict*>> by_verdict;
   for (const Attempt& attempt : attempts) {
-    by_verdict[attempt.judgement.verdict].push_back(&attempt.judgement);
+    by_verdict[attempt.verdict.kind].push_back(&attempt.verdict);
   }
   if (by_verdict.contains(Verdict::harness_error)) {
     return *by_verdict[Verdict::harness_error].front();
   }
   if (by_verdict.size() == 1) {
-    return attempts.front().judgement;
+    return attempts.front().verdict;
   }
   // Nothing promises that undocumented behaviour is steady on a GPU where it was never seen.
   if (by_verdict.size() == 2 && by_verdict.contains(Verdict::pass) &&
@@ -215,8 +231,8 @@ Judgement combine(const std::vector<Attempt>& attempts) {
   }
   std::vector<std::string> counts;
   counts.reserve(by_verdict.size());
-  for (const auto& [verdict, judgements] : by_verdict) {
-    counts.push_back(concat(judgements.size(), ' ', name_of(verdict)));
+  for (const auto& [verdict, verdicts] : by_verdict) {
+    counts.push_back(concat(verdicts.size(), ' ', name_of(verdict)));
   }
   return {Verdict::flaky, concat("the attempts disagree: ", join(counts, ", "))};
 }

@@ -24,7 +24,7 @@ std::optional<Finding> tool_finding(const Observation& observation) {
 
 bool gpu_work_pending(const Observation& observation, GpuUse use) {
   if (observation.sticky) {
-    return false;  // The aftermath check has drained the GPU.
+    return false;  // The stickiness check has drained the GPU.
   }
   const bool on_gpu = use != GpuUse::never;
   bool pending = false;
@@ -35,7 +35,7 @@ bool gpu_work_pending(const Observation& observation, GpuUse use) {
       pending = true;  // A library's call may launch work as well.
     }
   }
-  return pending || (on_gpu && observation.aftermath_begun);
+  return pending || (on_gpu && observation.stickiness_check_begun);
 }
 
 }  // namespace cufault

@@ -5,7 +5,7 @@
 namespace cufault::protocol {
 namespace {
 
-// The members of each struct that travels, listed once for both directions.
+// The members of each struct that is sent, listed once for both directions.
 
 constexpr auto case_fields = [](auto& field, auto& info) {
   field("name", info.name);
@@ -35,6 +35,14 @@ constexpr auto expectation_fields = [](auto& field, auto& expected) {
   field("masked", expected.masked);
   field("observed_on", expected.observed_on);
   field("untried", expected.untried);
+  field("may_go_unreported", expected.may_go_unreported);
+};
+
+constexpr auto setup_fields = [](auto& field, auto& setup) {
+  field("setup_model", setup.models);
+  field("setup_driver", setup.min_driver);
+  field("setup_driver_api", setup.min_driver_api);
+  field("setup_runtime", setup.min_runtime);
 };
 
 constexpr auto assert_fields = [](auto& field, auto& assertion) {
@@ -104,6 +112,7 @@ std::string write_expectation(Detector detector, const Expectation& expected) {
   expectation_fields(writer, expected);
   write_part(writer, "assert", expected.assertion, assert_fields);
   write_part(writer, "check", expected.check, check_fields);
+  write_part(writer, "setup", expected.observed_with, setup_fields);
   return writer.line();
 }
 
@@ -127,6 +136,7 @@ void read_by_detector(const Message& message, CaseInfo& info) {
   auto expected = read<Expectation>(message, expectation_fields);
   read_part(message, "assert", expected.assertion, assert_fields);
   read_part(message, "check", expected.check, check_fields);
+  read_part(message, "setup", expected.observed_with, setup_fields);
   (*detector == Detector::plain ? info.expected : info.under[*detector]) = std::move(expected);
 }
 
@@ -164,7 +174,7 @@ std::string step(const Step& step) {
   return writer.line();
 }
 
-std::string aftermath_begun() { return FieldWriter("aftermath").line(); }
+std::string stickiness_check_begun() { return FieldWriter("aftermath").line(); }
 
 std::string finished(bool sticky) { return write("finished", sticky, only("sticky")); }
 
@@ -204,7 +214,7 @@ Observation read_trial(std::string_view reply) {
       if (message.kind == "step") {
         add_step(observation.steps, message);
       } else if (message.kind == "aftermath") {
-        observation.aftermath_begun = true;
+        observation.stickiness_check_begun = true;
       } else if (message.kind == "finished") {
         observation.ending = Ending::finished;
         observation.sticky = read<bool>(message, only("sticky"));

@@ -5,13 +5,21 @@
 
 namespace cufault {
 
-const Attempt* telling_attempt(const Result& result) {
+const Attempt* deciding_attempt(const Result& result) {
   const auto weight = [&](const Attempt& attempt) {
-    const Verdict verdict = attempt.judgement.verdict;
-    return std::pair(verdict == result.judgement.verdict, verdict != Verdict::pass);
+    const Verdict verdict = attempt.verdict.kind;
+    return std::pair(verdict == result.verdict.kind, verdict != Verdict::pass);
   };
   const auto attempt = std::ranges::max_element(result.attempts, {}, weight);
   return attempt == result.attempts.end() ? nullptr : &*attempt;
+}
+
+std::size_t count_retries(const Result& result) {
+  std::size_t retries = 0;
+  for (const Attempt& attempt : result.attempts) {
+    retries += attempt.retried.size();
+  }
+  return retries;
 }
 
 std::string title_of(const std::string& name, Detector detector) {

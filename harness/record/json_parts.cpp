@@ -1,4 +1,5 @@
 #include <cufault/errors/error_codes.hpp>
+#include <cufault/model/basis.hpp>
 #include <cufault/record/json_parts.hpp>
 #include <cufault/record/version.hpp>
 
@@ -14,6 +15,16 @@ std::string_view basis_of(const Expectation& expected) {
     return "untried";
   }
   return expected.observed_on.empty() ? "documented" : "observed";
+}
+
+Json setup_json(const std::optional<ObservedSetup>& setup) {
+  if (!setup) {
+    return nullptr;
+  }
+  return {{"models", setup->models},
+          {"min_driver", text_or_null(setup->min_driver)},
+          {"min_driver_api", version_or_null(setup->min_driver_api)},
+          {"min_runtime", version_or_null(setup->min_runtime)}};
 }
 
 Json suite_json(const SuiteRecord& suite) {
@@ -67,7 +78,9 @@ Json expectation_json(const Expectation& expected) {
                  {"finding", name_or_null(expected.finding)},
                  {"masked", expected.masked},
                  {"basis", basis_of(expected)},
-                 {"observed_on", array_of(expected.observed_on, capability_text)}});
+                 {"observed_on", array_of(expected.observed_on, capability_text)},
+                 {"observed_with", setup_json(expected.observed_with)},
+                 {"must_be_reported", must_be_reported(expected)}});
   return object;
 }
 

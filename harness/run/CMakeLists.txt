@@ -1,6 +1,7 @@
 cufault_add_library(run
   case_text.cpp
   console.cpp
+  detectors.cpp
   fence_detector.cpp
   junit.cpp
   list_json.cpp

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cufault/base/text.hpp>
+#include <cufault/model/basis.hpp>
 #include <cufault/model/describe.hpp>
 #include <cufault/model/details.hpp>
 #include <cufault/model/gpu.hpp>
@@ -42,6 +43,14 @@ Detail describe_under(Detector detector, const CaseInfo& info) {
                  describe_outcome(expectation_under(detector, info)))};
 }
 
+std::string describe_elsewhere(const Expectation& expected) {
+  if (expected.observed_on.empty()) {
+    return "";
+  }
+  return must_be_reported(expected) ? "another error is unconfirmed, but silence is missed"
+                                    : "any other outcome is unconfirmed";
+}
+
 std::string describe_variables(const Variables& variables) {
   std::vector<std::string> lines;
   for (const auto& [name, value] : variables) {
@@ -69,22 +78,24 @@ std::string case_table(const std::vector<ListedCase>& cases) {
 std::string case_page(const ListedCase& listed) {
   const CaseInfo& info = listed.info;
   const Expectation expected = expectation_under(Detector::plain, info);
-  return info.name + '\n' +
-         format_details({{"mistake", info.mistake},
-                         {"remedy", info.remedy},
-                         {"expected", describe_outcome(expected)},
-                         {"assert", expected.assertion ? describe(*expected.assertion) : ""},
-                         describe_under(Detector::blocking, info),
-                         describe_under(Detector::soft, info),
-                         describe_under(Detector::sanitizer, info),
-                         {"basis", describe_basis(expected)},
-                         {"risk", std::string(name_of(risk_under(Detector::plain, info)))},
-                         {"needs", describe_needs(info)},
-                         {"runs with", describe_variables(info.environment)},
-                         {"fault with", describe_variables(info.faulty_environment)},
-                         {"suite", listed.suite},
-                         {"source", source_of(info)}},
-                        2);
+  std::vector<Detail> details{{"mistake", info.mistake},
+                              {"remedy", info.remedy},
+                              {"expected", describe_outcome(expected)},
+                              {"assert", expected.assertion ? describe(*expected.assertion) : ""}};
+  for (const Detector detector : all_values<Detector>()) {
+    if (detector != Detector::plain) {
+      details.push_back(describe_under(detector, info));
+    }
+  }
+  details.insert(details.end(), {{"basis", describe_basis(expected)},
+                                 {"elsewhere", describe_elsewhere(expected)},
+                                 {"risk", std::string(name_of(risk_under(Detector::plain, info)))},
+                                 {"needs", describe_needs(info)},
+                                 {"runs with", describe_variables(info.environment)},
+                                 {"fault with", describe_variables(info.faulty_environment)},
+                                 {"suite", listed.suite},
+                                 {"source", source_of(info)}});
+  return info.name + '\n' + format_details(details, 2);
 }
 
 }  // namespace cufault

@@ -81,7 +81,7 @@ void Console::on(const CaseStarted& event) {
 
 void Console::on(const CaseFinished& event) {
   const Result& result = *event.result;
-  const Verdict verdict = result.judgement.verdict;
+  const Verdict verdict = result.verdict.kind;
   const auto running = std::ranges::find(running_, title_of(result.info.name, result.detector));
   if (running != running_.end()) {
     running_.erase(running);
@@ -109,8 +109,8 @@ void Console::on(const RunFinished& event) {
   }
   print_skips(results);
   for (const Result& result : results) {
-    if (is_failure(result.judgement.verdict, /*strict=*/true)) {
-      *out_ << label(result.judgement.verdict) << ' ' << title(result) << '\n';
+    if (is_failure(result.verdict.kind, /*strict=*/true)) {
+      *out_ << label(result.verdict.kind) << ' ' << title(result) << '\n';
     }
   }
   if (has_gpu_) {
@@ -127,8 +127,8 @@ void Console::on(const RunFinished& event) {
 void Console::print_skips(const std::vector<Result>& results) {
   std::map<std::string, std::size_t> by_reason;
   for (const Result& result : results) {
-    if (result.judgement.verdict == Verdict::skip) {
-      ++by_reason[result.judgement.reason];
+    if (result.verdict.kind == Verdict::skip) {
+      ++by_reason[result.verdict.reason];
     }
   }
   for (const auto& [reason, count] : by_reason) {

@@ -16,15 +16,18 @@ const char* element_for(Verdict verdict, bool strict) {
 }
 
 void add_case(pugi::xml_node suite, const Result& result, bool strict) {
-  const pugi::xml_node test =
+  pugi::xml_node test =
       add_test(suite, title_of(result.info.name, result.detector), result.seconds);
   set_source(test, result.info.file, result.info.line);
-  const auto& [verdict, reason] = result.judgement;
+  const auto& [verdict, reason] = result.verdict;
   if (verdict == Verdict::skip) {
     add_problem(test, "skipped", name_of(verdict), reason);
   } else if (verdict != Verdict::pass) {
     add_problem(test, element_for(verdict, strict), name_of(verdict),
                 concat(name_of(verdict), ": ", reason), format_details(details_of(result), 0));
+  }
+  if (const std::string note = retry_note(result); !note.empty()) {
+    test.append_child("system-out").text() = note.c_str();
   }
 }
 

@@ -14,14 +14,14 @@ std::optional<Catch> catch_of(const Observation& fault) {
 
 void count(const Result& result, MatrixRow& row) {
   row.detector = result.detector;
-  const Attempt* const attempt = telling_attempt(result);
-  if (attempt == nullptr || result.judgement.verdict == Verdict::skip) {
+  const Attempt* const attempt = deciding_attempt(result);
+  if (attempt == nullptr || result.verdict.kind == Verdict::skip) {
     ++row.skipped;
     return;
   }
   ++row.ran;
   row.seconds += result.seconds;
-  const Verdict verdict = result.judgement.verdict;
+  const Verdict verdict = result.verdict.kind;
   if (verdict == Verdict::control_failed || verdict == Verdict::harness_error) {
     return;  // Whatever was reported may have nothing to do with the mistake.
   }

@@ -11,8 +11,7 @@
 #include <cufault/run/run.hpp>
 #include <cufault/system/host.hpp>
 
-#include "fence_detector.hpp"
-#include "sanitizer.hpp"
+#include "detectors.hpp"
 
 namespace cufault {
 namespace {
@@ -94,37 +93,10 @@ class Run {
   }
 
   void prepare_detectors() {
-    const GpuStatus& gpu = record_.outcome.gpu;
     for (const Detector detector : options_->selection.detectors) {
-      CaseRules& rules = rules_[detector];
-      rules.gpu = gpu;
-      rules.max_risk = options_->selection.max_risk;
-      rules.repeat = options_->repeat;
-      if (detector == Detector::sanitizer && gpu.state == GpuState::ready) {
-        prepare_sanitizer(rules);
-      } else if (detector == Detector::fence && gpu.state == GpuState::ready) {
-        prepare_fence(rules);
-      }
+      rules_[detector] =
+          prepare_detector(detector, {.suites = &suites_, .stop = stop_, .record = &record_});
     }
-  }
-
-  static void prepare_fence(CaseRules& rules) {
-    if (const std::string& driver = rules.gpu.facts.libcuda; driver.empty()) {
-      rules.unavailable = "the suite does not say which libcuda it loads, which the fence needs";
-    } else {
-      rules.observe = fence_observer(driver);
-    }
-  }
-
-  void prepare_sanitizer(CaseRules& rules) {
-    const std::optional<Sanitizer> sanitizer = Sanitizer::find(own_environment(), *stop_);
-    if (!sanitizer) {
-      rules.unavailable = Sanitizer::not_installed();
-      return;
-    }
-    rules.observe = *sanitizer;
-    record_.machine.sanitizer = sanitizer->version();
-    record_.outcome.halt = sanitizer->find_problem(suites_);
   }
 
   void run_cases() {
@@ -193,12 +165,12 @@ int choose_jobs(std::optional<int> requested, int cores, const GpuStatus& gpu) {
     return *requested;
   }
   // Starting and ending contexts is most of the work, and it stops scaling before this.
-  constexpr int most = 8;
+  constexpr int max_default_jobs = 8;
   // Room for a context and a case, so that a small or busy card is not filled.
-  constexpr std::uint64_t memory_for_each = std::uint64_t{3} << 29U;
-  const int fit =
-      gpu.state == GpuState::ready ? static_cast<int>(gpu.facts.memory / memory_for_each) : most;
-  return std::clamp(std::min(cores, fit), 1, most);
+  constexpr std::uint64_t memory_per_job = std::uint64_t{3} << 29U;
+  const int fit = gpu.state == GpuState::ready ? static_cast<int>(gpu.facts.memory / memory_per_job)
+                                               : max_default_jobs;
+  return std::clamp(std::min(cores, fit), 1, max_default_jobs);
 }
 
 RunRecord run(const RunOptions& options, StopFlag& stop, const EventSink& report) {

@@ -70,20 +70,21 @@ Json process_json(const Observation& observation) {
 }
 
 Json attempt_json(const Attempt& attempt) {
-  return {{"verdict", name_of(attempt.judgement.verdict)},
-          {"reason", text_or_null(attempt.judgement.reason)},
+  return {{"verdict", name_of(attempt.verdict.kind)},
+          {"reason", text_or_null(attempt.verdict.reason)},
           {"fault", process_json(attempt.fault)},
-          {"control", attempt.control ? process_json(*attempt.control) : Json()}};
+          {"control", attempt.control ? process_json(*attempt.control) : Json()},
+          {"retried", array_of(attempt.retried, process_json)}};
 }
 
 Json result_json(const Result& result) {
-  const Attempt* const attempt = telling_attempt(result);
+  const Attempt* const attempt = deciding_attempt(result);
   const bool ran = attempt != nullptr && attempt->fault.ending != Ending::skipped;
   return {{"suite", result.suite},
           {"case", result.info.name},
           {"detector", name_of(result.detector)},
-          {"verdict", name_of(result.judgement.verdict)},
-          {"reason", text_or_null(result.judgement.reason)},
+          {"verdict", name_of(result.verdict.kind)},
+          {"reason", text_or_null(result.verdict.reason)},
           {"detected", ran && detected(attempt->fault)},
           {"seconds", to_thousandths(result.seconds)},
           {"expected", expectation_json(expectation_under(result.detector, result.info))},
@@ -93,6 +94,7 @@ Json result_json(const Result& result) {
           {"remedy", result.info.remedy},
           {"source", source_json(result.info)},
           {"rerun", result.rerun},
+          {"retries", count_retries(result)},
           {"attempts", array_of(result.attempts, attempt_json)}};
 }
 

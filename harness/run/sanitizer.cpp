@@ -89,7 +89,7 @@ std::optional<std::string> Sanitizer::find_problem(const OpenSuites& suites) con
                               .examine_gpu(RequestKind::health);
     if (gpu.state != GpuState::ready) {
       return concat(program_, " does not work on this machine (", gpu.reason,
-                    "): mend it, or leave `sanitizer` out of --detector");
+                    "): fix it, or leave `sanitizer` out of --detector");
     }
   }
   return std::nullopt;

@@ -1,6 +1,6 @@
 cufault_add_library(suite
   channel.cpp
-  gate.cpp
+  ctest.cpp
   gpu_probe.cpp
   hosted.cpp
   main.cpp
@@ -10,6 +10,7 @@ cufault_add_library(suite
   serve.cpp
   standalone.cpp
   standalone_options.cpp
+  stream_gate.cpp
   test_kernel.cpp
   trial.cpp
   trial_state.cpp

@@ -86,9 +86,9 @@ GpuFacts check_gpu() {
   if (facts.error != 0) {
     return facts;
   }
-  const TestKernelOutcome outcome = run_test_kernel();
-  facts.error = outcome.error;
-  facts.miscomputed = outcome.miscomputed;
+  const TestKernelResult result = run_test_kernel();
+  facts.error = result.error;
+  facts.miscomputed = result.miscomputed;
   std::size_t free = 0;
   std::size_t total = 0;
   if (cudaMemGetInfo(&free, &total) == cudaSuccess) {

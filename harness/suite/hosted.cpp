@@ -1,5 +1,7 @@
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
+#include <iostream>
 
 #include <cufault/base/text.hpp>
 #include <cufault/execute/run_case.hpp>
@@ -15,8 +17,6 @@
 namespace cufault::detail {
 namespace {
 
-using Kind = HostedOutcome::Kind;
-
 // Variables carry the request, because the test program's main() may refuse unknown flags.
 constexpr const char* ordinal_variable = "CUFAULT_FAULT_ORDINAL";
 constexpr const char* request_variable = "CUFAULT_FAULT_REQUEST";
@@ -26,14 +26,19 @@ const GpuStatus& known_gpu() {
   return status;
 }
 
-/// One for the whole test program: once a fault has left the GPU in doubt, no other is tried.
+/// One for the whole test program: once a fault has left the GPU unhealthy, no other is tried.
 GpuWatch& gpu_watch() {
   static GpuWatch watch;
   return watch;
 }
 
-HostedOutcome unhealthy(const std::string& reason) {
-  return {.kind = Kind::failed, .message = "The GPU is unhealthy: " + one_line(reason)};
+std::atomic<bool>& saw_inconclusive_fault() {
+  static std::atomic<bool> seen = false;
+  return seen;
+}
+
+CaseVerdict unhealthy(const std::string& reason) {
+  return {Verdict::harness_error, "The GPU is unhealthy: " + one_line(reason)};
 }
 
 /// Whether a variable would make the child write the parent's reports, or skip the test.
@@ -72,7 +77,7 @@ Command test_command(const HostedFault& fault) {
   std::_Exit(0);  // The rest of the test, and its tear-down, belong to the parent.
 }
 
-HostedOutcome judge_in_child(const HostedFault& fault) {
+CaseVerdict judge_in_child(const HostedFault& fault) {
   const auto command_for = [&](const Request& request) {
     Command command = test_command(fault);
     command.set = {{ordinal_variable, concat(fault.ordinal)},
@@ -89,7 +94,7 @@ HostedOutcome judge_in_child(const HostedFault& fault) {
   info.file = fault.file;
   info.line = fault.line;
   if (const auto contradiction = find_contradiction(info.expected)) {
-    return {.kind = Kind::failed, .message = "the fault " + *contradiction};
+    return {Verdict::harness_error, "the fault " + *contradiction};
   }
   std::optional<Result> result = run_case(client, info, Detector::plain,
                                           {.gpu = known_gpu(), .with_control = false}, gpu_watch());
@@ -97,20 +102,25 @@ HostedOutcome judge_in_child(const HostedFault& fault) {
   if (!result) {
     return unhealthy(halt.value_or(""));
   }
-  const auto& [verdict, reason] = result->judgement;
+  const auto& [verdict, reason] = result->verdict;
   if (verdict == Verdict::pass) {
+    if (const std::string note = retry_note(*result); !note.empty()) {
+      std::cout << source_of(info) << ": " << note << '\n';
+    }
     return {};
   }
+  if (!is_failure(verdict, /*strict=*/false)) {
+    saw_inconclusive_fault() = true;
+  }
   result->rerun = describe(test_command(fault));
-  return {.kind = is_failure(verdict, /*strict=*/false) ? Kind::failed : Kind::skipped,
-          .message =
-              concat(name_of(verdict), ": ", one_line(reason), '\n',
-                     format_details(details_of(*result), 2), halt ? unhealthy(*halt).message : "")};
+  return {verdict,
+          concat(name_of(verdict), ": ", one_line(reason), '\n',
+                 format_details(details_of(*result), 2), halt ? unhealthy(*halt).reason : "")};
 }
 
 }  // namespace
 
-HostedOutcome require_gpu() {
+CaseVerdict require_gpu() {
   if (const auto halt = gpu_watch().halt_reason()) {
     return unhealthy(*halt);
   }
@@ -122,14 +132,15 @@ HostedOutcome require_gpu() {
     return unhealthy(gpu.reason);
   }
   if (allows_no_gpu(own_environment())) {
-    return {.kind = Kind::skipped, .message = "No GPU: " + gpu.reason};
+    return {Verdict::skip, "No GPU: " + gpu.reason};
   }
-  return {
-      .kind = Kind::failed,
-      .message = concat("No GPU: ", gpu.reason, ". Set CUFAULT_ALLOW_NO_GPU=1 to skip instead.")};
+  return {Verdict::harness_error,
+          concat("No GPU: ", gpu.reason, ". Set CUFAULT_ALLOW_NO_GPU=1 to skip instead.")};
 }
 
-HostedOutcome run_hosted(const HostedFault& fault) {
+bool any_fault_inconclusive() { return saw_inconclusive_fault(); }
+
+CaseVerdict run_hosted(const HostedFault& fault) {
   Variables variables = own_environment();
   if (variables.contains(ordinal_variable)) {
     if (variables[ordinal_variable] == concat(fault.ordinal)) {
@@ -137,8 +148,8 @@ HostedOutcome run_hosted(const HostedFault& fault) {
     }
     return {};  // An earlier fault of the same test, which had a child of its own.
   }
-  const HostedOutcome gpu = require_gpu();
-  return gpu.kind == Kind::passed ? judge_in_child(fault) : gpu;
+  const CaseVerdict gpu = require_gpu();
+  return gpu.kind == Verdict::pass ? judge_in_child(fault) : gpu;
 }
 
 }  // namespace cufault::detail

@@ -8,14 +8,13 @@
 #include <cufault/model/details.hpp>
 #include <cufault/system/host.hpp>
 
+#include "ctest.hpp"
 #include "standalone_options.hpp"
 
 namespace cufault::detail {
 namespace {
 
 using Action = StandaloneOptions::Action;
-
-constexpr int ctest_skip = 77;  // The SKIP_RETURN_CODE in cufault-discover.cmake.
 
 std::vector<CaseInfo> select_cases(const SuiteClient& suite, const StandaloneOptions& options) {
   std::vector<CaseInfo> cases = suite.list();
@@ -39,7 +38,7 @@ void print_list(const std::vector<CaseInfo>& cases, const StandaloneOptions& opt
 }
 
 void print(const Result& result) {
-  const Verdict verdict = result.judgement.verdict;
+  const Verdict verdict = result.verdict.kind;
   std::cout << name_of(verdict) << "  " << title_of(result.info.name, result.detector) << "  "
             << one_line(headline_of(result)) << '\n';
   if (is_failure(verdict, /*strict=*/true)) {
@@ -64,7 +63,7 @@ std::string rerun_command(const CaseInfo& info, const StandaloneOptions& options
 
 void run_cases(const SuiteClient& suite, const std::vector<CaseInfo>& cases,
                const StandaloneOptions& options, RunOutcome& outcome) {
-  // CTest comes through here once for each case, so this look makes no context.
+  // CTest comes through here once for each case, so this probe makes no context.
   outcome.gpu = suite.examine_gpu(RequestKind::probe);
   if (outcome.gpu.state == GpuState::unhealthy) {
     outcome.halt = outcome.gpu.reason;
@@ -84,20 +83,6 @@ void run_cases(const SuiteClient& suite, const std::vector<CaseInfo>& cases,
   outcome.halt = watch.halt_reason();
 }
 
-/// CTest's verdict on one case. What neither passed nor failed is a skip, which CTest shows.
-int ctest_exit_code(const RunOutcome& outcome, const Policy& policy, int exit_code) {
-  const bool judged = exit_code == exit_code::ok || exit_code == exit_code::nothing_tested;
-  if (!judged || outcome.results.size() != 1) {
-    return exit_code;
-  }
-  const Result& result = outcome.results.front();
-  if (result.judgement.verdict == Verdict::pass) {
-    // Only a case whose control also needs no GPU is whole without one.
-    return result.info.needs.gpu == GpuUse::never ? exit_code::ok : exit_code;
-  }
-  return outcome.gpu.state == GpuState::ready || policy.allow_no_gpu ? ctest_skip : exit_code;
-}
-
 }  // namespace
 
 int run_standalone(const std::vector<std::string>& arguments) {
@@ -105,6 +90,9 @@ int run_standalone(const std::vector<std::string>& arguments) {
   if (options.action == Action::help) {
     std::cout << standalone_help(own_arguments().front());
     return exit_code::ok;
+  }
+  if (options.action == Action::ctest_summary) {
+    return summarise_ctest_run(options.ctest_log);
   }
   const Variables inherited = own_environment();
   options.policy.allow_no_gpu = options.policy.allow_no_gpu || allows_no_gpu(inherited);
@@ -128,7 +116,7 @@ int run_standalone(const std::vector<std::string>& arguments) {
     std::cout << one_line(conclusion.reason) << '\n';
   }
   return options.action == Action::ctest
-             ? ctest_exit_code(outcome, options.policy, conclusion.exit_code)
+             ? finish_ctest_case(outcome, options.policy, conclusion.exit_code, options.ctest_log)
              : conclusion.exit_code;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cufault/base/flag_values.hpp>
 #include <cufault/base/text.hpp>
+#include <cufault/model/detector_rules.hpp>
 
 namespace cufault::detail {
 
@@ -25,9 +26,13 @@ StandaloneOptions parse_standalone_options(const std::vector<std::string>& argum
     } else if (word == "--ctest") {
       options.action = Action::ctest;
       options.globs = {value()};
+    } else if (word == "--ctest-summary") {
+      options.action = Action::ctest_summary;
+    } else if (word == "--ctest-log") {
+      options.ctest_log = value();
     } else if (word == "--detector") {
       options.detector = choice_value<Detector>(word, value());
-      if (options.detector == Detector::sanitizer || options.detector == Detector::fence) {
+      if (!rules_of(options.detector).tool.empty()) {
         throw CommandError(exit_code::usage,
                            concat("only cufault has the ", name_of(options.detector),
                                   " detector: use cufault run --suite"));
@@ -58,7 +63,7 @@ std::string standalone_help(const std::string& program) {
   --max-risk LEVEL     quiet, or xid (the default)
   --timeout SECONDS    for each process (default 30)
   --strict             count an unconfirmed expectation as a failure
-  --allow-no-gpu       do not fail for want of a GPU; also CUFAULT_ALLOW_NO_GPU=1
+  --allow-no-gpu       do not fail if there is no GPU; also CUFAULT_ALLOW_NO_GPU=1
 
 For parallel runs, JSON and JUnit: cufault run --suite )",
                 program, '\n');

@@ -12,10 +12,11 @@ namespace cufault::detail {
 
 /// The command line of a suite that is run by itself.
 struct StandaloneOptions {
-  enum class Action { run, help, list, ctest_list, ctest };
+  enum class Action { run, help, list, ctest_list, ctest, ctest_summary };
 
   Action action = Action::run;
   std::vector<std::string> globs{};  ///< For `ctest`, one exact name.
+  std::string ctest_log{};           ///< Where the tests of one CTest run note their results.
   Detector detector = Detector::plain;
   Risk max_risk = Risk::xid;
   Seconds timeout = default_timeout;

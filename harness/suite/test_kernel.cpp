@@ -8,7 +8,7 @@
 
 namespace cufault::detail {
 
-TestKernelOutcome run_test_kernel() {
+TestKernelResult run_test_kernel() {
   constexpr unsigned threads = 32;
   try {
     const Stream stream;

@@ -2,7 +2,7 @@
 
 namespace cufault::detail {
 
-struct TestKernelOutcome {
+struct TestKernelResult {
   int error = 0;
   bool miscomputed = false;
 
@@ -10,6 +10,6 @@ struct TestKernelOutcome {
 };
 
 /// Allocates, launches, waits and reads back: whether this process can use the GPU.
-TestKernelOutcome run_test_kernel();
+TestKernelResult run_test_kernel();
 
 }  // namespace cufault::detail

@@ -1,5 +1,6 @@
 #include "trial_state.hpp"
 
+#include <cufault/model/detector_rules.hpp>
 #include <cufault/model/protocol.hpp>
 
 #include "test_kernel.hpp"
@@ -9,13 +10,13 @@ namespace {
 
 /// Runs `action`, and notes in `step` what it returned or threw. Returns whether that is a failure.
 bool fails(Step& step, const std::function<Returned()>& action) {
-  constexpr std::size_t longest_message = 4096;
+  constexpr std::size_t max_message_bytes = 4096;
   try {
     const Returned returned = action();
     step.error = returned.error;
     step.status = returned.status;
   } catch (const std::exception& thrown) {
-    step.exception = std::string_view(thrown.what()).substr(0, longest_message);
+    step.exception = std::string_view(thrown.what()).substr(0, max_message_bytes);
     if (const auto* const error = dynamic_cast<const Error*>(&thrown)) {
       step.error = static_cast<int>(error->code());
     } else if (const auto* const soft = dynamic_cast<const CheckError*>(&thrown)) {
@@ -40,7 +41,7 @@ void TrialState::run(const std::function<void(Trial&)>& body) {
     channel_->send(protocol::skipped(skipped.reason));
     return;
   }
-  channel_->send(protocol::aftermath_begun());
+  channel_->send(protocol::stickiness_check_begun());
   const bool sticky = gpu_use_ != GpuUse::never && context_lost();
   channel_->send(gate_.expired()
                      ? protocol::broken("the gate expired: a call between close_gate() and sync() "
@@ -59,7 +60,7 @@ void TrialState::run_body(const std::function<void(Trial&)>& body) {
   }
   gate_.open();
   if (gpu_use_ != GpuUse::never) {
-    // Brings out an error that the body caused and never looked for.
+    // Surfaces an error that the body caused and never checked for.
     take_step({.point = Point::sync, .name = "the end of the case", .declared = false}, [&] {
       const Returned waited = wait_for_device();
       return waited.error != 0 ? waited : Returned{.error = static_cast<int>(cudaGetLastError())};
@@ -74,7 +75,7 @@ bool TrialState::context_lost() {
     cudaGraph_t abandoned = nullptr;
     cudaStreamEndCapture(stream_->get(), &abandoned);
   }
-  // An error that reading clears is not sticky. Whether it was is only told by doing real work.
+  // Reading the last error clears even a sticky one, so only real work shows which it was.
   cudaGetLastError();
   return !run_test_kernel().succeeded();
 }
@@ -103,9 +104,8 @@ Returned TrialState::wait_for_device() {
 
 void TrialState::close_gate() {
   checks();  // Behind the gate, allocating the log might wait for it.
-  // A blocking launch would wait for the gate, and makes the point exact by itself. Some of
-  // compute-sanitizer's tools wait for each kernel too.
-  if (detector_ != Detector::blocking && detector_ != Detector::sanitizer) {
+  // A launch that blocks would wait for the gate, and makes the point exact by itself.
+  if (!rules_of(detector_).launches_block) {
     gate_.close(stream());
   }
 }

@@ -10,7 +10,7 @@
 #include <cufault/suite/detail/channel.hpp>
 #include <cufault/suite/trial.hpp>
 
-#include "gate.hpp"
+#include "stream_gate.hpp"
 
 namespace cufault::detail {
 
@@ -20,7 +20,7 @@ struct Skipped {
   std::string reason;
 };
 
-/// One process's run of a case: its body, then the aftermath, each reported as it happens.
+/// One process's run of a case: its body, then the stickiness check, each reported as it happens.
 class TrialState {
  public:
   TrialState(const Channel& channel, Role role, Detector detector, GpuUse gpu_use)
@@ -48,7 +48,7 @@ class TrialState {
   Role role_;
   Detector detector_;
   GpuUse gpu_use_;
-  Gate gate_;
+  StreamGate gate_;
   std::optional<Stream> stream_;
   std::optional<CheckLog> check_log_;
 };

@@ -37,13 +37,19 @@ def test_without_a_gpu_nothing_is_measured():
     assert (done.exit_code, done.record["results"]) == (3, [])
 
 
-@pytest.mark.parametrize("path", RECORDS, ids=lambda path: path.name)
-def test_a_baseline_is_a_whole_run_of_todays_benchmarks(path):
-    record = json.loads(path.read_text())
-    validate(record)
-    assert record["complete"]
-    statuses = {each["benchmark"]: each["status"] for each in record["benchmarks"]}
-    assert statuses == dict.fromkeys(listing(), "measured")
+@pytest.mark.parametrize(("kind", "suite"), [("bench", "pytorch"), ("platform", "platform")])
+def test_every_variant_of_todays_benchmarks_is_in_each_baseline(kind, suite):
+    listed = listing("--suite", suite)
+    records = [json.loads(path.read_text()) for path in BASELINES.glob(f"{kind}-*.json")]
+    assert listed
+    assert records
+    for record in records:
+        validate(record)
+        assert record["complete"]
+        statuses = {each["benchmark"]: each["status"] for each in record["benchmarks"]}
+        assert statuses == dict.fromkeys(listed, "measured")
+        timed = {(each["benchmark"], each["variant"]) for each in record["results"]}
+        assert {(name, variant) for name in listed for variant in listed[name]} - timed == set()
 
 
 def test_the_tables_in_the_docs_are_those_of_the_record():

@@ -1,4 +1,4 @@
-"""The kept records show today's catalogue passing on a real GPU."""
+"""The baselines show today's catalogue passing on a real GPU."""
 
 import json
 import re
@@ -6,7 +6,7 @@ import re
 import pytest
 from catalogue import cases, runtime
 from programs import SOURCE
-from records import BASELINES
+from records import BASELINES, kept_path
 from schemas import validate
 
 PATHS = sorted(BASELINES.glob("run-*.json"))
@@ -24,12 +24,36 @@ def test_it_is_a_whole_run_on_a_gpu(record):
     assert (record["selection"]["globs"], record["selection"]["shard"]) == ([], None)
 
 
-def test_it_passes_all_but_the_cases_that_one_gpu_or_the_detector_cannot_run(record):
-    listed = {case["name"]: case for case in cases()}
-    for result in record["results"]:
-        case = listed[result["case"]]
-        cannot_run = case["needs"]["devices"] > 1 or case["detectors"][result["detector"]]["unfit"]
-        assert result["verdict"] == ("skip" if cannot_run else "pass"), result["case"]
+def find_unproven(catalogue, record, detectors):
+    """Each case and detector that the record lacks, or for which it has the wrong verdict."""
+    verdicts = {(each["case"], each["detector"]): each["verdict"] for each in record["results"]}
+    unproven = []
+    for case in catalogue:
+        for detector in detectors:
+            cannot_run = case["needs"]["devices"] > 1 or case["detectors"][detector]["unfit"]
+            if verdicts.get((case["name"], detector)) != ("skip" if cannot_run else "pass"):
+                unproven.append((case["name"], detector))
+    return unproven
+
+
+def all_detectors_record():
+    return json.loads(kept_path("run", suffix="-all-detectors").read_text())
+
+
+def test_every_case_that_one_gpu_can_run_has_passed(record):
+    assert find_unproven(cases(), record, ["plain"]) == []
+
+
+def test_every_case_has_passed_under_every_detector_that_can_run_it():
+    assert find_unproven(cases(), all_detectors_record(), cases()[0]["detectors"]) == []
+
+
+def test_a_case_or_a_detector_that_never_ran_on_a_gpu_is_noticed():
+    record, old = all_detectors_record(), cases()[0]
+    new_case = old | {"name": "new/case"}
+    assert find_unproven([old, new_case], record, ["plain"]) == [("new/case", "plain")]
+    new_detector = old | {"detectors": {"new": {"unfit": None}}}
+    assert find_unproven([new_detector], record, ["new"]) == [(old["name"], "new")]
 
 
 def test_each_control_checked_its_result(record):
@@ -50,10 +74,7 @@ def test_no_expectation_has_changed_since(record):
 
 
 def test_the_fence_catches_the_stray_global_accesses_that_the_sanitizer_does():
-    (path,) = (path for path in PATHS if path.stem.endswith("all-detectors"))
-    results = {
-        (each["case"], each["detector"]): each for each in json.loads(path.read_text())["results"]
-    }
+    results = {(each["case"], each["detector"]): each for each in all_detectors_record()["results"]}
     stray = [
         case
         for (case, detector), result in results.items()

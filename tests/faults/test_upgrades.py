@@ -1,4 +1,4 @@
-"""What the kept records say of two toolkits and two drivers."""
+"""What the baselines say of two toolkits and two drivers."""
 
 import json
 

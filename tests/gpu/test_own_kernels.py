@@ -29,6 +29,13 @@ def test_expect_cuda_fault_passes_and_fails_as_it_should():
     assert list(failures.values()) == [[]] * 6, done.stdout
 
 
+def test_a_googletest_run_in_which_nothing_passed_fails():
+    alone = execute(SUITES / "gtest_faults", "--gtest_filter=Unconfirmed.*", env=environment())
+    assert (alone.returncode, "Nothing passed" in alone.stdout) == (1, True)
+    with_a_pass = "--gtest_filter=Unconfirmed.*:PassesWithoutFixture.*"
+    assert execute(SUITES / "gtest_faults", with_a_pass, env=environment()).returncode == 0
+
+
 def test_the_example_suite_passes_by_itself_and_under_cufault(run_on_gpu):
     assert "3 passed, 0 failed\n" in execute(PACKAGE / "histogram_faults", env=environment()).stdout
     done = run_on_gpu("--suite", PACKAGE / "histogram_faults")

@@ -34,6 +34,7 @@ TEST(Conclude, EachVerdictHasItsExitCode) {
 TEST(Conclude, TestingNothingIsNotSuccess) {
   EXPECT_EQ(exit_of(outcome_of({})), 3);
   EXPECT_EQ(exit_of(outcome_of({skip, skip})), 3);
+  EXPECT_EQ(exit_of(outcome_of({unconfirmed, skip})), 3);
   EXPECT_EQ(exit_of(outcome_of({skip}, GpuState::absent), {.allow_no_gpu = true}), 3);
 }
 

@@ -47,7 +47,7 @@ TEST(ACaseWithoutChecks, IsTheSameUnderSoft) {
 
 TEST(ASoftCheck, PassesOnlyIfItsReportMatches) {
   const auto verdict = [](const FailedCheck& wanted, const Observation& seen) {
-    return judge({.point = Point::sync, .check = wanted}, seen, std::nullopt, 90).verdict;
+    return judge({.point = Point::sync, .check = wanted}, seen, std::nullopt, {}).kind;
   };
   const Observation seen = soft_failure({"0 <= label < classes", 7, "99", 2});
   EXPECT_EQ(verdict({}, seen), Verdict::pass);
@@ -62,9 +62,9 @@ TEST(ASoftCheck, PassesOnlyIfItsReportMatches) {
 }
 
 TEST(ASoftCheck, IsNoShimFolderForAnAssert) {
-  const Judgement judgement = judge(expectation_under(Detector::plain, checked_case()),
-                                    soft_failure({"x", 7, "99", 1}), std::nullopt, 90);
-  EXPECT_EQ(judgement.reason,
+  const CaseVerdict verdict = judge(expectation_under(Detector::plain, checked_case()),
+                                    soft_failure({"x", 7, "99", 1}), std::nullopt, {});
+  EXPECT_EQ(verdict.reason,
             "got soft check `x` (value 99, position 7, 1 failure), not cudaErrorAssert");
 }
 

@@ -22,6 +22,42 @@ TEST(JudgeReport, NeedsBothTheFindingAndTheSteps) {
               Is(Verdict::missed, "no step failed"));
 }
 
+TEST(JudgeReport, AFindingIsItsOwnEvidence) {
+  for (const Finding finding : all_values<Finding>()) {
+    const Expectation expected{.finding = finding};
+    const Observation evidence = finished({failed(Point::none, 0)});
+    for (const Observation& silent : {clean(), evidence, wrong_result()}) {
+      EXPECT_THAT(judged(expected, reporting(finding, silent), clean()), Is(Verdict::pass, ""));
+      EXPECT_THAT(judged(expected, silent, clean()), Is(Verdict::missed, "reported nothing"));
+    }
+    EXPECT_EQ(judged(expected, reporting(finding, asserts_at_sync())).kind, Verdict::wrong_error);
+    EXPECT_EQ(judged(expected, reporting(finding, finished({}, true))).kind,
+              Verdict::wrong_aftermath);
+  }
+}
+
+TEST(JudgeReport, NamedEvidenceIsStillRequired) {
+  EXPECT_THAT(judged({.step = "overwritten", .finding = Finding::slack_written},
+                     reporting(Finding::slack_written, clean())),
+              Is(Verdict::missed, "evidence"));
+}
+
+TEST(JudgeReport, AFindingThatEndsTheKernelImpliesItsError) {
+  const auto under_sanitizer = [](const Expectation& plain, Finding finding) {
+    return expectation_under(
+        Detector::sanitizer,
+        {.expected = plain, .under = {{Detector::sanitizer, {.finding = finding}}}});
+  };
+  for (const Finding finding : {Finding::invalid_access, Finding::stack_overflow}) {
+    EXPECT_THAT(judged(under_sanitizer({}, finding),
+                       reporting(finding, finished({failed(Point::sync, 719)}, true))),
+                Is(Verdict::pass, ""));
+  }
+  EXPECT_THAT(judged(under_sanitizer(assert_at_sync(), Finding::kernel_exception),
+                     reporting(Finding::kernel_exception, asserts_at_sync())),
+              Is(Verdict::pass, ""));
+}
+
 TEST(JudgeReport, AKnownMissThatIsNowCaughtIsAChange) {
   const Expectation missed_by_tool{.point = Point::result};
   EXPECT_THAT(judged(missed_by_tool, wrong_result()), Is(Verdict::pass, ""));
@@ -31,7 +67,7 @@ TEST(JudgeReport, AKnownMissThatIsNowCaughtIsAChange) {
   }
 }
 
-TEST(JudgeReport, TheEchoOfAFailedStepIsNoFinding) {
+TEST(JudgeReport, RepeatingAFailedStepsErrorIsNoFinding) {
   const Observation refused = reporting(Finding::api_error, finished({failed(Point::call, 1)}));
   EXPECT_THAT(judged({.error = 1, .point = Point::call}, refused), Is(Verdict::pass, ""));
   EXPECT_EQ(tool_finding(refused), std::nullopt);
@@ -42,7 +78,7 @@ TEST(JudgeReport, AFailedCallThatNoStepSawIsDetected) {
   EXPECT_TRUE(detected(reporting(Finding::api_error, wrong_result())));
 }
 
-TEST(JudgeReport, AReportDoesNotShimFolderForAnExpectedError) {
+TEST(JudgeReport, AReportDoesNotReplaceAnExpectedError) {
   EXPECT_THAT(judged({.error = 1, .point = Point::call, .finding = Finding::race},
                      reporting(Finding::race, wrong_result())),
               Is(Verdict::missed, "nothing reported"));
@@ -68,14 +104,6 @@ TEST(JudgeMasked, PassesOnlyIfNothingAtAllShows) {
   EXPECT_THAT(judged(masked, clean(), clean()), Is(Verdict::pass, ""));
   EXPECT_THAT(judged(masked, wrong_result()), Is(Verdict::wrong_error, "should mask"));
   EXPECT_THAT(judged(masked, finished({}, /*sticky=*/true)), Is(Verdict::wrong_aftermath, "lost"));
-}
-
-TEST(JudgeUntried, IsUnconfirmedOnEveryGpuButExcusesNoControl) {
-  Expectation expected = assert_at_sync();
-  expected.untried = true;
-  EXPECT_THAT(judged(expected, asserts_at_sync(), clean()), Is(Verdict::pass, ""));
-  EXPECT_THAT(judged(expected, clean(), clean()), Is(Verdict::unconfirmed, "untried"));
-  EXPECT_THAT(judged(expected, asserts_at_sync(), wrong_result()), Is(Verdict::control_failed, ""));
 }
 
 }  // namespace

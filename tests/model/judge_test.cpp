@@ -63,8 +63,8 @@ TEST(Judge, ChecksExceptionsAndStatuses) {
 class JudgeSteps : public testing::Test {
  protected:
   /// Judges a case of four launches, "a" to "d", in which number `failing` fails.
-  static Judgement fails_at(std::size_t failing, const std::string& step,
-                            const std::string& earliest = "") {
+  static CaseVerdict fails_at(std::size_t failing, const std::string& step,
+                              const std::string& earliest = "") {
     std::vector<Step> all;
     for (const char* name : {"a", "b", "c", "d"}) {
       all.push_back(succeeded(Point::launch, name));
@@ -103,13 +103,12 @@ TEST_F(JudgeSteps, AMisspeltStepNeverPasses) {
 TEST(Judge, AFailureOutsideTheStepsMatchesNothing) {
   Step outside = failed(Point::sync, assert_failed, "the end of the case");
   outside.declared = false;
-  EXPECT_EQ(judged(assert_at_sync(), finished({outside}, true)).verdict, Verdict::wrong_point);
+  EXPECT_EQ(judged(assert_at_sync(), finished({outside}, true)).kind, Verdict::wrong_point);
 
   Expectation with_window = assert_at_sync();
   with_window.earliest = "first";
-  EXPECT_EQ(
-      judged(with_window, finished({succeeded(Point::launch, "first"), outside}, true)).verdict,
-      Verdict::wrong_point);
+  EXPECT_EQ(judged(with_window, finished({succeeded(Point::launch, "first"), outside}, true)).kind,
+            Verdict::wrong_point);
 }
 
 TEST(Judge, ABadControlOutranksARightFault) {
@@ -131,20 +130,25 @@ TEST(Judge, ABadControlOutranksARightFault) {
 TEST(Judge, AControlThatSkipsAllowsNoPassAndHidesNoMiss) {
   const Observation skipped{.ending = Ending::skipped, .detail = "no time"};
   EXPECT_THAT(judged(assert_at_sync(), asserts_at_sync(), skipped), Is(Verdict::skip, "no time"));
-  EXPECT_EQ(judged(assert_at_sync(), clean(), skipped).verdict, Verdict::missed);
+  EXPECT_EQ(judged(assert_at_sync(), clean(), skipped).kind, Verdict::missed);
 }
 
-TEST(Judge, OnlyAnObservedExpectationOnAnotherGpuIsUnconfirmed) {
+TEST(MisreportedAssert, NeedsTheExpectedAssertAndALaunchFailure) {
+  constexpr int launch_failure = 719;
   Expectation expected = assert_at_sync();
-  EXPECT_EQ(judge(expected, clean(), clean(), 75).verdict, Verdict::missed);
-  expected.observed_on = {80, hopper};
-  EXPECT_EQ(judge(expected, clean(), clean(), hopper).verdict, Verdict::missed);
-  EXPECT_EQ(judge(expected, clean(), std::nullopt, /*capability=*/0).verdict, Verdict::missed);
-  EXPECT_THAT(judge(expected, clean(), clean(), 75),
-              Is(Verdict::unconfirmed, "observed on 8.0, 9.0, and this GPU is 7.5"));
-  EXPECT_EQ(judge(expected, asserts_at_sync(), clean(), 75).verdict, Verdict::pass);
-  EXPECT_EQ(judge(expected, clean(), asserts_at_sync(), 75).verdict, Verdict::control_failed);
-  EXPECT_EQ(judge(expected, {.ending = Ending::crashed}, std::nullopt, 75).verdict, Verdict::crash);
+  expected.assertion = DeviceAssert{.condition = "label < classes"};
+  const auto gave = [](int error, const std::optional<DeviceAssert>& printed) {
+    Observation fault = finished({failed(Point::sync, error)}, true);
+    fault.output.assertion = printed;
+    return fault;
+  };
+  EXPECT_TRUE(is_misreported_assert(expected, gave(launch_failure, expected.assertion)));
+  EXPECT_FALSE(is_misreported_assert(expected, gave(illegal_address, expected.assertion)));
+  EXPECT_FALSE(is_misreported_assert(expected, gave(launch_failure, std::nullopt)));
+  EXPECT_FALSE(
+      is_misreported_assert(expected, gave(launch_failure, DeviceAssert{.condition = "other"})));
+  expected.error = illegal_address;
+  EXPECT_FALSE(is_misreported_assert(expected, gave(launch_failure, expected.assertion)));
 }
 
 TEST(Judge, PassesExactlyWhenAllThreePartsAgree) {
@@ -157,27 +161,26 @@ TEST(Judge, PassesExactlyWhenAllThreePartsAgree) {
     const bool sticky = *rc::gen::arbitrary<bool>();
     const bool agree =
         step.error == expected.error && step.point == expected.point && sticky == expected.sticky;
-    RC_ASSERT((judged(expected, finished({step}, sticky)).verdict == Verdict::pass) == agree);
+    RC_ASSERT((judged(expected, finished({step}, sticky)).kind == Verdict::pass) == agree);
   });
 }
 
-Judgement combined(const std::vector<Verdict>& verdicts) {
+CaseVerdict combined(const std::vector<Verdict>& verdicts) {
   std::vector<Attempt> attempts(verdicts.size());
-  std::ranges::transform(verdicts, attempts.begin(), [](Verdict verdict) {
-    return Attempt{.judgement = {.verdict = verdict}};
-  });
+  std::ranges::transform(verdicts, attempts.begin(),
+                         [](Verdict verdict) { return Attempt{.verdict = {.kind = verdict}}; });
   return combine(attempts);
 }
 
 TEST(Combine, AttemptsThatDisagreeAreFlaky) {
   using enum Verdict;
-  EXPECT_EQ(combined({pass, pass}).verdict, pass);
-  EXPECT_EQ(combined({missed, missed}).verdict, missed);
+  EXPECT_EQ(combined({pass, pass}).kind, pass);
+  EXPECT_EQ(combined({missed, missed}).kind, missed);
   EXPECT_THAT(combined({pass, missed, pass}), Is(flaky, "2 pass, 1 missed"));
-  EXPECT_EQ(combined({pass, skip}).verdict, flaky);
-  EXPECT_EQ(combined({pass, unconfirmed}).verdict, unconfirmed);
-  EXPECT_EQ(combined({pass, unconfirmed, crash}).verdict, flaky);
-  EXPECT_EQ(combined({pass, missed, harness_error}).verdict, harness_error);
+  EXPECT_EQ(combined({pass, skip}).kind, flaky);
+  EXPECT_EQ(combined({pass, unconfirmed}).kind, unconfirmed);
+  EXPECT_EQ(combined({pass, unconfirmed, crash}).kind, flaky);
+  EXPECT_EQ(combined({pass, missed, harness_error}).kind, harness_error);
 }
 
 }  // namespace

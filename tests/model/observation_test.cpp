@@ -23,7 +23,7 @@ TEST(GpuWorkPending, FromACallThatMayHaveLaunchedSome) {
   EXPECT_FALSE(pending({succeeded(Point::call), succeeded(Point::sync), succeeded(Point::result)}));
   EXPECT_TRUE(pending({running(Point::call)}));
   EXPECT_FALSE(pending({running(Point::call)}, GpuUse::never));
-  EXPECT_TRUE(gpu_work_pending({.aftermath_begun = true}, GpuUse::always));
+  EXPECT_TRUE(gpu_work_pending({.stickiness_check_begun = true}, GpuUse::always));
 }
 
 TEST(GpuWorkPending, NotOnceTheCaseHasFinished) {

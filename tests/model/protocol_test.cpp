@@ -32,7 +32,9 @@ CaseInfo case_with_every_field(const std::string& text) {
                              .finding = Finding::leak,
                              .masked = true,
                              .observed_on = {75, 90},
-                             .untried = true};
+                             .untried = true,
+                             .observed_with = ObservedSetup{{text, "H200"}, "580.1", 13000, 12090},
+                             .may_go_unreported = true};
   return {.name = "a/b",
           .mistake = text,
           .remedy = text + "r",

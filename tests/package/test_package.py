@@ -102,6 +102,7 @@ def test_ctest_runs_the_installed_catalogue(prefix):
     assert outcomes["catalogue/init/no_driver"] == "Passed"
     assert outcomes["catalogue/labels/one_based"] == "Skipped"
     exit_code, outcomes = ctest(prefix / "share/cufault/ctest", without_gpu())
+    assert outcomes.pop("catalogue/at_least_one_case_passed") == "Skipped"
     assert set(outcomes.values()) == {"Failed"}
 
 
@@ -109,6 +110,7 @@ def test_ctest_runs_the_installed_catalogue(prefix):
 def test_each_case_of_a_users_suite_is_a_ctest_test(example, env, gpu_cases):
     exit_code, outcomes = ctest(example["suite"], env)
     assert outcomes == {
+        "histogram_faults/at_least_one_case_passed": "Passed",
         "histogram_faults/histogram/no_bins": "Passed",
         "histogram_faults/histogram/too_many_values": gpu_cases,
         "histogram_faults/histogram/value_past_last_bin": gpu_cases,

@@ -2,8 +2,9 @@
 
 import json
 import re
+import sys
 
-from programs import SOURCE
+from programs import SOURCE, execute
 from records import BASELINES
 
 
@@ -14,9 +15,12 @@ def kept(kind):
     return records
 
 
-def test_each_documented_drill_has_passed():
+def test_each_drill_is_documented_and_has_passed():
+    usage = execute(sys.executable, SOURCE / "bench/drills/drill.py", "no_such_drill").stderr
+    drills = usage.partition("the drills are ")[2].strip().split(", ")
     opening = (SOURCE / "docs/drills.md").read_text().split("##")[0]
     names = re.findall(r"(?m)^\| `(\w+)` \|", opening)
+    assert sorted(names) == sorted(drills)
     for record in kept("drills"):
         assert record["machine"]["gpus"]
         verdicts = {each["name"]: each["verdict"] for each in record["drills"]}

@@ -65,7 +65,7 @@ TEST(Console, TheMatrixHasTotalsOnlyForSeveralFamilies) {
   const auto printed_after = [&](const char* name) {
     Result& result = record.outcome.results.emplace_back(result_with(Verdict::pass));
     result.info.name = name;
-    result.attempts = {{.judgement = result.judgement, .fault = finished({})}};
+    result.attempts = {{.verdict = result.verdict, .fault = finished({})}};
     std::ostringstream out;
     Console(out, {})(RunFinished{&record});
     return out.str();
@@ -77,7 +77,7 @@ TEST(Console, TheMatrixHasTotalsOnlyForSeveralFamilies) {
 
 TEST(Console, AFailedControlShowsTheControlsOwnOutputAndCommand) {
   Result result = result_with(Verdict::control_failed);
-  Attempt attempt{.judgement = result.judgement,
+  Attempt attempt{.verdict = result.verdict,
                   .fault = finished({}),
                   .control = finished({failed(Point::sync, illegal_address)}, true)};
   attempt.control->output.tail = "the control's words";

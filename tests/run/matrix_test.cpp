@@ -40,7 +40,7 @@ TEST(Matrix, CountsWhereEachFamilysMistakesAreCaught) {
 
 TEST(Matrix, AnErrorThatTheControlHasTooIsNoCatch) {
   Result result = ran("a/b", Detector::plain, finished({failed(Point::launch, 209)}));
-  result.judgement.verdict = Verdict::control_failed;
+  result.verdict.kind = Verdict::control_failed;
   EXPECT_THAT(detector_matrix({result}).front(),
               FieldsAre("a", Detector::plain, 1, 0, IsEmpty(), 1));
 }

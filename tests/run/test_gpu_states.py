@@ -1,12 +1,14 @@
-"""What the runner does about a GPU that is shared, unhealthy or unlike ours, told by a script."""
+"""What a run does about a GPU that is shared, unhealthy or unlike ours, as a script fakes it."""
 
 import json
 import subprocess
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from processes import wait_until
 from programs import CUFAULT, environment, execute, run
+from records import ask, save
 
 ONE_GPU = environment(CUDA_VISIBLE_DEVICES="0")
 
@@ -86,10 +88,24 @@ def test_exclusive_process_mode_forces_one_job(scripted):
 def test_an_observed_expectation_binds_only_where_it_was_seen(
     scripted, capability, flags, verdict, exit_code
 ):
-    suite = scripted({"a": "differs"}, gpu={"capability": capability})
+    suite = scripted({"a": "differs", "b": "faults"}, gpu={"capability": capability})
     done = run("--suite", suite, *flags, env=ONE_GPU)
-    assert (done.exit_code, done.verdicts) == (exit_code, {"a": verdict})
+    assert (done.exit_code, done.verdicts) == (exit_code, {"a": verdict, "b": "pass"})
     assert "cudaErrorMisalignedAddress" in done.console
+
+
+def test_an_error_that_never_comes_is_missed_on_another_gpu_too(scripted):
+    suite = scripted({"a": "silent", "b": "faults"}, gpu={"capability": 80})
+    done = run("--suite", suite, env=ONE_GPU)
+    assert (done.exit_code, done.verdicts) == (1, {"a": "missed", "b": "pass"})
+
+
+def test_a_run_in_which_nothing_passed_is_not_green_anywhere(scripted):
+    suite = scripted({"a": "differs", "b": "differs"}, gpu={"capability": 80})
+    done = run("--suite", suite, "--junit", "junit.xml", env=ONE_GPU)
+    assert (done.exit_code, set(done.verdicts.values())) == (3, {"unconfirmed"})
+    assert "Nothing passed" in ElementTree.parse("junit.xml").find(".//error").get("message")
+    assert ask("fleet", save("run.json", done.record)).exit_code != 0
 
 
 def test_a_driver_too_old_for_any_suite_stops_the_run(scripted):

@@ -1,8 +1,10 @@
 """Verdicts, and what a failure tells its reader, from real children that need no GPU."""
 
 import re
+from pathlib import Path
 
 import pytest
+from building import ALLOWED
 from programs import SOURCE, SUITES, execute, families, run_suite, without_gpu
 
 
@@ -13,7 +15,7 @@ def rows(console):
 @pytest.mark.parametrize("jobs", [1, 8])
 def test_each_case_gets_its_verdict(jobs):
     done = run_suite("host_cases", "--repeat", 2, "-j", jobs)
-    assert len(done.verdicts) == 16
+    assert {"pass", "missed", "flaky", "unconfirmed"} <= set(done.verdicts.values())
     assert done.verdicts == families(done.verdicts)
     assert list(done.verdicts) == sorted(done.verdicts)
     assert done.exit_code == 1
@@ -103,3 +105,29 @@ def test_a_suite_by_itself_gives_the_same_verdicts():
 def test_ctest_exit_codes(case, allow, exit_code):
     env = without_gpu(CUFAULT_ALLOW_NO_GPU=allow)
     assert execute(SUITES / "host_cases", "--ctest", case, env=env).returncode == exit_code
+
+
+def test_a_suite_by_itself_fails_if_nothing_passed():
+    done = execute(SUITES / "host_cases", "--allow-no-gpu", "unconfirmed")
+    assert done.returncode == 3
+    assert "Nothing passed" in done.stdout
+
+
+def test_ctest_fails_if_nothing_passed():
+    Path("suite").mkdir()
+    Path("CTestTestfile.cmake").write_text("subdirs(suite)\n")
+    Path("suite/CTestTestfile.cmake").write_text(
+        f'include("{SOURCE}/cmake/cufault-discover.cmake")\n'
+        f'cufault_discover_cases("{SUITES}/host_cases")\n'
+    )
+
+    env = ALLOWED | {"TMPDIR": str(Path.cwd())}
+
+    def succeeds(cases, *flags):
+        return execute("ctest", "-R", cases, *flags, env=env).returncode == 0
+
+    assert succeeds("unconfirmed/|pass/status", "-j2", "--repeat", "until-fail:2")
+    assert not list(Path().glob("*.log"))
+    assert not succeeds("unconfirmed/"), "the earlier run's pass must not count"
+    assert not succeeds("skip/by_itself", "--repeat", "until-pass:2")
+    assert succeeds("skip/needs_gpu"), "having no GPU was allowed"

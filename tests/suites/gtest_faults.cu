@@ -53,6 +53,11 @@ TEST_P(PassesWithParameter, SeesItsParameter) {
 
 INSTANTIATE_TEST_SUITE_P(Passes, PassesWithParameter, testing::Values(1, 2));
 
+TEST(Unconfirmed, IsSkipped) {
+  EXPECT_CUDA_FAULT({.point = Point::call, .status = 1, .untried = true},
+                    [](Trial& trial) { trial.call("library", [] { return 2; }); });
+}
+
 TEST_F(Fails, WithTheWrongError) {
   EXPECT_CUDA_FAULT({.error = cudaErrorIllegalAddress, .point = Point::sync, .sticky = true},
                     fail_assert)

@@ -85,6 +85,11 @@ CUFAULT_CASE(always_bad, host_case("control_failed/same_fault")) {
   trial.call("library", [] { return bad_status; });
 }
 
+CUFAULT_CASE(untried, host_case("unconfirmed/other_status",
+    {.point = Point::call, .status = bad_status + 1, .untried = true})) {
+  return_status(trial);
+}
+
 CUFAULT_CASE(skips, host_case("skip/by_itself")) { Trial::skip("it is <Tuesday>"); }
 
 CUFAULT_CASE(needs_gpu, {

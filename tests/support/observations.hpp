@@ -28,7 +28,7 @@ inline Observation finished(std::vector<Step> steps, bool sticky = false) {
 inline Result result_with(Verdict verdict, std::string name = "family/case") {
   return {.suite = "suite",
           .info = {.name = std::move(name)},
-          .judgement = {.verdict = verdict, .reason = "why"}};
+          .verdict = {.kind = verdict, .reason = "why"}};
 }
 
 }  // namespace cufault::test

@@ -18,12 +18,14 @@ def send(kind, **fields):
     os.write(int(os.environ["CUFAULT_CHANNEL"]), line.encode() + b"\n")
 
 
-def try_case(mistake):
+def try_case(case):
+    mistake = case["mistake"]
     Path(f"{sys.argv[0]}.{request}").write_text(json.dumps(dict(os.environ)))
     steps = ["alloc=4000", mistake if request == "fault" else "poke=0", "sync"]
     error = int(subprocess.check_output([script["program"], *steps]).split()[-1])
     send("step", point="sync", name="sync", state="failed" if error else "ok", error=error)
-    if request == "fault" and mistake.startswith("poke") and not error:
+    needs_evidence = mistake.startswith("poke") and "finding" not in case["expected"]
+    if request == "fault" and needs_evidence and not error:
         send("step", point="none", name="the neighbour changed", state="failed")
     send("finished", sticky=int(error != 0))
 
@@ -40,4 +42,4 @@ elif request in ("probe", "health"):
     gpu = {"device_count": 1, "name": "Scripted", "capability": 90, "memory": 2**36}
     send("gpu", runtime_version=13000, driver_version=13000, libcuda=script["libcuda"], **gpu)
 else:
-    try_case(script["cases"][sys.argv[3]]["mistake"])
+    try_case(script["cases"][sys.argv[3]])

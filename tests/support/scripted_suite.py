@@ -1,7 +1,8 @@
 """A suite that says what a test tells it to, to test the runner on machines it does not have.
 
 It spells out protocol 1 by itself, so it also stands for a user's suite that outlives the cufault
-that built it. Its script is in the file of its own name plus ".json", and it logs each request.
+that built it: add no newer field here. Its script is in the file of its own name plus ".json",
+and it logs each request. With "listing_of", the cases are those of that real suite.
 """
 
 import json
@@ -51,16 +52,22 @@ def try_case(behaviour):
     if behaviour == "hangs" or behaviour == f"hangs_on_{os.environ.get('CUDA_VISIBLE_DEVICES')}":
         time.sleep(120)
     usual = 719 if sys.argv[4] == "sanitizer" else 700
-    error = {"differs": 716}.get(behaviour, usual) if request == "fault" else 0
+    if isinstance(behaviour, list):  # The code that each run's device assert comes back as.
+        print("k.cu:3: void k(): block: [0,0,0], thread: [0,0,0] Assertion `i < n` failed.")
+        usual = behaviour[earlier.count("fault") % len(behaviour)]
+    error = {"differs": 716, "silent": 0}.get(str(behaviour), usual) if request == "fault" else 0
     send("step", point="sync", name="sync", state="failed" if error else "ok", error=error)
     send("finished", sticky=int(error != 0))
 
 
+if request == "list" and "listing_of" in script:
+    os.execv(script["listing_of"], [script["listing_of"], *sys.argv[1:]])
 send("hello", protocol=script.get("protocol", 1))
 if request == "list":
     for name in script["cases"]:
         send("case", name=name, file="scripted.cu", line=1)
-        send("expect", detector="plain", error=700, point="sync", sticky=1, observed_on=90)
+        error = script.get("expected_error", 700)
+        send("expect", detector="plain", error=error, point="sync", sticky=1, observed_on=90)
     send("listed")
 elif request in ("probe", "health"):
     describe_gpu()

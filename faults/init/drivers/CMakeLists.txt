@@ -16,7 +16,7 @@ function(add_driver_module target path source)
 endfunction()
 
 function(add_stand_in name version result)
-  add_driver_module(cufault_${name}_driver ${name}/libcuda.so.1 stand_in.cpp)
+  add_driver_module(cufault_${name}_driver ${name}/libcuda.so.1 fake_driver.cpp)
   target_compile_definitions(cufault_${name}_driver PRIVATE
     CUFAULT_DRIVER_VERSION=${version} CUFAULT_DRIVER_RESULT=${result}
   )

@@ -35,11 +35,20 @@ class Outcome(Struct, kw_only=True):
     finding: str | None = None
 
 
+class ObservedWith(Struct, kw_only=True):
+    models: tuple[str, ...]
+    min_driver: str | None = None
+    min_driver_api: str | None = None
+    min_runtime: str | None = None
+
+
 class Expectation(Outcome, kw_only=True):
     earliest: str | None = None
     masked: bool = False
     basis: str | None = None
     observed_on: tuple[str, ...] = ()
+    observed_with: ObservedWith | None = None
+    must_be_reported: bool | None = None
 
 
 class Step(Struct, kw_only=True):
@@ -79,6 +88,7 @@ class Attempt(Struct, kw_only=True):
     verdict: str
     reason: str | None = None
     fault: Process
+    retried: tuple[Process, ...] = ()
     control: Process | None = None
 
 
@@ -97,6 +107,7 @@ class Result(Struct, kw_only=True):
     remedy: str | None = None
     source: common.Source | None = None
     rerun: str | None = None
+    retries: int = 0
     attempts: tuple[Attempt, ...] = ()
 
 

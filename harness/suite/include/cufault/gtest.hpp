@@ -18,15 +18,29 @@
 /// its start up to this point, so the test's own process keeps the use of CUDA.
 // The loop runs at most once. Unlike an `if`, it cannot capture the caller's `else`.
 #define EXPECT_CUDA_FAULT(...)                                                                  \
-  for (auto cufault_outcome = ::cufault::detail::expect_fault(__FILE__, __LINE__, __VA_ARGS__); \
-       cufault_outcome.kind == ::cufault::detail::HostedOutcome::Kind::failed;                  \
-       cufault_outcome = {})                                                                    \
-  ADD_FAILURE() << cufault_outcome.message
+  for (auto cufault_verdict = ::cufault::detail::expect_fault(__FILE__, __LINE__, __VA_ARGS__); \
+       ::cufault::is_failure(cufault_verdict.kind, false); cufault_verdict = {})                \
+  ADD_FAILURE() << cufault_verdict.reason
 
 namespace cufault {
 namespace detail {
 
 inline void mark_skipped(const std::string& reason) { GTEST_SKIP() << reason; }
+
+/// GoogleTest exits with 0 even if it skips every test. This fails a run in which nothing passed.
+class RequireOnePass : public testing::Environment {
+ public:
+  void TearDown() override {
+    if (any_fault_inconclusive() &&
+        testing::UnitTest::GetInstance()->successful_test_count() == 0) {
+      ADD_FAILURE() << "Nothing passed: the CUDA faults were skipped or unconfirmed.";
+    }
+  }
+};
+
+// NOLINTNEXTLINE(cert-err58-cpp,cppcoreguidelines-owning-memory): GoogleTest takes it over.
+inline const testing::Environment* const require_one_pass =
+    testing::AddGlobalTestEnvironment(new RequireOnePass);
 
 /// Counts the faults that the running test has reached. The count lives in the test's own result,
 /// which GoogleTest clears for each repetition.
@@ -44,12 +58,11 @@ inline int next_fault_ordinal(const testing::TestInfo& test) {
 }
 
 template <class Body>
-HostedOutcome expect_fault(const char* file, int line, const Expectation& expected, Body body) {
+CaseVerdict expect_fault(const char* file, int line, const Expectation& expected, Body body) {
   const testing::UnitTest& program = *testing::UnitTest::GetInstance();
   const testing::TestInfo* const test = program.current_test_info();
   if (test == nullptr) {
-    return {.kind = HostedOutcome::Kind::failed,
-            .message = "EXPECT_CUDA_FAULT works only in a test"};
+    return {Verdict::harness_error, "EXPECT_CUDA_FAULT works only in a test"};
   }
   const auto steps = [&](Trial& trial) {
     if constexpr (std::is_invocable_v<Body&, Trial&>) {
@@ -59,7 +72,7 @@ HostedOutcome expect_fault(const char* file, int line, const Expectation& expect
       trial.sync();
     }
   };
-  HostedOutcome outcome =
+  CaseVerdict verdict =
       run_hosted({.expected = expected,
                   .body = steps,
                   .file = file,
@@ -67,10 +80,10 @@ HostedOutcome expect_fault(const char* file, int line, const Expectation& expect
                   .test = std::string(test->test_suite_name()) + "." + test->name(),
                   .directory = program.original_working_dir(),
                   .ordinal = next_fault_ordinal(*test)});
-  if (outcome.kind == HostedOutcome::Kind::skipped) {
-    mark_skipped(outcome.message);
+  if (verdict.kind == Verdict::skip || verdict.kind == Verdict::unconfirmed) {
+    mark_skipped(verdict.reason);
   }
-  return outcome;
+  return verdict;
 }
 
 }  // namespace detail
@@ -80,12 +93,12 @@ HostedOutcome expect_fault(const char* file, int line, const Expectation& expect
 class GpuTest : public testing::Test {
  protected:
   void SetUp() override {
-    const detail::HostedOutcome gpu = detail::require_gpu();
-    if (gpu.kind == detail::HostedOutcome::Kind::skipped) {
-      GTEST_SKIP() << gpu.message;
+    const CaseVerdict gpu = detail::require_gpu();
+    if (gpu.kind == Verdict::skip) {
+      GTEST_SKIP() << gpu.reason;
     }
-    if (gpu.kind == detail::HostedOutcome::Kind::failed) {
-      FAIL() << gpu.message;
+    if (gpu.kind != Verdict::pass) {
+      FAIL() << gpu.reason;
     }
   }
 };

@@ -8,7 +8,7 @@
 
 namespace cufault {
 
-/// Keeps all of a run's threads off a GPU that is in doubt.
+/// Keeps all of a run's threads off a GPU that may be unhealthy.
 class GpuWatch {
  public:
   /// Call before starting a case's process. Waits for a check in progress, and throws Stopped if
@@ -18,7 +18,7 @@ class GpuWatch {
   /// Has a new process show that the GPU still computes, and halts if it does not.
   void check(const SuiteClient& suite, const std::string& after_case);
 
-  /// The first reason stands.
+  /// Only the first reason is kept.
   void halt(const std::string& reason);
 
   [[nodiscard]] std::optional<std::string> halt_reason();

@@ -39,7 +39,7 @@ struct ChildSettings {
 /// A stop ended a child or kept it from starting, so there is nothing to say about it.
 class Stopped : public std::exception {};
 
-/// Puts requests to a suite, each in a fresh process. Every request may throw Stopped, and any
+/// Sends requests to a suite, each in a fresh process. Every request may throw Stopped, and any
 /// number of threads may make them at once.
 class SuiteClient {
  public:

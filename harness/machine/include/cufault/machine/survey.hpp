@@ -28,8 +28,9 @@ OpenSuites open_suites(const std::vector<std::filesystem::path>& programs, const
 
 const SuiteClient& suite_named(const OpenSuites& suites, const std::string& name);
 
-/// The worst that any suite sees of the GPU. Each looks for itself, since each has its own runtime,
-/// which the driver may refuse. One that has not loaded the target's driver counts as unhealthy.
+/// The worst GPU state that any suite reports. Each suite checks, since each has its own runtime,
+/// which the driver may refuse. A suite that has not loaded the target's driver counts as
+/// unhealthy.
 GpuStatus survey(const OpenSuites& suites, const Target& target, Machine& machine);
 
 }  // namespace cufault

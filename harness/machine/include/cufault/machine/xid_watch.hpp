@@ -14,7 +14,7 @@ class XidWatch {
  public:
   explicit XidWatch(const std::string& pci);
 
-  /// `kernels_faulted` is whether any were meant to.
+  /// `kernels_faulted` says whether the run was meant to make any kernel fault.
   [[nodiscard]] Xids finish(bool kernels_faulted);
 
  private:
@@ -23,8 +23,8 @@ class XidWatch {
   std::string pci_;
   KernelLog log_;
   NvmlDevice device_;
-  bool nvml_hears_all_;
-  XidCounts heard_;
+  bool nvml_is_complete_;
+  XidCounts nvml_counts_;
   std::jthread listener_;  // Last, so that it ends first.
 };
 

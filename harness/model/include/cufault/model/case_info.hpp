@@ -13,7 +13,7 @@
 
 namespace cufault {
 
-/// What a case leaves behind on the node, from least to most.
+/// What a case leaves behind on the node, in order of severity.
 enum class Risk {
   quiet,
   xid,  ///< An Xid in the kernel log, to which a health checker may react.
@@ -31,12 +31,12 @@ constexpr auto names_of(GpuUse /*tag*/) {
   return std::to_array<std::string_view>({"always", "control_only", "never"});
 }
 
-/// What a case needs of the machine. Where that is lacking, it is skipped.
+/// What a case needs of the machine. The case is skipped on a machine that lacks it.
 struct Needs {
   GpuUse gpu = GpuUse::always;
-  int capability = 0;        ///< The least compute capability, as 90 for 9.0.
+  int capability = 0;        ///< The minimum compute capability, as 90 for 9.0.
   std::uint64_t memory = 0;  ///< Bytes of device memory.
-  /// The cudaDeviceAttr values that must not be zero, each with the feature's name for a person.
+  /// The cudaDeviceAttr values that must not be zero, each with a readable name for the feature.
   std::map<int, std::string> attributes{};
   int devices = 1;  ///< Visible GPUs.
 

@@ -31,7 +31,7 @@ Tally tally(const std::vector<Result>& results, bool strict);
 /// "40 passed, 1 failed, 2 skipped".
 std::string describe(const Tally& counts);
 
-/// What a run came to, whether or not it reached its end.
+/// What happened in a run, whether or not it reached its end.
 struct RunOutcome {
   std::vector<Result> results{};
   GpuStatus gpu{};

@@ -21,7 +21,4 @@ std::string describe_place(const Step& step);
 std::string describe_outcome(const Expectation& expected);
 std::string describe_outcome(const Observation& observation);
 
-/// "documented", "observed on 9.0", "untried".
-std::string describe_basis(const Expectation& expected);
-
 }  // namespace cufault

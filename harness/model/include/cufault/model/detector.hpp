@@ -6,12 +6,12 @@
 
 namespace cufault {
 
-/// A way to run a case.
+/// A way to run a case. Each has a row in the table of detector_rules.cpp.
 enum class Detector {
   plain,      ///< As a program normally runs.
   blocking,   ///< With CUDA_LAUNCH_BLOCKING=1: each launch waits for its kernel.
   soft,       ///< With soft checks in the kernels that take Trial::checks(), in place of hard ones.
-  fence,      ///< With an unmapped page after each allocation, and then with one before it.
+  fence,      ///< With a guard page after each allocation, and then before each.
   sanitizer,  ///< Under the tool of compute-sanitizer that the case names.
 };
 

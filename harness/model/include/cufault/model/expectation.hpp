@@ -29,6 +29,18 @@ constexpr auto names_of(Point /*tag*/) {
 /// Whether every call succeeds when a mistake shows at this point.
 constexpr bool is_silent(Point point) { return point == Point::result || point == Point::none; }
 
+/// Narrows Expectation::observed_on to the kind of machine where the behaviour was seen: a whole
+/// GPU (no MIG instance) of one of these models, which cannot access pageable host memory (no HMM
+/// or ATS). Newer drivers and runtimes count too, since catching their changes is the point.
+struct ObservedSetup {
+  std::vector<std::string> models{};  ///< Words of the GPU's name, such as "H100".
+  std::string min_driver{};           ///< As "580.178.04".
+  int min_driver_api = 0;             ///< That driver's CUDA version, as 13000 for 13.0.
+  int min_runtime = 0;                ///< As 12090 for 12.9.
+
+  bool operator==(const ObservedSetup&) const = default;
+};
+
 /// What a mistake should cause.
 struct Expectation {
   int error = 0;  ///< A cudaError_t or a CUresult.
@@ -53,7 +65,8 @@ struct Expectation {
   /// A library's own status code, which the step returns.
   std::optional<int> status{};
 
-  /// What the detector's tool reports. Left out, it may only repeat the error of a failed step.
+  /// What the detector's tool reports. Left out, the tool may only repeat a failed step's error. At
+  /// Point::none the finding is the evidence of damage, so no step has to fail.
   std::optional<Finding> finding{};
   /// The detector changes the timing so that the mistake does no harm, and every step succeeds.
   bool masked = false;
@@ -61,9 +74,14 @@ struct Expectation {
   /// For behaviour that NVIDIA does not document: the compute capabilities, as 90 for 9.0, where
   /// it was seen. On other GPUs a different outcome is `unconfirmed` rather than a failure.
   std::vector<int> observed_on{};
-  /// For a case that has never run, for want of the hardware. A different outcome is `unconfirmed`
-  /// on every GPU.
+  /// For a case that has never run, because the hardware was not available. A different outcome is
+  /// `unconfirmed` on every GPU.
   bool untried = false;
+  std::optional<ObservedSetup> observed_with{};
+  /// An expected error or finding that never comes is `missed` on every GPU, whatever `observed_on`
+  /// and `untried` say. Set this where CUDA need not notice the mistake at all, as with a stray
+  /// access that may land in mapped memory: silence is then `unconfirmed` like any other outcome.
+  bool may_go_unreported = false;
 
   bool operator==(const Expectation&) const = default;
 };

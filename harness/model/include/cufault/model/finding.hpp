@@ -32,7 +32,7 @@ enum class Finding {
   leak,
   bad_barrier,
   api_error,      ///< A call failed, whether or not the program looked.
-  slack_written,  ///< The fence's: a write between an allocation and the edge of its pages.
+  slack_written,  ///< From the fence: a write to the redzone beside an allocation.
   other,
 };
 

@@ -47,7 +47,7 @@ struct GpuStatus {
 
 GpuStatus assess(const GpuFacts& facts);
 
-/// What this GPU lacks of those needs, if anything.
+/// The first need that this GPU does not meet, if any.
 std::optional<std::string> find_lack(const Needs& needs, const GpuFacts& gpu);
 
 /// Why a case must not or cannot run here, if so.

@@ -4,17 +4,22 @@
 #include <vector>
 
 #include <cufault/model/expectation.hpp>
+#include <cufault/model/gpu.hpp>
 #include <cufault/model/observation.hpp>
 #include <cufault/model/result.hpp>
 #include <cufault/model/verdict.hpp>
 
 namespace cufault {
 
-/// Judges one attempt on a GPU of the given compute capability (0 for none).
-Judgement judge(const Expectation& expected, const Observation& fault,
-                const std::optional<Observation>& control, int capability);
+/// Judges one attempt. Without a usable GPU, `gpu` is empty.
+CaseVerdict judge(const Expectation& expected, const Observation& fault,
+                  const std::optional<Observation>& control, const GpuFacts& gpu);
+
+/// Whether the expected device assert was printed, but CUDA returned cudaErrorLaunchFailure. The
+/// driver does that now and then, so it is worth running the process again.
+bool is_misreported_assert(const Expectation& expected, const Observation& fault);
 
 /// One verdict for one or more attempts at a case: theirs if they agree, else `flaky`.
-Judgement combine(const std::vector<Attempt>& attempts);
+CaseVerdict combine(const std::vector<Attempt>& attempts);
 
 }  // namespace cufault

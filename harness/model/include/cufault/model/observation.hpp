@@ -17,7 +17,7 @@ constexpr auto names_of(StepState /*tag*/) {
   return std::to_array<std::string_view>({"running", "ok", "failed"});
 }
 
-/// One thing that a case did, and what came of it.
+/// One step of a case, and its result.
 struct Step {
   Point point = Point::call;
   std::string name{};
@@ -51,8 +51,8 @@ struct Observation {
   std::string detail{};  ///< What happened, unless it finished.
   std::vector<Step> steps{};
   std::optional<bool> sticky{};  ///< Unknown unless it finished.
-  bool aftermath_begun = false;
-  /// The first entry of the tool's report. Failed calls give way to anything else.
+  bool stickiness_check_begun = false;
+  /// The first entry of the tool's report. A failed call counts only if there is no other entry.
   std::optional<Report> report{};
   OutputDigest output{};
   Command command{};
@@ -72,7 +72,7 @@ inline bool detected(const Observation& observation) {
   return step_detected(observation) || tool_finding(observation).has_value();
 }
 
-/// Whether the GPU may still have been working for the process when it was last heard from.
+/// Whether the GPU may still have been working for the process at its last message.
 bool gpu_work_pending(const Observation& observation, GpuUse use);
 
 }  // namespace cufault

@@ -22,7 +22,7 @@ std::string gpu(const GpuFacts& facts);
 
 /// Sent when a step starts and again when it ends.
 std::string step(const Step& step);
-std::string aftermath_begun();
+std::string stickiness_check_begun();
 std::string finished(bool sticky);
 std::string skipped(const std::string& reason);
 std::string broken(const std::string& reason);

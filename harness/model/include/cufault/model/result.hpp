@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,25 +13,30 @@ namespace cufault {
 
 /// One run of a case: the process that makes the mistake, and its control.
 struct Attempt {
-  Judgement judgement{};
+  CaseVerdict verdict{};
   Observation fault{};
   /// Absent if the fault's process did not finish, or the control needs a GPU and there is none.
   std::optional<Observation> control{};
+  /// Earlier runs of the fault that were set aside because of is_misreported_assert().
+  std::vector<Observation> retried{};
 };
 
-/// What came of one case under one detector.
+/// The result of one case under one detector.
 struct Result {
   std::string suite{};
   CaseInfo info{};
   Detector detector = Detector::plain;
-  Judgement judgement{};
+  CaseVerdict verdict{};
   std::vector<Attempt> attempts{};  ///< None if it was skipped before it started.
   std::string rerun{};              ///< A shell command that runs this case again.
   double seconds = 0;
 };
 
 /// The attempt that best explains the verdict, or null if there was none.
-const Attempt* telling_attempt(const Result& result);
+const Attempt* deciding_attempt(const Result& result);
+
+/// How many times a fault's process was run again, over all attempts.
+std::size_t count_retries(const Result& result);
 
 /// The case's name, followed by the detector unless that is `plain`.
 std::string title_of(const std::string& name, Detector detector);

@@ -33,8 +33,9 @@ constexpr bool is_failure(Verdict verdict, bool strict) {
                                          : verdict != Verdict::pass && verdict != Verdict::skip;
 }
 
-struct Judgement {
-  Verdict verdict = Verdict::pass;
+/// A verdict on a case or on one attempt at it, with the reason.
+struct CaseVerdict {
+  Verdict kind = Verdict::pass;
   std::string reason{};  ///< Empty for a pass.
 };
 

@@ -5,7 +5,7 @@
 
 #include <cufault/run/run_record.hpp>
 
-// What the runner tells reporters, one event at a time. The pointers last only for the call.
+// The events that a run sends to its reporters, one at a time. Pointers are valid for the call.
 
 namespace cufault {
 

@@ -24,7 +24,7 @@ constexpr auto names_of(Catch /*tag*/) {
   return std::to_array<std::string_view>({"init", "call", "launch", "sync", "tool"});
 }
 
-/// What one detector made of one family's cases.
+/// One detector's results for one family of cases.
 struct MatrixRow {
   std::string family{};  ///< Empty for all families together.
   Detector detector = Detector::plain;

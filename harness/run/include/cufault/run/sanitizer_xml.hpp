@@ -14,7 +14,7 @@ class UnreadableReport : public std::runtime_error {
 };
 
 /// The first entry of what `compute-sanitizer --xml` saved, or nothing if it has none. A failed
-/// call gives way to any other entry, since it is often only that one's echo. Throws
+/// call counts only if there is no other entry, since it is often a follow-on error. Throws
 /// UnreadableReport.
 std::optional<Report> read_sanitizer_xml(std::string_view xml);
 

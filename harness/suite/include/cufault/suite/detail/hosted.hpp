@@ -4,6 +4,7 @@
 #include <string>
 
 #include <cufault/model/case_info.hpp>
+#include <cufault/model/verdict.hpp>
 #include <cufault/suite/trial.hpp>
 
 // A fault inside another framework's test. The test program runs itself again, with only that
@@ -21,18 +22,14 @@ struct HostedFault {
   int ordinal;            ///< How many faults the test has reached before this one.
 };
 
-struct HostedOutcome {
-  enum class Kind { passed, failed, skipped };
-
-  Kind kind = Kind::passed;
-  std::string message{};
-};
-
 /// In the test's own process, judges the fault in a child. In that child, does not return.
-HostedOutcome run_hosted(const HostedFault& fault);
+CaseVerdict run_hosted(const HostedFault& fault);
 
 /// Passes if there is a GPU, fails if it is unhealthy, and without one fails or skips as
 /// CUFAULT_ALLOW_NO_GPU says.
-HostedOutcome require_gpu();
+CaseVerdict require_gpu();
+
+/// Whether run_hosted() has had a GPU and still given a skip or `unconfirmed`.
+bool any_fault_inconclusive();
 
 }  // namespace cufault::detail

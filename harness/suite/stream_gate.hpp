@@ -10,7 +10,7 @@ namespace cufault::detail {
 
 /// Holds back a stream's work until the host lets it go, or a second has passed. The waiting is
 /// done by a host function, so nothing spins on the GPU.
-class Gate {
+class StreamGate {
  public:
   /// The gate must outlive the stream's work.
   void close(cudaStream_t stream);
