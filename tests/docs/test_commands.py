@@ -25,6 +25,7 @@ NOT_RUN_HERE = {
     r"export |script=|(if )?sbatch|then |else |fi$|scontrol|examples/kubernetes": "tests/cluster",
     r"echo .*classify": "tests/recovery",
     r"nvcc|bench/drills/|cuda-gdb|scripts/(fuzz|package)|CUDACXX=": "a GPU's tests, or a release",
+    r"bench/repeatability": "a release, on a GPU",
 }
 
 
