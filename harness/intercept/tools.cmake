@@ -31,7 +31,10 @@ endfunction()
 function(cufault_embed_kernels file)
   get_filename_component(stem "${file}" NAME_WE)
   set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed-ptx.cmake")
-  set(nvcc "${CMAKE_CUDA_COMPILER}" -ccbin "${CMAKE_CXX_COMPILER}" -Wno-deprecated-gpu-targets)
+  set(nvcc "${CMAKE_CUDA_COMPILER}" -Wno-deprecated-gpu-targets)
+  if(CMAKE_CUDA_HOST_COMPILER)
+    list(APPEND nvcc -ccbin "${CMAKE_CUDA_HOST_COMPILER}")
+  endif()
   add_custom_command(OUTPUT ${stem}_ptx.cpp
     COMMAND ${nvcc} -ptx -arch=compute_${CUFAULT_OLDEST_GPU} -MD -MF ${stem}.d -MT ${stem}_ptx.cpp
             -o ${stem}.ptx "${CMAKE_CURRENT_SOURCE_DIR}/${file}"

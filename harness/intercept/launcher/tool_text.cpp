@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <iterator>
 
 #include <cufault/base/first_entries.hpp>
 #include <cufault/base/function_name.hpp>
@@ -16,12 +17,13 @@ std::string finding_text(const ToolFinding& finding) {
 std::string findings_text(std::vector<ToolFinding> findings) {
   std::string text;
   while (!findings.empty()) {
-    const std::pair kind(findings.front().tool, findings.front().kind);
-    const auto others = std::ranges::stable_partition(
-        findings, [&](const ToolFinding& each) { return std::pair(each.tool, each.kind) == kind; });
-    text += first_entries(std::ranges::subrange(findings.begin(), others.begin()),
-                          max_entries_shown, finding_text, report_prefix);
-    findings.erase(findings.begin(), others.begin());
+    const auto is_of_first_kind = [first = findings.front()](const ToolFinding& each) {
+      return each.tool == first.tool && each.kind == first.kind;
+    };
+    std::vector<ToolFinding> alike;
+    std::ranges::copy_if(findings, std::back_inserter(alike), is_of_first_kind);
+    std::erase_if(findings, is_of_first_kind);
+    text += first_entries(alike, max_entries_shown, finding_text, report_prefix);
   }
   return text;
 }

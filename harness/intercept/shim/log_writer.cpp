@@ -1,6 +1,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include <cerrno>
 #include <system_error>
 
 #include <cufault/errors/error_codes.hpp>
@@ -36,7 +37,9 @@ void* ShimLogWriter::map_counters(const char* key, std::size_t bytes) const {
     throw std::system_error(error, std::generic_category(), path);
   }
   void* const memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
-  or_throw(memory == MAP_FAILED ? -1 : 0, path);
+  if (memory == MAP_FAILED) {
+    throw std::system_error(errno, std::generic_category(), path);
+  }
   return memory;
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <stdexcept>
 #include <string>
 
@@ -42,8 +43,8 @@ Session::Session(const ShimPlan& plan, const std::filesystem::path& folder,
     subscribe(std::move(new_streams_));
   }
   // As with events, the first tool is nearest to the program.
-  for (auto each = tools_.rbegin(); each != tools_.rend(); ++each) {
-    allocator_ = &each->tool->wrap(*allocator_);
+  for (const Subscriber& each : std::views::reverse(tools_)) {
+    allocator_ = &each.tool->wrap(*allocator_);
   }
 }
 

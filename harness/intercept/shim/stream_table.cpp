@@ -9,7 +9,7 @@ namespace {
 constexpr EventMask queued_work = events<Launch, GraphLaunch, Copy, Memset>;
 
 template <class Map>
-typename Map::mapped_type value_or_empty(const Map& map, const typename Map::key_type& key) {
+auto value_or_empty(const Map& map, const typename Map::key_type& key) {
   const auto found = map.find(key);
   return found != map.end() ? found->second : typename Map::mapped_type{};
 }

@@ -17,9 +17,11 @@ class CountTool final : public HostTool {
   }
 };
 
-const CommandRegistration<CountTool> count_registration([] {
-  return ToolCommand{.name = "count", .description = "Count a program's kernel launches"};
-});
+ToolCommand count_command() {
+  return {.name = "count", .description = "Count a program's kernel launches"};
+}
+
+const CommandRegistration<CountTool> count_registration(count_command);
 
 }  // namespace
 }  // namespace cufault

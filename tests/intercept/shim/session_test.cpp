@@ -39,7 +39,7 @@ struct SpySettings {
   }
 };
 
-class Spy final : public Tool, Allocator {
+class Spy final : public Tool, public Allocator {
  public:
   Spy(SpySettings settings, const Session& /*session*/) : settings_(std::move(settings)) {}
 

@@ -84,16 +84,15 @@ CUresult copy_shaped(const Entry& entry, const Shape* shape, std::optional<CUstr
   }
   CopyRegion region{
       .width = shape->WidthInBytes, .rows = shape->Height, .row_pitch = shape->dstPitch};
-  std::size_t offset = (shape->dstY * shape->dstPitch) + shape->dstXInBytes;
+  region.to = (shape->dstY * shape->dstPitch) + shape->dstXInBytes;
   if constexpr (requires { shape->Depth; }) {
     region.slices = shape->Depth;
     region.slice_pitch = shape->dstHeight * shape->dstPitch;
-    offset += shape->dstZ * region.slice_pitch;
+    region.to += shape->dstZ * region.slice_pitch;
   }
   const bool is_host = shape->dstMemoryType == CU_MEMORYTYPE_HOST;
-  if (shape->dstMemoryType != CU_MEMORYTYPE_ARRAY) {
-    region.to = (is_host ? address_of(shape->dstHost) : shape->dstDevice) + offset;
-  }
+  const CUdeviceptr base = is_host ? address_of(shape->dstHost) : shape->dstDevice;
+  region.to = shape->dstMemoryType != CU_MEMORYTYPE_ARRAY ? base + region.to : 0;
   if (shape->dstMemoryType != CU_MEMORYTYPE_UNIFIED) {
     region.stated_destination = is_host ? to_host : to_device;
   }

@@ -155,7 +155,7 @@ FenceLog::FenceLog(const ShimLog& log)
       faults(log.all<KernelFault>()),
       redzone_writes(log.all<RedzoneWrite>()),
       leaks(log.all<Leak>()) {
-  std::ranges::stable_sort(leaks, std::greater{}, &Leak::bytes);
+  std::ranges::sort(leaks, std::greater{}, &Leak::bytes);
   for (const auto [site] : log.all<IpcFailure>()) {
     if (ipc_sites.size() < ShimLog::max_entries && std::ranges::count(ipc_sites, site) == 0) {
       ipc_sites.push_back(site);

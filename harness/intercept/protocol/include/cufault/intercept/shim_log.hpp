@@ -90,11 +90,11 @@ std::string log_line(const LogEntry& entry);
 
 template <Payload T>
 std::string log_line(const T& value) {
-  LogEntry entry{.message = to_message(value)};
   if constexpr (HasSite<T>) {
-    entry.site = value.site;
+    return log_line(LogEntry{to_message(value), value.site});
+  } else {
+    return log_line(LogEntry{to_message(value)});
   }
-  return log_line(entry);
 }
 
 /// All but the counters. The text starts with protocol::hello(). Throws ProtocolError.

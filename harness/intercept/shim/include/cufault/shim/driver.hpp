@@ -20,7 +20,7 @@ void* find_in_driver(const char* name);
 template <class Function, void* (*find)(const char*)>
 class LateFunction {
  public:
-  explicit constexpr LateFunction(const char* name) : name_(name) {}
+  explicit constexpr LateFunction(const char* name) noexcept : name_(name) {}
 
   [[nodiscard]] const char* name() const { return name_; }
 
