@@ -32,7 +32,8 @@ ARGUMENTS = {
     "sweep": ["--calls", "alloc", *PROGRAM],
 }
 OUTPUTS = [(name, "--json") for name in ARGUMENTS]
-OUTPUTS += [("run", "--junit"), ("sweep", "--junit"), ("diff", "--markdown")]
+OUTPUTS += [(name, "--junit") for name, words in ARGUMENTS.items() if STEPS in words]
+OUTPUTS += [("run", "--junit"), ("diff", "--markdown")]
 
 
 @pytest.fixture(autouse=True)

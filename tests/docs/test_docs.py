@@ -51,6 +51,7 @@ def test_cpp_in_the_docs_is_taken_from_compiled_code():
 )
 def test_every_flag_is_documented(command, name):
     flags = set(re.findall(r"--[a-z-]+", execute(CUFAULT, command, "--help").stdout)) - {"--help"}
+    flags -= {f"--{tool.name}" for tool in SOURCE.glob("harness/intercept/tools/*")}  # See shim.md.
     page = (SOURCE / f"docs/{name}.md").read_text()
     assert "--json" in flags or len(flags) >= 3
     assert {flag for flag in flags if flag not in page} == set()
