@@ -3,6 +3,7 @@ add_executable(cufault
   bench.cpp
   completer.cpp
   completion.cpp
+  completion_values.cpp
   diff.cpp
   doctor.cpp
   explain.cpp
@@ -10,7 +11,6 @@ add_executable(cufault
   labels.cpp
   list.cpp
   main.cpp
-  offers.cpp
   outputs.cpp
   report.cpp
   run.cpp

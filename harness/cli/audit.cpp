@@ -46,9 +46,9 @@ Subcommand add_audit(CLI::App& app) {
       .add_option("BINARY", flags->paths,
                   "Programs, libraries, objects, cubins, fatbins, PTX, or folders of them")
       ->required();
-  option("--gpu", "GPU", flags->gpu, "As sm_89, 8.9 or L4 (default: the first visible)");
+  option("--gpu", "GPU", flags->gpu, "Such as sm_89, 8.9 or L4 (default: the first visible)");
   option("--driver", "VERSION", flags->driver,
-         "As 535, or its CUDA, as 12.2 (default: this machine's, unless --gpu is given)");
+         "Such as 535, or a CUDA version (default: this machine's, unless --gpu is given)");
   command.add_flag("--allow-partial", flags->allow_partial,
                    "Pass a file in which only some kernels run");
   option("--cuobjdump", "PATH", flags->cuobjdump,
@@ -59,8 +59,8 @@ Subcommand add_audit(CLI::App& app) {
   cufault audit .venv/ --gpu sm_89 --driver 535
 
 Exit codes:
-  0 all run, natively or by JIT   1 one does not   2 bad usage, or a file cannot be read
-  3 no device code, or no GPU to judge for   4 no cuobjdump, or the driver is broken)");
+  0 all run, natively or by JIT   1 a file does not run   2 bad usage, or a file cannot be read
+  3 no device code, or no GPU to check against   4 no cuobjdump, or the driver is broken)");
   return {.parser = &command, .execute = [flags] { return audit_command(*flags); }};
 }
 

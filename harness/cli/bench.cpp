@@ -120,12 +120,13 @@ Subcommand add_bench(CLI::App& app) {
 Exit codes:
   0 measured, and within the budget   1 over it, or a benchmark failed   2 bad usage
   3 too noisy to tell, nothing measured, or no GPU   4 the driver or the GPU is unhealthy)");
-  return {
-      .parser = &command,
-      .execute = [flags] { return bench_command(*flags, stop_on_interrupt()); },
-      .offers = {{"--suite", [] { return offer_words({"benchmarks", "platform", "pytorch"}); }}},
-      .suite_offers = {
-          {"GLOB", offer_benchmarks}, {"--variant", offer_variants}, {"--gate", offer_variants}}};
+  return {.parser = &command,
+          .execute = [flags] { return bench_command(*flags, stop_on_interrupt()); },
+          .completions = {{"--suite",
+                           [] { return complete_words({"benchmarks", "platform", "pytorch"}); }}},
+          .suite_completions = {{"GLOB", complete_benchmarks},
+                                {"--variant", complete_variants},
+                                {"--gate", complete_variants}}};
 }
 
 }  // namespace cufault::cli

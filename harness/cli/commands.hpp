@@ -9,7 +9,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "offers.hpp"
+#include "completion_values.hpp"
 #include "outputs.hpp"
 #include "targets.hpp"
 
@@ -18,16 +18,16 @@ namespace cufault::cli {
 /// A user's program and its arguments.
 using ProgramWords = std::vector<std::string>;
 
-/// A subcommand, and what to do once its arguments are parsed. That returns the exit code.
+/// A subcommand, and the function that runs it after parsing and returns the exit code.
 struct Subcommand {
   CLI::App* parser;
   std::function<int()> execute{};
-  /// In place of `execute`, for one that runs the program that follows `--`.
+  /// In place of `execute`, for a command that runs the program that follows `--`.
   std::function<int(const ProgramWords&)> execute_on{};
-  /// What Tab offers. Without an entry, it offers files wherever they would do.
-  OffersByOption offers{};
+  /// Tab completions. An option without an entry completes to files, if it takes any.
+  CompletionsByOption completions{};
   /// The same, unless --suite is given: a Tab must not run a user's program to learn its names.
-  OffersByOption suite_offers{};
+  CompletionsByOption suite_completions{};
 };
 
 /// Null if there is none of that name.
@@ -54,7 +54,7 @@ Subcommand add_sweep(CLI::App& app);
 /// A command for each tool that has registered one.
 std::vector<Subcommand> add_tools(CLI::App& app);
 
-/// Gives a function that adds an option to `command`. `value` is what the help calls its value.
+/// Returns a function that adds an option to `command`. `value` is what the help calls its value.
 inline auto option_adder(CLI::App& command) {
   return [&command](const char* name, const char* value, auto& target, const char* help) {
     return command.add_option(name, target, help)->type_name(value);
@@ -71,13 +71,13 @@ inline void add_suite_option(CLI::App& command, std::vector<std::string>& suites
 inline void add_target_options(CLI::App& command, TargetFlags& flags) {
   const auto option = option_adder(command);
   option("--device", "GPU", flags.device,
-         "Index or UUID, or all for a record of each (default: the first visible)");
+         "Index or UUID, or all for one record per GPU (default: the first visible)");
   option("--driver-dir", "DIR", flags.driver_dir, "Try the user-mode driver in DIR");
 }
 
 inline void add_allow_no_gpu_flag(CLI::App& command, bool& allowed) {
   command.add_flag("--allow-no-gpu", allowed,
-                   "Do not fail for want of a GPU; also CUFAULT_ALLOW_NO_GPU=1");
+                   "Do not fail if there is no GPU; also CUFAULT_ALLOW_NO_GPU=1");
 }
 
 /// The format is named after the command, and the flag replaces only files of that format.

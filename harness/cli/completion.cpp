@@ -36,7 +36,7 @@ Subcommand add_completion(CLI::App& app) {
   cufault completion fish | source)");
   return {.parser = &command,
           .execute = [shell] { return print_script(*shell); },
-          .offers = {{"SHELL", offer_names<Shell>}}};
+          .completions = {{"SHELL", complete_names<Shell>}}};
 }
 
 }  // namespace cufault::cli

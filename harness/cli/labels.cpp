@@ -22,8 +22,8 @@ struct LabelsFlags {
 };
 
 labels::Options to_options(const LabelsFlags& flags) {
-  constexpr int most = std::numeric_limits<int>::max();
-  labels::Options options{.classes = count_value("--classes", flags.classes, 1, most),
+  constexpr int max_count = std::numeric_limits<int>::max();
+  labels::Options options{.classes = count_value("--classes", flags.classes, 1, max_count),
                           .column = flags.column};
   if (flags.ignore_index) {
     options.ignore_index = parse_number<std::int64_t>(*flags.ignore_index);
@@ -32,7 +32,7 @@ labels::Options to_options(const LabelsFlags& flags) {
     }
   }
   if (flags.batch_size) {
-    options.batch_size = count_value("--batch-size", *flags.batch_size, 1, most);
+    options.batch_size = count_value("--batch-size", *flags.batch_size, 1, max_count);
   }
   return options;
 }
@@ -72,14 +72,14 @@ Subcommand add_labels(CLI::App& app) {
          "The label that the loss ignores, such as -100");
   option("--column", "NAME", flags->column,
          "A table's column of labels: its name, or its number from 1");
-  option("--batch-size", "B", flags->batch_size, "Also describe the last batch");
+  option("--batch-size", "B", flags->batch_size, "Also report the size of the last batch");
   add_json_option(command, flags->json);
   command.footer(R"(Examples:
   cufault labels train.csv val.csv --classes 10 --batch-size 64
   cufault labels masks.npy --classes 21 --ignore-index 255
 
 Exit codes:
-  0 every label fits   1 one does not   2 bad usage or input   3 a file has no labels)");
+  0 every label is valid   1 a label is not   2 bad usage or input   3 a file has no labels)");
   return {.parser = &command, .execute = [flags] { return labels_command(*flags); }};
 }
 

@@ -38,7 +38,7 @@ Subcommand add_list(CLI::App& app) {
   command.footer("Example:\n  cufault list 'memory/*'");
   return {.parser = &command,
           .execute = [arguments] { return list(*arguments, stop_on_interrupt()); },
-          .suite_offers = {{"GLOB", offer_cases}}};
+          .suite_completions = {{"GLOB", complete_cases}}};
 }
 
 }  // namespace cufault::cli

@@ -37,17 +37,17 @@ int dispatch(int argc, char** argv) {
   const Subcommand* const chosen = find_command(commands, first);
   // CLI11 would take the words after "--" for more rules, and would split those in brackets.
   const bool takes_program = chosen != nullptr && chosen->execute_on;
-  const auto ours_end =
+  const auto options_end =
       takes_program ? std::ranges::find(words, std::string_view("--")) : words.end();
   std::string problem;
   try {
-    app.parse(static_cast<int>(ours_end - words.begin()), argv);
+    app.parse(static_cast<int>(options_end - words.begin()), argv);
   } catch (const CLI::Success& help_or_version) {
     return app.exit(help_or_version);
   } catch (const CLI::ParseError& error) {
     problem = error.what();
   }
-  if (takes_program && words.end() - ours_end <= 1) {
+  if (takes_program && words.end() - options_end <= 1) {
     problem = concat(first, " needs -- and then the program to run");
   }
   if (!problem.empty()) {
@@ -58,7 +58,7 @@ int dispatch(int argc, char** argv) {
     std::cerr << app.help();
     return exit_code::usage;
   }
-  return takes_program ? chosen->execute_on({ours_end + 1, words.end()}) : chosen->execute();
+  return takes_program ? chosen->execute_on({options_end + 1, words.end()}) : chosen->execute();
 }
 
 int dispatch_and_expire_outputs(int argc, char** argv) {

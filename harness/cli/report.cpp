@@ -20,7 +20,7 @@ struct ReportFlags {
 };
 
 /// Does not return if the program is on PATH.
-void try_to_become(std::vector<std::string> words, const std::vector<std::string>& arguments) {
+void try_exec(std::vector<std::string> words, const std::vector<std::string>& arguments) {
   words.insert(words.end(), arguments.begin(), arguments.end());
   std::vector<char*> pointers(words.size() + 1);
   std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
@@ -67,8 +67,8 @@ if not importlib.util.find_spec("cufault_report"):
     sys.exit(2)
 runpy.run_module("cufault_report", run_name="__main__"))";
   const std::vector<std::string> arguments = to_arguments(flags);
-  try_to_become({"cufault-report"}, arguments);
-  try_to_become({"python3", "-c", run_if_installed, how_to_install()}, arguments);
+  try_exec({"cufault-report"}, arguments);
+  try_exec({"python3", "-c", run_if_installed, how_to_install()}, arguments);
   throw CommandError(exit_code::usage, how_to_install());
 }
 
@@ -82,7 +82,7 @@ Subcommand add_report(CLI::App& app) {
   option("-o,--output", "FILE", flags->output, "The HTML file; - is standard output")->required();
   option("--title", "TEXT", flags->title, "The page's title");
   option("--recorded-elsewhere", "RECORD", flags->elsewhere,
-         "Show these too, labelled as not this machine's");
+         "Show these too, labelled as recorded on another machine");
   command.footer("Example:\n  cufault report run.json bench.json diff.json -o report.html");
   return {.parser = &command, .execute = [flags] { return report_command(*flags); }};
 }

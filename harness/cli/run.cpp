@@ -42,10 +42,10 @@ int run_command(const RunFlags& flags, StopFlag& stop) {
   });
 }
 
-Offers offer_detectors() {
-  Offers offers = offer_names<Detector>();
-  offers.push_back({"all"});
-  return offers;
+Completions complete_detectors() {
+  Completions completions = complete_names<Detector>();
+  completions.push_back({"all"});
+  return completions;
 }
 
 }  // namespace
@@ -56,14 +56,14 @@ Subcommand add_run(CLI::App& app) {
       "run", "Run each case in its own process, and check how its fault is reported");
   const auto option = option_adder(command);
   command.add_option("GLOB", flags->globs, "Cases or families to run (default: all)");
-  option("-j,--jobs", "N", flags->jobs, "Cases at a time (default: up to 8)");
+  option("-j,--jobs", "N", flags->jobs, "Cases to run in parallel (default: up to 8)");
   add_suite_option(command, flags->suites);
   add_target_options(command, flags->target);
   option("--detector", "NAMES", flags->detectors,
          "plain (default), blocking, soft, fence, sanitizer, a list, or all")
       ->delimiter(',')
       ->allow_extra_args(false);
-  option("--timeout", "SECONDS", flags->timeout, "For each process (default: 30)");
+  option("--timeout", "SECONDS", flags->timeout, "Time limit for each process (default: 30)");
   option("--repeat", "N", flags->repeat, "Run each case N times; differing verdicts are flaky");
   option("--shard", "K/N", flags->shard, "Run part K of N, counted from 1");
   option("--max-risk", "LEVEL", flags->max_risk,
@@ -80,12 +80,12 @@ Subcommand add_run(CLI::App& app) {
   cufault run --device all --max-risk quiet --json records/
 
 Exit codes:
-  0 passed   1 a case failed, or a stray Xid   2 bad usage   3 nothing tested, or no GPU
+  0 passed   1 a case failed, or an unexpected Xid   2 bad usage   3 nothing tested, or no GPU
   4 the harness, the driver or the GPU is unhealthy   128+N interrupted by signal N)");
   return {.parser = &command,
           .execute = [flags] { return run_command(*flags, stop_on_interrupt()); },
-          .offers = {{"--detector", offer_detectors}, {"--max-risk", offer_names<Risk>}},
-          .suite_offers = {{"GLOB", offer_cases}}};
+          .completions = {{"--detector", complete_detectors}, {"--max-risk", complete_names<Risk>}},
+          .suite_completions = {{"GLOB", complete_cases}}};
 }
 
 }  // namespace cufault::cli

@@ -29,8 +29,8 @@ struct RunFlags {
   bool allow_no_gpu = false;
 };
 
-/// Checks the flags' values, and gives a run for each target. Throws a CommandError that says what
-/// the flag takes.
+/// Checks the flags' values, and returns a run for each target. A CommandError says what the
+/// flag takes.
 std::vector<RunOptions> to_runs(const RunFlags& flags, const StopFlag& stop);
 
 }  // namespace cufault::cli

@@ -38,7 +38,7 @@ Subcommand add_show(CLI::App& app) {
   command.footer("Example:\n  cufault show labels/one_based");
   return {.parser = &command,
           .execute = [arguments] { return show(*arguments, stop_on_interrupt()); },
-          .suite_offers = {{"CASE", offer_cases}}};
+          .suite_completions = {{"CASE", complete_cases}}};
 }
 
 }  // namespace cufault::cli

@@ -116,9 +116,9 @@ Exit codes:
   return {
       .parser = &command,
       .execute_on = [flags](const ProgramWords& program) { return sweep_command(*flags, program); },
-      .offers = {{"--calls", offer_names<CallKind>},
-                 {"--refuse", [] { return offer_words(refusable_calls()); }},
-                 {"--allow", [] { return offer_words(allowable_classes()); }}}};
+      .completions = {{"--calls", complete_names<CallKind>},
+                      {"--refuse", [] { return complete_words(refusable_calls()); }},
+                      {"--allow", [] { return complete_words(allowable_classes()); }}}};
 }
 
 }  // namespace cufault::cli

@@ -30,7 +30,7 @@ std::vector<Target> find_targets(const TargetFlags& flags, const std::filesystem
 std::vector<Output> open_outputs(const OutputOption& option, const char* default_name,
                                  const std::vector<Target>& targets);
 
-/// Calls `test` with each index below `count`, and gives the worst exit code. A GPU that is
+/// Calls `test` with each index below `count`, and returns the worst exit code. A GPU that is
 /// unhealthy does not keep the others from being tested, but an interrupt does.
 int test_each_target(std::size_t count, StopFlag& stop,
                      const std::function<int(std::size_t)>& test);

@@ -101,7 +101,7 @@ Subcommand add_tool(CLI::App& app, const ToolCommand& tool) {
   for (const ToolFlag& flag : tool.flags) {
     own_options[flag.name] = add_tool_flag(command, flag);
     if (flag.is_positional() || !flag.choices.empty()) {
-      added.offers[flag.name] = [choices = flag.choices] { return offer_words(choices); };
+      added.completions[flag.name] = [choices = flag.choices] { return complete_words(choices); };
     }
   }
   for (const auto& [name, other] : tool_commands()) {

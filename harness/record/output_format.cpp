@@ -63,9 +63,11 @@ bool has_format(std::string_view text, const OutputFormat& format) {
 bool has_gpu_results(std::string_view text) {
   nlohmann::json header = parse_header(text);
   nlohmann::json& summary = header["summary"];
-  if (!summary.contains("planned") || !header["environment"].contains("gpu") ||
-      header["environment"]["gpu"].is_null()) {
+  if (!header["environment"].contains("gpu") || header["environment"]["gpu"].is_null()) {
     return false;
+  }
+  if (!summary.contains("planned")) {
+    return summary.is_null();  // The readers accept a record that has no summary.
   }
   if (summary["exit_code"] == exit_code::unhealthy) {
     summary.erase("failed");  // These may be no more than the harness's own errors.

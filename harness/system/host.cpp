@@ -41,7 +41,7 @@ bool is_program(const std::filesystem::path& path) {
 std::filesystem::path find_program(const std::string& name, const std::string& folders) {
   std::istringstream list(folders);
   for (std::string folder; std::getline(list, folder, ':');) {
-    // A relative one would run whatever lies in the current folder.
+    // A relative entry would run whatever is in the current folder.
     if (const auto path = std::filesystem::path(folder) / name;
         path.is_absolute() && is_program(path)) {
       return path;
@@ -67,9 +67,9 @@ std::size_t terminal_columns(int fd) {
   if (isatty(fd) == 0) {
     return 0;
   }
-  constexpr std::size_t usual = 80;
+  constexpr std::size_t default_columns = 80;
   winsize size{};
-  return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : usual;
+  return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : default_columns;
 }
 
 }  // namespace cufault

@@ -14,7 +14,7 @@ namespace cufault {
 namespace {
 
 constexpr const char* unreadable = "it cannot be read";
-constexpr std::size_t piece_size = std::size_t{1} << 17U;
+constexpr std::size_t chunk_size = std::size_t{1} << 17U;
 
 }  // namespace
 
@@ -22,14 +22,14 @@ InputFile::InputFile(const std::filesystem::path& path)
     : file_(or_throw(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                                  : open(path.c_str(), O_RDONLY | O_CLOEXEC),
                      unreadable)),
-      buffer_(piece_size, '\0') {
+      buffer_(chunk_size, '\0') {
   struct stat status{};
   or_throw(fstat(file_.get(), &status), unreadable);
   size_ = static_cast<std::size_t>(status.st_size);
 }
 
 bool InputFile::fill() {
-  if (!ended_) {  // A terminal would wait for a second end.
+  if (!ended_) {  // A terminal would wait for a second Ctrl-D.
     const auto size =
         TEMP_FAILURE_RETRY(read(file_.get(), &buffer_[held_], buffer_.size() - held_));
     held_ += static_cast<std::size_t>(or_throw(static_cast<int>(size), unreadable));
@@ -62,7 +62,7 @@ std::optional<std::string_view> compression_of(InputFile& file) {
       return name;
     }
   }
-  // Its first bytes could be a word. A digit for the block size follows, and then the block's mark.
+  // "BZh" could start plain text, so check the block's magic number after the size digit too.
   if (file.peek(3) == "BZh" && file.peek(10).ends_with("1AY&SY")) {
     return "bzip2";
   }
@@ -113,7 +113,7 @@ std::string_view TextInput::next() {
 }
 
 std::string read_text(const std::filesystem::path& path, std::size_t max_mebibytes) {
-  const auto admit = [&](std::size_t size) {
+  const auto check_size = [&](std::size_t size) {
     if (size > max_mebibytes << 20U) {
       throw std::runtime_error("it is larger than the limit of " + std::to_string(max_mebibytes) +
                                " MiB");
@@ -123,9 +123,9 @@ std::string read_text(const std::filesystem::path& path, std::size_t max_mebibyt
   InputFile file(path);
   TextInput input(file);
   std::string text;
-  text.reserve(admit(file.size()));
+  text.reserve(check_size(file.size()));
   for (std::string_view piece; !(piece = input.next()).empty();) {
-    admit(text.size() + piece.size());
+    check_size(text.size() + piece.size());
     text += piece;
   }
   if (input.is_damaged()) {

@@ -33,7 +33,7 @@ KernelLog::KernelLog(const std::filesystem::path& path, From from)
 
 std::optional<std::vector<std::string>> KernelLog::new_lines() const {
   std::stringstream text;
-  std::array<char, 8192> entry{};  // The kernel refuses to give part of one.
+  std::array<char, 8192> entry{};  // A read fails unless a whole entry fits.
   for (;;) {
     const ssize_t size = read(log_.get(), entry.data(), entry.size());
     if (size > 0) {

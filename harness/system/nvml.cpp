@@ -3,7 +3,7 @@
 #include <cufault/system/library.hpp>
 #include <cufault/system/nvml.hpp>
 
-// Not every toolkit has nvml.h, so the little that is needed of it stands here.
+// Not every toolkit has nvml.h, so the few declarations that are needed are repeated here.
 
 namespace cufault {
 namespace {
@@ -79,9 +79,9 @@ NvmlCard card_at(unsigned index) {
   if (card.status != success) {
     return card;
   }
-  constexpr unsigned longest = 96;
-  if (std::array<char, longest + 1> name{};
-      call("nvmlDeviceGetName", device, name.data(), longest) == success) {
+  constexpr unsigned max_length = 96;
+  if (std::array<char, max_length + 1> name{};
+      call("nvmlDeviceGetName", device, name.data(), max_length) == success) {
     card.name = name.data();
   }
   if (PciInfo pci{}; call("nvmlDeviceGetPciInfo_v3", device, &pci) == success) {
@@ -119,9 +119,9 @@ std::optional<std::string> nvidia_driver_version() {
   if (call("nvmlInitWithFlags", attach_no_gpu) != success) {
     return std::nullopt;
   }
-  constexpr unsigned longest = 96;
-  std::array<char, longest> version{};
-  const bool known = call("nvmlSystemGetDriverVersion", version.data(), longest) == success;
+  constexpr unsigned max_length = 96;
+  std::array<char, max_length> version{};
+  const bool known = call("nvmlSystemGetDriverVersion", version.data(), max_length) == success;
   call("nvmlShutdown");
   return known ? std::optional<std::string>(version.data()) : std::nullopt;
 }

@@ -21,9 +21,9 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Deadline = std::chrono::time_point<Clock, Seconds>;
 
-constexpr Seconds time_to_stop{1};
-constexpr Seconds time_to_die{10};
-constexpr Seconds time_for_ctrl_c{30};
+constexpr Seconds sigterm_grace_period{1};
+constexpr Seconds sigkill_grace_period{10};
+constexpr Seconds ctrl_c_grace_period{30};
 
 /// Whether this process's group is the one that its terminal sends signals to.
 bool has_terminal() {
@@ -32,9 +32,9 @@ bool has_terminal() {
 }
 
 /// A pipe from the child, and where its bytes go.
-class Inflow {
+class PipeReader {
  public:
-  explicit Inflow(std::function<void(std::string_view)> sink) : sink_(std::move(sink)) {
+  explicit PipeReader(std::function<void(std::string_view)> sink) : sink_(std::move(sink)) {
     std::array<int, 2> ends{};
     or_throw(pipe2(ends.data(), O_CLOEXEC), "pipe");
     read_end_ = Descriptor(ends[0]);
@@ -44,8 +44,8 @@ class Inflow {
   [[nodiscard]] int fd() const { return read_end_.get(); }
   Descriptor take_write_end() { return std::move(write_end_); }
 
-  /// Passes on what the pipe holds now. It never waits for more, so neither a silent nor a
-  /// tireless writer can hold it up.
+  /// Forwards what the pipe holds now. It never waits for more, so neither an idle writer nor an
+  /// endless one can block it.
   std::size_t drain() {
     int available = 0;
     if (ioctl(fd(), FIONREAD, &available) != 0 || available == 0) {
@@ -87,7 +87,7 @@ pid_t fork_reaper(const reaper::Launch& launch) {
   pthread_sigmask(SIG_SETMASK, &all, &previous);
   const pid_t pid = fork();
   if (pid == 0) {
-    reaper::keep(launch);
+    reaper::run(launch);
   }
   pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   return or_throw(pid, "fork");
@@ -107,7 +107,7 @@ class Child {
     std::array<int, 2> ends{};
     or_throw(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
     link_ = Descriptor(ends[0]);
-    const Descriptor far_link(ends[1]);
+    const Descriptor reaper_end(ends[1]);
     const Descriptor output = output_.take_write_end();
     const Descriptor errors = errors_.take_write_end();
     const std::string& program = spec.program.empty() ? spec.arguments.at(0) : spec.program;
@@ -120,10 +120,10 @@ class Child {
                            .errors = (spec.on_errors ? errors : output).get(),
                            .group = spec.attached_output ? getpgrp() : 0,
                            .channel = channel_.take_write_end().get(),
-                           .link = far_link.get()});
+                           .link = reaper_end.get()});
   }
 
-  /// Passes on the child's bytes until it ends, the deadline passes or `stop_fd` is readable.
+  /// Forwards the child's output until it ends, the deadline passes or `stop_fd` is readable.
   std::optional<ProcessEnd> wait(Deadline deadline, int stop_fd = -1) {
     while (true) {
       const double left = std::clamp(Seconds(deadline - Clock::now()).count(), 0.0, 60.0);
@@ -147,7 +147,7 @@ class Child {
     }
   }
 
-  void ask_to_stop() { send(link_.get(), "T", 1, MSG_NOSIGNAL); }
+  void terminate() { send(link_.get(), "T", 1, MSG_NOSIGNAL); }
   void kill() { shutdown(link_.get(), SHUT_WR); }
   [[nodiscard]] pid_t reaper() const { return reaper_; }
 
@@ -170,20 +170,20 @@ class Child {
     return {.fate = ProcessFate::exited, .code = WEXITSTATUS(report.wait_status)};
   }
 
-  Inflow output_;
-  Inflow errors_;
-  Inflow channel_;
+  PipeReader output_;
+  PipeReader errors_;
+  PipeReader channel_;
   Descriptor link_;
   pid_t reaper_ = 0;
 };
 
-ProcessEnd end_by_force(Child& child, ProcessFate cause) {
-  child.ask_to_stop();
-  if (child.wait(Clock::now() + time_to_stop)) {
+ProcessEnd terminate_then_kill(Child& child, ProcessFate cause) {
+  child.terminate();
+  if (child.wait(Clock::now() + sigterm_grace_period)) {
     return {.fate = cause};
   }
   child.kill();
-  if (child.wait(Clock::now() + time_to_die)) {
+  if (child.wait(Clock::now() + sigkill_grace_period)) {
     return {.fate = cause};
   }
   return {.fate = ProcessFate::unkillable, .reaper = child.reaper()};
@@ -199,10 +199,11 @@ ProcessEnd run_process(const ProcessSpec& spec, const StopFlag& stop) {
   Child child(spec);
   std::optional<ProcessEnd> end = child.wait(start + spec.timeout, stop.fd());
   if (!end && spec.attached_output && stop.signal() == SIGINT && has_terminal()) {
-    end = child.wait(Clock::now() + time_for_ctrl_c);  // It got the signal too, and may be saving.
+    end = child.wait(Clock::now() +
+                     ctrl_c_grace_period);  // It got the signal too, and may be saving.
   }
   if (!end) {
-    end = end_by_force(child, stop.raised() ? ProcessFate::stopped : ProcessFate::timed_out);
+    end = terminate_then_kill(child, stop.raised() ? ProcessFate::stopped : ProcessFate::timed_out);
   }
   end->duration = Clock::now() - start;
   return *end;

@@ -47,7 +47,7 @@ void arrange_descriptors(const Launch& launch) {
   std::array fds{input, launch.output, launch.errors, launch.channel, launch.link};
   static_assert(fds.size() == link_fd + 1);
   for (int& fd : fds) {
-    // Out of the way first: a source may be another's target.
+    // Moved out of the way first, since one descriptor may be another's target.
     fd = fcntl(fd, F_DUPFD, link_fd + 1);
   }
   int target = 0;
@@ -59,19 +59,19 @@ void arrange_descriptors(const Launch& launch) {
 }
 
 void restore_default_handlers(bool keeps_ignored) {
-  struct sigaction usual{};
-  usual.sa_handler = SIG_DFL;
+  struct sigaction default_action{};
+  default_action.sa_handler = SIG_DFL;
   for (int signal = 1; signal < NSIG; ++signal) {
-    struct sigaction now{};
-    sigaction(signal, nullptr, &now);
+    struct sigaction current{};
+    sigaction(signal, nullptr, &current);
     // The harness itself ignores SIGPIPE, and the reaper needs SIGCHLD.
-    if (!keeps_ignored || now.sa_handler != SIG_IGN || signal == SIGPIPE || signal == SIGCHLD) {
-      sigaction(signal, &usual, nullptr);
+    if (!keeps_ignored || current.sa_handler != SIG_IGN || signal == SIGPIPE || signal == SIGCHLD) {
+      sigaction(signal, &default_action, nullptr);
     }
   }
 }
 
-[[noreturn]] void become_child(const Launch& launch) {
+[[noreturn]] void exec_child(const Launch& launch) {
   const bool is_attached = launch.group != 0;
   setpgid(0, launch.group);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -97,7 +97,7 @@ bool has_exited(pid_t child) {
 }
 
 /// Returns when the child has exited or the harness has closed the link.
-void watch(pid_t child, int child_signals) {
+void wait_for_child(pid_t child, int child_signals) {
   while (!has_exited(child)) {
     std::array<pollfd, 2> waits{{{link_fd, POLLIN, 0}, {child_signals, POLLIN, 0}}};
     poll(waits.data(), waits.size(), -1);
@@ -134,7 +134,7 @@ pid_t first_orphan() {
 }
 
 /// Kills the child and all its descendants, and returns the child's wait status.
-int end_family(pid_t child) {
+int kill_descendants(pid_t child) {
   kill(-child, SIGKILL);
   kill(child, SIGKILL);
   int status = 0;
@@ -152,8 +152,8 @@ int end_family(pid_t child) {
 
 }  // namespace
 
-void keep(const Launch& launch) {
-  // Its own group and name keep it alive through a kill aimed at the harness by either.
+void run(const Launch& launch) {
+  // Its own group and name keep it alive through a killpg or a pkill of the harness.
   setpgid(0, 0);
   prctl(PR_SET_NAME, "case-reaper");
   prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -163,9 +163,10 @@ void keep(const Launch& launch) {
     fail_to_start(launch.link);
   }
   if (child == 0) {
-    become_child(launch);
+    exec_child(launch);
   }
-  setpgid(child, launch.group);  // Both sides do, so the group exists whichever runs first.
+  setpgid(child,
+          launch.group);  // The child does this too, so the group exists whichever runs first.
   arrange_descriptors(launch);
 
   sigset_t child_signal;
@@ -174,11 +175,11 @@ void keep(const Launch& launch) {
   const int child_signals = signalfd(-1, &child_signal, SFD_CLOEXEC);
   if (child_signals < 0) {
     const int cause = errno;
-    end_family(child);
+    kill_descendants(child);
     report_and_exit({.start_errno = cause, .wait_status = 0});
   }
-  watch(child, child_signals);
-  report_and_exit({.start_errno = 0, .wait_status = end_family(child)});
+  wait_for_child(child, child_signals);
+  report_and_exit({.start_errno = 0, .wait_status = kill_descendants(child)});
 }
 
 }  // namespace cufault::reaper

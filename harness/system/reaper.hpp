@@ -8,7 +8,8 @@
 
 namespace cufault::reaper {
 
-/// All is prepared before the fork, because the reaper may only make async-signal-safe calls.
+/// Everything is prepared before the fork, because the reaper may only make async-signal-safe
+/// calls.
 struct Launch {
   const char* program;
   char* const* arguments;
@@ -32,6 +33,6 @@ struct Report {
 };
 
 /// Call in a new process, with all signals blocked.
-[[noreturn]] void keep(const Launch& launch);
+[[noreturn]] void run(const Launch& launch);
 
 }  // namespace cufault::reaper

@@ -47,13 +47,13 @@ void StopFlag::lower() noexcept {
   eventfd_t count = 0;
   eventfd_read(event_.get(), &count);
   raised_ = false;
-  if (signal_ != 0) {  // Looked at last, since it may have come just now.
+  if (signal_ != 0) {  // Checked last, since a signal may have arrived meanwhile.
     raise();
   }
 }
 
 StopFlag& stop_on_interrupt() {
-  StopFlag& flag = interrupt_flag();  // Made now, since a handler must not be the one to make it.
+  StopFlag& flag = interrupt_flag();  // Constructed now, which a signal handler could not do.
   handle(SIGINT, on_interrupt);
   handle(SIGTERM, on_interrupt);
   if (!is_ignored(SIGHUP)) {  // As it is under nohup.

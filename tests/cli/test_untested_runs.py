@@ -95,6 +95,12 @@ def test_bad_usage_changes_nothing(run_again):
     assert (is_kept(), UNTESTED.exists(), junit_errors()) == (True, False, 0)
 
 
+def test_a_baseline_without_a_summary_is_kept(run_again):
+    save(RECORD, json.loads(RECORD.read_text()) | {"summary": None})
+    run_again(env=NO_GPU)
+    assert json.loads(RECORD.read_text())["environment"]["gpu"] == "Scripted"
+
+
 def test_a_record_without_results_is_replaced(run_again):
     RECORD.unlink()
     for _ in range(2):

@@ -66,7 +66,7 @@ std::string numbered_lines() {
   return text;
 }
 
-TEST(InputFile, GivesALargeFileInPieces) {
+TEST(InputFile, ReadsALargeFileInChunks) {
   const std::string text = numbered_lines();
   InputFile file(SavedFile(text).path());
   EXPECT_EQ(file.size(), text.size());
@@ -76,7 +76,7 @@ TEST(InputFile, GivesALargeFileInPieces) {
   EXPECT_EQ(file.next(), "");
 }
 
-TEST(InputFile, PeeksPastAPieceWithoutTaking) {
+TEST(InputFile, PeeksPastAChunkWithoutConsuming) {
   const std::string text = numbered_lines();
   InputFile file(SavedFile(text).path());
   EXPECT_EQ(file.peek(4), "0\n1\n");
@@ -85,7 +85,7 @@ TEST(InputFile, PeeksPastAPieceWithoutTaking) {
   EXPECT_TRUE(rest_of(file) == text);
 }
 
-TEST(InputFile, PeeksAcrossThePiecesOfAPipe) {
+TEST(InputFile, PeeksAcrossTheChunksOfAPipe) {
   InputFile file = pipe_of({"ab", "c", "de", "f"});
   EXPECT_EQ(file.size(), 0);
   EXPECT_EQ(file.next(), "ab");
@@ -100,7 +100,7 @@ TEST(InputFile, SaysWhyItCannotBeRead) {
               ThrowsMessage<std::runtime_error>(HasSubstr("Is a directory")));
 }
 
-TEST(InputFile, KnowsCompressionByItsFirstBytes) {
+TEST(InputFile, DetectsCompressionByItsMagicNumber) {
   for (const auto& [start, name] : {std::pair("\x1F\x8B\x08"sv, "gzip"),
                                     {"\x28\xB5\x2F\xFD", "zstd"},
                                     {"\xFD\x37\x7A\x58\x5A", "xz"},
@@ -116,7 +116,7 @@ TEST(InputFile, KnowsCompressionByItsFirstBytes) {
   }
 }
 
-TEST(TextInput, GivesTheSameTextFromEachEncodingHoweverItIsCut) {
+TEST(TextInput, GivesTheSameTextFromEachEncodingHoweverItIsSplit) {
   const std::string marked = "\xEF\xBB\xBF" + std::string(utf8);
   for (const std::string_view bytes : {utf8, std::string_view(marked), utf16_little, utf16_big}) {
     InputFile file = byte_by_byte(bytes);
@@ -127,7 +127,7 @@ TEST(TextInput, GivesTheSameTextFromEachEncodingHoweverItIsCut) {
   }
 }
 
-TEST(TextInput, IsEmptyIfTheFileIsOnlyAMark) {
+TEST(TextInput, IsEmptyIfTheFileIsOnlyAByteOrderMark) {
   for (const std::string_view mark : {"\xEF\xBB\xBF", "\xFF\xFE", "\xFE\xFF"}) {
     EXPECT_EQ(read_text(SavedFile(mark).path(), 1), "");
   }

@@ -19,7 +19,7 @@ std::optional<KernelModule> module_from(const char* text) {
   return loaded_kernel_module(folder.path() / "version");
 }
 
-TEST(KernelModule, IsReadInBothFlavours) {
+TEST(KernelModule, IsReadWhetherOpenOrProprietary) {
   EXPECT_THAT(
       module_from("NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  580.65.06  "
                   "Release Build  (b@c)  Sun Jul 27 2025\nGCC version:  gcc version 12.2.0\n"),

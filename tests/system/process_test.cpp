@@ -62,13 +62,13 @@ TEST_F(Process, SaysWhyAProgramCouldNotStart) {
       "could not start: No such file or directory");
 }
 
-TEST_F(Process, PassesOnNoOtherDescriptor) {
+TEST_F(Process, InheritsNoOtherDescriptor) {
   const Descriptor inheritable(fcntl(STDERR_FILENO, F_DUPFD, 7));
   shell("ls /proc/$$/fd");
   EXPECT_EQ(output, "0\n1\n2\n3\n");
 }
 
-TEST_F(Process, AsksBeforeItKills) {
+TEST_F(Process, SendsSigtermBeforeSigkill) {
   const ProcessEnd end = shell(
       "trap '' TERM; sleep 60 & trap 'echo asked' TERM; echo stop >&3; wait; wait; echo survived");
   EXPECT_EQ(end.fate, ProcessFate::stopped);

@@ -11,19 +11,19 @@ function __cufault_complete
     set -l program (string replace -r -- '^~/' $HOME/ $words[1])
     set -l unquoted (string unescape -- "$word")
     set -l reply ($program __complete $words[2..] "$unquoted" 2>/dev/null)
-    set -l offers $reply[2..]
-    if not set -q offers[1]
+    set -l completions $reply[2..]
+    if not set -q completions[1]
         switch "$reply[1]"
             case files
-                # For an unknown command fish offers files, and minds quotes, escapes and ~.
-                set offers (complete -C "__cufault_no_command $word")
+                # For an unknown command fish offers files, and handles quotes, escapes and ~.
+                set completions (complete -C "__cufault_no_command $word")
             case folders
-                set offers (__fish_complete_directories "$word")
+                set completions (__fish_complete_directories "$word")
             case programs
-                set offers (complete -C "$word")
+                set completions (complete -C "$word")
         end
     end
-    string join \n -- "$flag"$offers
+    string join \n -- "$flag"$completions
 end
 
 complete -c cufault -f -a '(__cufault_complete)'
