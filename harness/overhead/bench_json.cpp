@@ -1,7 +1,6 @@
 #include <cufault/overhead/budget.hpp>
 #include <cufault/overhead/output.hpp>
 #include <cufault/record/json_parts.hpp>
-#include <cufault/record/timestamp.hpp>
 
 namespace cufault {
 namespace {
@@ -91,29 +90,24 @@ Json budget_json(const BenchRecord& record) {
 std::string bench_json(const BenchRecord& record) {
   const BenchSettings& settings = record.settings;
   const BenchTally counts = tally(record);
-  return dump({{"format", "cufault-bench"},
-               {"version", 1},
-               {"complete", is_complete(record)},
-               {"started", utc_timestamp(record.started)},
-               {"seconds", to_thousandths(record.seconds)},
-               {"summary",
-                {{"exit_code", record.conclusion.exit_code},
-                 {"reason", text_or_null(record.conclusion.reason)},
-                 {"planned", record.planned},
-                 {"measured", counts.measured},
-                 {"failed", counts.failed},
-                 {"skipped", counts.skipped}}},
-               {"selection", {{"globs", settings.globs}, {"variants", settings.variants}}},
-               {"options",
-                {{"samples", settings.samples},
-                 {"timeout", settings.timeout_seconds()},
-                 {"allow_no_gpu", settings.allow_no_gpu}}},
-               {"environment", environment_json(record.machine, record.gpu)},
-               {"xids", xids_json(record.xids)},
-               {"copy_gigabytes_per_second", rounded_or_null(record.copy_rate)},
-               {"gate", budget_json(record)},
-               {"benchmarks", array_of(record.results, benchmark_json)},
-               {"results", results_json(record)}});
+  Json document = record_header("cufault-bench", is_complete(record), record.started,
+                                record.seconds, record.conclusion);
+  document["summary"].update({{"planned", record.planned},
+                              {"measured", counts.measured},
+                              {"failed", counts.failed},
+                              {"skipped", counts.skipped}});
+  document.update({{"selection", {{"globs", settings.globs}, {"variants", settings.variants}}},
+                   {"options",
+                    {{"samples", settings.samples},
+                     {"timeout", settings.timeout_seconds()},
+                     {"allow_no_gpu", settings.allow_no_gpu}}},
+                   {"environment", environment_json(record.machine, record.gpu)},
+                   {"xids", xids_json(record.xids)},
+                   {"copy_gigabytes_per_second", rounded_or_null(record.copy_rate)},
+                   {"gate", budget_json(record)},
+                   {"benchmarks", array_of(record.results, benchmark_json)},
+                   {"results", results_json(record)}});
+  return dump(document);
 }
 
 }  // namespace cufault

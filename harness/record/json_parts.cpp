@@ -1,6 +1,7 @@
 #include <cufault/errors/error_codes.hpp>
 #include <cufault/model/basis.hpp>
 #include <cufault/record/json_parts.hpp>
+#include <cufault/record/timestamp.hpp>
 #include <cufault/record/version.hpp>
 
 namespace cufault {
@@ -36,6 +37,18 @@ Json suite_json(const SuiteRecord& suite) {
 }
 
 }  // namespace
+
+Json record_header(std::string_view format, bool complete,
+                   std::chrono::system_clock::time_point started, double seconds,
+                   const Conclusion& conclusion) {
+  return {{"format", format},
+          {"version", 1},
+          {"complete", complete},
+          {"started", utc_timestamp(started)},
+          {"seconds", to_thousandths(seconds)},
+          {"summary",
+           {{"exit_code", conclusion.exit_code}, {"reason", text_or_null(conclusion.reason)}}}};
+}
 
 void add_error(Json& object, int code) {
   object["error"] = code == 0 ? Json() : Json(error_name(code));

@@ -1,6 +1,5 @@
 #include <cufault/base/text.hpp>
 #include <cufault/record/json_parts.hpp>
-#include <cufault/record/timestamp.hpp>
 #include <cufault/run/json.hpp>
 #include <cufault/run/matrix.hpp>
 
@@ -120,11 +119,9 @@ Json matrix_row_json(const MatrixRow& row) {
           {"seconds", to_thousandths(row.seconds)}};
 }
 
-Json summary_json(const RunRecord& record) {
+Json counts_json(const RunRecord& record) {
   const Tally counts = tally(record.outcome.results, record.policy.strict);
-  return {{"exit_code", record.conclusion.exit_code},
-          {"reason", text_or_null(record.conclusion.reason)},
-          {"planned", record.planned},
+  return {{"planned", record.planned},
           {"passed", counts.passed},
           {"failed", counts.failed},
           {"unconfirmed", counts.unconfirmed},
@@ -134,24 +131,22 @@ Json summary_json(const RunRecord& record) {
 }  // namespace
 
 std::string run_json(const RunRecord& record) {
-  return dump({{"format", "cufault-run"},
-               {"version", 1},
-               {"complete", is_complete(record)},
-               {"started", utc_timestamp(record.started)},
-               {"seconds", to_thousandths(record.seconds)},
-               {"summary", summary_json(record)},
-               {"selection", selection_json(record.selection)},
-               {"options",
-                {{"jobs", record.jobs},
-                 {"repeat", record.repeat},
-                 {"timeout", record.timeout},
-                 {"strict", record.policy.strict},
-                 {"allow_no_gpu", record.policy.allow_no_gpu},
-                 {"max_skips", or_null(record.policy.max_skips)}}},
-               {"environment", environment_json(record.machine, record.outcome.gpu)},
-               {"xids", xids_json(record.outcome.xids)},
-               {"matrix", array_of(detector_matrix(record.outcome.results), matrix_row_json)},
-               {"results", array_of(record.outcome.results, result_json)}});
+  Json document = record_header("cufault-run", is_complete(record), record.started, record.seconds,
+                                record.conclusion);
+  document["summary"].update(counts_json(record));
+  document.update({{"selection", selection_json(record.selection)},
+                   {"options",
+                    {{"jobs", record.jobs},
+                     {"repeat", record.repeat},
+                     {"timeout", record.timeout},
+                     {"strict", record.policy.strict},
+                     {"allow_no_gpu", record.policy.allow_no_gpu},
+                     {"max_skips", or_null(record.policy.max_skips)}}},
+                   {"environment", environment_json(record.machine, record.outcome.gpu)},
+                   {"xids", xids_json(record.outcome.xids)},
+                   {"matrix", array_of(detector_matrix(record.outcome.results), matrix_row_json)},
+                   {"results", array_of(record.outcome.results, result_json)}});
+  return dump(document);
 }
 
 }  // namespace cufault

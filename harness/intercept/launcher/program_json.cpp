@@ -3,7 +3,6 @@
 #include <cufault/launcher/program_json.hpp>
 #include <cufault/launcher/tool_output.hpp>
 #include <cufault/record/json_parts.hpp>
-#include <cufault/record/timestamp.hpp>
 
 namespace cufault {
 namespace {
@@ -69,16 +68,11 @@ Json end_json(const ProgramEnd& end) {
 }
 
 Json envelope(const std::string& format, const ProgramRecord& record) {
-  return {{"format", format},
-          {"version", 1},
-          {"complete", record.complete},
-          {"started", utc_timestamp(record.started)},
-          {"seconds", to_thousandths(record.seconds)},
-          {"summary",
-           {{"exit_code", record.conclusion.exit_code},
-            {"reason", text_or_null(record.conclusion.reason)}}},
-          {"command", record.command},
-          {"environment", environment_json(record.machine, record.gpu)}};
+  Json document =
+      record_header(format, record.complete, record.started, record.seconds, record.conclusion);
+  document.update(
+      {{"command", record.command}, {"environment", environment_json(record.machine, record.gpu)}});
+  return document;
 }
 
 std::string tool_json(const ToolRecord& record) {

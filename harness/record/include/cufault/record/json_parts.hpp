@@ -1,10 +1,13 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
+#include <string_view>
 
 #include <cufault/errors/device_assert.hpp>
 #include <cufault/errors/xid.hpp>
 #include <cufault/model/case_info.hpp>
+#include <cufault/model/conclusion.hpp>
 #include <cufault/model/gpu.hpp>
 #include <cufault/record/json_writing.hpp>
 #include <cufault/record/machine.hpp>
@@ -12,6 +15,11 @@
 // What the records have in common.
 
 namespace cufault {
+
+/// The members that start every record. Its writer adds counts to `summary`, and its own members.
+Json record_header(std::string_view format, bool complete,
+                   std::chrono::system_clock::time_point started, double seconds,
+                   const Conclusion& conclusion);
 
 /// Adds `error` (a name, or null) and `code` (its number).
 void add_error(Json& object, int code);
