@@ -18,7 +18,7 @@ nlohmann::json parse_header(std::string_view text) {
     return depth <= 2 && (depth != 1 || event != Event::key || key == "format" ||
                           key == "summary" || key == "environment");
   };
-  nlohmann::json header = nlohmann::json::parse(text, is_needed, /*allow_exceptions=*/false);
+  const nlohmann::json header = nlohmann::json::parse(text, is_needed, /*allow_exceptions=*/false);
   return header.is_object() ? header : nlohmann::json::object();
 }
 
@@ -75,8 +75,8 @@ bool has_gpu_results(std::string_view text) {
   for (const char* const not_a_result : {"exit_code", "planned", "skipped", "not_reached"}) {
     summary.erase(not_a_result);
   }
-  return std::any_of(summary.begin(), summary.end(),
-                     [](const nlohmann::json& count) { return count.is_number() && count > 0; });
+  return std::ranges::any_of(
+      summary, [](const nlohmann::json& count) { return count.is_number() && count > 0; });
 }
 
 }  // namespace cufault
