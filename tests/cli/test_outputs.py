@@ -114,6 +114,23 @@ def test_a_file_that_only_resembles_the_format_is_not_replaced(name, flag, old):
     assert Path("output").read_text() == old
 
 
+@pytest.mark.parametrize(
+    ("name", "flag", "stored"),
+    [
+        ("fleet", "--json", "fleet.json"),
+        ("show", "--json", "list.json"),
+        ("run", "--junit", "run.xml"),
+        ("sweep", "--junit", "sweep.xml"),
+        ("diff", "--markdown", "diff.txt"),
+    ],
+)
+def test_an_output_of_an_earlier_release_is_replaced(name, flag, stored):
+    old = (SOURCE / "tests/stored" / stored).read_bytes()
+    Path("output").write_bytes(old)
+    command(name, flag, "output")
+    assert Path("output").read_bytes() != old
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_an_output_that_was_saved_again_is_still_its_own(encoding):
     Path("output").write_text('{"cases": [], "format": "cufault-list"}\r\n', encoding=encoding)

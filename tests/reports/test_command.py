@@ -58,6 +58,11 @@ def test_only_a_report_is_replaced(error_message, old):
     assert Path("other").read_text() == old
 
 
+def test_a_report_of_an_earlier_release_is_replaced(render):
+    shutil.copy(SOURCE / "tests/stored/report.html", "report.html")
+    assert "memory/null_write" in render(passing_run()).read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize("arguments", ["record.json -o - >/dev/full", "--help >&-"])
 def test_standard_output_that_cannot_be_written_is_exit_4(arguments):
     save(passing_run())
