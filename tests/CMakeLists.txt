@@ -94,7 +94,7 @@ set_target_properties(fake_driver PROPERTIES
 )
 
 # The tests know the lines and the stacks of these programs' calls.
-foreach(program IN ITEMS driver_lookup driver_steps driver_user)
+foreach(program IN ITEMS batch_user driver_lookup driver_steps driver_user file_user)
   add_executable(${program} suites/${program}.cpp)
   target_compile_features(${program} PRIVATE cxx_std_20)
   target_compile_options(${program} PRIVATE -g -O0)
@@ -102,6 +102,12 @@ foreach(program IN ITEMS driver_lookup driver_steps driver_user)
 endforeach()
 target_link_libraries(driver_steps PRIVATE fake_driver)
 target_link_libraries(driver_user PRIVATE fake_driver)
+target_link_libraries(batch_user PRIVATE fake_driver)
+cufault_link_statically(batch_user)
+set_target_properties(file_user PROPERTIES BUILD_RPATH "$ORIGIN/nvml")
+add_executable(static_user suites/static_user.cpp)
+target_compile_options(static_user PRIVATE -fno-sanitize=all)
+target_link_options(static_user PRIVATE -static -fno-sanitize=all)
 
 add_python_test(layout host)
 add_python_test(stored host)

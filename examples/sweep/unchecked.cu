@@ -1,5 +1,5 @@
 // Adds up a million weighted values. Five of its calls are unchecked, and it prints the right sum
-// until one of them fails. mended.cu is its twin.
+// until one of them fails. checked.cu is the fixed version.
 
 #include <algorithm>
 #include <cstdio>

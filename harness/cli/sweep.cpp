@@ -19,13 +19,16 @@ struct SweepFlags {
   std::vector<std::string> calls;
   std::vector<std::string> refused;
   std::vector<std::string> allowed;
+  bool no_isolation = false;
   OutputOption json;
   OutputOption junit;
 };
 
 std::vector<std::string> refusable_calls() { return {"launch", "copy", "module", "peer"}; }
 
-std::vector<std::string> allowable_classes() { return {"ignored", "crashed", "hung"}; }
+std::vector<std::string> allowable_classes() {
+  return {"ignored", "crashed", "hung", "not_reached"};
+}
 
 template <NamedEnum Enum>
 std::set<Enum> choices_among(const std::vector<std::string>& valid_names, std::string_view flag,
@@ -48,7 +51,8 @@ SweepOptions to_options(const SweepFlags& flags, const ProgramWords& program) {
                      flags.calls.empty() ? all_names<CallKind>() : flags.calls),
                  .refused = choices_among<CallKind>(refusable_calls(), "--refuse", flags.refused),
                  .allowed = choices_among<SiteClass>(allowable_classes(), "--allow", flags.allowed),
-                 .check = flags.check}};
+                 .check = flags.check,
+                 .isolates_files = !flags.no_isolation}};
   if (flags.check && flags.check->empty()) {
     refuse_value("--check", "a shell command", "");
   }
@@ -95,12 +99,15 @@ Subcommand add_sweep(CLI::App& app) {
   option("--timeout", "SECONDS", flags->timeout,
          "For each run (default: 4 times a clean one, and at least 10)");
   option("--check", "COMMAND", flags->check,
-         "Reads a run's output, and exits with 0 if it is right (default: compare it)");
+         "Exits with 0 if a run's results are right (default: compare them with clean runs)");
   list("--calls", flags->calls, "Of init, alloc, copy, launch, sync, module, peer (default: all)");
   list("--refuse", flags->refused,
        "Of launch, copy, module, peer: skip the call, and leave CUDA usable. A later kernel "
        "could wait for ever, so use it on your own kernels only");
-  list("--allow", flags->allowed, "Of ignored, crashed, hung: classes that do not fail the sweep");
+  list("--allow", flags->allowed,
+       "Of ignored, crashed, hung, not_reached: classes that do not fail the sweep");
+  command.add_flag("--no-isolation", flags->no_isolation,
+                   "Let every run, faulted or not, write to the real files");
   add_json_option(command, flags->json);
   add_junit_option(command, flags->junit);
   command.footer(R"(The program and its arguments follow --.
@@ -111,7 +118,7 @@ Examples:
 
 Exit codes:
   0 every failure was recovered from or reported   1 one was ignored, or crashed or hung it
-  2 bad usage, or it fails with no fault   3 nothing tested, no GPU, or its output varies
+  2 bad usage, or it fails with no fault   3 no GPU, or not every site could be tested
   4 it hung with GPU work pending   128+N interrupted by signal N)");
   return {
       .parser = &command,

@@ -1,4 +1,4 @@
-"""inject, sweep and fence over the real driver."""
+"""inject and fence over the real driver."""
 
 import json
 import re
@@ -6,7 +6,7 @@ import sys
 from dataclasses import dataclass
 
 import pytest
-from programs import PACKAGE, SOURCE, SUITES, environment, execute
+from programs import SOURCE, SUITES, environment, execute
 
 USER = SUITES / "runtime_user"
 OK = "cudaSuccess"
@@ -173,27 +173,6 @@ for step in ("first", "second"):
     assert done.record["rules"][0]["firings"][0]["source"] == {"file": "<string>", "line": 6}
 
 
-@pytest.mark.parametrize("flags", [(), ("--refuse=launch,copy",)])
-def test_the_sweep_finds_each_planted_bug_at_its_line_and_none_in_the_twin(under, flags):
-    done = under("sweep", *flags, "--", PACKAGE / "unchecked")
-    failed = {site["source"]["line"] for site in done.record["sites"] if site["failed"]}
-    assert (done.exit_code, failed) == (1, lines_with("// Bug", "examples/sweep/unchecked.cu"))
-    twin = under("sweep", *flags, "--", PACKAGE / "mended")
-    assert twin.exit_code == 0
-    assert {site["class"] for site in twin.record["sites"]} == {"recovered", "reported"}
-
-
-def test_a_loop_of_a_million_launches_is_one_site(under):
-    done = under("sweep", "--calls=launch", "-j2", "--", USER, "million_launches")
-    assert [site["class"] for site in done.record["sites"]] == ["reported"]
-
-
-def test_a_hang_on_the_host_does_not_stop_the_sweep(under):
-    done = under("sweep", "--calls=sync", "--timeout=5", "-j2", "--", USER, "polling")
-    assert done.record["complete"]
-    assert [site["class"] for site in done.record["sites"]] == ["hung", "ignored"]
-
-
 @pytest.mark.parametrize("scenario", ["steps", "threads", "graph", "pinned", "free_while_busy"])
 @pytest.mark.parametrize("side", ["end", "start"])
 def test_the_fence_raises_no_false_alarm(fence, scenario, side):
@@ -292,17 +271,6 @@ def test_a_simulated_sticky_error_fails_every_call_that_a_real_one_does(under):
     print("Only the simulation fails:", [name for name in real if real[name] < simulated[name]])
     assert real["cuCtxSynchronize"] == "700"
     assert [name for name in real if real[name] == "700" and simulated[name] != "700"] == []
-
-
-def test_a_solver_over_cublas_and_cusparse_reports_each_failed_copy(under):
-    pytest.importorskip("cupy")
-    solver = (sys.executable, SOURCE / "tests/suites/conjugate_gradient.py")
-    # This also fills CuPy's cache of kernels, so that the sweep's runs are all alike.
-    assert execute(*solver, env=environment()).stdout == "solution=0.500000\n"
-    sites = under("sweep", "--calls=copy", "--timeout=30", "--", *solver).record["sites"]
-    print("Needed a real fault:", [site["source"] for site in sites if site["code"] == 700])
-    assert any("libcublas" in (frame["module"] or "") for site in sites for frame in site["stack"])
-    assert {site["class"] for site in sites} == {"reported"}
 
 
 def test_a_hung_program_is_placed(under):

@@ -37,7 +37,7 @@ def example(prefix, tmp_path_factory):
         "gtest": ["lookup_test"],
         "bench": ["lookup_bench"],
         "ops": ["checked_loss"],
-        "sweep": ["unchecked", "mended"],
+        "sweep": ["unchecked", "checked"],
         "service": ["classify"],
     }
     for name, built in programs.items():

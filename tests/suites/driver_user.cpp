@@ -126,10 +126,9 @@ void pipeline() {
   std::printf("sum %g\n", std::reduce(values.begin(), values.end(), 0.0));
 }
 
-template <int Launches>
 void loop() {
   CUfunction idle = kernel_named("idle");
-  for (int index = 0; index < Launches; ++index) {
+  for (int index = 0; index < 10'000; ++index) {
     check(cuLaunchKernel(idle, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, nullptr));  // @loop
   }
   std::puts("loop");
@@ -207,8 +206,7 @@ int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape)
       {"not_reached", not_reached},
       {"gpu_hung", gpu_hung},
       {"pipeline", pipeline},
-      {"loop", loop<1'000'000>},
-      {"short_loop", loop<10'000>},
+      {"loop", loop},
       {"recursion", [] { descend(50); }},
       {"two_callers", two_callers},
       {"threads", threads},

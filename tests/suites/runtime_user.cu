@@ -2,6 +2,7 @@
 // "step=outcome" for each thing that it does.
 
 #include <atomic>
+#include <chrono>
 #include <functional>
 #include <iostream>
 #include <map>
@@ -200,6 +201,34 @@ void leak() {
   cudaFree(managed);
 }
 
+void exit_on(cudaError_t error) {
+  if (error != cudaSuccess) {
+    std::_Exit(EXIT_FAILURE);
+  }
+}
+
+void unchecked_allocation() {
+  float* values = nullptr;
+  cudaMalloc(&values, bytes);
+  write_at<<<1, 1>>>(values, 0);
+  exit_on(cudaDeviceSynchronize());
+  std::cout << "written=1\n";
+}
+
+/// Only the bytes that reach the host show whether the kernel ran.
+void prints_only_a_time() {
+  const auto start = std::chrono::steady_clock::now();
+  float* values = nullptr;
+  float* host = nullptr;
+  exit_on(cudaMalloc(&values, bytes));
+  exit_on(cudaMallocHost(&host, bytes));
+  exit_on(cudaMemset(values, 0, bytes));
+  write_late<<<1, 1>>>(values);
+  exit_on(cudaMemcpyAsync(host, values, bytes, cudaMemcpyDeviceToHost));
+  exit_on(cudaDeviceSynchronize());
+  std::cout << "took=" << (std::chrono::steady_clock::now() - start).count() << "ns\n";
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -218,6 +247,8 @@ int main(int argc, char** argv) {
       {"free_while_busy", free_while_busy},
       {"copy_one_past", copy_one_past},
       {"share", share},
+      {"unchecked_allocation", unchecked_allocation},
+      {"prints_only_a_time", prints_only_a_time},
       {"leak", leak}};
   const auto scenario = scenarios.find(argc == 2 ? argv[1] : "");
   if (scenario == scenarios.end()) {

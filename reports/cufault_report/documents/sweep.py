@@ -34,6 +34,7 @@ class SweepOptions(Struct, kw_only=True):
     refuse: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
     check: str | None = None
+    isolation: bool | None = None
 
 
 class Sweep(common.Record, kw_only=True):

@@ -1,11 +1,18 @@
 cufault_add_tool(sweep
   HOST
-    output_judge.cpp
+    expected_results.cpp
+    file_overlay.cpp
+    result_judge.cpp
     site_result.cpp
+    stable_content.cpp
     sweep.cpp
     sweep_json.cpp
     sweep_junit.cpp
+    sweep_runner.cpp
     sweep_text.cpp
-  SHIM shim/site_list.cpp
+  SHIM shim/result_watch.cpp shim/site_list.cpp
 )
-target_link_libraries(cufault_sweep PUBLIC cufault::inject)
+target_link_libraries(cufault_sweep PUBLIC cufault::inject PRIVATE cufault_re2)
+
+add_subdirectory(overlay)
+add_dependencies(cufault_sweep cufault_overlay)

@@ -3,6 +3,7 @@
 #include <cufault/base/text.hpp>
 #include <cufault/errors/error_codes.hpp>
 #include <cufault/inject/messages.hpp>
+#include <cufault/sweep/result_watch.hpp>
 #include <cufault/sweep/site_list.hpp>
 #include <cufault/sweep/site_result.hpp>
 
@@ -33,7 +34,14 @@ Rule rule_for(const CallSite& site, const SweepPolicy& policy) {
                            ",nth=1,error=", error_name(error)));
 }
 
-SiteClass classify(const ProgramRun& run, bool output_is_right) {
+int follow_on_error(const ProgramRun& run, const Rule& rule, const ShimLog& clean) {
+  const std::uint64_t error = run.log.counters<ResultCounters>().pointer_error;
+  const bool is_new = error != clean.counters<ResultCounters>().pointer_error;
+  return is_new && rule.effect == Effect::error && !is_sticky(rule.error) ? static_cast<int>(error)
+                                                                          : 0;
+}
+
+SiteClass classify(const ProgramRun& run, bool is_right) {
   if (run.log.counters<InjectCounters>().rules.front().fired == 0) {
     return SiteClass::not_reached;
   }
@@ -43,25 +51,10 @@ SiteClass classify(const ProgramRun& run, bool output_is_right) {
   if (run.end.crashed()) {
     return SiteClass::crashed;
   }
-  if (!run.end.succeeded()) {
-    return SiteClass::reported;
+  if (!is_right) {
+    return SiteClass::ignored;
   }
-  return output_is_right ? SiteClass::recovered : SiteClass::ignored;
-}
-
-std::string reason_for(const SiteResult& result, const SweepPolicy& policy) {
-  std::string ended = "it " + result.end.text;
-  switch (result.outcome) {
-    case SiteClass::recovered:
-      return ended + (policy.check ? ", and passed the check" : ", and printed the same output");
-    case SiteClass::ignored:
-      return ended + (policy.check ? ", and failed the check" : ", and printed other output");
-    case SiteClass::not_reached: return ended + " without making this call";
-    case SiteClass::reported:
-    case SiteClass::crashed:
-    case SiteClass::hung: break;
-  }
-  return ended;
+  return run.end.succeeded() ? SiteClass::recovered : SiteClass::reported;
 }
 
 std::size_t count_in_class(const std::vector<SiteResult>& results, SiteClass kind) {
@@ -79,7 +72,7 @@ int choose_sweep_jobs(std::optional<int> requested, int cores, const ShimLog& cl
                                   ? 0
                                   : gpu.memory - std::min(counters.min_free_memory, gpu.memory);
   const std::uint64_t fit = gpu.memory / (taken + counters.managed_bytes + context_bytes);
-  // Unasked, half of the card is left alone: a real lack of memory would pass for an injected one.
+  // By default half of the GPU stays free: a real lack of memory would look like an injected one.
   const auto wanted = static_cast<std::uint64_t>(requested.value_or(std::min(cores, 8)));
   return std::max(static_cast<int>(std::min(wanted, requested ? fit : fit / 2)), 1);
 }
@@ -97,7 +90,7 @@ Conclusion conclude_sweep(const std::vector<SiteResult>& results, const SweepPol
   for (const SiteResult& each : results) {
     if (each.outcome == SiteClass::not_reached && !each.end.succeeded()) {
       return {exit_code::nothing_tested,
-              concat("The program is not steady: with no fault, it ", each.end.text, " before ",
+              concat("The program is not repeatable: with no fault, it ", each.end.text, " before ",
                      describe_place(each.site), ".")};
     }
     missed += each.outcome == SiteClass::not_reached ? 1 : 0;
@@ -108,6 +101,12 @@ Conclusion conclude_sweep(const std::vector<SiteResult>& results, const SweepPol
   if (missed > 0 && tried == 0) {
     return {exit_code::nothing_tested,
             "Nothing was tested: no site past CUDA's start was reached again."};
+  }
+  if (missed > 0 && !policy.allowed.contains(SiteClass::not_reached)) {
+    return {exit_code::nothing_tested,
+            concat("Not tested: ", missed, " of ", count_of(results.size(), "site"),
+                   ", which the program did not reach again. Make its runs repeatable, or pass "
+                   "--allow not_reached.")};
   }
   return {};
 }

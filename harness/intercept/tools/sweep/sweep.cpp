@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <iterator>
 #include <mutex>
 #include <set>
 
 #include <cufault/base/redaction.hpp>
 #include <cufault/base/text.hpp>
+#include <cufault/errors/error_codes.hpp>
 #include <cufault/execute/suite_client.hpp>
 #include <cufault/inject/messages.hpp>
 #include <cufault/launcher/frame_names.hpp>
@@ -15,29 +18,26 @@
 #include <cufault/sweep/sweep.hpp>
 #include <cufault/system/host.hpp>
 
-#include "output_judge.hpp"
+#include "result_judge.hpp"
+#include "sweep_runner.hpp"
 
 namespace cufault {
 namespace {
 
 constexpr Seconds time_for_clean_run{600};
 constexpr const char* check_advice =
-    "Pass --check COMMAND, which reads a run's output and exits with 0 if it is right.";
+    "Make the results repeatable, or pass --check COMMAND, which exits with 0 if a run's output "
+    "and files are right.";
+
+[[noreturn]] void refuse_sweep(int code, const auto&... reason) {
+  throw CommandError(code, concat(reason...));
+}
 
 /// " (its last line)", or nothing.
-std::string last_words(const std::string& text) {
+std::string last_line_note(const std::string& text) {
   std::vector<std::string> lines = split(text, '\n');
   std::erase(lines, "");
   return lines.empty() ? "" : concat(" (", lines.back(), ')');
-}
-
-std::string first_difference(const std::string& one, const std::string& other) {
-  const std::vector<std::string> left = split(one, '\n');
-  const std::vector<std::string> right = split(other, '\n');
-  const auto [from_left, from_right] = std::ranges::mismatch(left, right);
-  return from_left == left.end() || from_right == right.end()
-             ? ""
-             : concat(" ('", *from_left, "', then '", *from_right, "')");
 }
 
 /// The stages of one sweep, and the state that its threads share.
@@ -49,7 +49,7 @@ class Sweep {
         sink_(&sink),
         program_(options.command, stop),
         redactor_(options.command, own_environment(), options.policy.check.value_or("")),
-        judge_(program_, options.policy.check, redactor_, stop) {}
+        runner_(program_, options, redactor_, stop) {}
 
   SweepRecord execute() && {
     const auto start = std::chrono::steady_clock::now();
@@ -60,207 +60,255 @@ class Sweep {
       record_.policy.check = redactor_.redact(*record_.policy.check);
     }
     record_.timeout = options_->timeout.value_or(time_for_clean_run).count();
-    try {
-      const std::vector<CallSite> sites = find_sites();
-      if (!sites.empty()) {
-        run_side_by_side();
-        try_sites(sites);
-      }
-      record_.conclusion = conclude_sweep(record_.results, record_.policy);
-    } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the flag or the halt says why.
-    } catch (const CommandError& refusal) {
-      record_.conclusion = {refusal.exit_code(), refusal.what()};
+    catch_errors([this] { run_stages(); });
+    // Last, so that every run has started from the same files.
+    if (first_.overlay && first_.end.succeeded()) {
+      catch_errors([this] {
+        std::ranges::copy(first_.overlay->commit(), std::back_inserter(record_.notes));
+      });
+    }
+    const auto cut_short = conclude_if_cut_short(stop_->signal(), halt_);
+    if (const auto& conclusion = cut_short ? cut_short : refusal_) {
+      record_.conclusion = *conclusion;
       record_.complete = false;
     }
-    if (const auto cut_short = conclude_if_cut_short(stop_->signal(), halt_)) {
-      record_.conclusion = *cut_short;
-      record_.complete = false;
+    record_.conclusion.reason = redactor_.redact(record_.conclusion.reason);
+    for (std::string& note : record_.notes) {
+      note = redactor_.redact(note);
     }
     record_.seconds = Seconds(std::chrono::steady_clock::now() - start).count();
     return std::move(record_);
   }
 
  private:
-  /// `what` names the run, should it leave the GPU in doubt. Throws Stopped.
-  JudgedRun run(const ShimPlan& plan, const std::string& what) {
-    JudgedRun judged = judge_.run(plan, Seconds(record_.timeout));
-    if (const auto danger = find_danger(judged.run)) {
+  void run_stages() {
+    first_ = run_without_fault({});
+    record_.clean = first_.end;
+    note_gpu(record_, first_.log);
+    require_usable_first_run();
+    record_.jobs = choose_sweep_jobs(options_->jobs, usable_cores(), first_.log);
+    add_sites(first_.log);
+    if (!sites_.empty()) {
+      // Before the sites are named, their number is only an upper bound.
+      limit_jobs();
+      repeat_clean_run();
+      name_sites();
+      limit_jobs();
+      try_sites();
+    }
+    record_.conclusion = conclude_sweep(record_.results, record_.policy);
+    if (judge_ && !judge_->expected().varying_parts().empty()) {
+      record_.notes.push_back(
+          "Not compared, because it varies between clean runs: part or all of " +
+          first_few(judge_->expected().varying_parts()));
+    }
+    const std::size_t unjudged = record_.planned - record_.results.size();
+    if (unjudged > 0 && record_.conclusion.exit_code != exit_code::finding) {
+      refuse_sweep(exit_code::nothing_tested, "After the failure at ", count_of(unjudged, "site"),
+                   " the program exited with 0, and nothing stable shows whether its results were "
+                   "right. ",
+                   check_advice);
+    }
+    record_.complete = unjudged == 0;
+  }
+
+  /// `what` names the run, in case it leaves the GPU in doubt. Throws Stopped.
+  SweepRun run(const ShimPlan& plan, const std::string& what) {
+    SweepRun done = runner_.run(plan, Seconds(record_.timeout));
+    if (const auto danger = find_danger(done)) {
       halt(concat(what, ", ", *danger));
-    } else if (judged.run.end.ending == ProgramEnding::stopped) {
+    } else if (done.end.ending == ProgramEnding::stopped) {
       throw Stopped();
-    } else if (!judged.run.log.errors.empty()) {
-      halt(concat(what, ", ", judged.run.log.errors.front()));
+    } else if (!done.log.errors.empty()) {
+      halt(concat(what, ", ", done.log.errors.front()));
       throw Stopped();
     }
-    return judged;
+    return done;
   }
 
-  JudgedRun run_clean() {
-    JudgedRun judged = run({.tools = {to_message(SiteListSettings{})}}, "with no fault");
+  SweepRun run_without_fault(const ResultWatchSettings& watch) {
+    SweepRun done = run({.tools = {to_message(SiteListSettings{}), to_message(watch)}},
+                        watch.corrupt_at == 0 ? "with no fault" : "after a corrupted copy");
     throw_if_stopped();
-    return judged;
+    return done;
   }
 
-  std::vector<CallSite> find_sites() {
-    JudgedRun first = run_clean();
-    ShimLog& log = first.run.log;
-    record_.clean = first.run.end;
-    note_gpu(record_, log);
-    require_usable(first);
-    record_.notes = name_frames(log.all_sites(), *stop_);
-    std::vector<CallSite> sites = choose_sites(listed_sites(log), record_.policy);
-    for (const CallSite& site : listed_sites(log)) {
-      first_sites_.insert(site.id);
+  SweepRun run_clean_again() {
+    SweepRun done = run_without_fault({});
+    if (!done.end.succeeded() || !done.passes_check) {
+      refuse_sweep(
+          exit_code::nothing_tested, "The program is not repeatable: another run with no fault ",
+          done.passes_check ? done.end.text + last_line_note(done.end.errors) : "failed the check",
+          record_.jobs > 1 ? ". If copies of it cannot run at once, pass -j1." : ".");
     }
-    record_.jobs = std::clamp(static_cast<int>(sites.size()), 1,
-                              choose_sweep_jobs(options_->jobs, usable_cores(), log));
-    record_.planned = sites.size();
-    return sites;
+    return done;
   }
 
-  void require_usable(const JudgedRun& first) const {
-    const ProgramEnd& end = first.run.end;
-    const ShimLog& log = first.run.log;
-    const auto refuse = [](int code, const auto&... reason) {
-      throw CommandError(code, concat(reason...));
-    };
-    if (const auto no_gpu = conclude_if_no_gpu(log)) {
-      refuse(no_gpu->exit_code, no_gpu->reason);
+  void require_usable_first_run() const {
+    if (const auto no_gpu = conclude_if_no_gpu(first_.log)) {
+      refuse_sweep(no_gpu->exit_code, no_gpu->reason);
     }
-    if (!end.succeeded()) {
-      refuse(exit_code::usage, "With no fault, the program ", end.text, last_words(end.errors),
-             ".");
+    if (!first_.end.succeeded()) {
+      refuse_sweep(exit_code::usage, "With no fault, the program ", first_.end.text,
+                   last_line_note(first_.end.errors), ".");
     }
-    if (listed_sites(log).empty()) {
-      refuse(exit_code::nothing_tested,
-             "Nothing was tested: the program made no CUDA call, or it drops LD_PRELOAD and "
-             "LD_LIBRARY_PATH.");
+    const std::size_t sites = listed_sites(first_.log).size();
+    if (sites == 0) {
+      refuse_sweep(exit_code::nothing_tested,
+                   "Nothing was tested: the program made no CUDA call, or it drops LD_PRELOAD and "
+                   "LD_LIBRARY_PATH.");
     }
     if (record_.gpu.facts.mps) {
-      refuse(exit_code::nothing_tested,
-             "Nothing was tested: under MPS, a fault of the program would reach other clients.");
+      refuse_sweep(
+          exit_code::nothing_tested,
+          "Nothing was tested: under MPS, a fault of the program would reach other clients.");
     }
-    if (listed_sites(log).size() > SiteListSettings::max_sites) {
-      refuse(exit_code::usage, "The program has more than ", SiteListSettings::max_sites,
-             " call sites: sweep a smaller part of it.");
+    if (sites > SiteListSettings::max_sites) {
+      refuse_sweep(exit_code::usage, "The program has more than ", SiteListSettings::max_sites,
+                   " call sites: sweep a smaller part of it.");
     }
-    if (!first.is_right) {
-      refuse(exit_code::usage, "With no fault, the check fails", last_words(first.check_output),
-             ".");
-    }
-    if (first.is_silent && !record_.policy.check) {
-      refuse(exit_code::nothing_tested,
-             "The program prints nothing, so a wrong result would look like a right one. ",
-             check_advice);
+    if (!first_.passes_check) {
+      refuse_sweep(exit_code::usage, "With no fault, the check fails",
+                   last_line_note(first_.check_output), ".");
     }
   }
 
-  /// Shows whether the output is steady, whether copies get on with each other, and how long they
-  /// take when they share the machine.
-  void run_side_by_side() {
-    std::vector<JudgedRun> runs(static_cast<std::size_t>(std::max(record_.jobs, 2)));
-    std::vector<Task> tasks(runs.size());
-    std::ranges::transform(runs, tasks.begin(), [this](JudgedRun& slot) {
-      return Task{[this, &slot] { slot = run_clean(); }};
-    });
-    run_all(std::move(tasks));
+  void add_sites(const ShimLog& log) {
+    for (CallSite& site : listed_sites(log)) {
+      if (record_.policy.calls.contains(site.kind) && site_ids_.insert(site.id).second) {
+        sites_.push_back(std::move(site));
+      }
+    }
+  }
+
+  void limit_jobs() { record_.jobs = std::min(record_.jobs, static_cast<int>(sites_.size())); }
+
+  /// Shows which results are stable, whether copies of the program can run at once, and how long
+  /// they take when they do.
+  void repeat_clean_run() {
+    std::vector<SweepRun> runs(static_cast<std::size_t>(std::max(record_.jobs, 2)));
+    run_in_parallel(runs.size(), [&](std::size_t index) { runs[index] = run_clean_again(); });
     throw_if_stopped();
-    const char* const sharing =
-        record_.jobs > 1 ? " If copies of it cannot run at once, pass -j1." : "";
+    if (!record_.policy.check) {
+      judge_.emplace(first_, [this](const ResultWatchSettings& watch) {
+        return watch.corrupt_at == 0 ? run_clean_again() : run_without_fault(watch);
+      });
+    }
     double slowest = 0;
-    for (const JudgedRun& each : runs) {
-      const ProgramEnd& end = each.run.end;
-      if (!end.succeeded() || (!each.is_right && record_.policy.check)) {
-        throw CommandError(
-            exit_code::nothing_tested,
-            concat("The program is not steady: another run with no fault ",
-                   end.succeeded() ? "failed the check" : end.text + last_words(end.errors), ".",
-                   sharing));
+    for (const SweepRun& each : runs) {
+      slowest = std::max(slowest, each.end.seconds);
+      add_sites(each.log);
+      if (judge_) {
+        judge_->expected().learn(each.results);
       }
-      if (!each.is_right) {
-        throw CommandError(exit_code::nothing_tested,
-                           concat("The output differs between runs with no fault",
-                                  first_difference(record_.clean.value_or(end).output, end.output),
-                                  ". ", check_advice));
-      }
-      slowest = std::max(slowest, end.seconds);
     }
     record_.timeout =
         options_->timeout.value_or(Seconds(std::max(std::ceil(4 * slowest), 10.0))).count();
-    note_sites_of_later_runs(runs);
-  }
-
-  void note_sites_of_later_runs(const std::vector<JudgedRun>& runs) {
-    std::set<std::uint64_t> later;
-    for (const JudgedRun& each : runs) {
-      for (const CallSite& site : choose_sites(listed_sites(each.run.log), record_.policy)) {
-        if (!first_sites_.contains(site.id)) {
-          later.insert(site.id);
-        }
-      }
-    }
-    if (!later.empty()) {
-      record_.notes.push_back(concat(
-          "Not swept: ", count_of(later.size(), "call site"),
-          " that only later clean runs reached. If the first run filled a cache, sweep again."));
+    if (judge_ && !judge_->expected().has_stable_copies() &&
+        !judge_->expected().has_stable_output()) {
+      const std::vector<std::string> varying = judge_->expected().varying_parts();
+      refuse_sweep(exit_code::nothing_tested, "A wrong result would look like a right one: ",
+                   varying.empty() ? "the program prints, writes and copies no result"
+                                   : "runs with no fault differ in " + first_few(varying),
+                   ". ", check_advice);
     }
   }
 
-  void try_sites(const std::vector<CallSite>& sites) {
+  void name_sites() {
+    std::vector<CallSite*> unnamed(sites_.size());
+    std::ranges::transform(sites_, unnamed.begin(), [](CallSite& site) { return &site; });
+    record_.notes = name_frames(unnamed, *stop_);
+    sites_ = choose_sites(sites_, record_.policy);
+    record_.planned = sites_.size();
+  }
+
+  void try_sites() {
     (*sink_)(SitesChosen{&record_});
     // A slot for each keeps the record in one order, whatever order they finish in.
-    std::vector<std::optional<SiteResult>> slots(sites.size());
-    std::vector<Task> tasks;
-    tasks.reserve(sites.size());
-    for (const CallSite& site : sites) {
-      tasks.push_back({[this, &site, &slot = slots[tasks.size()]] { slot = try_site(site); }});
-    }
-    run_all(std::move(tasks));
+    std::vector<std::optional<SiteResult>> slots(sites_.size());
+    run_in_parallel(slots.size(),
+                    [&](std::size_t index) { slots[index] = try_site(sites_[index]); });
     for (std::optional<SiteResult>& slot : slots) {
       if (slot) {
         record_.results.push_back(std::move(*slot));
       }
     }
+    throw_if_stopped();
   }
 
-  SiteResult try_site(const CallSite& site) {
+  /// Nothing if the run's results cannot be judged.
+  std::optional<SiteResult> try_site(const CallSite& site) {
     const auto run_with = [&](const Rule& rule) {
-      return run({.tools = {to_message(InjectSettings{{rule.text}})}},
-                 concat("after a failed ", describe_call(site), " at ", describe_place(site)));
+      return run(
+          {.tools = {to_message(InjectSettings{{rule.text}}), to_message(ResultWatchSettings{})}},
+          concat("after a failed ", describe_call(site), " at ", describe_place(site)));
     };
     Rule rule = rule_for(site, record_.policy);
-    JudgedRun judged = run_with(rule);
+    SweepRun done = run_with(rule);
     // A library's private calls still succeed after a simulated fault, which alone may hang it.
     if (const auto real = as_real_fault(rule);
-        real && classify(judged.run, judged.is_right) == SiteClass::hung && !stop_->raised()) {
+        real && classify(done, true) == SiteClass::hung && !stop_->raised()) {
       rule = *real;
-      judged = run_with(rule);
+      done = run_with(rule);
     }
-    const SiteClass outcome = classify(judged.run, judged.is_right);
+    const std::optional<RunVerdict> verdict = judge(done, rule);
+    if (!verdict) {
+      return std::nullopt;
+    }
+    SiteResult result{site, rule, classify(done, verdict->is_right), done.end};
+    result.reason = redactor_.redact(concat("it ", done.end.text, verdict->reason));
     std::vector<std::string> replay{own_arguments().front(), "inject", rule.text};
-    if (outcome == SiteClass::hung) {
+    if (result.outcome == SiteClass::hung) {
       replay.insert(replay.end(), {"--timeout", concat(record_.timeout)});
     }
-    SiteResult result{site, rule, outcome, std::move(judged.run.end),
-                      concat(shell_command(replay), " -- ", redactor_.shell_line())};
+    result.replay = concat(shell_command(replay), " -- ", redactor_.shell_line());
     const std::scoped_lock one_at_a_time(mutex_);
     (*sink_)(SiteFinished{&record_, &result});
     return result;
   }
 
-  /// A task's failure becomes the halt: were it thrown, the Stopped of another could hide it.
-  void run_all(std::vector<Task> tasks) {
-    for (Task& task : tasks) {
-      task.work = [this, work = std::move(task.work)] {
-        try {
-          work();
-        } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the flag is raised.
-        } catch (const std::exception& error) {
-          halt(error.what());
-        }
-      };
+  /// Its reason continues the sentence "it exited with status 0".
+  std::optional<RunVerdict> judge(const SweepRun& done, const Rule& rule) {
+    if (classify(done, true) == SiteClass::not_reached) {
+      return RunVerdict{true, " without making this call"};
+    }
+    if (!done.end.succeeded()) {
+      const int error = follow_on_error(done, rule, first_.log);
+      return RunVerdict{
+          error == 0,
+          error == 0 ? "" : concat(", but only after going on to cause ", error_name(error))};
+    }
+    std::optional<RunVerdict> verdict =
+        judge_ ? judge_->judge(done, rule.kind)
+               : RunVerdict{done.passes_check,
+                            done.passes_check ? "passed the check" : "failed the check"};
+    if (verdict) {
+      verdict->reason.insert(0, ", and ");
+    }
+    return verdict;
+  }
+
+  void run_in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
+    std::vector<Task> tasks(count);
+    for (std::size_t index = 0; index < count; ++index) {
+      tasks[index].work = [this, &work, index] { catch_errors([&] { work(index); }); };
     }
     schedule(tasks, record_.jobs, *stop_);
+  }
+
+  /// An error stops the sweep and is kept: if it were thrown, another thread's Stopped could hide
+  /// it.
+  void catch_errors(const std::function<void()>& work) {
+    try {
+      work();
+    } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the flag is raised.
+    } catch (const CommandError& error) {
+      const std::scoped_lock lock(mutex_);
+      refusal_ = refusal_.value_or(Conclusion{error.exit_code(), error.what()});
+      stop_->raise();
+    } catch (const std::exception& error) {
+      halt(error.what());
+    }
   }
 
   void halt(const std::string& reason) {
@@ -280,10 +328,14 @@ class Sweep {
   const SweepSink* sink_;
   Program program_;
   Redactor redactor_;
-  OutputJudge judge_;
+  SweepRunner runner_;
+  SweepRun first_;
+  std::optional<ResultJudge> judge_;  ///< Not with a check.
+  std::vector<CallSite> sites_;       ///< Of all clean runs.
+  std::set<std::uint64_t> site_ids_;
   std::mutex mutex_;
   std::optional<std::string> halt_;
-  std::set<std::uint64_t> first_sites_;
+  std::optional<Conclusion> refusal_;
   SweepRecord record_;
 };
 

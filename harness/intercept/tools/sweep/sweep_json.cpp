@@ -16,7 +16,7 @@ Json result_json(const SiteResult& result, const SweepPolicy& policy) {
   object.update(rule_json(result.rule.text, result.rule.error));
   object.update({{"class", name_of(result.outcome)},
                  {"failed", policy.fails(result.outcome)},
-                 {"reason", reason_for(result, policy)},
+                 {"reason", result.reason},
                  {"program", end_json(result.end)},
                  {"replay", result.replay}});
   return object;
@@ -37,7 +37,8 @@ std::string sweep_json(const SweepRecord& record) {
                      {"calls", names_json(policy.calls)},
                      {"refuse", names_json(policy.refused)},
                      {"allow", names_json(policy.allowed)},
-                     {"check", or_null(policy.check)}}},
+                     {"check", or_null(policy.check)},
+                     {"isolation", policy.isolates_files}}},
                    {"clean", record.clean ? end_json(*record.clean) : Json()},
                    {"sites", array_of(record.results, [&](const SiteResult& result) {
                       return result_json(result, policy);

@@ -19,7 +19,7 @@ void add_site(pugi::xml_node suite, const SiteResult& result, const SweepPolicy&
   const SiteClass outcome = result.outcome;
   if (is_bad(outcome) || outcome == SiteClass::not_reached) {
     add_problem(test, policy.fails(outcome) ? "failure" : "skipped", name_of(outcome),
-                concat(name_of(outcome), ": ", reason_for(result, policy)),
+                concat(name_of(outcome), ": ", result.reason),
                 format_details(details_of(result), 0));
   }
 }

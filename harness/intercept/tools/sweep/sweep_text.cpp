@@ -12,7 +12,7 @@ namespace {
 
 std::string heading(const SitesChosen& event) {
   const SweepRecord& record = *event.record;
-  return machine_lines(record.machine, record.gpu) + notes_of(record) +
+  return machine_lines(record.machine, record.gpu) +
          fmt::format("{}, {} at a time, each for up to {} s\n\n",
                      count_of(record.planned, "call site"), record.jobs, record.timeout);
 }
@@ -27,7 +27,7 @@ std::string site_lines(const SiteFinished& event, std::size_t finished) {
     return one_line(line) + '\n';
   }
   std::vector<Detail> details = details_of(*result);
-  details.insert(details.begin() + 1, {"outcome", reason_for(*result, record->policy)});
+  details.insert(details.begin() + 1, {"outcome", result->reason});
   return one_line(line) + '\n' + format_details(details, 4) + '\n';
 }
 
@@ -66,8 +66,9 @@ std::string sweep_summary(const SweepRecord& record) {
   if (!record.results.empty()) {
     const std::size_t not_tried = record.planned - record.results.size();
     text = fmt::format("\n{}{}{} in {:.1f} s\n", text, join(counts, ", "),
-                       not_tried > 0 ? concat(", ", not_tried, " not tried") : "", record.seconds);
+                       not_tried > 0 ? concat(", ", not_tried, " not tested") : "", record.seconds);
   }
+  text += notes_of(record);
   const std::string& reason = record.conclusion.reason;
   return reason.empty() ? text : text + one_line(reason) + '\n';
 }

@@ -110,12 +110,13 @@ TEST(RuleFor, LeavesCudaUsableOnlyAfterAnAllocationOrWhereAskedTo) {
   }
 }
 
-TEST(Classify, OnlyASuccessIsJudgedByItsOutput) {
+TEST(Classify, OnlyAnExitIsJudged) {
   using enum ProgramEnding;
   EXPECT_EQ(classify(run_that(exited), true), SiteClass::recovered);
   EXPECT_EQ(classify(run_that(exited), false), SiteClass::ignored);
+  EXPECT_EQ(classify(run_that(exited, 1), true), SiteClass::reported);
+  EXPECT_EQ(classify(run_that(exited, 1), false), SiteClass::ignored);
   for (const bool is_right : {false, true}) {
-    EXPECT_EQ(classify(run_that(exited, 1), is_right), SiteClass::reported);
     EXPECT_EQ(classify(run_that(signalled, SIGABRT), is_right), SiteClass::crashed);
     EXPECT_EQ(classify(run_that(timed_out), is_right), SiteClass::hung);
     EXPECT_EQ(classify(run_that(unkillable), is_right), SiteClass::hung);
@@ -124,19 +125,13 @@ TEST(Classify, OnlyASuccessIsJudgedByItsOutput) {
 
 TEST(Classify, ACrashThatAShellPassesOnIsACrash) {
   EXPECT_EQ(classify(run_that(ProgramEnding::exited, 128 + SIGSEGV), false), SiteClass::crashed);
-  EXPECT_EQ(classify(run_that(ProgramEnding::exited, 255), false), SiteClass::reported);
+  EXPECT_EQ(classify(run_that(ProgramEnding::exited, 255), true), SiteClass::reported);
 }
 
 TEST(Classify, NothingIsBlamedOnAFaultThatWasNeverInjected) {
   for (const ProgramEnding ending : all_values<ProgramEnding>()) {
     EXPECT_EQ(classify(run_that(ending, SIGSEGV, 0), false), SiteClass::not_reached);
   }
-}
-
-TEST(Explain, SaysHowTheOutputWasJudged) {
-  const SiteResult result{.outcome = SiteClass::ignored, .end = {.text = "exited with status 0"}};
-  EXPECT_EQ(reason_for(result, {}), "it exited with status 0, and printed other output");
-  EXPECT_THAT(reason_for(result, {.check = "true"}), HasSubstr("failed the check"));
 }
 
 TEST(SweepJobs, ARequestHoldsAsFarAsTheGpuTakesIt) {
@@ -167,7 +162,9 @@ TEST(SweepJobs, SeveralCopiesLeaveHalfOfTheCardAlone) {
 
 TEST(ConcludeSweep, ABadClassFailsUnlessItIsAllowed) {
   using enum SiteClass;
-  EXPECT_EQ(exit_code_of({recovered, reported, not_reached}), exit_code::ok);
+  EXPECT_EQ(exit_code_of({recovered, reported}), exit_code::ok);
+  EXPECT_EQ(exit_code_of({reported, not_reached}), exit_code::nothing_tested);
+  EXPECT_EQ(exit_code_of({reported, not_reached}, {not_reached}), exit_code::ok);
   for (const SiteClass bad : {ignored, crashed, hung}) {
     EXPECT_EQ(exit_code_of({reported, bad}), exit_code::finding);
     EXPECT_EQ(exit_code_of({reported, bad}, {bad}), exit_code::ok);
@@ -180,14 +177,15 @@ TEST(ConcludeSweep, WithNoSiteReachedNothingWasTested) {
   EXPECT_EQ(exit_code_of({SiteClass::not_reached}), exit_code::nothing_tested);
   for (const CallKind kind : {CallKind::init, CallKind::module}) {
     const SiteResult start{.site = {.kind = kind}, .outcome = SiteClass::reported};
-    EXPECT_EQ(conclude_sweep({start, {}}, {}).exit_code, exit_code::nothing_tested);
+    EXPECT_EQ(conclude_sweep({start, {}}, {.allowed = {SiteClass::not_reached}}).exit_code,
+              exit_code::nothing_tested);
   }
 }
 
 TEST(ConcludeSweep, ARunThatFailsBeforeItsSiteIsNoPass) {
   const SiteResult aborted{.end = {.ending = ProgramEnding::signalled}};
   EXPECT_THAT(conclude_sweep({{.outcome = SiteClass::reported}, aborted}, {}).reason,
-              HasSubstr("not steady"));
+              HasSubstr("not repeatable"));
 }
 
 }  // namespace

@@ -34,6 +34,8 @@ class Program {
     ShimFolder shim_folder_;
   };
 
+  [[nodiscard]] const std::filesystem::path& file() const { return file_; }
+
   /// Fills in what is known before the first run.
   void begin(ProgramRecord& record) const;
 

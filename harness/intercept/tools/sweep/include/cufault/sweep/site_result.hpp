@@ -10,14 +10,14 @@
 #include <cufault/inject/rule.hpp>
 #include <cufault/launcher/program_run.hpp>
 
-// What a sweep does to each call site, and what it makes of the outcome.
+// What a sweep does to each call site, and how it classifies the outcome.
 
 namespace cufault {
 
 enum class SiteClass {
-  recovered,  ///< It exited with 0, and its output is right.
+  recovered,  ///< It exited with 0, and its results are right.
   reported,   ///< It exited with another status.
-  ignored,    ///< It exited with 0, and its output is wrong.
+  ignored,    ///< It exited with 0 and wrong results, or went on until CUDA failed for real.
   crashed,
   hung,
   not_reached,
@@ -37,7 +37,8 @@ struct SweepPolicy {
   /// These are refused, so that CUDA stays usable. Of the rest, only allocations are.
   std::set<CallKind> refused{};
   std::set<SiteClass> allowed{};
-  std::optional<std::string> check{};  ///< A shell command that judges a run's output.
+  std::optional<std::string> check{};  ///< A shell command that judges a run's results.
+  bool isolates_files = true;
 
   [[nodiscard]] bool fails(SiteClass kind) const { return is_bad(kind) && !allowed.contains(kind); }
 };
@@ -49,19 +50,20 @@ std::vector<CallSite> choose_sites(const std::vector<CallSite>& seen, const Swee
 /// Fails the site's first call.
 Rule rule_for(const CallSite& site, const SweepPolicy& policy);
 
-/// `output_is_right` matters only if the program has succeeded.
-SiteClass classify(const ProgramRun& run, bool output_is_right);
+/// The real error that a run met because it used the pointer of a failed allocation, or 0.
+int follow_on_error(const ProgramRun& run, const Rule& rule, const ShimLog& clean);
+
+/// `is_right` is about the results if the program succeeded, and else about the error it reported.
+SiteClass classify(const ProgramRun& run, bool is_right);
 
 struct SiteResult {
   CallSite site{};
   Rule rule{};
   SiteClass outcome = SiteClass::not_reached;
   ProgramEnd end{};
+  std::string reason{};  ///< "it exited with status 0, and failed the check".
   std::string replay{};  ///< A shell command.
 };
-
-/// "it exited with status 0, and printed other output".
-std::string reason_for(const SiteResult& result, const SweepPolicy& policy);
 
 std::size_t count_in_class(const std::vector<SiteResult>& results, SiteClass kind);
 

@@ -13,11 +13,11 @@ struct SweepOptions {
   std::vector<std::string> command{};
   SweepPolicy policy{};
   std::optional<int> jobs{};
-  std::optional<Seconds> timeout{};  ///< Left out, it follows from the clean runs.
+  std::optional<Seconds> timeout{};  ///< By default, a multiple of the slowest clean run.
 };
 
-/// Runs the program clean, and then once for each call site. A halt or an interrupt still gives a
-/// record; it throws a CommandError if there is no such program, or no driver.
+/// Runs the program clean, and then once for each call site. An error or an interrupt still gives
+/// a record; it throws a CommandError if there is no such program, or no driver.
 SweepRecord sweep(const SweepOptions& options, StopFlag& stop, const SweepSink& report);
 
 }  // namespace cufault

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include <cufault/sweep/result_watch.hpp>
+#include <cufault/sweep/stable_content.hpp>
+
+namespace cufault {
+
+/// What one run computed.
+struct RunResults {
+  std::filesystem::path output{};  ///< The file that holds its standard output.
+  std::map<std::string, std::filesystem::path> files{};  ///< By the name that the user knows.
+  CopiedBytes all_copies{};                              ///< To the host.
+  std::map<std::uint64_t, CopiedBytes> copies{};         ///< The same bytes, by call site.
+};
+
+/// How a run's copies to the host compare with those of the clean runs.
+enum class CopyMatch {
+  same,
+  different,
+  incomplete,  ///< As after a fallback to the CPU, and as after a failed copy that was ignored.
+  unknown,     ///< The clean runs copied nothing, or mostly bytes that vary.
+};
+
+/// Compilers and interpreters write these files as they please.
+bool is_cache(const std::string& path);
+
+/// The results that all clean runs so far agree on.
+class ExpectedResults {
+ public:
+  /// Its files must outlive this object.
+  explicit ExpectedResults(const RunResults& first);
+
+  void learn(const RunResults& clean);
+
+  [[nodiscard]] CopyMatch compare_copies(const RunResults& run) const;
+
+  /// In the files and standard output: "wrote another out.csv (line 3)". `results_are_known` says
+  /// that the right results are known to have reached the host, so that messages may differ.
+  [[nodiscard]] std::optional<std::string> find_difference(const RunResults& run,
+                                                           bool results_are_known) const;
+
+  [[nodiscard]] bool has_stable_copies() const;
+  [[nodiscard]] bool has_varying_copies() const { return varying_bytes_ > 0; }
+
+  /// Whether the files or standard output have anything stable that could be a result.
+  [[nodiscard]] bool has_stable_output() const;
+
+  /// As has_stable_output(), but a message such as "done" does not count.
+  [[nodiscard]] bool has_stable_data() const;
+
+  /// The names of what is compared only in part, or not at all.
+  [[nodiscard]] std::vector<std::string> varying_parts() const;
+
+ private:
+  [[nodiscard]] bool has_result_file() const;
+
+  StableContent output_;
+  std::map<std::string, StableContent> files_;
+  std::vector<std::string> varying_names_;  ///< Of the files that only some clean runs wrote.
+  std::optional<CopiedBytes> all_copies_;
+  std::map<std::uint64_t, CopiedBytes> copies_;
+  std::set<std::uint64_t>
+      varying_sites_;  ///< Every clean run copies there, but not the same bytes.
+  std::uint64_t varying_bytes_ = 0;
+};
+
+}  // namespace cufault

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <elf.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <string>
+#include <string_view>
+
+// What cufault shares with the overlay library, which gives one run a copy-on-write view of the
+// file system. The library links nothing of cufault's, so all of this is inline.
+
+namespace cufault::overlay {
+
+// In the run's folder, which the library knows as the one that it was loaded from.
+inline constexpr const char* library_link = "/overlay.so";
+/// Each file that the run has written, under its absolute path.
+inline constexpr const char* upper_folder = "/files";
+/// A symbolic link to each original that the run has deleted or replaced.
+inline constexpr const char* whiteout_folder = "/whiteouts";
+/// A symbolic link whose text is the first thing that the library refused to do.
+inline constexpr const char* refusal_link = "/refusal";
+
+/// What keeps the program from calling a preloaded library for its files, or nothing.
+inline std::string_view find_preload_obstacle(std::string_view name, int file) {
+  name.remove_prefix(name.rfind('/') + 1);
+  // ldd, Python's ctypes and the driver run these, and they write no file of the user's.
+  if (name.starts_with("ld-") || name.starts_with("ldconfig") || name == "nvidia-modprobe") {
+    return {};
+  }
+  std::string start(8192, '\0');
+  struct stat status{};
+  if (pread(file, start.data(), start.size(), 0) <= 0 || !start.starts_with(ELFMAG) ||
+      fstat(file, &status) != 0) {
+    return {};
+  }
+  if (((status.st_mode & S_ISUID) != 0 && status.st_uid != geteuid()) ||
+      ((status.st_mode & S_ISGID) != 0 && status.st_gid != getegid())) {
+    return "is set-user-ID or set-group-ID";
+  }
+  if (start.find(std::string_view("\4\0\0\0Go\0\0", 8)) != std::string::npos) {
+    return "is written in Go, which bypasses the C library";
+  }
+  Elf64_Ehdr header{};
+  std::memcpy(&header, start.data(), sizeof header);
+  for (std::size_t index = 0; start[EI_CLASS] == ELFCLASS64 && index < header.e_phnum; ++index) {
+    Elf64_Phdr segment{};
+    const auto offset = static_cast<off_t>(header.e_phoff + (index * sizeof segment));
+    if (pread(file, &segment, sizeof segment, offset) > 0 && segment.p_type == PT_INTERP) {
+      return {};
+    }
+  }
+  return "is statically linked or 32-bit";
+}
+
+}  // namespace cufault::overlay

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <dlfcn.h>
+#include <sys/syscall.h>
+
+#include <cerrno>
+
+/// Defines the C library's function `name`. The C++ name differs, so that the C library's own
+/// declarations, attributes and inline versions do not apply.
+#define CUFAULT_INTERPOSE(name, Result, parameters)              \
+  extern "C" Result interposed_##name parameters __asm__(#name); \
+  extern "C" Result interposed_##name parameters
+
+/// Gives an interposed function a second name: on 64-bit Linux, open64() is open().
+#define CUFAULT_ALIAS(other, name) \
+  extern "C" [[gnu::alias(#name)]] decltype(interposed_##name) interposed_##other __asm__(#other);
+
+/// The definition that the interposed function hides.
+#define CUFAULT_NEXT(name)                                                       \
+  [] {                                                                           \
+    static auto* const next =                                                    \
+        reinterpret_cast<decltype(&interposed_##name)>(dlsym(RTLD_NEXT, #name)); \
+    return next;                                                                 \
+  }()
+
+namespace cufault::overlay {
+
+/// A system call that is not redirected. It fails as the C library does, with -1 and errno.
+template <class... Arguments>
+long kernel(long number, Arguments... arguments) {
+  static auto* const next = reinterpret_cast<long (*)(long, ...)>(dlsym(RTLD_NEXT, "syscall"));
+  return next(number, arguments...);
+}
+
+inline int fail(int error) {
+  errno = error;
+  return -1;
+}
+
+}  // namespace cufault::overlay
