@@ -23,8 +23,8 @@ def machine(**variables):
     usual = {
         "ASAN_OPTIONS": environment()["ASAN_OPTIONS"],
         "LD_LIBRARY_PATH": WORKING,
-        "SCRIPTED_DEVICES": 2,
-        "SCRIPTED_CUDA_VERSION": 20000,
+        "FAKE_DEVICES": 2,
+        "FAKE_CUDA_VERSION": 20000,
     }
     return {name: str(value) for name, value in (usual | variables).items()}
 
@@ -87,14 +87,14 @@ def driver_that_returns(error, folder):
 
 
 def test_a_healthy_machine():
-    done = doctor(PATH=toolkit("cuda", "19.1"), SCRIPTED_CAPABILITY=86)
+    done = doctor(PATH=toolkit("cuda", "19.1"), FAKE_CAPABILITY=86)
     schemas.validate(done.report)
     assert (done.exit_code, done.report["verdict"]) == (0, "ok")
     assert [
         (gpu["name"], gpu["compute_capability"], gpu["pci"]) for gpu in done.report["gpus"]
     ] == [
-        ("Scripted GPU 0", "8.6", "0000:3B:00.0"),
-        ("Scripted GPU 1", "8.6", "0000:3C:00.0"),
+        ("Fake GPU 0", "8.6", "0000:3B:00.0"),
+        ("Fake GPU 1", "8.6", "0000:3C:00.0"),
     ]
     assert done.report["driver"]["libcuda_path"] == str(DRIVER.resolve())
     assert done.outcomes("peers") + done.outcomes("mig") == ["ok all", "ok off"]
@@ -104,7 +104,7 @@ def test_a_healthy_machine():
 def test_the_text_goes_to_standard_output_and_nothing_is_left_behind():
     done = execute(CUFAULT, "doctor", env=machine(HOME=Path.cwd(), TMPDIR=Path.cwd()))
     assert (done.returncode, done.stderr) == (0, "")
-    assert "Scripted GPU 1, compute capability 9.0" in done.stdout
+    assert "Fake GPU 1, compute capability 9.0" in done.stdout
     assert not list(Path().iterdir())
 
 
@@ -148,7 +148,7 @@ def test_a_stub_that_only_the_linker_would_take_is_a_note():
 
 
 def test_no_gpu_is_not_healthy_unless_that_is_allowed():
-    hidden = {"SCRIPTED_DEVICES": 0, "CUDA_VISIBLE_DEVICES": ""}
+    hidden = {"FAKE_DEVICES": 0, "CUDA_VISIBLE_DEVICES": ""}
     done = doctor(**hidden)
     assert (done.exit_code, done.outcomes("gpu")) == (3, ["no_gpu hidden"])
     assert "--allow-no-gpu" in done.report["headline"]
@@ -161,7 +161,7 @@ def test_no_gpu_is_not_healthy_unless_that_is_allowed():
     [(signal.SIGABRT, 60, "killed by signal 6"), (signal.SIGSTOP, 0.5, "ran out of time")],
 )
 def test_a_driver_that_crashes_or_hangs_is_reported(number, timeout, words):
-    done = doctor("--timeout", timeout, "--allow-no-gpu", SCRIPTED_INIT_SIGNAL=int(number))
+    done = doctor("--timeout", timeout, "--allow-no-gpu", FAKE_INIT_SIGNAL=int(number))
     assert (done.exit_code, done.outcomes("driver")) == (4, ["unwell unanswered"])
     assert words in done.checks("driver")[0]["text"]
 
@@ -189,11 +189,11 @@ def test_an_installation_without_the_probe_says_so():
     [
         ({"FAKE_NVML_ERROR": 18}, "driver", "problem nvml_mismatch", 1),
         ({"FAKE_NVML_ERROR": 9}, "mig", "unknown not_listed", 0),
-        ({"SCRIPTED_SECOND_CARD": 15}, "gpu", "unwell lost", 4),
-        ({"SCRIPTED_EXCLUSIVE": 1}, "gpu", "note exclusive", 0),
-        ({"SCRIPTED_MIG_INSTANCES": 3}, "mig", "note on", 0),
-        ({"SCRIPTED_MIG_INSTANCES": 0, "SCRIPTED_DEVICES": 0}, "mig", "problem no_instance", 1),
-        ({"SCRIPTED_WITHOUT_PEERS": 1}, "peers", "note no_access", 0),
+        ({"FAKE_SECOND_CARD": 15}, "gpu", "unwell lost", 4),
+        ({"FAKE_EXCLUSIVE": 1}, "gpu", "note exclusive", 0),
+        ({"FAKE_MIG_INSTANCES": 3}, "mig", "note on", 0),
+        ({"FAKE_MIG_INSTANCES": 0, "FAKE_DEVICES": 0}, "mig", "problem no_instance", 1),
+        ({"FAKE_WITHOUT_PEERS": 1}, "peers", "note no_access", 0),
     ],
 )
 def test_what_the_libraries_say_reaches_the_verdict(variables, topic, outcome, exit_code):
@@ -202,7 +202,7 @@ def test_what_the_libraries_say_reaches_the_verdict(variables, topic, outcome, e
 
 
 def test_its_own_runtime_is_only_a_note_on_an_older_driver():
-    assert doctor(SCRIPTED_CUDA_VERSION=11040).outcomes("runtime")[-1] == "note too_new"
+    assert doctor(FAKE_CUDA_VERSION=11040).outcomes("runtime")[-1] == "note too_new"
 
 
 def test_a_cuda_home_that_is_gone_is_reported():

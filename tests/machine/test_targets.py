@@ -168,7 +168,7 @@ def test_the_xids_of_faults_are_counted_and_nvml_gives_the_modes(scripted):
     done = run(
         "--suite",
         scripted({"a": "faults"}, gpu=ON_THE_BUS),
-        env=with_nvml(SCRIPTED_XIDS="43 31 43"),
+        env=with_nvml(FAKE_XIDS="43 31 43"),
     )
     validate(done.record)
     assert (done.exit_code, done.record["xids"]["source"]) == (0, "nvml")
@@ -183,7 +183,7 @@ def test_the_xids_of_faults_are_counted_and_nvml_gives_the_modes(scripted):
 )
 def test_an_xid_that_no_case_should_leave_is_a_finding(scripted, xids, flags):
     suite = scripted({"a": "faults"}, gpu=ON_THE_BUS)
-    done = run("--suite", suite, *flags, "--junit", "a.xml", env=with_nvml(SCRIPTED_XIDS=xids))
+    done = run("--suite", suite, *flags, "--junit", "a.xml", env=with_nvml(FAKE_XIDS=xids))
     assert done.exit_code == 1
     assert "which nothing in this run should cause" in done.console
     assert JUnitXml.fromfile("a.xml").errors == 1
@@ -191,10 +191,10 @@ def test_an_xid_that_no_case_should_leave_is_a_finding(scripted, xids, flags):
 
 def test_a_benchmark_should_leave_no_xid(scripted):
     suite = scripted({"a": {"off": [900, 1000]}}, source="scripted_benchmarks.py", gpu=ON_THE_BUS)
-    assert bench("--suite", suite, env=with_nvml(SCRIPTED_XIDS="13")).exit_code == 1
+    assert bench("--suite", suite, env=with_nvml(FAKE_XIDS="13")).exit_code == 1
 
 
-@pytest.mark.parametrize("variables", [{}, {"SCRIPTED_XIDS": "lost"}])
+@pytest.mark.parametrize("variables", [{}, {"FAKE_XIDS": "lost"}])
 def test_without_nvmls_events_it_is_the_kernel_log_or_unknown(scripted, variables):
     done = run("--suite", scripted({"a": "faults"}, gpu=ON_THE_BUS), env=with_nvml(**variables))
     can_read_log = execute("dd", "if=/dev/kmsg", "count=0").returncode == 0

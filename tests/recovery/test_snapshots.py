@@ -42,7 +42,7 @@ def test_numpy_reads_each_buffer():
 
 
 def test_it_has_the_readings_the_xids_and_the_ring():
-    _, summary = snapshot_of(ASSERT, SCRIPTED_XIDS="13 quiet 43")
+    _, summary = snapshot_of(ASSERT, FAKE_XIDS="13 quiet 43")
     assert summary["gpu"] == {
         "pci": "0000:3B:00.0",
         "celsius": 61,

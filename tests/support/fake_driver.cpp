@@ -41,7 +41,7 @@ Context& context_of(CUdevice device) {
   return state().contexts.at(static_cast<std::size_t>(device));
 }
 
-int device_count() { return scripted_number("SCRIPTED_DEVICES", 1); }
+int device_count() { return env_number("FAKE_DEVICES", 1); }
 
 void* own_symbol(const std::string& name) {
   Dl_info self{};
@@ -51,13 +51,13 @@ void* own_symbol(const std::string& name) {
 
 }  // namespace
 
-std::string scripted_text(const char* variable) {
+std::string env_text(const char* variable) {
   const char* const text = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): none is set.
   return text == nullptr ? "" : text;
 }
 
-int scripted_number(const char* variable, int otherwise) {
-  const std::string text = scripted_text(variable);
+int env_number(const char* variable, int otherwise) {
+  const std::string text = env_text(variable);
   return text.empty() ? otherwise : std::stoi(text);
 }
 
@@ -111,18 +111,18 @@ CUresult Call::run_queued(const std::function<bool(CUstream)>& is_wanted) {
 extern "C" {
 
 CUresult cuInit(unsigned /*flags*/) {
-  if (const int signal = scripted_number("SCRIPTED_INIT_SIGNAL"); signal != 0) {
+  if (const int signal = env_number("FAKE_INIT_SIGNAL"); signal != 0) {
     std::raise(signal);
   }
-  if (const std::string folder = scripted_text("CUDA_MPS_PIPE_DIRECTORY"); !folder.empty()) {
+  if (const std::string folder = env_text("CUDA_MPS_PIPE_DIRECTORY"); !folder.empty()) {
     std::ofstream(folder + "/log") << "a client came\n";
   }
   return device_count() == 0 ? CUDA_ERROR_NO_DEVICE
-                             : static_cast<CUresult>(scripted_number("SCRIPTED_INIT_ERROR"));
+                             : static_cast<CUresult>(env_number("FAKE_INIT_ERROR"));
 }
 
 CUresult cuDriverGetVersion(int* version) {
-  *version = scripted_number("SCRIPTED_CUDA_VERSION", CUDA_VERSION);
+  *version = env_number("FAKE_CUDA_VERSION", CUDA_VERSION);
   return CUDA_SUCCESS;
 }
 
@@ -145,18 +145,17 @@ CUresult cuGetProcAddress_v2(const char* name, void** function, int /*version*/,
 
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice /*device*/) {
   constexpr int mps_enabled = 133;  // Older toolkits have no name for it.
-  const int capability = scripted_number("SCRIPTED_CAPABILITY", 90);
+  const int capability = env_number("FAKE_CAPABILITY", 90);
   switch (static_cast<int>(attribute)) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: *value = capability / 10; break;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: *value = capability % 10; break;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
-      *value = scripted_number("SCRIPTED_EXCLUSIVE") != 0 ? CU_COMPUTEMODE_EXCLUSIVE_PROCESS
-                                                          : CU_COMPUTEMODE_DEFAULT;
+      *value = env_number("FAKE_EXCLUSIVE") != 0 ? CU_COMPUTEMODE_EXCLUSIVE_PROCESS
+                                                 : CU_COMPUTEMODE_DEFAULT;
       break;
     case mps_enabled:
-      *value = scripted_number("SCRIPTED_MPS");
-      return scripted_number("SCRIPTED_NO_MPS_ATTRIBUTE") != 0 ? CUDA_ERROR_INVALID_VALUE
-                                                               : CUDA_SUCCESS;
+      *value = env_number("FAKE_MPS");
+      return env_number("FAKE_NO_MPS_ATTRIBUTE") != 0 ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
     default: *value = 0;
   }
   return CUDA_SUCCESS;
@@ -179,13 +178,13 @@ CUresult cuDeviceGetPCIBusId(char* address, int size, CUdevice device) {
 }
 
 CUresult cuDeviceCanAccessPeer(int* possible, CUdevice device, CUdevice peer) {
-  const int alone = scripted_number("SCRIPTED_WITHOUT_PEERS", -1);
+  const int alone = env_number("FAKE_WITHOUT_PEERS", -1);
   *possible = device != peer && device != alone && peer != alone ? 1 : 0;
   return CUDA_SUCCESS;
 }
 
 CUresult cuDeviceGetName(char* name, int size, CUdevice device) {
-  std::snprintf(name, static_cast<std::size_t>(size), "Scripted GPU %d", device);
+  std::snprintf(name, static_cast<std::size_t>(size), "Fake GPU %d", device);
   return CUDA_SUCCESS;
 }
 
@@ -286,8 +285,8 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* /*mode*/) { retu
 
 }  // extern "C"
 
-SCRIPTED_TWINS(cuStreamSynchronize, _ptsz, (CUstream stream),
-               return call.wait_for_stream(or_default(stream)))
+FAKE_TWINS(cuStreamSynchronize, _ptsz, (CUstream stream),
+           return call.wait_for_stream(or_default(stream)))
 // NOLINTEND(readability-identifier-naming, readability-inconsistent-*)
 
 }  // namespace cufault::test::driver

@@ -2,17 +2,17 @@
 
 // A libcuda.so.1 over host memory. The environment scripts it:
 //
-//   SCRIPTED_DEVICES            how many there are; 1 if it is not set
-//   SCRIPTED_FREE_MIB           their memory; 16 GiB if it is not set
-//   SCRIPTED_INIT_ERROR         what cuInit returns
-//   SCRIPTED_INIT_SIGNAL        what cuInit raises
-//   SCRIPTED_CUDA_VERSION       the newest that it supports, as 12040; the toolkit's if not set
-//   SCRIPTED_CAPABILITY         as 86; 90 if it is not set
-//   SCRIPTED_WITHOUT_PEERS      the device that has no peer access to or from another
+//   FAKE_DEVICES            how many there are; 1 if it is not set
+//   FAKE_FREE_MIB           their memory; 16 GiB if it is not set
+//   FAKE_INIT_ERROR         what cuInit returns
+//   FAKE_INIT_SIGNAL        what cuInit raises
+//   FAKE_CUDA_VERSION       the newest that it supports, as 12040; the toolkit's if not set
+//   FAKE_CAPABILITY         as 86; 90 if it is not set
+//   FAKE_WITHOUT_PEERS      the device that has no peer access to or from another
 //   CUDA_MPS_PIPE_DIRECTORY     where cuInit leaves a file named log
-//   SCRIPTED_MPS, SCRIPTED_EXCLUSIVE, SCRIPTED_NO_VIRTUAL_MEMORY, SCRIPTED_NO_JIT    1 for yes
-//   SCRIPTED_NO_MPS_ATTRIBUTE   1 for a driver that cannot say whether it is under MPS
-//   SCRIPTED_ENDLESS_KERNEL     the symbol of a kernel that never ends
+//   FAKE_MPS, FAKE_EXCLUSIVE, FAKE_NO_VIRTUAL_MEMORY, FAKE_NO_JIT    1 for yes
+//   FAKE_NO_MPS_ATTRIBUTE   1 for a driver that cannot say whether it is under MPS
+//   FAKE_ENDLESS_KERNEL     the symbol of a kernel that never ends
 //
 // Queued work runs only when someone waits for it, so a wait that the shim leaves out shows.
 
@@ -42,8 +42,8 @@ struct Context {
   std::deque<Queued> queue{};
 };
 
-std::string scripted_text(const char* variable);
-int scripted_number(const char* variable, int otherwise = 0);
+std::string env_text(const char* variable);
+int env_number(const char* variable, int otherwise = 0);
 
 using Lock = std::unique_lock<std::mutex>;
 
@@ -81,7 +81,7 @@ void free_memory_of(CUdevice device);
 /// Defines an entry point and its twin for per-thread default streams. In `body`, a lambda's,
 /// `or_default(stream)` is the stream that is meant.
 // NOLINTBEGIN(bugprone-macro-parentheses): the parameters bring their own.
-#define SCRIPTED_TWIN(name, default_stream, parameters, ...)                \
+#define FAKE_TWIN(name, default_stream, parameters, ...)                    \
   extern "C" CUresult name parameters {                                     \
     [[maybe_unused]] const auto or_default = [](CUstream given = nullptr) { \
       return given != nullptr ? given : default_stream;                     \
@@ -90,6 +90,6 @@ void free_memory_of(CUdevice device);
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define SCRIPTED_TWINS(name, suffix, ...)            \
-  SCRIPTED_TWIN(name, CU_STREAM_LEGACY, __VA_ARGS__) \
-  SCRIPTED_TWIN(name##suffix, CU_STREAM_PER_THREAD, __VA_ARGS__)
+#define FAKE_TWINS(name, suffix, ...)            \
+  FAKE_TWIN(name, CU_STREAM_LEGACY, __VA_ARGS__) \
+  FAKE_TWIN(name##suffix, CU_STREAM_PER_THREAD, __VA_ARGS__)

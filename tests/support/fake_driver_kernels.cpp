@@ -58,7 +58,7 @@ Work corrupt(CUdevice device, void** arguments) {
 }
 
 Binder binder_of(const std::string& symbol) {
-  if (symbol == scripted_text("SCRIPTED_ENDLESS_KERNEL")) {
+  if (symbol == env_text("FAKE_ENDLESS_KERNEL")) {
     return end_with<CUDA_ERROR_NOT_READY>;
   }
   const std::map<std::string_view, Binder> known{{"_Z5scalePfj", scale},
@@ -82,7 +82,7 @@ const Kernels::value_type& kernel_of(CUfunction handle) {
 }
 
 CUresult launch(Call& call, CUfunction kernel, CUstream stream, void** arguments) {
-  static const bool blocks = scripted_number("CUDA_LAUNCH_BLOCKING") != 0;
+  static const bool blocks = env_number("CUDA_LAUNCH_BLOCKING") != 0;
   if (kernel == nullptr) {
     return CUDA_ERROR_INVALID_HANDLE;
   }
@@ -93,10 +93,10 @@ CUresult launch(Call& call, CUfunction kernel, CUstream stream, void** arguments
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-*): the driver's interface.
-SCRIPTED_TWINS(cuLaunchKernel, _ptsz,
-               (CUfunction kernel, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-                unsigned, CUstream stream, void** arguments, void**),
-               return launch(call, kernel, or_default(stream), arguments))
+FAKE_TWINS(cuLaunchKernel, _ptsz,
+           (CUfunction kernel, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+            CUstream stream, void** arguments, void**),
+           return launch(call, kernel, or_default(stream), arguments))
 
 extern "C" {
 
@@ -104,7 +104,7 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   return in_context([&](Call&) {
     const bool is_ptx =
         std::string_view(static_cast<const char*>(image)).find(".target") != std::string_view::npos;
-    if (is_ptx && scripted_number("SCRIPTED_NO_JIT") != 0) {
+    if (is_ptx && env_number("FAKE_NO_JIT") != 0) {
       return CUDA_ERROR_JIT_COMPILER_NOT_FOUND;
     }
     *module = reinterpret_cast<CUmodule>(&kernels());

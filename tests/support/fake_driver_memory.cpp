@@ -48,13 +48,12 @@ struct Memory {
   Blocks allocations;
 
   /// One file has all pages, since a process may have few open. A handle is an offset in it.
-  int file = memfd_create("scripted-driver", MFD_CLOEXEC);
+  int file = memfd_create("fake-driver", MFD_CLOEXEC);
   std::size_t file_bytes = page_bytes;
   std::map<CUmemGenericAllocationHandle, std::size_t> pages;
   Blocks mappings;
 
-  std::size_t total =
-      static_cast<std::size_t>(scripted_number("SCRIPTED_FREE_MIB", 16384)) * mebibyte;
+  std::size_t total = static_cast<std::size_t>(env_number("FAKE_FREE_MIB", 16384)) * mebibyte;
   std::size_t free = total;
 };
 
@@ -146,19 +145,19 @@ void free_memory_of(CUdevice device) {
 }
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-*): the driver's interface.
-SCRIPTED_TWINS(cuMemAllocAsync, _ptsz, (CUdeviceptr * pointer, std::size_t bytes, CUstream),
-               return allocate(call, pointer, bytes))
-SCRIPTED_TWINS(cuMemFreeAsync, _ptsz, (CUdeviceptr pointer, CUstream), return release(pointer))
-SCRIPTED_TWINS(cuMemcpyHtoD_v2, _ptds, (CUdeviceptr to, const void* from, std::size_t bytes),
-               return copy(call, on_host(to), from, to, bytes, or_default()))
-SCRIPTED_TWINS(cuMemcpyDtoH_v2, _ptds, (void* to, CUdeviceptr from, std::size_t bytes),
-               return copy(call, to, on_host(from), from, bytes, or_default()))
-SCRIPTED_TWINS(cuMemcpyHtoDAsync_v2, _ptsz,
-               (CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream),
-               return queue_copy(call, on_host(to), from, to, bytes, or_default(stream)))
-SCRIPTED_TWINS(cuMemcpyDtoHAsync_v2, _ptsz,
-               (void* to, CUdeviceptr from, std::size_t bytes, CUstream stream),
-               return queue_copy(call, to, on_host(from), from, bytes, or_default(stream)))
+FAKE_TWINS(cuMemAllocAsync, _ptsz, (CUdeviceptr * pointer, std::size_t bytes, CUstream),
+           return allocate(call, pointer, bytes))
+FAKE_TWINS(cuMemFreeAsync, _ptsz, (CUdeviceptr pointer, CUstream), return release(pointer))
+FAKE_TWINS(cuMemcpyHtoD_v2, _ptds, (CUdeviceptr to, const void* from, std::size_t bytes),
+           return copy(call, on_host(to), from, to, bytes, or_default()))
+FAKE_TWINS(cuMemcpyDtoH_v2, _ptds, (void* to, CUdeviceptr from, std::size_t bytes),
+           return copy(call, to, on_host(from), from, bytes, or_default()))
+FAKE_TWINS(cuMemcpyHtoDAsync_v2, _ptsz,
+           (CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream),
+           return queue_copy(call, on_host(to), from, to, bytes, or_default(stream)))
+FAKE_TWINS(cuMemcpyDtoHAsync_v2, _ptsz,
+           (void* to, CUdeviceptr from, std::size_t bytes, CUstream stream),
+           return queue_copy(call, to, on_host(from), from, bytes, or_default(stream)))
 
 extern "C" {
 
@@ -238,7 +237,7 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes,
 
 CUresult cuMemGetAllocationGranularity(std::size_t* bytes, const CUmemAllocationProp* /*kind*/,
                                        CUmemAllocationGranularity_flags /*option*/) {
-  if (scripted_number("SCRIPTED_NO_VIRTUAL_MEMORY") != 0) {
+  if (env_number("FAKE_NO_VIRTUAL_MEMORY") != 0) {
     return CUDA_ERROR_NOT_SUPPORTED;
   }
   *bytes = page_bytes;

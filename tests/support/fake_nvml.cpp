@@ -1,10 +1,10 @@
-// An NVML that says what a test tells it to. SCRIPTED_XIDS lists the events, of which "lost" fails
+// An NVML that says what a test tells it to. FAKE_XIDS lists the events, of which "lost" fails
 // the subscription and "quiet" is a wait that times out; if it is not set, events are refused.
 // These are numbers:
 //
-//   FAKE_NVML_ERROR       what starting it returns
-//   SCRIPTED_SECOND_CARD      what reaching the second of its two GPUs returns
-//   SCRIPTED_MIG_INSTANCES    how many each GPU has; if it is not set, they do not support MIG
+//   FAKE_NVML_ERROR         what starting it returns
+//   FAKE_SECOND_CARD        what reaching the second of its two GPUs returns
+//   FAKE_MIG_INSTANCES      how many each GPU has; if it is not set, they do not support MIG
 
 #include <array>
 #include <chrono>
@@ -17,14 +17,14 @@
 namespace {
 
 // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing sets a variable.
-const char* scripted_xids() { return std::getenv("SCRIPTED_XIDS"); }
+const char* fake_xids() { return std::getenv("FAKE_XIDS"); }
 
-int scripted_number(const char* variable, int otherwise = 0) {
+int env_number(const char* variable, int otherwise = 0) {
   const char* const text = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): as above.
   return text == nullptr ? otherwise : std::stoi(text);
 }
 
-int mig_instances() { return scripted_number("SCRIPTED_MIG_INSTANCES", -1); }
+int mig_instances() { return env_number("FAKE_MIG_INSTANCES", -1); }
 
 struct Event {
   void* device;
@@ -37,7 +37,7 @@ struct Event {
 // NOLINTBEGIN(readability-identifier-naming, misc-use-internal-linkage): NVML's own interface.
 extern "C" {
 
-int nvmlInit_v2() { return scripted_number("FAKE_NVML_ERROR"); }
+int nvmlInit_v2() { return env_number("FAKE_NVML_ERROR"); }
 int nvmlInitWithFlags(unsigned /*flags*/) { return 0; }
 int nvmlShutdown() { return 0; }
 
@@ -59,11 +59,11 @@ int nvmlDeviceGetHandleByPciBusId_v2(const char* pci, void** device) {
 int nvmlDeviceGetHandleByIndex_v2(unsigned index, unsigned** device) {
   static std::array buses{0x3BU, 0x3CU};
   *device = &buses.at(index);
-  return index == 1 ? scripted_number("SCRIPTED_SECOND_CARD") : 0;
+  return index == 1 ? env_number("FAKE_SECOND_CARD") : 0;
 }
 
 int nvmlDeviceGetName(void* /*device*/, char* name, unsigned size) {
-  return std::snprintf(name, size, "Scripted card") > 0 ? 0 : 1;
+  return std::snprintf(name, size, "Fake card") > 0 ? 0 : 1;
 }
 
 int nvmlDeviceGetPciInfo_v3(const unsigned* bus, char* info) {
@@ -115,7 +115,7 @@ int nvmlDeviceGetTotalEccErrors(void* /*device*/, unsigned uncorrected, unsigned
 }
 
 int nvmlEventSetCreate(std::istringstream** events) {
-  *events = new std::istringstream(scripted_xids() == nullptr ? "" : scripted_xids());
+  *events = new std::istringstream(fake_xids() == nullptr ? "" : fake_xids());
   return 0;
 }
 
@@ -125,7 +125,7 @@ int nvmlEventSetFree(std::istringstream* events) {
 }
 
 int nvmlDeviceRegisterEvents(void* /*device*/, unsigned long long types, void* /*events*/) {
-  return scripted_xids() != nullptr && types == 8 ? 0 : 3;
+  return fake_xids() != nullptr && types == 8 ? 0 : 3;
 }
 
 int nvmlEventSetWait_v2(std::istringstream* events, Event* event, unsigned milliseconds) {

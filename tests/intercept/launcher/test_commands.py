@@ -63,8 +63,8 @@ def test_without_a_driver_nothing_is_tested(command, tmp_path):
 @pytest.mark.parametrize(
     ("variables", "code", "why"),
     [
-        ({"SCRIPTED_DEVICES": "0"}, 3, "no device"),
-        ({"SCRIPTED_INIT_ERROR": "803"}, 4, "cudaErrorSystemDriverMismatch"),
+        ({"FAKE_DEVICES": "0"}, 3, "no device"),
+        ({"FAKE_INIT_ERROR": "803"}, 4, "cudaErrorSystemDriverMismatch"),
     ],
 )
 def test_a_driver_that_does_not_start_is_blamed_and_not_the_program(command, variables, code, why):

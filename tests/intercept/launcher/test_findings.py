@@ -93,7 +93,7 @@ def test_each_of_the_tools_must_have_tested_something():
     ],
 )
 def test_a_hung_program_is_placed(words, steps, mark, last_call):
-    done = under(f"{words} --timeout 1", steps, SCRIPTED_ENDLESS_KERNEL="spin")
+    done = under(f"{words} --timeout 1", steps, FAKE_ENDLESS_KERNEL="spin")
     (thread,) = done.record["program"]["hung_threads"]
     assert (thread["source"], thread["last_call"]) == (source_of(STEPS, mark), last_call)
     assert kinds(done) == [("timeout", "hang", True)]

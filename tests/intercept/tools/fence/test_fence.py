@@ -212,12 +212,12 @@ def test_functions_that_a_program_looks_up_are_fenced_too():
     ],
 )
 def test_a_peer_reaches_fenced_memory_once_it_has_access(steps, code):
-    done = fence(f"{steps} poke=0 sync", SCRIPTED_DEVICES="2")
+    done = fence(f"{steps} poke=0 sync", FAKE_DEVICES="2")
     assert (done.exit_code, done.lines[-1]) == (code, "sync 700" if code else "sync 0")
 
 
 @pytest.mark.parametrize(
-    ("flags", "variables"), [("--max-extra 20", {}), ("", {"SCRIPTED_FREE_MIB": "80"})]
+    ("flags", "variables"), [("--max-extra 20", {}), ("", {"FAKE_FREE_MIB": "80"})]
 )
 def test_small_allocations_go_unfenced_before_they_fill_the_card(flags, variables):
     done = fence(f"times=1000 alloc=16 alloc={2 * MIB} poke={2 * MIB} sync", flags, **variables)
@@ -232,7 +232,7 @@ def test_a_run_with_allocations_left_out_for_lack_of_room_is_no_pass():
 
 def test_a_sync_of_another_device_clears_no_suspect():
     steps = "alloc=4096 poke=4096 start=1 sync start=0 launch=innocent sync"
-    assert fence(steps, SCRIPTED_DEVICES="2").record["faults"][0]["kernels"] == ["innocent", POKE]
+    assert fence(steps, FAKE_DEVICES="2").record["faults"][0]["kernels"] == ["innocent", POKE]
 
 
 def test_freed_pages_make_room_again():
@@ -242,16 +242,16 @@ def test_freed_pages_make_room_again():
 
 def test_an_allocation_that_just_fits_does_not_fail_for_the_fence():
     steps = f"alloc={64 * MIB - 1000} free"
-    assert without_cufault(steps, SCRIPTED_FREE_MIB="64") == ["alloc 0", "free 0"]
-    assert fence(steps, SCRIPTED_FREE_MIB="64").lines == ["alloc 0", "free 0"]
+    assert without_cufault(steps, FAKE_FREE_MIB="64") == ["alloc 0", "free 0"]
+    assert fence(steps, FAKE_FREE_MIB="64").lines == ["alloc 0", "free 0"]
 
 
 @pytest.mark.parametrize(
     ("step", "variables", "reason"),
     [
         ("managed", {}, "managed"),
-        ("alloc", {"SCRIPTED_MPS": "1"}, "mps"),
-        ("alloc", {"SCRIPTED_NO_VIRTUAL_MEMORY": "1"}, "unsupported"),
+        ("alloc", {"FAKE_MPS": "1"}, "mps"),
+        ("alloc", {"FAKE_NO_VIRTUAL_MEMORY": "1"}, "unsupported"),
     ],
 )
 def test_with_nothing_fenced_nothing_was_tested(step, variables, reason):
@@ -285,7 +285,7 @@ def test_the_programs_own_end_is_reported(ending, code, is_checked):
 
 
 def test_a_hang_with_gpu_work_pending_is_told_from_a_finding():
-    done = fence("alloc=8 launch=spin sync", "--timeout 2", SCRIPTED_ENDLESS_KERNEL="spin")
+    done = fence("alloc=8 launch=spin sync", "--timeout 2", FAKE_ENDLESS_KERNEL="spin")
     assert (done.exit_code, done.record["program"]["ending"]) == (4, "timed_out")
 
 
@@ -330,7 +330,7 @@ SILENT = {"point": "none"}
         ("peek=-1", FAULTS, {}, "pass"),  # Only the second run, fenced at the start, sees it.
         ("poke=4000", SILENT | {"finding": "slack_written"}, {}, "pass"),
         ("peek=4000", FAULTS, {}, "missed"),
-        ("peek=4096", FAULTS, {"SCRIPTED_NO_VIRTUAL_MEMORY": "1"}, "skip"),
+        ("peek=4096", FAULTS, {"FAKE_NO_VIRTUAL_MEMORY": "1"}, "skip"),
     ],
 )
 def test_the_detector_fences_a_case_on_both_sides(scripted, mistake, expected, variables, verdict):

@@ -55,7 +55,7 @@ def test_the_nth_call_fails_and_the_record_says_where():
     assert (firing["ordinal"], firing["function"], firing["bytes"]) == (3, "cuMemAlloc_v2", 3)
     assert firing["source"] == source_of(STEPS, "alloc")
     assert firing["stack"][-1]["function"] == "main"
-    assert done.record["environment"]["gpu"] == "Scripted GPU 0"
+    assert done.record["environment"]["gpu"] == "Fake GPU 0"
     for text in ("1 of 4", "cudaErrorMemoryAllocation", place_of(STEPS, "alloc"), "status 9"):
         assert text in done.errors
 
@@ -77,7 +77,7 @@ def test_the_nth_call_fails_and_the_record_says_where():
     ],
 )
 def test_each_kind_of_call_gives_its_error(rule, steps, line):
-    done = inject(rule, steps, SCRIPTED_DEVICES="2")
+    done = inject(rule, steps, FAKE_DEVICES="2")
     assert (done.exit_code, done.lines[-1]) == (0, line)
 
 
@@ -234,7 +234,7 @@ def test_a_crash_is_a_finding_and_loses_no_firing():
 
 @pytest.mark.parametrize(("steps", "code"), [("launch=idle hang", 1), ("launch=spin sync", 4)])
 def test_a_hang_is_a_finding_unless_the_gpu_is_still_busy(steps, code):
-    done = inject("alloc --timeout 2", f"alloc=8 {steps}", SCRIPTED_ENDLESS_KERNEL="spin")
+    done = inject("alloc --timeout 2", f"alloc=8 {steps}", FAKE_ENDLESS_KERNEL="spin")
     assert (done.exit_code, done.record["program"]["ending"]) == (code, "timed_out")
     assert ("GPU work pending" in done.reason) == (code == 4)
 
@@ -242,9 +242,9 @@ def test_a_hang_is_a_finding_unless_the_gpu_is_still_busy(steps, code):
 @pytest.mark.parametrize(
     ("rule", "variable", "why"),
     [
-        ("launch:assert", "SCRIPTED_MPS", "MPS"),
-        ("launch:illegal-address", "SCRIPTED_NO_JIT", "cudaErrorJitCompilerNotFound"),
-        ("copy:to=device,flip", "SCRIPTED_NO_JIT", "cudaErrorJitCompilerNotFound"),
+        ("launch:assert", "FAKE_MPS", "MPS"),
+        ("launch:illegal-address", "FAKE_NO_JIT", "cudaErrorJitCompilerNotFound"),
+        ("copy:to=device,flip", "FAKE_NO_JIT", "cudaErrorJitCompilerNotFound"),
     ],
 )
 def test_an_effect_that_cannot_be_applied_is_not_counted(rule, variable, why):

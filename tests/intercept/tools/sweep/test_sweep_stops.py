@@ -60,12 +60,12 @@ def test_a_run_in_which_the_shim_had_an_error_stops_the_sweep(healthy_runs):
 @pytest.mark.parametrize(("pipe", "swept"), [("control", []), ("other", ["reported"])])
 def test_a_driver_that_cannot_report_mps_is_judged_by_the_daemons_pipe(pipe, swept):
     Path(pipe).touch()
-    variables = {"SCRIPTED_NO_MPS_ATTRIBUTE": "1", "CUDA_MPS_PIPE_DIRECTORY": str(Path.cwd())}
+    variables = {"FAKE_NO_MPS_ATTRIBUTE": "1", "CUDA_MPS_PIPE_DIRECTORY": str(Path.cwd())}
     assert classes(sweep("reported", *ALLOCS, **variables)) == swept
 
 
 def test_nothing_is_injected_under_mps():
-    done = sweep("reported", SCRIPTED_MPS="1")
+    done = sweep("reported", FAKE_MPS="1")
     assert (done.exit_code, done.record["sites"]) == (3, [])
     assert "MPS" in done.reason
 
@@ -75,10 +75,10 @@ def test_nothing_is_injected_under_mps():
     [
         (["-j2"], {}, 2),
         (["-j9"], {}, 2),  # It has no more sites.
-        (["-j2"], {"SCRIPTED_FREE_MIB": "2500"}, 1),
-        (["-j3"], {"SCRIPTED_EXCLUSIVE": "1"}, 1),
+        (["-j2"], {"FAKE_FREE_MIB": "2500"}, 1),
+        (["-j3"], {"FAKE_EXCLUSIVE": "1"}, 1),
         # Two copies would fit, but for what the program allocates.
-        ([], {"SCRIPTED_FREE_MIB": "5000"}, 1),
+        ([], {"FAKE_FREE_MIB": "5000"}, 1),
     ],
 )
 def test_only_as_many_copies_run_as_fit_on_the_gpu(flags, variables, jobs):
@@ -88,7 +88,7 @@ def test_only_as_many_copies_run_as_fit_on_the_gpu(flags, variables, jobs):
 
 def test_the_first_hang_with_gpu_work_pending_stops_the_sweep():
     flags = (*ALLOCS, "-j1", "--timeout", "2", "--allow", "hung", "--junit", "junit.xml")
-    done = sweep("reported gpu_hung ignored", *flags, SCRIPTED_ENDLESS_KERNEL="spin")
+    done = sweep("reported gpu_hung ignored", *flags, FAKE_ENDLESS_KERNEL="spin")
     assert (done.exit_code, done.record["complete"]) == (4, False)
     assert (classes(done), done.record["summary"]["planned"]) == (["reported", "hung"], 3)
     assert all(text in done.reason for text in ("GPU work pending", place_of(USER, "gpu_hung")))
