@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the tables of docs/performance.md from a record of `cufault bench --suite pytorch`."""
+"""Prints the performance page's tables from a record of `cufault bench --suite pytorch`."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-# The functions that find_package(cufault) gives. docs/own-kernels.md describes them.
+# The functions that find_package(cufault) gives. docs/guides/own-kernels.md describes them.
 
 # Compiles a target's .cu files as C++20, and those of the targets that link it.
 function(cufault_use_cuda20 target)

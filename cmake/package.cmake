@@ -23,7 +23,7 @@ install(
   DESTINATION ${config_folder}
 )
 include(cmake/licences.cmake)
-install(FILES README.md CONTRIBUTING.md TYPE DOC)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 if(CUFAULT_BUILD_PROGRAM)
   install(DIRECTORY examples/slurm DESTINATION share/cufault USE_SOURCE_PERMISSIONS)

@@ -62,7 +62,7 @@ def case_row(case: Json) -> list[str]:
     expected = case["expected"]
     mark = {"documented": "", "observed": " (observed)", "untried": " (**untried**)"}
     return [
-        f"[`{case['name'].split('/', 1)[1]}`](../{case['source']['file']})",
+        f"[`{case['name'].split('/', 1)[1]}`](../../{case['source']['file']})",
         as_text(case["mistake"]),
         as_text(case["remedy"]),
         outcome(expected) + mark[expected["basis"]],
@@ -134,12 +134,14 @@ def main() -> int:
     }
 
     stale = False
-    for page in sorted(ROOT.glob("docs/*.md")):
+    for page in sorted(ROOT.glob("docs/*/*.md")):
         old = page.read_text(encoding="utf-8")
         new = BLOCK.sub(lambda match: f"{match[1]}\n{blocks[match[2]]}\n{match[3]}", old)
         if new != old and arguments.check:
             stale = True
-            print(f"docs/{page.name} is stale: run scripts/generate_docs.py", file=sys.stderr)
+            print(
+                f"{page.relative_to(ROOT)} is stale: run scripts/generate_docs.py", file=sys.stderr
+            )
         elif new != old:
             page.write_text(new, encoding="utf-8")
     return 1 if stale else 0

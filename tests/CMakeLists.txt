@@ -51,7 +51,7 @@ foreach(folder IN ITEMS base system errors model record machine run overhead com
 endforeach()
 target_link_libraries(errors_tests PRIVATE CUDA::cudart_static) # To compare names with its own.
 add_folder_tests(intercept cufault::fence cufault::sweep cufault_shim_core fake_driver)
-# The tool that docs/shim.md walks through. Its host half registers itself, so it is no library.
+# The example tool of docs/internals/shim.md. Its host half registers itself, so it is no library.
 target_sources(intercept_tests PRIVATE intercept/count/command.cpp intercept/count/shim.cpp)
 target_include_directories(intercept_tests PRIVATE intercept/count/include "${PROJECT_SOURCE_DIR}")
 add_folder_tests(cli)

@@ -1,4 +1,4 @@
-# What a tool's CMakeLists.txt calls. docs/shim.md walks through one.
+# What a tool's CMakeLists.txt calls. docs/internals/shim.md walks through one.
 
 # The host halves of all tools, for the cufault program.
 add_library(cufault_tools INTERFACE)

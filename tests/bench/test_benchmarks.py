@@ -55,6 +55,6 @@ def test_every_variant_of_todays_benchmarks_is_in_each_baseline(kind, suite):
 def test_the_tables_in_the_docs_are_those_of_the_record():
     (record,) = RECORDS
     tables = execute(sys.executable, SOURCE / "bench/tables.py", record).stdout.split("\n\n")
-    page = (SOURCE / "docs/performance.md").read_text()
+    page = (SOURCE / "docs/reference/performance.md").read_text()
     assert len(tables) > 3
     assert [table for table in tables if table not in page] == []

@@ -12,8 +12,10 @@ from schemas import validate
 
 
 def test_the_example_in_the_docs_is_what_it_prints():
-    page = (SOURCE / "docs/labels.md").read_text()
-    command, printed = re.search(r"(?s)```console\n\$ cufault (.*?)\n(.*?)```", page).groups()
+    page = (SOURCE / "docs/guides/before-a-run.md").read_text()
+    command, printed = re.search(
+        r"(?s)```console\n\$ cufault (labels .*?)\n(.*?)```", page
+    ).groups()
     save("image,label\n" + "".join(f"{n}.jpg,{n % 10 + 1}\n" for n in range(1041)), "train.csv")
     save(np.arange(160) % 8, "val.npy")
     done = execute(CUFAULT, *command.split())

@@ -150,4 +150,4 @@ def test_a_command_that_needs_a_gpu_lacks_only_that(command, scripted):
 
 
 def test_the_commands_are_found():
-    assert {each.page for each in COMMANDS} > {"README.md", "diff.md", "labels.md", "audit.md"}
+    assert {each.page for each in COMMANDS} > {"README.md", "diff-and-fleet.md", "before-a-run.md"}

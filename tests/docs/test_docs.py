@@ -25,9 +25,9 @@ def test_links_to_headings_lead_to_them(page):
 
 def test_the_readme_lists_every_page():
     table = (SOURCE / "README.md").read_text().split("## Documentation")[1]
-    assert [
-        page.name for page in SOURCE.glob("docs/*.md") if f"(docs/{page.name})" not in table
-    ] == []
+    pages = [page.relative_to(SOURCE) for page in SOURCE.glob("docs/**/*.md")]
+    assert pages
+    assert [page for page in pages if f"({page})" not in table] == []
 
 
 def test_cpp_in_the_docs_is_taken_from_compiled_code():
@@ -43,10 +43,18 @@ def test_cpp_in_the_docs_is_taken_from_compiled_code():
 @pytest.mark.parametrize(
     ("command", "name"),
     [
-        ("run", "running"),
-        ("bench", "benchmarks"),
-        *((name, name) for name in ("diff", "fleet", "report", "sweep", "fence")),
-        *((name, name) for name in ("explain", "audit", "labels", "doctor")),
+        ("run", "guides/running"),
+        ("bench", "guides/benchmarks"),
+        ("inject", "guides/inject-and-sweep"),
+        ("sweep", "guides/inject-and-sweep"),
+        ("fence", "guides/finding-bugs"),
+        ("explain", "guides/diagnosing"),
+        ("doctor", "guides/diagnosing"),
+        ("audit", "guides/before-a-run"),
+        ("labels", "guides/before-a-run"),
+        ("diff", "reference/diff-and-fleet"),
+        ("fleet", "reference/diff-and-fleet"),
+        ("report", "reference/records"),
     ],
 )
 def test_every_flag_is_documented(command, name):
@@ -61,4 +69,4 @@ def test_the_example_of_explain_is_its_real_output():
     done = execute(
         CUFAULT, "explain", "torch_embedding_then_cublas.log", cwd=SOURCE / "tests/diagnose/logs"
     )
-    assert f"```text\n{done.stdout}```" in (SOURCE / "docs/explain.md").read_text()
+    assert f"```text\n{done.stdout}```" in (SOURCE / "docs/guides/diagnosing.md").read_text()

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from catalogue import cases, codes_reached, runtime
+from pages import PAGES, section
 from programs import CUFAULT, SOURCE, execute
 
 GENERATOR = "scripts/generate_docs.py"
@@ -32,11 +33,11 @@ def test_the_generated_tables_are_up_to_date():
 def test_a_table_that_lacks_a_case_is_stale(tmp_path):
     for folder in ("docs", "reports", "scripts"):
         shutil.copytree(SOURCE / folder, tmp_path / folder)
-    page = tmp_path / "docs/cases.md"
+    page = tmp_path / "docs/reference/cases.md"
     page.write_text(re.sub(r".*`null_write`.*\n", "", page.read_text()))
     done = check(tmp_path)
     assert done.returncode == 1
-    assert "docs/cases.md is stale" in done.stderr
+    assert "docs/reference/cases.md is stale" in done.stderr
 
 
 def test_a_build_of_another_runtime_may_not_write_the_tables(tmp_path):
@@ -56,8 +57,8 @@ def test_a_cases_text_stays_text():
 @pytest.mark.usefixtures("_runtime_of_the_docs")
 def test_each_code_is_either_reached_or_listed_once_with_why_not():
     known = re.findall(r'"(cudaError\w+)"', (SOURCE / "harness/errors/error_table.cpp").read_text())
-    section = (SOURCE / "docs/error-codes.md").read_text().split("## Codes that no case reaches")[1]
-    rows = re.findall(r"(?m)^\| (`.+) \| (\S.+) \|$", section)
+    unreached = section("reference/error-codes.md", "Codes that no case reaches")
+    rows = re.findall(r"(?m)^\| (`.+) \| (\S.+) \|$", unreached)
     listed = [f"cudaError{name}" for names, _ in rows for name in re.findall(r"`(\w+)`", names)]
     assert sorted([*listed, *codes_reached()]) == sorted(known)
 
@@ -66,7 +67,7 @@ def test_each_code_is_either_reached_or_listed_once_with_why_not():
 def test_every_case_that_the_docs_name_exists():
     names = {case["name"] for case in cases()}
     families = "|".join({name.split("/")[0] for name in names})
-    text = "".join(page.read_text() for page in [SOURCE / "README.md", *SOURCE.glob("docs/*.md")])
+    text = "".join(page.read_text() for page in PAGES)
     named = set(re.findall(rf"`((?:{families})/\w+)`", text))
     assert len(named) > 20
     benchmarks = execute(CUFAULT, "bench", "--list", "--suite", "platform").stdout.split()

@@ -38,14 +38,14 @@ def test_the_example_accepts_just_those_changes():
     accepted = SOURCE / "examples/accepted-cuda13.json"
     answer = ask("diff", kept_path("run", runtime="12.9"), kept_path("run"), "--accept", accepted)
     assert (answer.exit_code, len(answer["warnings"])) == (0, 1)
-    assert accepted.read_text() in (SOURCE / "docs/diff.md").read_text()
+    assert accepted.read_text() in (SOURCE / "docs/reference/diff-and-fleet.md").read_text()
 
 
 @pytest.mark.parametrize(
     ("page", "old", "new"),
     [
-        ("driver-upgrade", kept_path("run"), kept_path("run", driver=595)),
-        ("diff", kept_path("run", runtime="12.9"), kept_path("run")),
+        ("guides/driver-upgrade", kept_path("run"), kept_path("run", driver=595)),
+        ("reference/diff-and-fleet", kept_path("run", runtime="12.9"), kept_path("run")),
     ],
     ids=["driver", "toolkit"],
 )

@@ -1,4 +1,4 @@
-"""Includes point one way: the way that the table in docs/architecture.md says."""
+"""Includes point one way: the way that the table in docs/internals/architecture.md says."""
 
 import graphlib
 import re
@@ -13,7 +13,7 @@ RUNTIME = re.compile(r"cuda_runtime")
 
 
 def documented_uses():
-    page = (SOURCE / "docs/architecture.md").read_text()
+    page = (SOURCE / "docs/internals/architecture.md").read_text()
     rows = dict(re.findall(r"(?m)^\| `([\w/]+)` \|.*\|(.*)\|$", page))
     short = {folder.split("/")[-1]: folder for folder in rows if "/" in folder}
     names = short | {folder: folder for folder in rows if "/" in folder}

@@ -53,7 +53,7 @@ def test_it_brings_the_licence_and_each_shells_completion(installed):
 def test_the_notices_of_the_linked_libraries_are_those_that_the_docs_list(installed):
     if not Path("/etc/debian_version").exists():
         pytest.skip("only Debian and Ubuntu keep the notices where the build finds them")
-    listed = re.findall(r"`([\w-]+\.txt)`", (SOURCE / "docs/installing.md").read_text())
+    listed = re.findall(r"`([\w-]+\.txt)`", (SOURCE / "docs/start/installing.md").read_text())
     folder = installed / "share/doc/cufault/licences"
     notices = {path.name: path.read_text() for path in folder.iterdir()}
     assert notices.keys() - {"libabsl-dev.txt", "libicu-dev.txt", "libzstd-dev.txt"} == set(listed)
@@ -61,7 +61,7 @@ def test_the_notices_of_the_linked_libraries_are_those_that_the_docs_list(instal
 
 
 def test_a_project_takes_it_by_fetch_content_as_the_docs_say(git_url, tmp_path):
-    blocks = [text for _, text in blocks_in(SOURCE / "docs/installing.md")]
+    blocks = [text for _, text in blocks_in(SOURCE / "docs/start/installing.md")]
     (project,) = (text for text in blocks if "FetchContent_Declare" in text)
     Path("CMakeLists.txt").write_text(project)
     shutil.copy(SOURCE / "examples/suite/histogram_faults.cu", tmp_path)

@@ -4,6 +4,7 @@ import json
 import re
 import sys
 
+from pages import section
 from programs import SOURCE, execute
 from records import BASELINES
 
@@ -18,8 +19,7 @@ def kept(kind):
 def test_each_drill_is_documented_and_has_passed():
     usage = execute(sys.executable, SOURCE / "bench/drills/drill.py", "no_such_drill").stderr
     drills = usage.partition("the drills are ")[2].strip().split(", ")
-    opening = (SOURCE / "docs/drills.md").read_text().split("##")[0]
-    names = re.findall(r"(?m)^\| `(\w+)` \|", opening)
+    names = re.findall(r"(?m)^\| `(\w+)` \|", section("guides/services.md", "Drills"))
     assert sorted(names) == sorted(drills)
     for record in kept("drills"):
         assert record["machine"]["gpus"]

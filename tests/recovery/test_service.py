@@ -67,7 +67,9 @@ def test_the_alerts_and_the_docs_name_the_metrics_that_exist(kept):
     assert len(used) > 5
     for name, label in used:
         assert re.search(rf"(?m)^{name}\b.*{label}", metrics), name
-    documented = re.findall(r"`(cufault_\w+)`", (SOURCE / "docs/service-metrics.md").read_text())
+    documented = re.findall(
+        r"`(cufault_\w+)`", (SOURCE / "docs/reference/telemetry.md").read_text()
+    )
     assert set(documented) == set(re.findall(r"# TYPE (\w+)", metrics))
 
 

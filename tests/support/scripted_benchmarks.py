@@ -1,4 +1,4 @@
-"""Benchmarks that report what a test tells them to, in protocol 1 as docs/protocol.md spells it.
+"""Benchmarks that report what a test tells them to, as docs/internals/protocol.md specifies.
 
 In the script, each case is a benchmark: a word for a way to fail, or each variant's least and
 greatest nanoseconds, between which its samples are spread. The script's `mode` is that of every

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a benchmark's author includes. docs/benchmarks.md is the guide.
+// What a benchmark's author includes. docs/guides/benchmarks.md is the guide.
 
 #include <cstdint>
 #include <functional>

@@ -1,6 +1,6 @@
 #pragma once
 
-// Error handling for services. docs/services.md is the guide.
+// Error handling for services. docs/guides/services.md is the guide.
 
 #include <cufault/recovery/json_lines.hpp>
 #include <cufault/recovery/monitor.hpp>

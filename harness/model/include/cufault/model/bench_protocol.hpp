@@ -7,7 +7,7 @@
 #include <cufault/base/message.hpp>
 #include <cufault/model/benchmark.hpp>
 
-// The replies of a suite of benchmarks, as docs/protocol.md defines them.
+// The replies of a suite of benchmarks, as docs/internals/protocol.md defines them.
 
 namespace cufault::protocol {
 

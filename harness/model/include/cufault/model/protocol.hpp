@@ -10,7 +10,7 @@
 #include <cufault/model/gpu.hpp>
 #include <cufault/model/observation.hpp>
 
-// A suite's replies, as docs/protocol.md defines them. Each reply starts with hello().
+// A suite's replies, as docs/internals/protocol.md defines them. Each reply starts with hello().
 
 namespace cufault::protocol {
 

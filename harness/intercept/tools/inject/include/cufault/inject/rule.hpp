@@ -11,7 +11,7 @@
 #include <cufault/base/names.hpp>
 #include <cufault/intercept/call_site.hpp>
 
-// The rules of `cufault inject`. docs/inject.md has their syntax.
+// The rules of `cufault inject`. docs/guides/inject-and-sweep.md has their syntax.
 
 namespace cufault {
 
