@@ -2,8 +2,7 @@
 #include <map>
 #include <ranges>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 #include <cufault/diagnose/audit_rules.hpp>
 #include <cufault/diagnose/compatibility.hpp>
@@ -110,7 +109,8 @@ std::string cmake_architectures(std::set<Architecture> targets, int capability) 
     const char* const kind = target.kind == ImageKind::cubin ? "-real" : "-virtual";
     entry = architecture_number(target) + (entry.empty() ? kind : "");
   }
-  return fmt::to_string(fmt::join(std::views::values(entries), ";"));
+  const auto values = std::views::values(entries);
+  return join({values.begin(), values.end()}, ";");
 }
 
 }  // namespace cufault::audit

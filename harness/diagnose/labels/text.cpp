@@ -2,8 +2,7 @@
 #include <iomanip>
 #include <ranges>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 #include <cufault/base/exit_code.hpp>
 #include <cufault/base/text.hpp>
@@ -33,7 +32,12 @@ std::string reproduce_row(std::string_view case_name) {
 
 template <class Number>
 std::string listed(const std::vector<Number>& numbers) {
-  return fmt::to_string(fmt::join(numbers, ", "));
+  std::vector<std::string> parts;
+  parts.reserve(numbers.size());
+  for (const Number number : numbers) {
+    parts.push_back(std::to_string(number));
+  }
+  return join(parts, ", ");
 }
 
 std::string listed(const ClassSet& classes) {
