@@ -1,5 +1,4 @@
 cufault_add_library(base
-  exit_code.cpp
   flag_values.cpp
   function_name.cpp
   index3.cpp

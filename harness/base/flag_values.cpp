@@ -19,27 +19,27 @@ std::string one_of(std::vector<std::string> choices) {
   return concat(join(choices, ", "), " or ", last);
 }
 
-int count_value(std::string_view flag, std::string_view text, int least, int most) {
+int count_value(std::string_view flag, std::string_view text, int min, int max) {
   const auto value = parse_number(text);
-  if (!value || *value < least || *value > most) {
-    refuse_value(flag, concat("a whole number from ", least, " to ", most), text);
+  if (!value || *value < min || *value > max) {
+    refuse_value(flag, concat("a whole number from ", min, " to ", max), text);
   }
   return *value;
 }
 
 double amount_value(std::string_view flag, std::string_view text) {
-  constexpr int most = 1'000'000;
+  constexpr int max = 1'000'000;
   const double value = parse_number<double>(text).value_or(-1);
-  if (value >= 0 && value <= most) {  // Which NaN is not.
+  if (value >= 0 && value <= max) {  // False for NaN.
     return value;
   }
-  refuse_value(flag, concat("a number from 0 to ", most), text);
+  refuse_value(flag, concat("a number from 0 to ", max), text);
 }
 
 double seconds_value(std::string_view flag, std::string_view text) {
   constexpr double day = 86'400;
   const double value = parse_number<double>(text).value_or(0);
-  if (value > 0 && value <= day) {  // Which NaN is not.
+  if (value > 0 && value <= day) {  // False for NaN.
     return value;
   }
   refuse_value(flag, concat("seconds, above 0 and up to ", day), text);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cctype>
+#include <tuple>
 
 #include <cufault/base/redaction.hpp>
 #include <cufault/base/text.hpp>
@@ -13,7 +14,7 @@ using NamesOfSecrets = std::map<std::string, std::string, std::less<>>;
 
 constexpr const char* redacted = "<redacted>";
 
-/// A flag's value may be the next argument, and is all of an argument, whatever letters it has.
+/// A flag's value may be the next argument, and extends to the end of its argument.
 std::vector<SecretSpan> find_in_argument(const std::string& previous, const std::string& word) {
   std::vector<SecretSpan> found = find_secrets(word);
   const bool follows_flag =
@@ -43,7 +44,8 @@ std::vector<SecretSpan> with_known(std::vector<SecretSpan> spans, std::string_vi
       spans.push_back({at, at + secret.size(), name});
     }
   }
-  std::ranges::stable_sort(spans, {}, &SecretSpan::begin);
+  std::ranges::sort(
+      spans, {}, [](const SecretSpan& span) { return std::tie(span.begin, span.end, span.name); });
   std::vector<SecretSpan> joined;
   for (SecretSpan& span : spans) {
     if (!joined.empty() && span.begin < joined.back().end) {
@@ -76,7 +78,7 @@ std::string redact_cuda_variable(std::string_view name, const std::string& value
 Redactor::Redactor(const std::vector<std::string>& command,
                    const std::map<std::string, std::string>& environment, std::string_view script) {
   std::map<std::string, std::string> taken = environment;
-  // A variable's name is never one that holds something else, or a replay would pass that on.
+  // Never picks a variable that holds another value, or a replay would pass the wrong secret.
   const auto learn = [&](std::string_view text, const SecretSpan& span) -> const std::string& {
     const std::string secret(text.substr(span.begin, span.end - span.begin));
     std::string name = variable_for(span.name);

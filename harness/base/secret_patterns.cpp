@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <optional>
 
 namespace cufault {
 namespace {
@@ -123,38 +124,59 @@ SecretSpan value_at(std::string_view text, std::size_t at) {
   return {at, std::min(end, text.size())};
 }
 
-/// For `name=value`, `--name value`, `Name: value` and `"name": "value"`. `at` is the name's end.
-void find_value_of(std::string_view name, std::string_view text, std::size_t at,
-                   std::vector<SecretSpan>& found) {
-  const std::size_t sign = skip_any(text, skip_any(text, at, "\\\"'"), " ");
-  const bool is_assigned = sign < text.size() && (text[sign] == '=' || text[sign] == ':');
-  const bool is_flag = name.starts_with('-') || name == "Bearer";
-  const std::size_t begin =
-      is_assigned ? skip_any(text, sign + 1, " ") : skip_any(text, at, " \t,\"'");
-  // The value's end is looked for only after a likely name, so that the scan stays linear.
-  const bool takes_login = name == "-u" || name == "--user";
-  const bool is_variable = is_assigned && text[sign] == '=';
-  if ((!is_assigned && (!is_flag || begin == at)) ||
-      ((name.starts_with("CUDA_") || name == "PASS") && !is_variable) ||
-      (!takes_login && !is_secret(name, "any long value"))) {
-    return;
-  }
-  const bool is_quoted = !is_assigned && (text[begin - 1] == '"' || text[begin - 1] == '\'');
-  SecretSpan span = value_at(text, is_quoted ? begin - 1 : begin);
+/// As value_at(), without the scheme that starts the value of an Authorization header.
+SecretSpan credential_at(std::string_view text, std::size_t at) {
+  SecretSpan span = value_at(text, at);
   for (const std::string_view scheme : {"Bearer ", "bearer ", "Basic ", "Token ", "token "}) {
     if (text.substr(span.begin).starts_with(scheme)) {
-      span = value_at(text, span.begin + scheme.size());
+      return value_at(text, span.begin + scheme.size());
     }
   }
+  return span;
+}
+
+/// What joins a name to its value.
+struct Separator {
+  char sign;          ///< '=', ':', or ' ' for a flag whose value is the next word.
+  std::size_t value;  ///< Where the value begins, with its quote.
+};
+
+/// For `name=value`, `--name value`, `Name: value` and `"name": "value"`. `at` is the name's end.
+std::optional<Separator> find_separator(bool is_flag, std::string_view text, std::size_t at) {
+  const std::size_t sign = skip_any(text, skip_any(text, at, "\\\"'"), " ");
+  if (sign < text.size() && (text[sign] == '=' || text[sign] == ':')) {
+    return Separator{text[sign], skip_any(text, sign + 1, " ")};
+  }
+  const std::size_t value = skip_any(text, at, " \t,\"'");
+  if (!is_flag || value == at) {
+    return std::nullopt;
+  }
+  const bool is_quoted = text[value - 1] == '"' || text[value - 1] == '\'';
+  return Separator{' ', is_quoted ? value - 1 : value};
+}
+
+void find_value_of(std::string_view name, std::string_view text, std::size_t at,
+                   std::vector<SecretSpan>& found) {
+  const bool is_flag = name.starts_with('-') || name == "Bearer";
+  const bool takes_login = name == "-u" || name == "--user";
+  const std::optional<Separator> separator = find_separator(is_flag, text, at);
+  // The value's end is looked for only after a likely name, so that the scan stays linear.
+  if (!separator || (!takes_login && !is_secret(name, "any long value"))) {
+    return;
+  }
+  const bool is_variable = separator->sign == '=';
+  if (!is_variable && (name.starts_with("CUDA_") || name == "PASS")) {
+    return;  // The name of a CUDA error, or a test's result.
+  }
+  const SecretSpan span = credential_at(text, separator->value);
   const std::string_view value = text.substr(span.begin, span.end - span.begin);
-  span.name = name;
   if (takes_login) {
     if (const std::size_t colon = value.find(':'); colon < value.size() - 1 && !value.empty()) {
       found.push_back({span.begin + colon + 1, span.end, "password"});
     }
-  } else if (is_secret(name, value) && (is_assigned || !value.starts_with("--")) &&
+  } else if (is_secret(name, value) && (separator->sign != ' ' || !value.starts_with("--")) &&
              (is_variable || is_flag || value.size() >= min_likely_secret)) {
-    found.push_back(span);
+    found.push_back({span.begin, span.end, std::string(name)});
   }
 }
 

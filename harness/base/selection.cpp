@@ -26,6 +26,19 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
+std::string no_match_message(const std::string& glob, const std::vector<std::string>& names,
+                             std::string_view noun) {
+  constexpr std::size_t max_typos = 3;
+  const auto distance = [&](const std::string& name) {
+    const std::string without_family = name.substr(name.rfind('/') + 1);
+    return std::min(edit_distance(glob, name), edit_distance(glob, without_family));
+  };
+  const auto nearest = std::ranges::min_element(names, {}, distance);
+  const bool is_close = nearest != names.end() && distance(*nearest) <= max_typos;
+  return concat("no ", noun, " matches '", glob, "'",
+                is_close ? concat("; did you mean ", *nearest, "?") : "");
+}
+
 }  // namespace
 
 bool matches_glob(const std::string& glob, const std::string& name) {
@@ -39,19 +52,6 @@ bool is_selected(const std::vector<std::string>& globs, const std::string& name)
          std::ranges::any_of(globs, [&](const auto& glob) { return matches_glob(glob, name); });
 }
 
-std::string no_match_message(const std::string& glob, const std::vector<std::string>& names,
-                             std::string_view noun) {
-  constexpr std::size_t max_slips = 3;
-  const auto distance = [&](const std::string& name) {
-    const std::string without_family = name.substr(name.rfind('/') + 1);
-    return std::min(edit_distance(glob, name), edit_distance(glob, without_family));
-  };
-  const auto nearest = std::ranges::min_element(names, {}, distance);
-  const bool is_close = nearest != names.end() && distance(*nearest) <= max_slips;
-  return concat("no ", noun, " matches '", glob, "'",
-                is_close ? concat("; did you mean ", *nearest, "?") : "");
-}
-
 void require_matches(const std::vector<std::string>& globs, const std::vector<std::string>& names,
                      std::string_view noun) {
   for (const std::string& glob : globs) {
@@ -62,12 +62,8 @@ void require_matches(const std::vector<std::string>& globs, const std::vector<st
 }
 
 std::optional<Shard> parse_shard(std::string_view text) {
-  const std::size_t slash = text.find('/');
-  if (slash == std::string_view::npos) {
-    return std::nullopt;
-  }
-  const auto index = parse_number<std::size_t>(text.substr(0, slash));
-  const auto count = parse_number<std::size_t>(text.substr(slash + 1));
+  const auto index = parse_number<std::size_t>(take_until(text, "/").value_or(""));
+  const auto count = parse_number<std::size_t>(text);
   if (!index || !count || *index < 1 || *index > *count) {
     return std::nullopt;
   }

@@ -66,12 +66,12 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return text;
 }
 
-std::string first_few(const std::vector<std::string>& names, std::size_t most) {
-  if (names.size() <= most) {
+std::string first_few(const std::vector<std::string>& names, std::size_t max_shown) {
+  if (names.size() <= max_shown) {
     return join(names, ", ");
   }
-  return concat(join({names.begin(), names.begin() + static_cast<std::ptrdiff_t>(most)}, ", "),
-                " and ", names.size() - most, " more");
+  return concat(join({names.begin(), names.begin() + static_cast<std::ptrdiff_t>(max_shown)}, ", "),
+                " and ", names.size() - max_shown, " more");
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {

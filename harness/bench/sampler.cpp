@@ -46,8 +46,8 @@ void configure() {
   benchmark::Initialize(&count, arguments.data());
 }
 
-void enrol([[maybe_unused]] const std::string& name, [[maybe_unused]] const Timed& timed,
-           [[maybe_unused]] int samples) {
+void register_timed([[maybe_unused]] const std::string& name, [[maybe_unused]] const Timed& timed,
+                    [[maybe_unused]] int samples) {
 #ifndef __clang_analyzer__  // It takes what the library keeps for a leak, in the library's header.
   const auto repeat = [&timed](benchmark::State& state) {
     while (state.KeepRunning()) {
@@ -68,7 +68,7 @@ Samples take_samples(const std::vector<Timed>& timed, int samples) {
   configure();
   benchmark::ClearRegisteredBenchmarks();
   for (std::size_t index = 0; index < timed.size(); ++index) {
-    enrol(std::to_string(index), timed[index], samples);
+    register_timed(std::to_string(index), timed[index], samples);
   }
   Samples taken(timed.size());
   Collector collector(taken);

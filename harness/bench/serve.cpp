@@ -3,9 +3,8 @@
 
 #include <cufault/base/exit_code.hpp>
 #include <cufault/bench.hpp>
-#include <cufault/model/bench_protocol.hpp>
+#include <cufault/model/protocol.hpp>
 #include <cufault/model/request.hpp>
-#include <cufault/suite/detail/channel.hpp>
 #include <cufault/suite/detail/serve.hpp>
 
 #include "sampler.hpp"
@@ -63,14 +62,14 @@ Measurement measure_copy() {
           "cudaMemcpyAsync");
   };
   detail::Timer timer(stream.get());
-  timer.fit_hold_to(copy);
+  timer.fit_delay_to(copy);
   constexpr int samples = 30;
   const auto taken =
       detail::take_samples({{[&] { return timer.seconds(copy, Mode::cold); }}}, samples);
   return {.bytes = 2 * size, .series = {{.variant = "copy", .nanoseconds = taken.front()}}};
 }
 
-Measurement measure_or_say_why_not(const Request& request) {
+Measurement try_measure(const Request& request) {
   try {
     return request.kind == RequestKind::copy ? measure_copy() : measure(request);
   } catch (const std::exception& error) {
@@ -95,7 +94,7 @@ int serve_benchmarks(const std::vector<std::string>& arguments) {
     channel.send(protocol::benchmarks(list_benchmarks()));
   } else if (request->kind == RequestKind::measure || request->kind == RequestKind::copy) {
     const detail::Channel channel;
-    channel.send(protocol::measurement(measure_or_say_why_not(*request)));
+    channel.send(protocol::measurement(try_measure(*request)));
   } else {
     detail::serve(*request);
   }

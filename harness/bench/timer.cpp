@@ -27,18 +27,19 @@ double host_seconds(const std::function<void()>& action) {
 
 }  // namespace
 
-Timer::Timer(cudaStream_t stream) : stream_(stream), other_data_(flush_size()) {
-  check(cudaMemsetAsync(other_data_.data(), 0, other_data_.bytes(), stream_), "cudaMemsetAsync");
+Timer::Timer(cudaStream_t stream) : stream_(stream), flush_buffer_(flush_size()) {
+  check(cudaMemsetAsync(flush_buffer_.data(), 0, flush_buffer_.bytes(), stream_),
+        "cudaMemsetAsync");
   flush_cache();  // These load the kernels.
-  hold(0);
+  delay(0);
   wait();
 }
 
-bool Timer::fit_hold_to(const Launch& launch) {
+bool Timer::fit_delay_to(const Launch& launch) {
   constexpr int tries = 3;  // The host may stall in any one of them.
   std::optional<double> queueing;
   for (int count = 0; count < tries; ++count) {
-    hold(longest_hold);
+    delay(max_delay);
     start_.record(stream_);
     const double taken = host_seconds(launch);
     if (cudaEventQuery(start_.get()) == cudaErrorNotReady) {
@@ -46,8 +47,7 @@ bool Timer::fit_hold_to(const Launch& launch) {
     }
     wait();
   }
-  hold_seconds_ =
-      std::clamp(shortest_hold + (3 * queueing.value_or(0)), hold_seconds_, longest_hold);
+  delay_seconds_ = std::clamp(min_delay + (3 * queueing.value_or(0)), delay_seconds_, max_delay);
   return queueing.has_value();
 }
 
@@ -60,7 +60,7 @@ double Timer::seconds(const Launch& launch, Mode mode) {
   } else {
     launch();
   }
-  hold(hold_seconds_);
+  delay(delay_seconds_);
   start_.record(stream_);
   launch();
   stop_.record(stream_);
@@ -77,14 +77,16 @@ double Timer::seconds_in_a_row(const Launch& launch, int launches) const {
          launches;
 }
 
-void Timer::hold(double seconds) {
-  // On some GPUs the events' clock ticks only once a microsecond. If the hold always ended on a
+void Timer::delay(double seconds) {
+  // On some GPUs the events' clock ticks only once a microsecond. If the delay always ended on a
   // tick, every sample would be rounded the same way, and the error would look like certainty.
   const std::int64_t dither = std::uniform_int_distribution(0, 4095)(random_);
   launch_delay(static_cast<std::uint64_t>(seconds * 1e9), dither, stream_);
 }
 
-void Timer::flush_cache() { launch_cache_flush(other_data_.data(), other_data_.size(), stream_); }
+void Timer::flush_cache() {
+  launch_cache_flush(flush_buffer_.data(), flush_buffer_.size(), stream_);
+}
 
 void Timer::wait() const {
   check(cudaStreamSynchronize(stream_), "cudaStreamSynchronize");

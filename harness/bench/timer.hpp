@@ -10,23 +10,23 @@ namespace cufault::detail {
 
 using Launch = std::function<void()>;
 
-/// Times launches on one stream. A kernel holds the stream while the host queues the work, so that
-/// the GPU's clock sees none of the host's time. That kernel ends by its own clock.
+/// Times launches on one stream. A delay kernel blocks the stream while the host queues the work,
+/// so that the GPU's clock sees none of the host's time. That kernel ends by its own clock.
 class Timer {
  public:
   explicit Timer(cudaStream_t stream);
 
-  /// Lengthens the hold to cover `launch`. Returns false if that waits for the GPU, which no hold
-  /// can cover.
-  bool fit_hold_to(const Launch& launch);
+  /// Lengthens the delay to cover `launch`. Returns false if `launch` waits for the GPU, which no
+  /// delay can cover.
+  bool fit_delay_to(const Launch& launch);
 
   [[nodiscard]] double seconds(const Launch& launch, Mode mode);
 
  private:
-  static constexpr double shortest_hold = 30e-6;
-  static constexpr double longest_hold = 10e-3;
+  static constexpr double min_delay = 30e-6;
+  static constexpr double max_delay = 10e-3;
 
-  void hold(double seconds);
+  void delay(double seconds);
   void flush_cache();
   [[nodiscard]] double seconds_in_a_row(const Launch& launch, int launches) const;
   void wait() const;
@@ -34,8 +34,8 @@ class Timer {
   cudaStream_t stream_;
   Event start_;
   Event stop_;
-  Buffer<uint4> other_data_;
-  double hold_seconds_ = shortest_hold;
+  Buffer<uint4> flush_buffer_;
+  double delay_seconds_ = min_delay;
   std::minstd_rand random_{std::random_device()()};
 };
 

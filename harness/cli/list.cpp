@@ -1,8 +1,7 @@
 #include <memory>
 
 #include <cufault/machine/suites.hpp>
-#include <cufault/run/case_text.hpp>
-#include <cufault/run/json.hpp>
+#include <cufault/run/listing.hpp>
 
 #include "commands.hpp"
 #include "outputs.hpp"

@@ -6,8 +6,6 @@
 
 #include <cufault/base/text.hpp>
 #include <cufault/run/console.hpp>
-#include <cufault/run/json.hpp>
-#include <cufault/run/junit.hpp>
 #include <cufault/system/host.hpp>
 
 #include "commands.hpp"
@@ -24,7 +22,7 @@ int run_and_save(const RunOptions& options, const Output& json, const Output& ju
       stream, console_style(terminal_columns(&stream == &std::cerr ? STDERR_FILENO : STDOUT_FILENO),
                             own_environment()));
 
-  RunRecord record = run(options, stop, std::ref(console));
+  RunRecord record = run(options, stop, console);
 
   save(json, [&] { return run_json(record); }, record.conclusion);
   save(junit, [&] { return junit_xml(record); }, record.conclusion);

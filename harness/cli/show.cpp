@@ -2,8 +2,7 @@
 
 #include <cufault/base/text.hpp>
 #include <cufault/machine/suites.hpp>
-#include <cufault/run/case_text.hpp>
-#include <cufault/run/json.hpp>
+#include <cufault/run/listing.hpp>
 
 #include "commands.hpp"
 #include "outputs.hpp"

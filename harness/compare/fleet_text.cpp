@@ -3,7 +3,6 @@
 
 #include <fmt/core.h>
 
-#include <cufault/base/first_entries.hpp>
 #include <cufault/base/text.hpp>
 #include <cufault/compare/output.hpp>
 

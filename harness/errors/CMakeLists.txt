@@ -1,6 +1,5 @@
 cufault_add_library(errors
   device_assert.cpp
-  error_aliases.cpp
   error_class.cpp
   error_codes.cpp
   error_table.cpp

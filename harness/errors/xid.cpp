@@ -73,8 +73,8 @@ std::string pci_device(std::string_view address) {
 
 std::optional<int> xid_in_log_line(std::string_view line, std::string_view pci) {
   const auto parsed = parse_xid_line(line);
-  const bool is_of_it = parsed && pci_device(parsed->pci) == pci_device(pci);
-  return is_of_it ? std::optional(parsed->xid) : std::nullopt;
+  const bool is_same_gpu = parsed && pci_device(parsed->pci) == pci_device(pci);
+  return is_same_gpu ? std::optional(parsed->xid) : std::nullopt;
 }
 
 }  // namespace cufault

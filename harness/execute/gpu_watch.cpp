@@ -3,14 +3,15 @@
 
 namespace cufault {
 
-void GpuWatch::admit() {
+void GpuWatch::wait_until_healthy() {
   if (halt_reason()) {
     throw Stopped();
   }
 }
 
 void GpuWatch::check(const SuiteClient& suite, const std::string& after_case) {
-  const std::scoped_lock lock(mutex_);  // Held throughout, which is what makes admit() wait.
+  const std::scoped_lock lock(
+      mutex_);  // Held throughout, which is what makes wait_until_healthy() wait.
   if (halt_) {
     return;
   }

@@ -13,36 +13,62 @@ bool needs_health_check(Verdict verdict) {
 }
 
 Observation observe(const SuiteClient& suite, const CaseInfo& info, Role role, Detector detector,
-                    const CaseRules& rules, GpuWatch& watch) {
-  watch.admit();
-  auto [observation, fate] = rules.observe(suite, info, role, detector);
-  if (fate == ProcessFate::unkillable) {
+                    const CaseOptions& options, GpuWatch& watch) {
+  watch.wait_until_healthy();
+  Observation observation = options.observe(suite, info, role, detector);
+  if (observation.unkillable) {
     watch.halt(concat(info.name, " could not be killed, so it may be stuck in the driver"));
-  } else if (fate == ProcessFate::timed_out && gpu_work_pending(observation, info.needs.gpu)) {
+  } else if (observation.ending == Ending::timed_out &&
+             gpu_work_pending(observation, info.needs.gpu)) {
     watch.halt(concat(info.name, " timed out with GPU work pending, so a kernel may be hung"));
   }
-  return std::move(observation);
+  return observation;
 }
 
-void add_attempt(Result& result, const SuiteClient& suite, const CaseRules& rules,
+void redact(Observation& observation, const Redactor& redactor) {
+  observation.detail = redactor.redact(observation.detail);
+  for (auto& [name, value] : observation.command.set) {
+    value = redactor.redact(value);  // A case may have copied it from an inherited variable.
+  }
+  for (Step& step : observation.steps) {
+    if (step.exception) {
+      step.exception = redactor.redact(*step.exception);
+    }
+  }
+}
+
+/// Call after judge(), which needs an exception's real message.
+void redact(Attempt& attempt, const Redactor& redactor) {
+  attempt.verdict.reason = redactor.redact(attempt.verdict.reason);
+  redact(attempt.fault, redactor);
+  if (attempt.control) {
+    redact(*attempt.control, redactor);
+  }
+  for (Observation& retried : attempt.retried) {
+    redact(retried, redactor);
+  }
+}
+
+void add_attempt(Result& result, const SuiteClient& suite, const CaseOptions& options,
                  GpuWatch& watch) {
   const CaseInfo& info = result.info;
-  const bool has_gpu = rules.gpu.state == GpuState::ready;
+  const bool has_gpu = options.gpu.state == GpuState::ready;
   const Expectation expected = expectation_under(result.detector, info);
   // Not in braces: if observe() threw there, GCC 12 and 14 would destroy `verdict` twice.
   Attempt attempt;
-  attempt.fault = observe(suite, info, Role::fault, result.detector, rules, watch);
+  attempt.fault = observe(suite, info, Role::fault, result.detector, options, watch);
   while (attempt.retried.size() < max_assert_retries &&
          is_misreported_assert(expected, attempt.fault)) {
     attempt.retried.push_back(std::move(attempt.fault));
-    attempt.fault = observe(suite, info, Role::fault, result.detector, rules, watch);
+    attempt.fault = observe(suite, info, Role::fault, result.detector, options, watch);
   }
-  if (rules.with_control && attempt.fault.ending == Ending::finished &&
+  if (options.with_control && attempt.fault.ending == Ending::finished &&
       (has_gpu || info.needs.gpu == GpuUse::never)) {
-    attempt.control = observe(suite, info, Role::control, result.detector, rules, watch);
+    attempt.control = observe(suite, info, Role::control, result.detector, options, watch);
   }
   attempt.verdict =
-      judge(expected, attempt.fault, attempt.control, has_gpu ? rules.gpu.facts : GpuFacts{});
+      judge(expected, attempt.fault, attempt.control, has_gpu ? options.gpu.facts : GpuFacts{});
+  redact(attempt, suite.redactor_for(attempt.fault.command));
   result.attempts.push_back(std::move(attempt));
   if (has_gpu && needs_health_check(result.attempts.back().verdict.kind)) {
     watch.check(suite, info.name);
@@ -52,17 +78,17 @@ void add_attempt(Result& result, const SuiteClient& suite, const CaseRules& rule
 }  // namespace
 
 std::optional<Result> run_case(const SuiteClient& suite, const CaseInfo& info, Detector detector,
-                               const CaseRules& rules, GpuWatch& watch) {
+                               const CaseOptions& options, GpuWatch& watch) {
   Result result{.suite = suite.name(), .info = info, .detector = detector};
-  const auto reason = reason_to_skip(info, detector, rules.gpu, rules.max_risk);
-  if (const auto& skip = reason ? reason : rules.unavailable) {
+  const auto reason = reason_to_skip(info, detector, options.gpu, options.max_risk);
+  if (const auto& skip = reason ? reason : options.unavailable) {
     result.verdict = {.kind = Verdict::skip, .reason = *skip};
     return result;
   }
   const auto start = std::chrono::steady_clock::now();
   try {
-    for (int count = 0; count < rules.repeat; ++count) {
-      add_attempt(result, suite, rules, watch);
+    for (int count = 0; count < options.repeat; ++count) {
+      add_attempt(result, suite, options, watch);
     }
   } catch (const Stopped&) {
     if (result.attempts.empty()) {

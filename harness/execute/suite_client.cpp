@@ -1,10 +1,8 @@
 #include <algorithm>
 
 #include <cufault/base/exit_code.hpp>
-#include <cufault/base/redaction.hpp>
 #include <cufault/base/text.hpp>
 #include <cufault/execute/suite_client.hpp>
-#include <cufault/model/bench_protocol.hpp>
 #include <cufault/model/protocol.hpp>
 
 namespace cufault {
@@ -26,15 +24,15 @@ struct SuiteClient::Reply {
   Command command{};
   ProcessEnd end{};
   std::string text{};
-  std::optional<std::string> overflow{};  ///< Says so, if `text` is only the start.
+  std::optional<std::string> overflow{};  ///< An error message, if `text` was truncated.
   OutputDigest output{};
 
   [[nodiscard]] bool exited_cleanly() const {
-    return end.fate == ProcessFate::exited && end.code == 0;
+    return end.status == ProcessStatus::exited && end.code == 0;
   }
 
   [[nodiscard]] bool timed_out() const {
-    return end.fate == ProcessFate::timed_out || end.fate == ProcessFate::unkillable;
+    return end.status == ProcessStatus::timed_out || end.status == ProcessStatus::unkillable;
   }
 
   /// The text, if the child gave it whole and then exited cleanly. Throws ProtocolError.
@@ -94,23 +92,25 @@ SuiteClient SuiteClient::wrapped_in(std::vector<std::string> wrapper) const {
 
 std::vector<CaseInfo> SuiteClient::list() const {
   std::vector<CaseInfo> cases =
-      ask({.kind = RequestKind::list}, {}, default_timeout).listing(protocol::read_listing);
+      send({.kind = RequestKind::list}, {}, default_timeout).listing(protocol::read_listing);
   std::ranges::sort(cases, {}, &CaseInfo::name);
   return cases;
 }
 
 std::vector<BenchmarkInfo> SuiteClient::list_benchmarks() const {
-  return ask({.kind = RequestKind::benchmarks}, {}, default_timeout)
+  return send({.kind = RequestKind::benchmarks}, {}, default_timeout)
       .listing(protocol::read_benchmarks);
 }
 
 Measurement SuiteClient::measure(const Request& request, const Variables& variables) const {
-  const Reply reply = ask(request, variables, settings_.timeout);
+  const Reply reply = send(request, variables, settings_.timeout);
   if (reply.timed_out()) {
     return {BenchStatus::timeout, still_running(settings_.timeout)};
   }
   try {
-    return protocol::read_measurement(reply.whole_text());
+    Measurement measured = protocol::read_measurement(reply.whole_text());
+    measured.reason = redactor_for(reply.command).redact(measured.reason);
+    return measured;
   } catch (const ProtocolError& error) {
     return {BenchStatus::error, concat("the process failed: ", error.what())};
   }
@@ -118,8 +118,8 @@ Measurement SuiteClient::measure(const Request& request, const Variables& variab
 
 GpuStatus SuiteClient::examine_gpu(RequestKind depth) const {
   // A short --timeout is meant for cases: an idle GPU may need seconds to wake.
-  const Reply reply = ask({.kind = depth}, variables_for({}, Role::control, Detector::plain),
-                          std::max(settings_.timeout, default_timeout));
+  const Reply reply = send({.kind = depth}, variables_for({}, Role::control, Detector::plain),
+                           std::max(settings_.timeout, default_timeout));
   try {
     return assess(protocol::read_gpu(reply.whole_text()));
   } catch (const ProtocolError& error) {
@@ -128,20 +128,18 @@ GpuStatus SuiteClient::examine_gpu(RequestKind depth) const {
   }
 }
 
-SuiteClient::Sighting SuiteClient::observe(const CaseInfo& info, Role role,
-                                           Detector detector) const {
+Observation SuiteClient::observe(const CaseInfo& info, Role role, Detector detector) const {
   const RequestKind kind = role == Role::fault ? RequestKind::fault : RequestKind::control;
-  Reply reply = ask({.kind = kind, .name = info.name, .detector = detector},
-                    variables_for(info, role, detector), settings_.timeout);
+  Reply reply = send({.kind = kind, .name = info.name, .detector = detector},
+                     variables_for(info, role, detector), settings_.timeout);
   Observation seen = protocol::read_trial(reply.text);
   const auto ended = [&](Ending ending, const auto&... detail) {
     seen.ending = ending;
     seen.detail = concat(detail...);
   };
-  const ProcessFate fate = reply.end.fate;
   if (reply.timed_out()) {
     ended(Ending::timed_out, still_running(settings_.timeout));
-  } else if (fate == ProcessFate::not_started) {
+  } else if (reply.end.status == ProcessStatus::not_started) {
     ended(Ending::broken, "the process ", describe(reply.end));
   } else if (reply.overflow) {
     ended(Ending::broken, *reply.overflow);
@@ -153,16 +151,21 @@ SuiteClient::Sighting SuiteClient::observe(const CaseInfo& info, Role role,
   seen.output = std::move(reply.output);
   seen.command = std::move(reply.command);
   seen.seconds = reply.end.duration.count();
-  return {.observation = std::move(seen), .fate = fate};
+  seen.unkillable = reply.end.status == ProcessStatus::unkillable;
+  return seen;
 }
 
-SuiteClient::Reply SuiteClient::ask(const Request& request, const Variables& variables,
-                                    Seconds timeout) const {
+Redactor SuiteClient::redactor_for(const Command& command) const {
+  return {command.arguments, settings_.inherited};
+}
+
+SuiteClient::Reply SuiteClient::send(const Request& request, const Variables& variables,
+                                     Seconds timeout) const {
   Reply reply{.command = suite_.command_for(request)};
   Command& command = reply.command;
   command.set.insert(variables.begin(), variables.end());
   command.set.insert(settings_.placement.begin(), settings_.placement.end());
-  for (const auto& [name, value] : sort_cuda_settings(settings_.inherited).neutralised) {
+  for (const auto& [name, value] : classify_cuda_settings(settings_.inherited).neutralised) {
     command.unset.push_back(name);
   }
 
@@ -187,11 +190,11 @@ SuiteClient::Reply SuiteClient::ask(const Request& request, const Variables& var
                            .on_output = [&](std::string_view bytes) { digester.feed(bytes); },
                            .on_channel = on_channel},
                           *stop_);
-  if (reply.end.fate == ProcessFate::stopped) {
+  if (reply.end.status == ProcessStatus::stopped) {
     throw Stopped();
   }
   reply.output = std::move(digester).finish();
-  reply.output.tail = Redactor({}, settings_.inherited).redact(reply.output.tail);
+  reply.output.tail = redactor_for(command).redact(reply.output.tail);
   return reply;
 }
 

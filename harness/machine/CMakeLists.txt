@@ -1,9 +1,8 @@
 cufault_add_library(machine
-  device.cpp
-  driver.cpp
   scheduler.cpp
   suites.cpp
   survey.cpp
-  xid_watch.cpp
+  target.cpp
+  xid_counter.cpp
 )
 target_link_libraries(cufault_machine PUBLIC cufault::execute cufault::record)

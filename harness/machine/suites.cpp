@@ -7,7 +7,6 @@
 #include <cufault/execute/suite_client.hpp>
 #include <cufault/machine/suites.hpp>
 #include <cufault/system/host.hpp>
-#include <cufault/system/toolkit.hpp>
 
 namespace cufault {
 namespace {
@@ -36,10 +35,10 @@ fs::path locate(const std::string& value) {
 }  // namespace
 
 std::vector<fs::path> locate_suites(const std::vector<std::string>& values,
-                                    const std::string& usual) {
+                                    const std::string& default_suite) {
   std::vector<fs::path> suites;
   std::set<fs::path> names;
-  for (const std::string& value : values.empty() ? std::vector{usual} : values) {
+  for (const std::string& value : values.empty() ? std::vector{default_suite} : values) {
     suites.push_back(locate(value));
     if (!names.insert(suites.back().filename()).second) {
       throw CommandError(exit_code::usage, concat("two suites are named ", suites.back().filename(),

@@ -1,18 +1,50 @@
 #include <algorithm>
 
+#include <cufault/base/exit_code.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/machine/survey.hpp>
 #include <cufault/system/host.hpp>
 #include <cufault/system/kernel.hpp>
 #include <cufault/system/nvml.hpp>
 
-#include "device.hpp"
-
 namespace cufault {
+namespace {
 
-std::string node_name() {
-  const std::string given = own_environment()["CUFAULT_NODE"];
-  return given.empty() ? host_name() : given;
+/// The value of CUDA_VISIBLE_DEVICES that shows only `device`, which is an index or a UUID. It is
+/// never a GPU that the inherited value hides, since that is how schedulers allocate GPUs. Throws a
+/// CommandError if there are GPUs and `device` is none of them.
+std::string select_device(const std::string& device, const Suite& suite,
+                          const ChildSettings& settings, const StopFlag& stop) {
+  const Variables& inherited = settings.inherited;
+  const auto probe = [&](const std::optional<std::string>& visible) {
+    ChildSettings narrowed = settings;
+    if (visible) {
+      narrowed.placement["CUDA_VISIBLE_DEVICES"] = *visible;
+    }
+    return SuiteClient(suite, narrowed, stop).examine_gpu(RequestKind::probe);
+  };
+  if (const auto named = visible_device(device, inherited)) {
+    if (probe(named).state != GpuState::absent) {
+      return *named;
+    }
+  } else {
+    // The inherited list may hold by its index the GPU that was asked for by its UUID.
+    for (const std::string& entry : split(inherited.at("CUDA_VISIBLE_DEVICES"), ',')) {
+      if (probe(entry).facts.uuid.starts_with(device)) {
+        return entry;
+      }
+    }
+  }
+  const int count = probe(std::nullopt).facts.device_count;
+  if (count > 0) {
+    throw CommandError(exit_code::usage,
+                       concat("--device ", device, " is not a visible GPU (", count,
+                              " visible, counted from 0; nvidia-smi -L lists their UUIDs)"));
+  }
+  return "";  // There is no GPU at all, which the run goes on to report.
 }
+
+}  // namespace
 
 Machine this_machine(const Target& target) {
   Machine machine{.host = node_name(),
@@ -20,7 +52,7 @@ Machine this_machine(const Target& target) {
                   .driver_dir = target.driver_dir,
                   .device = target.device,
                   .devices = target.devices,
-                  .cuda_settings = sort_cuda_settings(own_environment())};
+                  .cuda_settings = classify_cuda_settings(own_environment())};
   if (const auto module = loaded_kernel_module()) {
     machine.kernel_module = module->version;
     machine.open_kernel_module = module->open;
@@ -32,7 +64,7 @@ OpenSuites open_suites(const std::vector<std::filesystem::path>& programs, const
                        Seconds timeout, const StopFlag& stop) {
   ChildSettings settings{
       .inherited = own_environment(), .placement = driver_variables(target), .timeout = timeout};
-  if (target.device && target.devices) {  // If it is gone, that is for its record to say.
+  if (target.device && target.devices) {  // A missing GPU gets a record that says so.
     settings.placement["CUDA_VISIBLE_DEVICES"] =
         visible_device(*target.device, settings.inherited).value_or("");
   } else if (target.device) {

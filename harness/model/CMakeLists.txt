@@ -1,6 +1,5 @@
 cufault_add_library(model
   basis.cpp
-  bench_protocol.cpp
   benchmark.cpp
   case_info.cpp
   conclusion.cpp
@@ -8,8 +7,6 @@ cufault_add_library(model
   details.cpp
   detector_rules.cpp
   environment.cpp
-  failed_check.cpp
-  finding.cpp
   gpu.cpp
   judge.cpp
   observation.cpp

@@ -2,6 +2,8 @@
 #include <cufault/errors/error_codes.hpp>
 #include <cufault/model/describe.hpp>
 #include <cufault/model/detector_rules.hpp>
+#include <cufault/model/failed_check.hpp>
+#include <cufault/model/finding.hpp>
 
 namespace cufault {
 namespace {
@@ -90,6 +92,26 @@ std::string describe_outcome(const Observation& observation) {
   const Step& last = observation.steps.back();
   return concat(observation.detail, last.state == StepState::running ? ", in " : ", after ",
                 describe_place(last));
+}
+
+std::string describe(const Report& report) {
+  return concat(report.text, report.kernel.empty() ? "" : ", in " + report.kernel,
+                report.line ? concat(" at ", report.file, ':', *report.line) : "");
+}
+
+std::string describe(const FailedCheck& check) {
+  std::vector<std::string> facts;
+  if (!check.value.empty()) {
+    facts.push_back("value " + check.value);
+  }
+  if (check.position) {
+    facts.push_back(concat("position ", *check.position));
+  }
+  if (check.count) {
+    facts.push_back(count_of(*check.count, "failure"));
+  }
+  return concat("soft check", check.claim.empty() ? "" : concat(" `", check.claim, '`'),
+                facts.empty() ? "" : concat(" (", join(facts, ", "), ')'));
 }
 
 }  // namespace cufault

@@ -9,7 +9,7 @@
 namespace cufault {
 namespace {
 
-// Variables that place a process (visible devices, MPS, quotas) are not here: they must hold.
+// Variables that assign resources (visible devices, MPS, quotas) are not here: they must apply.
 constexpr auto neutralised_prefixes = std::to_array<std::string_view>({
     "CUDA_CACHE_DISABLE",
     "CUDA_COREDUMP_",
@@ -49,8 +49,7 @@ std::string describe(const Command& command) {
   for (const auto& [name, value] : command.set) {
     words.push_back(concat(name, '=', value));
   }
-  words.insert(words.end(), command.arguments.begin(), command.arguments.end());
-  return shell_command(words);
+  return concat(shell_command(words), ' ', Redactor(command.arguments, {}).shell_line());
 }
 
 Variables environment_of(const Command& command, Variables inherited) {
@@ -65,7 +64,7 @@ std::string colon_list(const std::string& first, const std::string& second) {
   return concat(first, first.empty() || second.empty() ? "" : ":", second);
 }
 
-CudaSettings sort_cuda_settings(const Variables& inherited) {
+CudaSettings classify_cuda_settings(const Variables& inherited) {
   CudaSettings settings;
   for (std::pair<std::string, std::string> variable : inherited) {
     variable.second = redact_cuda_variable(variable.first, variable.second);

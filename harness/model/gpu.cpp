@@ -6,7 +6,7 @@
 
 namespace cufault {
 
-std::optional<std::string> find_lack(const Needs& needs, const GpuFacts& gpu) {
+std::optional<std::string> find_unmet_need(const Needs& needs, const GpuFacts& gpu) {
   if (needs.devices > 1 && gpu.device_count < needs.devices) {
     return concat("needs ", needs.devices, " GPUs; ", gpu.device_count, " visible");
   }
@@ -69,7 +69,7 @@ std::optional<std::string> reason_to_skip(const CaseInfo& info, Detector detecto
   if (risk == Risk::xid && gpu.facts.mps) {
     return "MPS is on, so its fault would reach the other clients";
   }
-  return find_lack(info.needs, gpu.facts);
+  return find_unmet_need(info.needs, gpu.facts);
 }
 
 std::optional<std::string> libcuda_version(const std::string& path) {

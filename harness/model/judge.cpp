@@ -224,7 +224,7 @@ CaseVerdict combine(const std::vector<Attempt>& attempts) {
   if (by_verdict.size() == 1) {
     return attempts.front().verdict;
   }
-  // Nothing promises that undocumented behaviour is steady on a GPU where it was never seen.
+  // Nothing promises that undocumented behaviour is consistent on a GPU where it was never seen.
   if (by_verdict.size() == 2 && by_verdict.contains(Verdict::pass) &&
       by_verdict.contains(Verdict::unconfirmed)) {
     return *by_verdict[Verdict::unconfirmed].front();
@@ -235,6 +235,13 @@ CaseVerdict combine(const std::vector<Attempt>& attempts) {
     counts.push_back(concat(verdicts.size(), ' ', name_of(verdict)));
   }
   return {Verdict::flaky, concat("the attempts disagree: ", join(counts, ", "))};
+}
+
+bool matches(const FailedCheck& expected, const FailedCheck& observed) {
+  return observed.claim.find(expected.claim) != std::string::npos &&
+         (!expected.position || expected.position == observed.position) &&
+         (expected.value.empty() || expected.value == observed.value) &&
+         (!expected.count || expected.count == observed.count);
 }
 
 }  // namespace cufault

@@ -17,7 +17,7 @@ void visit_lines_with(std::string_view marker, std::string_view text, Visit visi
   for (std::size_t found = text.find(marker); found != npos;) {
     const std::size_t start = text.rfind('\n', found) + 1;  // npos + 1 is 0.
     const std::size_t end = std::min(text.find('\n', found), text.size());
-    if (!visit(text.substr(start, std::min(end - start, OutputDigester::longest_line)))) {
+    if (!visit(text.substr(start, std::min(end - start, OutputDigester::max_line_bytes)))) {
       return;
     }
     found = text.find(marker, end);
@@ -35,7 +35,7 @@ void OutputDigester::feed(std::string_view chunk) {
   const std::size_t closed = open_line_.rfind('\n') + 1;
   scan(std::string_view(open_line_).substr(0, closed));
   open_line_.erase(0, closed);
-  keep_last(open_line_, longest_line);
+  keep_last(open_line_, max_line_bytes);
 }
 
 OutputDigest OutputDigester::finish() && {

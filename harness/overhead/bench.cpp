@@ -3,7 +3,7 @@
 #include <cufault/base/text.hpp>
 #include <cufault/execute/gpu_watch.hpp>
 #include <cufault/machine/survey.hpp>
-#include <cufault/machine/xid_watch.hpp>
+#include <cufault/machine/xid_counter.hpp>
 #include <cufault/overhead/bench.hpp>
 #include <cufault/overhead/budget.hpp>
 #include <cufault/overhead/cpu_affinity.hpp>
@@ -55,7 +55,7 @@ int processes_for(const ListedBenchmark& benchmark, const BenchSettings& setting
 Measurement measure_or_skip(const SuiteClient& suite, const BenchmarkInfo& info, int samples,
                             const GpuStatus& gpu) {
   if (const auto lack =
-          gpu.state == GpuState::ready ? find_lack(info.needs, gpu.facts) : "needs a GPU") {
+          gpu.state == GpuState::ready ? find_unmet_need(info.needs, gpu.facts) : "needs a GPU") {
     return {BenchStatus::skip, *lack};
   }
   return measure(suite, info, samples);
@@ -76,7 +76,7 @@ void measure_all(const std::vector<ListedBenchmark>& benchmarks, const OpenSuite
     }
     const auto& [suite_name, info] = benchmarks[index];
     const SuiteClient& suite = suite_named(suites, suite_name);
-    watch.admit();
+    watch.wait_until_healthy();
     if (record.gpu.state == GpuState::ready) {
       progress(step + 1, order.size(), info);
     }
@@ -95,14 +95,14 @@ void measure_all(const std::vector<ListedBenchmark>& benchmarks, const OpenSuite
 
 void run_benchmarks(BenchRecord& record, const BenchOptions& options, const StopFlag& stop,
                     const BenchProgress& progress, GpuWatch& watch,
-                    std::optional<XidWatch>& xid_watch) {
+                    std::optional<XidCounter>& xid_counter) {
   const std::vector<ListedBenchmark> benchmarks = find_benchmarks(options, stop);
   record.planned = benchmarks.size();
   const OpenSuites suites =
       open_suites(options.suites, options.target, Seconds(record.settings.timeout_seconds()), stop);
   record.gpu = survey(suites, options.target, record.machine);
   if (!record.gpu.facts.pci.empty()) {
-    xid_watch.emplace(record.gpu.facts.pci);
+    xid_counter.emplace(record.gpu.facts.pci);
   }
   const ScopedCpuAffinity affinity(record.gpu.facts.pci);
   if (record.gpu.state == GpuState::unhealthy) {
@@ -122,13 +122,13 @@ BenchRecord bench(const BenchOptions& options, StopFlag& stop, const BenchProgre
   record.machine = this_machine(options.target);
   record.started = std::chrono::system_clock::now();
   GpuWatch watch;
-  std::optional<XidWatch> xid_watch;
+  std::optional<XidCounter> xid_counter;
   try {
-    run_benchmarks(record, options, stop, progress, watch, xid_watch);
+    run_benchmarks(record, options, stop, progress, watch, xid_counter);
   } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the flag or the watch says why.
   }
-  if (xid_watch) {
-    record.xids = xid_watch->finish(/*kernels_faulted=*/false);
+  if (xid_counter) {
+    record.xids = xid_counter->finish(/*kernels_faulted=*/false);
   }
   record.halt = watch.halt_reason();
   record.signal = stop.signal();

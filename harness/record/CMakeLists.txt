@@ -1,8 +1,7 @@
 cufault_add_library(record
   json_parts.cpp
-  json_writing.cpp
   junit_document.cpp
-  machine_text.cpp
+  machine.cpp
   output_format.cpp
   timestamp.cpp
   version.cpp

@@ -1,12 +1,9 @@
 cufault_add_library(run
-  case_text.cpp
   console.cpp
-  detectors.cpp
   fence_detector.cpp
   junit.cpp
-  list_json.cpp
+  listing.cpp
   matrix.cpp
-  matrix_text.cpp
   run.cpp
   run_json.cpp
   sanitizer.cpp

@@ -6,10 +6,9 @@
 
 #include <cufault/base/text.hpp>
 #include <cufault/model/details.hpp>
-#include <cufault/record/machine_text.hpp>
+#include <cufault/record/machine.hpp>
 #include <cufault/run/console.hpp>
-
-#include "matrix_text.hpp"
+#include <cufault/run/matrix.hpp>
 
 namespace cufault {
 namespace {
@@ -52,15 +51,7 @@ ConsoleStyle console_style(std::size_t terminal_columns, const Variables& variab
   return {.colour = value_of("NO_COLOR").empty(), .live_columns = terminal_columns};
 }
 
-void Console::operator()(const RunEvent& event) {
-  erase_progress();
-  std::visit([this](const auto& each) { on(each); }, event);
-  draw_progress();
-  out_->flush();
-}
-
-void Console::on(const RunStarted& event) {
-  const RunRecord& record = *event.record;
+void Console::run_started(const RunRecord& record) {
   planned_ = record.planned;
   strict_ = record.policy.strict;
   several_suites_ = record.machine.suites.size() > 1;
@@ -73,14 +64,19 @@ void Console::on(const RunStarted& event) {
     *out_ << fmt::format("{}, {} at a time{}\n\n", plan_of(record), record.jobs,
                          record.repeat > 1 ? fmt::format(", each {} times", record.repeat) : "");
   }
+  out_->flush();
 }
 
-void Console::on(const CaseStarted& event) {
-  running_.push_back(title_of(event.info->name, event.detector));
+void Console::case_started(const CaseInfo& info, Detector detector) {
+  const std::scoped_lock lock(mutex_);
+  erase_progress();
+  running_.push_back(title_of(info.name, detector));
+  draw_progress();
 }
 
-void Console::on(const CaseFinished& event) {
-  const Result& result = *event.result;
+void Console::case_finished(const Result& result) {
+  const std::scoped_lock lock(mutex_);
+  erase_progress();
   const Verdict verdict = result.verdict.kind;
   const auto running = std::ranges::find(running_, title_of(result.info.name, result.detector));
   if (running != running_.end()) {
@@ -88,21 +84,20 @@ void Console::on(const CaseFinished& event) {
   }
   ++finished_;
   failed_ += is_failure(verdict, strict_) ? 1U : 0U;
-  if (verdict == Verdict::skip && !has_gpu_) {
-    return;  // They would bury the few cases that ran, and the summary counts them.
+  // Without a GPU, skips would bury the few cases that ran. The summary counts them.
+  if (verdict != Verdict::skip || has_gpu_) {
+    *out_ << fmt::format("{} {:5.2f}s  {:<44}  {}\n", label(verdict), result.seconds, title(result),
+                         one_line(headline_of(result)));
   }
-
-  *out_ << fmt::format("{} {:5.2f}s  {:<44}  {}\n", label(verdict), result.seconds, title(result),
-                       one_line(headline_of(result)));
   if (is_failure(verdict, /*strict=*/true)) {
     *out_ << format_details(details_of(result), 4) << '\n';
   }
+  draw_progress();
 }
 
-void Console::on(const RunFinished& event) {
-  const RunRecord& record = *event.record;
+void Console::run_finished(const RunRecord& record) {
   const std::vector<Result>& results = record.outcome.results;
-  running_.clear();
+  erase_progress();
   *out_ << '\n';
   if (record.selection.detectors.size() > 1) {
     *out_ << matrix_text(detector_matrix(results));
@@ -122,6 +117,7 @@ void Console::on(const RunFinished& event) {
   if (!record.conclusion.reason.empty()) {
     *out_ << one_line(record.conclusion.reason) << '\n';
   }
+  out_->flush();
 }
 
 void Console::print_skips(const std::vector<Result>& results) {
@@ -145,15 +141,15 @@ void Console::erase_progress() {
 }
 
 void Console::draw_progress() {
-  if (style_.live_columns == 0 || running_.empty()) {
-    return;
+  if (style_.live_columns > 0 && !running_.empty()) {
+    const std::string line =
+        fmt::format("[{}/{}{}] running {}", finished_, planned_,
+                    failed_ > 0 ? fmt::format(", {} failed", failed_) : "", join(running_, ", "));
+    // A line that wrapped could not be erased.
+    progress_width_ = std::min(line.size(), style_.live_columns - 1);
+    *out_ << line.substr(0, progress_width_);
   }
-  const std::string line =
-      fmt::format("[{}/{}{}] running {}", finished_, planned_,
-                  failed_ > 0 ? fmt::format(", {} failed", failed_) : "", join(running_, ", "));
-  // A line that wrapped could not be erased.
-  progress_width_ = std::min(line.size(), style_.live_columns - 1);
-  *out_ << line.substr(0, progress_width_);
+  out_->flush();
 }
 
 std::string Console::title(const Result& result) const {
@@ -169,8 +165,8 @@ std::string Console::label(Verdict verdict) const {
   constexpr const char* green = "\x1b[32m";
   constexpr const char* yellow = "\x1b[33m";
   constexpr const char* bold_red = "\x1b[1m\x1b[31m";
-  const char* const usual = verdict == Verdict::pass ? green : yellow;
-  return concat(is_failure(verdict, strict_) ? bold_red : usual, text, "\x1b[0m");
+  const char* const otherwise = verdict == Verdict::pass ? green : yellow;
+  return concat(is_failure(verdict, strict_) ? bold_red : otherwise, text, "\x1b[0m");
 }
 
 }  // namespace cufault

@@ -6,15 +6,15 @@
 
 namespace cufault {
 
-/// What a detector may use while it sets up its tool. It notes the tool's version in the record,
-/// and halts the run there if the tool is broken.
-struct DetectorContext {
-  const OpenSuites* suites;
-  const StopFlag* stop;
-  RunRecord* record;
-};
+// The detectors that need a tool. Each sets how cases are started, or why they cannot be.
 
-/// How the run's cases are started under the detector, or why they cannot be.
-CaseRules prepare_detector(Detector detector, const DetectorContext& context);
+/// A process runs with a guard page after each allocation, and if that shows nothing, again with
+/// the guard page before.
+void set_up_fence(CaseOptions& options);
+
+/// Notes compute-sanitizer's version in the record, and halts the run there if the tool is broken.
+/// Throws a CommandError if CUFAULT_COMPUTE_SANITIZER names no program.
+void set_up_sanitizer(CaseOptions& options, const OpenSuites& suites, const StopFlag& stop,
+                      RunRecord& record);
 
 }  // namespace cufault

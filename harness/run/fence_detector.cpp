@@ -1,5 +1,3 @@
-#include "fence_detector.hpp"
-
 #include <algorithm>
 #include <array>
 #include <iterator>
@@ -8,6 +6,8 @@
 #include <cufault/launcher/shim_folder.hpp>
 #include <cufault/system/host.hpp>
 
+#include "detectors.hpp"
+
 namespace cufault {
 namespace {
 
@@ -15,11 +15,11 @@ namespace {
 constexpr std::array preloading{"LD_PRELOAD", "ASAN_OPTIONS"};
 
 struct FencedRun {
-  SuiteClient::Sighting sighting;
+  Observation observation;
   bool is_conclusive = false;
 };
 
-/// Any other case need not have freed everything when a step of it fails.
+/// Other cases may leave memory allocated when a step fails.
 bool checks_leaks(const CaseInfo& info) { return info.sanitizer.tool == Tool::leakcheck; }
 
 std::optional<Report> report_of(const FenceLog& log, const CaseInfo& info) {
@@ -70,22 +70,20 @@ void make_repeatable(Command& command, const FenceSettings& settings, const Case
 }
 
 /// Runs the process again for as long as it finds more memory that it has to share.
-std::pair<SuiteClient::Sighting, ShimLog> observe(FenceSettings& settings,
-                                                  const std::filesystem::path& real_driver,
-                                                  const SuiteClient& suite, const CaseInfo& info,
-                                                  Role role) {
+std::pair<Observation, ShimLog> observe(FenceSettings& settings,
+                                        const std::filesystem::path& real_driver,
+                                        const SuiteClient& suite, const CaseInfo& info, Role role) {
   constexpr std::size_t max_excepted = 16;
   while (true) {
     ShimPlan plan;
     add_fence_to(plan, settings);
     const ShimFolder shim_folder(plan, real_driver);
-    SuiteClient::Sighting sighting =
-        suite.observe(with_shim(info, role, shim_folder), role, Detector::fence);
+    Observation seen = suite.observe(with_shim(info, role, shim_folder), role, Detector::fence);
     ShimLog log = shim_folder.log();
     const std::vector<std::uint64_t> ipc_sites = FenceLog(log).ipc_sites;
-    if (ipc_sites.empty() || sighting.observation.ending != Ending::finished ||
+    if (ipc_sites.empty() || seen.ending != Ending::finished ||
         settings.excepted_sites.size() >= max_excepted) {
-      return {std::move(sighting), std::move(log)};
+      return {std::move(seen), std::move(log)};
     }
     std::ranges::copy(ipc_sites, std::back_inserter(settings.excepted_sites));
   }
@@ -93,9 +91,8 @@ std::pair<SuiteClient::Sighting, ShimLog> observe(FenceSettings& settings,
 
 FencedRun run_fenced(FenceSettings& settings, const std::filesystem::path& real_driver,
                      const SuiteClient& suite, const CaseInfo& info, Role role) {
-  auto [sighting, shim_log] = observe(settings, real_driver, suite, info, role);
+  auto [seen, shim_log] = observe(settings, real_driver, suite, info, role);
   const FenceLog log(shim_log);
-  Observation& seen = sighting.observation;
   make_repeatable(seen.command, settings, info, role);
   seen.report = report_of(log, info);
   if (const auto gap = log.find_gap(); gap && seen.ending == Ending::finished) {
@@ -108,23 +105,29 @@ FencedRun run_fenced(FenceSettings& settings, const std::filesystem::path& real_
   }
   const bool is_conclusive = seen.ending != Ending::finished || seen.report ||
                              !log.faults.empty() || log.counters.fenced == 0;
-  return {std::move(sighting), is_conclusive};
+  return {std::move(seen), is_conclusive};
 }
 
 }  // namespace
 
-Observer fence_observer(const std::filesystem::path& real_driver) {
-  return [real_driver](const SuiteClient& suite, const CaseInfo& info, Role role, Detector) {
+void set_up_fence(CaseOptions& options) {
+  const std::filesystem::path real_driver = options.gpu.facts.libcuda;
+  if (real_driver.empty()) {
+    options.unavailable = "the suite does not say which libcuda it loads, which the fence needs";
+    return;
+  }
+  options.observe = [real_driver](const SuiteClient& suite, const CaseInfo& info, Role role,
+                                  Detector) {
     FenceSettings settings;
     FencedRun first = run_fenced(settings, real_driver, suite, info, role);
     if (first.is_conclusive) {
-      return std::move(first.sighting);
+      return std::move(first.observation);
     }
     settings.side = FenceSide::start;
     FencedRun second = run_fenced(settings, real_driver, suite, info, role);
-    const bool fails_only_there = failed_step(first.sighting.observation) == nullptr &&
-                                  failed_step(second.sighting.observation) != nullptr;
-    return std::move((second.is_conclusive || fails_only_there ? second : first).sighting);
+    const bool fails_only_there =
+        failed_step(first.observation) == nullptr && failed_step(second.observation) != nullptr;
+    return std::move((second.is_conclusive || fails_only_there ? second : first).observation);
   };
 }
 

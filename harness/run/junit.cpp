@@ -1,7 +1,7 @@
 #include <cufault/base/text.hpp>
 #include <cufault/model/details.hpp>
 #include <cufault/record/junit_document.hpp>
-#include <cufault/run/junit.hpp>
+#include <cufault/run/run_record.hpp>
 
 namespace cufault {
 namespace {

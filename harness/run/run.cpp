@@ -1,13 +1,12 @@
 #include <algorithm>
 #include <map>
-#include <mutex>
 
 #include <cufault/base/text.hpp>
 #include <cufault/execute/run_case.hpp>
 #include <cufault/machine/scheduler.hpp>
 #include <cufault/machine/suites.hpp>
 #include <cufault/machine/survey.hpp>
-#include <cufault/machine/xid_watch.hpp>
+#include <cufault/machine/xid_counter.hpp>
 #include <cufault/run/run.hpp>
 #include <cufault/system/host.hpp>
 
@@ -19,42 +18,38 @@ namespace {
 /// The stages of one run, and the state that its threads share.
 class Run {
  public:
-  Run(const RunOptions& options, StopFlag& stop, const EventSink& sink)
-      : options_(&options), stop_(&stop), sink_(&sink) {}
+  Run(const RunOptions& options, StopFlag& stop, Console& console)
+      : options_(&options), stop_(&stop), console_(&console) {}
 
   RunRecord execute() && {
     const auto start = std::chrono::steady_clock::now();
-    describe_run();
-    try {
-      choose_cases();
-      examine_gpu();
-      prepare_detectors();
-      report(RunStarted{&record_});
-      if (!record_.outcome.halt) {
-        run_cases();
-      }
-    } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the flag says why.
-    }
-    if (xid_watch_) {
-      record_.outcome.xids = xid_watch_->finish(kernels_may_fault());
-    }
-    record_.outcome.signal = stop_->signal();
-    record_.conclusion = conclude(record_.outcome, record_.policy);
-    record_.seconds = Seconds(std::chrono::steady_clock::now() - start).count();
-    report(RunFinished{&record_});
-    return std::move(record_);
-  }
-
- private:
-  void describe_run() {
     record_ = {.selection = options_->selection,
                .policy = options_->policy,
                .repeat = options_->repeat,
                .timeout = options_->timeout.count(),
                .machine = this_machine(options_->target),
                .started = std::chrono::system_clock::now()};
+    try {
+      choose_cases();
+      examine_gpu();
+      prepare_detectors();
+      console_->run_started(record_);
+      if (!record_.outcome.halt) {
+        run_cases();
+      }
+    } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the flag says why.
+    }
+    if (xid_counter_) {
+      record_.outcome.xids = xid_counter_->finish(kernels_may_fault());
+    }
+    record_.outcome.signal = stop_->signal();
+    record_.conclusion = conclude(record_.outcome, record_.policy);
+    record_.seconds = Seconds(std::chrono::steady_clock::now() - start).count();
+    console_->run_finished(record_);
+    return std::move(record_);
   }
 
+ private:
   void choose_cases() {
     const Selection& selection = options_->selection;
     std::size_t position = 0;
@@ -75,27 +70,35 @@ class Run {
       outcome.halt = outcome.gpu.reason;
     }
     if (!outcome.gpu.facts.pci.empty()) {
-      xid_watch_.emplace(outcome.gpu.facts.pci);
+      xid_counter_.emplace(outcome.gpu.facts.pci);
     }
     record_.jobs = choose_jobs(options_->jobs, usable_cores(), outcome.gpu);
   }
 
   /// Goes by the plan and not by the results, which lack a case that was interrupted.
   [[nodiscard]] bool kernels_may_fault() const {
-    return std::ranges::any_of(rules_, [&](const auto& entry) {
+    return std::ranges::any_of(case_options_, [&](const auto& entry) {
       const Detector detector = entry.first;
-      const CaseRules& rules = entry.second;
-      return !rules.unavailable && std::ranges::any_of(cases_, [&](const ListedCase& listed) {
+      const CaseOptions& options = entry.second;
+      return !options.unavailable && std::ranges::any_of(cases_, [&](const ListedCase& listed) {
         return risk_under(detector, listed.info) == Risk::xid &&
-               !reason_to_skip(listed.info, detector, rules.gpu, rules.max_risk);
+               !reason_to_skip(listed.info, detector, options.gpu, options.max_risk);
       });
     });
   }
 
   void prepare_detectors() {
     for (const Detector detector : options_->selection.detectors) {
-      rules_[detector] =
-          prepare_detector(detector, {.suites = &suites_, .stop = stop_, .record = &record_});
+      CaseOptions& options = case_options_[detector];
+      options = {.gpu = record_.outcome.gpu,
+                 .max_risk = record_.selection.max_risk,
+                 .repeat = record_.repeat};
+      const bool has_gpu = options.gpu.state == GpuState::ready;
+      if (has_gpu && detector == Detector::fence) {
+        set_up_fence(options);
+      } else if (has_gpu && detector == Detector::sanitizer) {
+        set_up_sanitizer(options, suites_, *stop_, record_);
+      }
     }
   }
 
@@ -125,33 +128,27 @@ class Run {
   }
 
   std::optional<Result> run_one(const ListedCase& listed, Detector detector) {
-    report(CaseStarted{.info = &listed.info, .detector = detector});
+    console_->case_started(listed.info, detector);
     std::optional<Result> result = run_case(suite_named(suites_, listed.suite), listed.info,
-                                            detector, rules_.at(detector), watch_);
+                                            detector, case_options_.at(detector), watch_);
     if (watch_.halt_reason()) {
       stop_->raise();
     }
     if (result) {
       result->rerun = options_->rerun_command(*result);
-      report(CaseFinished{&*result});
+      console_->case_finished(*result);
     }
     return result;
   }
 
-  void report(const RunEvent& event) {
-    const std::scoped_lock one_at_a_time(sink_mutex_);
-    (*sink_)(event);
-  }
-
   const RunOptions* options_;
   StopFlag* stop_;
-  const EventSink* sink_;
-  std::mutex sink_mutex_;
+  Console* console_;
   std::vector<ListedCase> cases_;
   OpenSuites suites_;
-  std::map<Detector, CaseRules> rules_;
+  std::map<Detector, CaseOptions> case_options_;
   GpuWatch watch_;
-  std::optional<XidWatch> xid_watch_;
+  std::optional<XidCounter> xid_counter_;
   RunRecord record_;
 };
 
@@ -173,8 +170,8 @@ int choose_jobs(std::optional<int> requested, int cores, const GpuStatus& gpu) {
   return std::clamp(std::min(cores, fit), 1, max_default_jobs);
 }
 
-RunRecord run(const RunOptions& options, StopFlag& stop, const EventSink& report) {
-  return Run(options, stop, report).execute();
+RunRecord run(const RunOptions& options, StopFlag& stop, Console& console) {
+  return Run(options, stop, console).execute();
 }
 
 }  // namespace cufault

@@ -1,7 +1,7 @@
 #include <cufault/base/text.hpp>
 #include <cufault/record/json_parts.hpp>
-#include <cufault/run/json.hpp>
 #include <cufault/run/matrix.hpp>
+#include <cufault/run/run_record.hpp>
 
 namespace cufault {
 namespace {

@@ -1,27 +1,24 @@
-#include "sanitizer.hpp"
-
 #include <algorithm>
 #include <stdexcept>
 
 #include <cufault/base/text.hpp>
 #include <cufault/run/sanitizer_xml.hpp>
+#include <cufault/system/host.hpp>
 #include <cufault/system/input_file.hpp>
 #include <cufault/system/scratch_folder.hpp>
-#include <cufault/system/toolkit.hpp>
+
+#include "detectors.hpp"
 
 namespace cufault {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* program_variable = "CUFAULT_COMPUTE_SANITIZER";
-
 /// "2025.3.1.0".
-std::optional<std::string> version_of(const std::string& program, const Variables& inherited,
-                                      const StopFlag& stop) {
+std::optional<std::string> version_of(const std::string& program, const StopFlag& stop) {
   OutputDigester output;
   run_process({.arguments = {program, "--version"},
-               .environment = inherited,
+               .environment = own_environment(),
                .timeout = default_timeout,
                .on_output = [&](std::string_view bytes) { output.feed(bytes); }},
               stop);
@@ -34,8 +31,8 @@ std::optional<std::string> version_of(const std::string& program, const Variable
 }
 
 std::vector<std::string> command_for(const std::string& program, Tool tool) {
-  // Each process at a time takes a connection, and it would look for only ten. Backtraces are slow,
-  // and a kernel waits for its own.
+  // Each parallel process needs a connection, and the default is ten. Backtraces are slow, and
+  // stall the kernel.
   std::vector<std::string> words{program, "--max-connections=128", "--show-backtrace=no",
                                  "--target-processes=all"};
   if (tool != Tool::memcheck && tool != Tool::leakcheck) {
@@ -68,43 +65,15 @@ std::optional<Report> read_report(const fs::path& file) {
   return read_sanitizer_xml(read_text(file, max_mebibytes));
 }
 
-}  // namespace
-
-std::optional<Sanitizer> Sanitizer::find(const Variables& inherited, const StopFlag& stop) {
-  const fs::path program = find_toolkit_program("compute-sanitizer", program_variable, inherited);
-  if (program.empty()) {
-    return std::nullopt;
-  }
-  return Sanitizer(program, version_of(program, inherited, stop));
-}
-
-std::string Sanitizer::not_installed() {
-  return concat("compute-sanitizer is not installed: put it on PATH, or set ", program_variable,
-                " to its path");
-}
-
-std::optional<std::string> Sanitizer::find_problem(const OpenSuites& suites) const {
-  for (const OpenSuite& suite : suites) {
-    const GpuStatus gpu = suite.client.wrapped_in(command_for(program_, Tool::memcheck))
-                              .examine_gpu(RequestKind::health);
-    if (gpu.state != GpuState::ready) {
-      return concat(program_, " does not work on this machine (", gpu.reason,
-                    "): fix it, or leave `sanitizer` out of --detector");
-    }
-  }
-  return std::nullopt;
-}
-
-SuiteClient::Sighting Sanitizer::operator()(const SuiteClient& suite, const CaseInfo& info,
-                                            Role role, Detector detector) const {
+Observation observe_sanitized(const std::string& program, const SuiteClient& suite,
+                              const CaseInfo& info, Role role) {
   const ScratchFolder folder;
   const fs::path file = folder.path() / "report.xml";
   const std::vector<std::string> saving{"--xml", save_flag(file)};
-  std::vector<std::string> wrapper = command_for(program_, info.sanitizer.tool);
+  std::vector<std::string> wrapper = command_for(program, info.sanitizer.tool);
   wrapper.insert(wrapper.end(), saving.begin(), saving.end());
 
-  SuiteClient::Sighting sighting = suite.wrapped_in(wrapper).observe(info, role, detector);
-  Observation& seen = sighting.observation;
+  Observation seen = suite.wrapped_in(wrapper).observe(info, role, Detector::sanitizer);
   // The folder will be gone, and someone who repeats the command wants the report as text.
   std::erase_if(seen.command.arguments,
                 [&](const std::string& word) { return std::ranges::count(saving, word) > 0; });
@@ -116,7 +85,35 @@ SuiteClient::Sighting Sanitizer::operator()(const SuiteClient& suite, const Case
       seen.detail = concat("compute-sanitizer's report cannot be read: ", error.what());
     }
   }
-  return sighting;
+  return seen;
+}
+
+}  // namespace
+
+void set_up_sanitizer(CaseOptions& options, const OpenSuites& suites, const StopFlag& stop,
+                      RunRecord& record) {
+  constexpr const char* variable = "CUFAULT_COMPUTE_SANITIZER";
+  const std::string program =
+      find_toolkit_program("compute-sanitizer", variable, own_environment());
+  if (program.empty()) {
+    options.unavailable = concat("compute-sanitizer is not installed: put it on PATH, or set ",
+                                 variable, " to its path");
+    return;
+  }
+  options.observe = [program](const SuiteClient& suite, const CaseInfo& info, Role role, Detector) {
+    return observe_sanitized(program, suite, info, role);
+  };
+  record.machine.sanitizer = version_of(program, stop);
+  // compute-sanitizer refuses some GPUs and sandboxes.
+  for (const OpenSuite& suite : suites) {
+    const GpuStatus gpu = suite.client.wrapped_in(command_for(program, Tool::memcheck))
+                              .examine_gpu(RequestKind::health);
+    if (gpu.state != GpuState::ready) {
+      record.outcome.halt = concat(program, " does not work on this machine (", gpu.reason,
+                                   "): fix it, or leave `sanitizer` out of --detector");
+      return;
+    }
+  }
 }
 
 }  // namespace cufault

@@ -1,19 +1,12 @@
 cufault_add_library(suite
-  channel.cpp
-  ctest.cpp
   gpu_probe.cpp
   hosted.cpp
   main.cpp
-  provenance.cpp
-  registry.cpp
   scramble_kernel.cu
   serve.cpp
   standalone.cpp
   standalone_options.cpp
-  stream_gate.cpp
-  test_kernel.cpp
   trial.cpp
-  trial_state.cpp
 )
 target_link_libraries(cufault_suite PUBLIC cufault::core cufault::model PRIVATE cufault::execute)
 target_link_options(cufault_suite INTERFACE "$<HOST_LINK:LINKER:--build-id>") # Records name it.

@@ -7,12 +7,12 @@
 #include <cufault/execute/run_case.hpp>
 #include <cufault/model/details.hpp>
 #include <cufault/model/protocol.hpp>
-#include <cufault/suite/detail/channel.hpp>
 #include <cufault/suite/detail/hosted.hpp>
+#include <cufault/suite/detail/serve.hpp>
 #include <cufault/system/host.hpp>
 
 #include "gpu_probe.hpp"
-#include "trial_state.hpp"
+#include "run_trial.hpp"
 
 namespace cufault::detail {
 namespace {
@@ -42,7 +42,7 @@ CaseVerdict unhealthy(const std::string& reason) {
 }
 
 /// Whether a variable would make the child write the parent's reports, or skip the test.
-bool steers_googletest(const std::string& name) {
+bool configures_googletest(const std::string& name) {
   return name.starts_with("GTEST_") || name == "XML_OUTPUT_FILE" ||
          name == "TEST_PREMATURE_EXIT_FILE" || name == "TESTBRIDGE_TEST_ONLY";
 }
@@ -58,7 +58,7 @@ Command test_command(const HostedFault& fault) {
       command.arguments.end(),
       {"--gtest_filter=" + fault.test, "--gtest_also_run_disabled_tests", "--gtest_brief=1"});
   for (const auto& [name, value] : own_environment()) {
-    if (steers_googletest(name)) {
+    if (configures_googletest(name)) {
       command.unset.push_back(name);
     }
   }
@@ -71,7 +71,7 @@ Command test_command(const HostedFault& fault) {
     channel.send(protocol::gpu(check_gpu()));
   } else {
     cudaGetLastError();  // An error that the test left unread must not pass for the fault's.
-    TrialState(channel, Role::fault, Detector::plain, GpuUse::always).run(fault.body);
+    run_trial(channel, Role::fault, Detector::plain, GpuUse::always, fault.body);
   }
   std::fflush(nullptr);
   std::_Exit(0);  // The rest of the test, and its tear-down, belong to the parent.

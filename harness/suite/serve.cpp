@@ -1,42 +1,73 @@
-#include <algorithm>
+#include <fcntl.h>
 
-#include <cufault/model/bench_protocol.hpp>
+#include <cstdio>
+#include <cstdlib>
+
+#include <cufault/base/number.hpp>
 #include <cufault/model/protocol.hpp>
-#include <cufault/suite/detail/channel.hpp>
+#include <cufault/suite/case.hpp>
 #include <cufault/suite/detail/serve.hpp>
+#include <cufault/system/descriptor.hpp>
 
 #include "gpu_probe.hpp"
-#include "registry.hpp"
-#include "trial_state.hpp"
+#include "run_trial.hpp"
 
 namespace cufault::detail {
 namespace {
 
-void list(const Channel& channel) {
+struct RegisteredCase {
+  CaseInfo (*describe)();
+  void (*body)(Trial&);
+  const char* file;
+  int line;
+};
+
+std::vector<RegisteredCase>& registered_cases() {
+  static std::vector<RegisteredCase> all;
+  return all;
+}
+
+std::vector<CaseInfo> list_cases() {
   std::vector<CaseInfo> infos;
-  for (Case& registered : registered_cases()) {
-    infos.push_back(std::move(registered.info));
+  for (const RegisteredCase& registered : registered_cases()) {
+    CaseInfo& info = infos.emplace_back(registered.describe());
+    info.file = registered.file;
+    info.line = registered.line;
   }
-  channel.send(protocol::listing(infos));
+  return infos;
 }
 
 void run(const Channel& channel, const Request& request, Role role) {
-  const std::vector<Case> cases = registered_cases();
-  const auto wanted =
-      std::ranges::find(cases, request.name, [](const Case& each) { return each.info.name; });
-  if (wanted == cases.end()) {
-    channel.send(protocol::broken("the suite has no case named " + request.name));
-    return;
+  for (const RegisteredCase& registered : registered_cases()) {
+    if (const CaseInfo info = registered.describe(); info.name == request.name) {
+      run_trial(channel, role, request.detector, info.needs.gpu, registered.body);
+      return;
+    }
   }
-  TrialState(channel, role, request.detector, wanted->info.needs.gpu).run(wanted->body);
+  channel.send(protocol::broken("the suite has no case named " + request.name));
+}
+
+/// Claims the channel, so that no program that the case starts can write to it.
+int take_channel() {
+  // NOLINTBEGIN(concurrency-mt-unsafe): nothing else in the harness touches the environment.
+  const char* const text = std::getenv(protocol::channel_variable);
+  const std::optional<int> fd = parse_number(text == nullptr ? "" : text);
+  unsetenv(protocol::channel_variable);
+  // NOLINTEND(concurrency-mt-unsafe)
+  return fd && fcntl(*fd, F_SETFD, FD_CLOEXEC) == 0 ? *fd : STDERR_FILENO;
 }
 
 }  // namespace
 
+Registration::Registration(CaseInfo (*describe)(), void (*body)(Trial&), const char* file,
+                           int line) noexcept {
+  registered_cases().push_back({.describe = describe, .body = body, .file = file, .line = line});
+}
+
 void serve(const Request& request) {
   const Channel channel;
   switch (request.kind) {
-    case RequestKind::list: list(channel); break;
+    case RequestKind::list: channel.send(protocol::listing(list_cases())); break;
     case RequestKind::probe: channel.send(protocol::gpu(describe_gpu())); break;
     case RequestKind::health: channel.send(protocol::gpu(check_gpu())); break;
     case RequestKind::fault: run(channel, request, Role::fault); break;
@@ -48,6 +79,17 @@ void serve(const Request& request) {
       channel.send(protocol::measurement({BenchStatus::error, "the suite has no benchmarks"}));
       break;
   }
+}
+
+Channel::Channel() : fd_(take_channel()) {
+  // Into a pipe, standard output would be fully buffered, and a crash would lose the last lines.
+  std::fflush(stdout);
+  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
+  send(protocol::hello());
+}
+
+void Channel::send(std::string_view lines) const {
+  write_all(fd_, lines);  // If this fails the harness is gone, and this process is being killed.
 }
 
 }  // namespace cufault::detail

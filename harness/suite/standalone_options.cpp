@@ -1,8 +1,7 @@
-#include "standalone_options.hpp"
-
 #include <cufault/base/flag_values.hpp>
-#include <cufault/base/text.hpp>
 #include <cufault/model/detector_rules.hpp>
+
+#include "standalone.hpp"
 
 namespace cufault::detail {
 
@@ -52,21 +51,6 @@ StandaloneOptions parse_standalone_options(const std::vector<std::string>& argum
     }
   }
   return options;
-}
-
-std::string standalone_help(const std::string& program) {
-  return concat("A cufault suite. It runs its cases one at a time, each in new processes.\n\n",
-                "Usage: ", program, R"( [OPTIONS] [GLOB...]
-
-  --list               print the cases' names; needs no driver
-  --detector NAME      plain (the default), blocking or soft
-  --max-risk LEVEL     quiet, or xid (the default)
-  --timeout SECONDS    for each process (default 30)
-  --strict             count an unconfirmed expectation as a failure
-  --allow-no-gpu       do not fail if there is no GPU; also CUFAULT_ALLOW_NO_GPU=1
-
-For parallel runs, JSON and JUnit: cufault run --suite )",
-                program, '\n');
 }
 
 }  // namespace cufault::detail

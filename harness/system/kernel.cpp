@@ -5,6 +5,7 @@
 #include <fstream>
 #include <sstream>
 
+#include <cufault/base/text.hpp>
 #include <cufault/system/kernel.hpp>
 
 namespace cufault {
@@ -32,23 +33,19 @@ KernelLog::KernelLog(const std::filesystem::path& path, From from)
 }
 
 std::optional<std::vector<std::string>> KernelLog::new_lines() const {
-  std::stringstream text;
+  std::string text;
   std::array<char, 8192> entry{};  // A read fails unless a whole entry fits.
   for (;;) {
     const ssize_t size = read(log_.get(), entry.data(), entry.size());
     if (size > 0) {
-      text.write(entry.data(), size);
+      text.append(entry.data(), static_cast<std::size_t>(size));
     } else if (size == 0 || errno == EAGAIN) {
       break;
     } else if (errno != EINTR && errno != EPIPE) {  // EPIPE: some were overwritten; more follow.
       return std::nullopt;
     }
   }
-  std::vector<std::string> lines;
-  for (std::string line; std::getline(text, line);) {
-    lines.push_back(line);
-  }
-  return lines;
+  return split(text, '\n');
 }
 
 }  // namespace cufault

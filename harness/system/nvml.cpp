@@ -177,10 +177,10 @@ bool NvmlDevice::subscribe_to_xids() {
          call("nvmlDeviceRegisterEvents", device_, xid_event, events_) == success;
 }
 
-NvmlDevice::Heard NvmlDevice::next_xid(std::chrono::milliseconds patience) const {
+NvmlDevice::XidEvent NvmlDevice::next_xid(std::chrono::milliseconds timeout) const {
   Event event{};
   const int status =
-      call("nvmlEventSetWait_v2", events_, &event, static_cast<unsigned>(patience.count()));
+      call("nvmlEventSetWait_v2", events_, &event, static_cast<unsigned>(timeout.count()));
   if (status == success && event.type == xid_event) {
     return {.xid = static_cast<int>(event.xid)};
   }

@@ -22,7 +22,6 @@ using Clock = std::chrono::steady_clock;
 using Deadline = std::chrono::time_point<Clock, Seconds>;
 
 constexpr Seconds sigterm_grace_period{1};
-constexpr Seconds sigkill_grace_period{10};
 constexpr Seconds ctrl_c_grace_period{30};
 
 /// Whether this process's group is the one that its terminal sends signals to.
@@ -162,12 +161,12 @@ class Child {
     errors_.drain();
     channel_.drain();
     if (report.start_errno != 0) {
-      return {.fate = ProcessFate::not_started, .code = report.start_errno};
+      return {.status = ProcessStatus::not_started, .code = report.start_errno};
     }
     if (WIFSIGNALED(report.wait_status)) {
-      return {.fate = ProcessFate::signalled, .code = WTERMSIG(report.wait_status)};
+      return {.status = ProcessStatus::signalled, .code = WTERMSIG(report.wait_status)};
     }
-    return {.fate = ProcessFate::exited, .code = WEXITSTATUS(report.wait_status)};
+    return {.status = ProcessStatus::exited, .code = WEXITSTATUS(report.wait_status)};
   }
 
   PipeReader output_;
@@ -177,49 +176,51 @@ class Child {
   pid_t reaper_ = 0;
 };
 
-ProcessEnd terminate_then_kill(Child& child, ProcessFate cause) {
+ProcessEnd terminate_then_kill(Child& child, ProcessStatus cause, Seconds kill_timeout) {
   child.terminate();
   if (child.wait(Clock::now() + sigterm_grace_period)) {
-    return {.fate = cause};
+    return {.status = cause};
   }
   child.kill();
-  if (child.wait(Clock::now() + sigkill_grace_period)) {
-    return {.fate = cause};
+  if (child.wait(Clock::now() + kill_timeout)) {
+    return {.status = cause};
   }
-  return {.fate = ProcessFate::unkillable, .reaper = child.reaper()};
+  return {.status = ProcessStatus::unkillable, .reaper = child.reaper()};
 }
 
 }  // namespace
 
 ProcessEnd run_process(const ProcessSpec& spec, const StopFlag& stop) {
   if (stop.raised()) {
-    return {.fate = ProcessFate::stopped};
+    return {.status = ProcessStatus::stopped};
   }
   const auto start = Clock::now();
   Child child(spec);
   std::optional<ProcessEnd> end = child.wait(start + spec.timeout, stop.fd());
   if (!end && spec.attached_output && stop.signal() == SIGINT && has_terminal()) {
-    end = child.wait(Clock::now() +
-                     ctrl_c_grace_period);  // It got the signal too, and may be saving.
+    // The child got the Ctrl-C too, and may be saving its work.
+    end = child.wait(Clock::now() + ctrl_c_grace_period);
   }
   if (!end) {
-    end = terminate_then_kill(child, stop.raised() ? ProcessFate::stopped : ProcessFate::timed_out);
+    end = terminate_then_kill(child,
+                              stop.raised() ? ProcessStatus::stopped : ProcessStatus::timed_out,
+                              spec.kill_timeout);
   }
   end->duration = Clock::now() - start;
   return *end;
 }
 
 std::string describe(const ProcessEnd& end) {
-  switch (end.fate) {
-    case ProcessFate::exited: return "exited with status " + std::to_string(end.code);
-    case ProcessFate::signalled:
+  switch (end.status) {
+    case ProcessStatus::exited: return "exited with status " + std::to_string(end.code);
+    case ProcessStatus::signalled:
       // NOLINTNEXTLINE(concurrency-mt-unsafe): glibc's keeps a buffer for each thread.
       return "was killed by signal " + std::to_string(end.code) + " (" + strsignal(end.code) + ")";
-    case ProcessFate::not_started:
+    case ProcessStatus::not_started:
       return "could not start: " + std::generic_category().message(end.code);
-    case ProcessFate::timed_out: return "ran out of time";
-    case ProcessFate::stopped: return "was stopped";
-    case ProcessFate::unkillable: break;
+    case ProcessStatus::timed_out: return "ran out of time";
+    case ProcessStatus::stopped: return "was stopped";
+    case ProcessStatus::unkillable: break;
   }
   return "could not be killed";
 }

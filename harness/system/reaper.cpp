@@ -11,6 +11,7 @@
 
 #include <array>
 #include <cerrno>
+#include <charconv>
 #include <csignal>
 
 #include <cufault/system/process.hpp>
@@ -121,15 +122,11 @@ void wait_for_child(pid_t child, int child_signals) {
 pid_t first_orphan() {
   std::array<char, 16> text{};
   const int list = open("/proc/thread-self/children", O_RDONLY);
-  const bool listed = read(list, text.data(), text.size()) > 0;
-  close(list);
   pid_t orphan = 0;
-  for (const char digit : text) {
-    if (!listed || digit < '0' || digit > '9') {
-      break;
-    }
-    orphan = (orphan * 10) + (digit - '0');
+  if (read(list, text.data(), text.size()) > 0) {
+    std::from_chars(text.begin(), text.end(), orphan);
   }
+  close(list);
   return orphan;
 }
 
@@ -165,8 +162,8 @@ void run(const Launch& launch) {
   if (child == 0) {
     exec_child(launch);
   }
-  setpgid(child,
-          launch.group);  // The child does this too, so the group exists whichever runs first.
+  // The child does this too, so the group exists whichever runs first.
+  setpgid(child, launch.group);
   arrange_descriptors(launch);
 
   sigset_t child_signal;

@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include <cufault/base/exit_code.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/system/descriptor.hpp>
 #include <cufault/system/run_main.hpp>
 
@@ -54,7 +55,15 @@ int run_main(std::string_view program, const std::function<int()>& command) {
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   CheckedOutput output;
   std::streambuf* const original = std::cout.rdbuf(&output);
-  const int code = report_errors(program, std::cerr, command);
+  int code = exit_code::unhealthy;
+  try {
+    code = command();
+  } catch (const std::exception& error) {
+    std::cerr << program << ": " << one_line(error.what()) << '\n';
+    if (const auto* const command_error = dynamic_cast<const CommandError*>(&error)) {
+      code = command_error->exit_code();
+    }
+  }
   std::cout.rdbuf(original);
   if (output.error() == 0 || output.error() == EPIPE) {
     return code;

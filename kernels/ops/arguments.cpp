@@ -91,7 +91,7 @@ std::size_t Argument::usable_bytes() const {
 
 void require_between(std::string_view operation, std::string_view name, float value, float low,
                      float high) {
-  if (value >= low && value <= high) {  // Which NaN is not.
+  if (value >= low && value <= high) {  // False for NaN.
     return;
   }
   refuse_argument(operation, name,

@@ -8,7 +8,7 @@
 
 namespace cufault::ops {
 
-/// Checks one argument on the host. Each refusal is a std::invalid_argument that names the
+/// Checks one argument on the host. Each error is a std::invalid_argument that names the
 /// operation and the argument.
 class Argument {
  public:

@@ -1,11 +1,15 @@
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
+#include <cufault/base/exit_code.hpp>
 #include <cufault/base/selection.hpp>
 
 #include "support/property.hpp"
 
 namespace cufault::test {
 namespace {
+
+using testing::StrEq;
+using testing::ThrowsMessage;
 
 TEST(Glob, MatchesNamesPatternsAndFamilies) {
   for (const char* glob :
@@ -19,9 +23,11 @@ TEST(Glob, MatchesNamesPatternsAndFamilies) {
 
 TEST(Glob, ANearMissSuggestsTheName) {
   const std::vector<std::string> names{"labels/one_based", "memory/null_write"};
-  EXPECT_EQ(no_match_message("nul_write", names),
-            "no case matches 'nul_write'; did you mean memory/null_write?");
-  EXPECT_EQ(no_match_message("banana", names), "no case matches 'banana'");
+  EXPECT_THAT([&] { require_matches({"nul_write"}, names); },
+              ThrowsMessage<CommandError>(
+                  StrEq("no case matches 'nul_write'; did you mean memory/null_write?")));
+  EXPECT_THAT([&] { require_matches({"labels", "banana"}, names); },
+              ThrowsMessage<CommandError>(StrEq("no case matches 'banana'")));
 }
 
 TEST(Shard, RefusesAnythingButKOfN) {

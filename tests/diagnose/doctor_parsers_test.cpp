@@ -61,7 +61,7 @@ DriverView view_from(std::string_view text, const ProcessEnd& end = {}) {
 
 TEST(ProbeReply, KeepsTheLibraryButNoGpuOfAProbeThatDied) {
   const DriverView view =
-      view_from("library\tfile=/lib/a\ngpu\tname=A\ngpu\tna", {.fate = ProcessFate::timed_out});
+      view_from("library\tfile=/lib/a\ngpu\tname=A\ngpu\tna", {.status = ProcessStatus::timed_out});
   EXPECT_EQ(view.state, DriverState::unanswered);
   EXPECT_EQ(view.failure, "the process that asked the driver ran out of time");
   EXPECT_EQ(view.libcuda, "/lib/a");

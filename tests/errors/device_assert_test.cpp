@@ -30,7 +30,7 @@ TEST(ParseDeviceAssert, ReadsAPathWithAColonAndNoKernel) {
                     .thread = Index3{1, 0, 0}}));
 }
 
-TEST(ParseDeviceAssert, PassesOverOtherLines) {
+TEST(ParseDeviceAssert, IgnoresOtherLines) {
   for (const char* line : {"", "prog: main.cpp:3: int main(): Assertion `x' failed.",
                            "k.cu:7: k: block: [0,0], thread: [1,0,0] Assertion `ok` failed.",
                            "k.cu: k: block: [0,0,0], thread: [1,0,0] Assertion `ok` failed.",

@@ -9,7 +9,7 @@
 #include <cufault/intercept/call_site.hpp>
 #include <cufault/model/request.hpp>
 
-#include "../../harness/suite/standalone_options.hpp"
+#include "../../harness/suite/standalone.hpp"
 #include "fuzz.hpp"
 
 using namespace cufault;

@@ -30,7 +30,7 @@ void check_digest(std::string_view output) {
   CUFAULT_INVARIANT(whole.driver_log.size() <= OutputDigester::driver_lines);
 
   // Where a pipe cuts the output matters only to a line that is too long to be kept.
-  if (output.size() <= OutputDigester::longest_line) {
+  if (output.size() <= OutputDigester::max_line_bytes) {
     const OutputDigest cut = digest_in_pieces(output, 7);
     CUFAULT_INVARIANT(cut.assertion == whole.assertion && cut.driver_log == whole.driver_log &&
                       cut.tail == whole.tail);

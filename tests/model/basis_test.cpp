@@ -29,7 +29,7 @@ TEST(Observed, AnotherErrorIsUnconfirmedOnlyOnAnotherGpu) {
   EXPECT_EQ(judge(observed(), another_error(), std::nullopt, {}).kind, Verdict::wrong_error);
 }
 
-TEST(Observed, ExcusesNoCrashAndNoControl) {
+TEST(Observed, ACrashOrAFailedControlStillFails) {
   EXPECT_EQ(judge(observed(), clean(), asserts_at_sync(), a100()).kind, Verdict::control_failed);
   EXPECT_EQ(on_a100(observed(), {.ending = Ending::crashed}).kind, Verdict::crash);
 }
@@ -76,7 +76,7 @@ TEST(Observed, ACheckKeepsItsBasisAndMustFailUnderEveryDetector) {
   }
 }
 
-TEST(Untried, IsUnconfirmedOnEveryGpuButExcusesNoMissAndNoControl) {
+TEST(Untried, IsUnconfirmedOnEveryGpuButAMissOrAFailedControlStillFails) {
   Expectation expected = assert_at_sync();
   expected.untried = true;
   EXPECT_THAT(judged(expected, asserts_at_sync(), clean()), Is(Verdict::pass, ""));

@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 
-#include <cufault/model/bench_protocol.hpp>
 #include <cufault/model/protocol.hpp>
 #include <cufault/model/request.hpp>
 

@@ -90,7 +90,7 @@ TEST(ExpectationUnder, TheSanitizerLeavesOtherOutcomesAsTheyAre) {
   EXPECT_EQ(sanitized({.error = 46, .point = Point::call}, Finding::invalid_access).error, 46);
 }
 
-TEST(ExpectationUnder, WithoutItsGateAFaultMayComeAtAnyStepAfterItsLaunch) {
+TEST(ExpectationUnder, WithoutTheStreamGateAFaultMayComeAtAnyStepAfterItsLaunch) {
   EXPECT_EQ(sanitized({.error = 710, .point = Point::sync, .launched_at = "first"}).earliest,
             "first");
 }

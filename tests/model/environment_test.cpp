@@ -15,8 +15,17 @@ TEST(CudaSettings, HidesWhatChangesVerdictsAndKeepsWhatPlacesTheProcess) {
   Variables all{{"PATH", "/bin"}};
   all.insert(hidden.begin(), hidden.end());
   all.insert(kept.begin(), kept.end());
-  EXPECT_EQ(sort_cuda_settings(all).neutralised, hidden);
-  EXPECT_EQ(sort_cuda_settings(all).kept, kept);
+  EXPECT_EQ(classify_cuda_settings(all).neutralised, hidden);
+  EXPECT_EQ(classify_cuda_settings(all).kept, kept);
+}
+
+// EXPECT_CUDA_FAULT prints the test program's own arguments when it fails.
+TEST(Command, IsDescribedWithoutItsSecrets) {
+  EXPECT_EQ(describe(Command{.arguments = {"tests", "--hf-token=abc", "a b"},
+                             .unset = {"CUDA_LAUNCH_BLOCKING"},
+                             .set = {{"CUDA_VISIBLE_DEVICES", ""}}}),
+            "env -u CUDA_LAUNCH_BLOCKING CUDA_VISIBLE_DEVICES= "
+            R"(tests --hf-token="${HF_TOKEN:?}" 'a b')");
 }
 
 TEST(VariablesFor, ACaseThatRunsAloneKeepsItsHardwareQueues) {

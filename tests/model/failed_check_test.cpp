@@ -61,7 +61,7 @@ TEST(ASoftCheck, PassesOnlyIfItsReportMatches) {
   EXPECT_EQ(verdict({}, finished({succeeded(Point::sync)})), Verdict::missed);
 }
 
-TEST(ASoftCheck, IsNoShimFolderForAnAssert) {
+TEST(ASoftCheck, DoesNotPassForAnAssert) {
   const CaseVerdict verdict = judge(expectation_under(Detector::plain, checked_case()),
                                     soft_failure({"x", 7, "99", 1}), std::nullopt, {});
   EXPECT_EQ(verdict.reason,

@@ -15,13 +15,13 @@ TEST(Assess, NoDriverNoDeviceAndTheStubMeanNoGpu) {
   EXPECT_EQ(assess({.error = 34}).state, GpuState::absent);
 }
 
-TEST(Assess, AnOldDriverIsUnwellAndNamesBothVersions) {
+TEST(Assess, AnOldDriverIsUnhealthyAndNamesBothVersions) {
   const GpuStatus status = assess({.runtime_version = 13000, .driver_version = 12040, .error = 35});
   EXPECT_EQ(status.state, GpuState::unhealthy);
   EXPECT_THAT(status.reason, AllOf(HasSubstr("12.4"), HasSubstr("13.0")));
 }
 
-TEST(Assess, AnyOtherErrorOrAWrongAnswerIsUnwell) {
+TEST(Assess, AnyOtherErrorOrAWrongAnswerIsUnhealthy) {
   EXPECT_THAT(assess({.error = 803}).reason, HasSubstr("cudaErrorSystemDriverMismatch"));
   EXPECT_EQ(assess({.error = 803}).state, GpuState::unhealthy);
   EXPECT_EQ(assess({.miscomputed = true}).state, GpuState::unhealthy);
@@ -29,8 +29,8 @@ TEST(Assess, AnyOtherErrorOrAWrongAnswerIsUnwell) {
 }
 
 std::optional<std::string> skip(const CaseInfo& info, const GpuFacts& facts,
-                                Risk most = Risk::xid) {
-  return reason_to_skip(info, Detector::plain, assess(facts), most);
+                                Risk max_risk = Risk::xid) {
+  return reason_to_skip(info, Detector::plain, assess(facts), max_risk);
 }
 
 TEST(ReasonToSkip, WithoutAGpuOnlyCasesThatNeedOne) {

@@ -4,7 +4,7 @@
 namespace cufault::test {
 namespace {
 
-TEST(Judge, PassesTheRightErrorPointAndAftermath) {
+TEST(Judge, PassesTheRightErrorPointAndStickiness) {
   EXPECT_THAT(judged(assert_at_sync(), asserts_at_sync(), clean()), Is(Verdict::pass, ""));
 }
 
@@ -13,7 +13,7 @@ TEST(Judge, NamesBothErrors) {
               Is(Verdict::wrong_error, "got cudaErrorIllegalAddress, not cudaErrorAssert"));
 }
 
-TEST(Judge, ComparesTheAftermathBothWays) {
+TEST(Judge, ComparesStickinessBothWays) {
   EXPECT_THAT(judged(assert_at_sync(), asserts_at_sync(false)),
               Is(Verdict::wrong_aftermath, "still use"));
   EXPECT_THAT(judged({.error = assert_failed, .point = Point::sync}, asserts_at_sync()),

@@ -1,4 +1,4 @@
-// Each refusal comes before any CUDA call, so these need no GPU.
+// Each error comes before any CUDA call, so these need no GPU.
 
 #include <cmath>
 
@@ -22,7 +22,7 @@ class Arguments : public testing::Test {
 
   /// The message that `operation` refuses these arguments with.
   template <class Operation, class... Rest>
-  static std::string refusal(Operation operation, const Rest&... arguments) {
+  static std::string error_from(Operation operation, const Rest&... arguments) {
     Context context(nullptr);  // NOLINT(misc-const-correctness): the operation takes it.
     try {
       operation(context, Checks::hard(), arguments...);
@@ -39,7 +39,7 @@ class Arguments : public testing::Test {
 TEST_F(Arguments, OfCrossEntropy) {
   const auto with = [](const Input& logits, const Input& labels, const Output& loss,
                        Reduction reduction = Reduction::mean) {
-    return refusal(cross_entropy, logits, labels, loss, CrossEntropyOptions{reduction});
+    return error_from(cross_entropy, logits, labels, loss, CrossEntropyOptions{reduction});
   };
   EXPECT_EQ(with(reals({4}), integers({4}), reals({})),
             "cross_entropy: `logits` must have rank 2, but its shape is (4)");
@@ -59,7 +59,7 @@ TEST_F(Arguments, OfCrossEntropy) {
 
 TEST_F(Arguments, ThatAreNoTensor) {
   const auto with = [&](const Input& inputs) {
-    return refusal(binary_cross_entropy, inputs, reals({2}), reals({}), Reduction::mean);
+    return error_from(binary_cross_entropy, inputs, reals({2}), reals({}), Reduction::mean);
   };
   EXPECT_EQ(with({nullptr, Type::fp32, {2}}),
             "binary_cross_entropy: `inputs` is null, but its shape is (2)");
@@ -75,24 +75,24 @@ TEST_F(Arguments, ThatAreNoTensor) {
 
 TEST_F(Arguments, OfGatherAndIndexAdd) {
   const Output data = reals({3, 2});
-  EXPECT_EQ(refusal(gather, data, integers({5}), 2, reals({3, 5})),
+  EXPECT_EQ(error_from(gather, data, integers({5}), 2, reals({3, 5})),
             "gather: `axis` is 2, but the shape (3, 2) has no such axis");
-  EXPECT_EQ(refusal(gather, data, integers({4, 5}), -1, reals({3, 20})),
+  EXPECT_EQ(error_from(gather, data, integers({4, 5}), -1, reals({3, 20})),
             "gather: `output` must have the shape (3, 4, 5), not (3, 20)");
-  EXPECT_EQ(refusal(gather, reals({}), integers({}), 0, reals({})),
+  EXPECT_EQ(error_from(gather, reals({}), integers({}), 0, reals({})),
             "gather: `data` must have rank 1 or more, but its shape is ()");
-  EXPECT_EQ(refusal(gather, data, integers({3}), 0, data), "gather: `output` overlaps `data`");
-  EXPECT_EQ(refusal(index_add, data, integers({1}), -3, reals({1, 2})),
+  EXPECT_EQ(error_from(gather, data, integers({3}), 0, data), "gather: `output` overlaps `data`");
+  EXPECT_EQ(error_from(index_add, data, integers({1}), -3, reals({1, 2})),
             "index_add: `axis` is -3, but the shape (3, 2) has no such axis");
-  EXPECT_EQ(refusal(index_add, data, integers({1, 1}), 0, reals({1, 2})),
+  EXPECT_EQ(error_from(index_add, data, integers({1, 1}), 0, reals({1, 2})),
             "index_add: `indices` must have rank 1, but its shape is (1, 1)");
-  EXPECT_EQ(refusal(index_add, data, integers({4}), 0, reals({3, 2})),
+  EXPECT_EQ(error_from(index_add, data, integers({4}), 0, reals({3, 2})),
             "index_add: `source` must have the shape (4, 2), not (3, 2)");
 }
 
 TEST_F(Arguments, OfBatchNorm) {
   const auto with = [&](const Shape& shape, const BatchNormOptions& options = {}) {
-    return refusal(batch_norm, reals(shape), reals(shape), options);
+    return error_from(batch_norm, reals(shape), reals(shape), options);
   };
   EXPECT_EQ(with({1, 8, 1, 1}),
             "batch_norm: `input` has one value for each channel, which has no variance: its shape "
@@ -108,8 +108,8 @@ TEST_F(Arguments, OfBatchNorm) {
 
 TEST_F(Arguments, OfNms) {
   const auto with = [&](const Shape& boxes, std::int64_t scores, float threshold) {
-    return refusal(nms, reals(boxes), reals({scores}), threshold, integers({boxes[0]}),
-                   integers({}));
+    return error_from(nms, reals(boxes), reals({scores}), threshold, integers({boxes[0]}),
+                      integers({}));
   };
   EXPECT_EQ(with({9, 5}, 9, 0.5F), "nms: `boxes` must have the shape (9, 4), not (9, 5)");
   EXPECT_EQ(with({9, 4}, 8, 0.5F), "nms: `scores` must have the shape (9), not (8)");
@@ -118,8 +118,8 @@ TEST_F(Arguments, OfNms) {
               testing::HasSubstr("more than 2^24 boxes"));
 
   const Output scores = reals({9});
-  EXPECT_THAT(refusal(nms, reals({9, 4}), scores, 0.5F, integers({9}),
-                      Output{scores.data, Type::int64, {}}),
+  EXPECT_THAT(error_from(nms, reals({9, 4}), scores, 0.5F, integers({9}),
+                         Output{scores.data, Type::int64, {}}),
               testing::AllOf(testing::HasSubstr("`count`"), testing::HasSubstr("`scores`")));
 }
 

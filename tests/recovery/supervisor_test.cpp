@@ -110,7 +110,7 @@ TEST_F(Supervising, AWorkerThatHangsIsKilled) {
 }
 
 TEST_F(Supervising, AWorkerThatCannotBeKilledIsReportedAndKeepsItsPlace) {
-  start({.standbys = 0, .batch_timeout = Seconds(2)},
+  start({.standbys = 0, .batch_timeout = Seconds(2), .kill_timeout = Seconds(0.2)},
         {.wait_for_worker = long_enough, .breaker = {.cooldown = Seconds(0)}});
   const int stuck = worker();
   const int reaper = std::stoi(submit("reaper").result);

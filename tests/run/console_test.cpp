@@ -28,8 +28,8 @@ TEST(Console, TheProgressLineFitsTheTerminal) {
   Console console(out, {.live_columns = 24});
   const RunRecord record{.planned = 5};
   const CaseInfo info{.name = "family/a_very_long_name"};
-  console(RunStarted{&record});
-  console(CaseStarted{.info = &info, .detector = Detector::plain});
+  console.run_started(record);
+  console.case_started(info, Detector::plain);
   EXPECT_THAT(out.str(), EndsWith("\n[0/5] running family/a_"));
 }
 
@@ -41,9 +41,9 @@ TEST(Console, WithoutAGpuSkipsAreOnlyCounted) {
     record.outcome.results.front().info.name = "family/skipped_case";
     std::ostringstream out;
     Console console(out, {});
-    console(RunStarted{&record});
-    console(CaseFinished{record.outcome.results.data()});
-    console(RunFinished{&record});
+    console.run_started(record);
+    console.case_finished(record.outcome.results.front());
+    console.run_finished(record);
     return out.str();
   };
   EXPECT_THAT(printed_with(GpuState::ready), HasSubstr("family/skipped_case"));
@@ -55,7 +55,7 @@ TEST(Console, CasesAreCountedApartFromTheirDetectors) {
   RunRecord record{.planned = 6};
   record.selection.detectors = {Detector::plain, Detector::soft};
   std::ostringstream out;
-  Console(out, {})(RunStarted{&record});
+  Console(out, {}).run_started(record);
   EXPECT_THAT(out.str(), HasSubstr("\n3 cases under 2 detectors, "));
 }
 
@@ -67,7 +67,7 @@ TEST(Console, TheMatrixHasTotalsOnlyForSeveralFamilies) {
     result.info.name = name;
     result.attempts = {{.verdict = result.verdict, .fault = finished({})}};
     std::ostringstream out;
-    Console(out, {})(RunFinished{&record});
+    Console(out, {}).run_finished(record);
     return out.str();
   };
   EXPECT_THAT(printed_after("first/case"),
@@ -84,7 +84,7 @@ TEST(Console, AFailedControlShowsTheControlsOwnOutputAndCommand) {
   attempt.control->command.arguments = {"suite", "control"};
   result.attempts = {attempt};
   std::ostringstream out;
-  Console(out, {})(CaseFinished{&result});
+  Console(out, {}).case_finished(result);
   EXPECT_THAT(out.str(), HasSubstr("control     cudaErrorIllegalAddress at sync, sticky\n"));
   EXPECT_THAT(out.str(), HasSubstr("output      the control's words\n"));
   EXPECT_THAT(out.str(), HasSubstr("child       env suite control\n"));

@@ -70,7 +70,7 @@ TEST(SanitizerXml, AReportThatIsCutShortIsNeverACleanRun) {
   }
 }
 
-TEST(SanitizerXml, AnyTextInARecordIsAFindingOrARefusal) {
+TEST(SanitizerXml, AnyTextInARecordGivesAFindingOrAnError) {
   expect_property([](const std::string& text) {
     try {
       RC_ASSERT(read_sanitizer_xml(document(record("Leak", "") + text)).has_value());

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from processes import processes_in, wait_until
-from programs import CUFAULT, SANITIZED, SUITES, families, run_suite, without_gpu
+from programs import CUFAULT, SANITIZED, SUITES, execute, families, run, run_suite, without_gpu
 
 
 @pytest.fixture(autouse=True)
@@ -88,6 +88,19 @@ def test_invalid_utf8_is_shown_as_escapes():
     shown = r"café \xff\xc3( \x00 \x1b[2J ]]> <b>"
     assert done.results["missed/invalid_utf8"]["attempts"][0]["fault"]["output"] == shown
     assert shown in done.console
+
+
+def test_secrets_in_a_cases_exception_and_environment_are_redacted_after_judging():
+    env = without_gpu(HF_TOKEN="hunter2")
+    suite = ["--suite", SUITES / "bad_days"]
+    done = run(*suite, "*_secret", "--junit", "junit.xml", env=env)
+    assert done.verdicts == families(done.verdicts)
+    assert "the server rejected ${HF_TOKEN}" in done.results["wrong_error/throws_secret"]["reason"]
+    command = done.results["pass/expects_secret"]["attempts"][0]["fault"]["command"]
+    assert "DATA_LOGIN=me:${HF_TOKEN}" in command
+    page = execute(CUFAULT, "show", *suite, "pass/expects_secret", env=env).stdout
+    assert "DATA_LOGIN=me:${HF_TOKEN}" in page
+    assert "hunter2" not in done.console + json.dumps(done.record) + Path("junit.xml").read_text()
 
 
 def test_nonsense_on_the_channel_is_a_harness_error_and_the_run_goes_on():

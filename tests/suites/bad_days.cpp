@@ -13,6 +13,7 @@
 
 #include <cufault/suite.hpp>
 #include <cufault/system/descriptor.hpp>
+#include <cufault/system/host.hpp>
 #include <cufault/system/process.hpp>
 
 #include "host_case.hpp"
@@ -128,6 +129,30 @@ CUFAULT_CASE(many_lines, host_case("pass/gigabyte_of_newlines")) {
 CUFAULT_CASE(invalid_utf8, host_case("missed/invalid_utf8")) {
   using namespace std::string_view_literals;
   write_all(STDERR_FILENO, "caf\xC3\xA9 \xFF\xC3( \0 \x1B[2J ]]> <b>\n"sv);
+}
+
+/// As a case does that fetches its data, and lets the error through.
+CUFAULT_CASE(throws_secret, host_case("wrong_error/throws_secret")) {
+  const std::string token = own_environment()["HF_TOKEN"];
+  trial.call("download", [&] {
+    if (trial.faulty()) {
+      std::puts(token.c_str());
+      throw std::runtime_error("the server rejected " + token);
+    }
+  });
+}
+
+CUFAULT_CASE(expects_secret, [] {
+  const std::string token = own_environment()["HF_TOKEN"];
+  CaseInfo info = host_case("pass/expects_secret", {.point = Point::call, .exception = "key=1"});
+  info.environment = {{"DATA_LOGIN", "me:" + token}};
+  return info;
+}()) {
+  trial.call("parse", [&] {
+    if (trial.faulty()) {
+      throw std::runtime_error("bad key=1");
+    }
+  });
 }
 
 CUFAULT_CASE(garbles_channel, host_case("harness_error/garbled_channel")) {

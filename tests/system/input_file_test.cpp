@@ -15,7 +15,7 @@ using namespace std::string_view_literals;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-/// "a", the euro sign, and a face, which UTF-16 spells with a pair of units.
+/// "a", the euro sign, and an emoji, which UTF-16 spells with a pair of units.
 constexpr auto utf8 = "a\u20AC\U0001F600"sv;
 constexpr auto utf16_little = "\xFF\xFE\x61\x00\xAC\x20\x3D\xD8\x00\xDE"sv;
 constexpr auto utf16_big = "\xFE\xFF\x00\x61\x20\xAC\xD8\x3D\xDE\x00"sv;

@@ -52,7 +52,7 @@ TEST_F(Process, ReadsTheInputThatItIsGiven) {
 
 TEST_F(Process, ReportsTheSignal) {
   const ProcessEnd end = shell("kill -USR1 $$");
-  EXPECT_EQ(end.fate, ProcessFate::signalled);
+  EXPECT_EQ(end.status, ProcessStatus::signalled);
   EXPECT_EQ(end.code, SIGUSR1);
 }
 
@@ -71,17 +71,17 @@ TEST_F(Process, InheritsNoOtherDescriptor) {
 TEST_F(Process, SendsSigtermBeforeSigkill) {
   const ProcessEnd end = shell(
       "trap '' TERM; sleep 60 & trap 'echo asked' TERM; echo stop >&3; wait; wait; echo survived");
-  EXPECT_EQ(end.fate, ProcessFate::stopped);
+  EXPECT_EQ(end.status, ProcessStatus::stopped);
   EXPECT_EQ(output, "asked\n");
 }
 
 TEST_F(Process, TimesOutAChildThatHasClosedItsPipes) {
-  EXPECT_EQ(shell("exec >&- 2>&- 3>&-; sleep 60", Seconds(0.2)).fate, ProcessFate::timed_out);
+  EXPECT_EQ(shell("exec >&- 2>&- 3>&-; sleep 60", Seconds(0.2)).status, ProcessStatus::timed_out);
 }
 
 TEST_F(Process, StartsNothingOnceStopped) {
   stop.raise();
-  EXPECT_EQ(shell("echo started").fate, ProcessFate::stopped);
+  EXPECT_EQ(shell("echo started").status, ProcessStatus::stopped);
   EXPECT_EQ(output, "");
 }
 

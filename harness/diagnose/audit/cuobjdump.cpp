@@ -8,7 +8,6 @@
 #include <cufault/system/host.hpp>
 #include <cufault/system/process.hpp>
 #include <cufault/system/scratch_folder.hpp>
-#include <cufault/system/toolkit.hpp>
 
 namespace cufault::audit {
 namespace {
@@ -71,7 +70,7 @@ std::vector<Contents> Cuobjdump::run(std::string_view file, const char* flag,
                    .on_errors = keep_up_to(max_error_output, error_output)},
                   *stop_);
   throw_if_interrupted(*stop_);
-  if (end.fate != ProcessFate::exited && end.fate != ProcessFate::signalled) {
+  if (end.status != ProcessStatus::exited && end.status != ProcessStatus::signalled) {
     throw CommandError(exit_code::unhealthy, concat(program_.string(), ' ', describe(end)));
   }
   std::vector<Contents> contents = std::move(reader).finish();

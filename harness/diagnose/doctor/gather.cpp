@@ -6,7 +6,6 @@
 
 #include <cufault/base/number.hpp>
 #include <cufault/system/host.hpp>
-#include <cufault/system/mps.hpp>
 
 #include "parsers.hpp"
 

@@ -20,7 +20,7 @@ std::string output_of(const std::vector<std::string>& command, const ChildOption
                                       .timeout = options.timeout,
                                       .on_output = keep_up_to(max_length, output)},
                                      *options.stop);
-  return end.fate == ProcessFate::exited && end.code == 0 ? output : "";
+  return end.status == ProcessStatus::exited && end.code == 0 ? output : "";
 }
 
 void add_nvcc(NvccSource source, const fs::path& path, const ChildOptions& options,

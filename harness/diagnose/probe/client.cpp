@@ -4,8 +4,7 @@
 
 #include <cufault/base/fields.hpp>
 #include <cufault/errors/error_codes.hpp>
-#include <cufault/system/mps.hpp>
-#include <cufault/system/toolkit.hpp>
+#include <cufault/system/host.hpp>
 
 #include "messages.hpp"
 
@@ -110,7 +109,7 @@ Reply ask(const std::string& question, Variables environment, Seconds timeout,
                                       .on_output = [](std::string_view) {},
                                       .on_channel = keep_up_to(max_reply_bytes, text)},
                                      stop);
-  if (end.fate == ProcessFate::not_started) {
+  if (end.status == ProcessStatus::not_started) {
     throw std::runtime_error(concat(program, ", which comes with cufault, ", describe(end)));
   }
   return read_reply(text, end);

@@ -61,13 +61,13 @@ std::vector<CallSite> hung_threads_in(const ShimLog& log, const StopFlag& stop) 
 }
 
 ProgramEnding ending_of(const ProcessEnd& end, const std::string& name) {
-  switch (end.fate) {
-    case ProcessFate::exited: return ProgramEnding::exited;
-    case ProcessFate::signalled: return ProgramEnding::signalled;
-    case ProcessFate::timed_out: return ProgramEnding::timed_out;
-    case ProcessFate::stopped: return ProgramEnding::stopped;
-    case ProcessFate::unkillable: return ProgramEnding::unkillable;
-    case ProcessFate::not_started: break;
+  switch (end.status) {
+    case ProcessStatus::exited: return ProgramEnding::exited;
+    case ProcessStatus::signalled: return ProgramEnding::signalled;
+    case ProcessStatus::timed_out: return ProgramEnding::timed_out;
+    case ProcessStatus::stopped: return ProgramEnding::stopped;
+    case ProcessStatus::unkillable: return ProgramEnding::unkillable;
+    case ProcessStatus::not_started: break;
   }
   throw CommandError(
       exit_code::usage,
@@ -102,9 +102,10 @@ ProgramRun Program::Launch::run(ProcessSpec spec) const {
 
   ProcessEnd end = run_process(spec, *program_->stop_);
   // The probe may have disturbed a program that ended after the deadline.
-  const bool ended_itself = end.fate == ProcessFate::exited || end.fate == ProcessFate::signalled;
+  const bool ended_itself =
+      end.status == ProcessStatus::exited || end.status == ProcessStatus::signalled;
   if (ended_itself && timeout_ && end.duration > *timeout_) {
-    end.fate = ProcessFate::timed_out;
+    end.status = ProcessStatus::timed_out;
   }
   ProgramRun run{.end = {.ending = ending_of(end, program_->command_.front()),
                          .code = end.code,

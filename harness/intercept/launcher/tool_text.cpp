@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <iterator>
 
-#include <cufault/base/first_entries.hpp>
 #include <cufault/base/function_name.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/launcher/site_text.hpp>
 #include <cufault/launcher/tool_output.hpp>
 

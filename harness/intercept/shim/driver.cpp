@@ -2,7 +2,6 @@
 
 #include <cufault/shim/driver.hpp>
 #include <cufault/system/host.hpp>
-#include <cufault/system/mps.hpp>
 
 namespace cufault::shim {
 namespace {

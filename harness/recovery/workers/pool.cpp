@@ -18,7 +18,8 @@ namespace fs = std::filesystem;
 ProcessSpec launch_for(const WorkerOptions& options) {
   ProcessSpec spec{.arguments = options.command,
                    .environment = options.environment,
-                   .directory = fs::current_path()};
+                   .directory = fs::current_path(),
+                   .kill_timeout = options.kill_timeout};
   if (spec.arguments.empty()) {
     spec.arguments = own_arguments();
     spec.program = "/proc/self/exe";  // Still this program, once a deploy has replaced its file.
@@ -52,6 +53,7 @@ Pool::Pool(Reporter& reporter, const WorkerOptions& options)
   require_between("standbys", options.standbys, 0, 16);
   require_duration("start_timeout", options.start_timeout);
   require_duration("batch_timeout", options.batch_timeout);
+  require_duration("kill_timeout", options.kill_timeout);
   // If standard error is closed, a socket gets its descriptor and then the workers' output.
   or_throw(fcntl(STDERR_FILENO, F_GETFD), "cufault::recovery: standard error must be open");
   if (!options.core_dumps.empty()) {

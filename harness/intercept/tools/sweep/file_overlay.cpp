@@ -16,7 +16,7 @@
 #include <cufault/sweep/expected_results.hpp>
 #include <cufault/sweep/overlay_format.hpp>
 #include <cufault/system/descriptor.hpp>
-#include <cufault/system/toolkit.hpp>
+#include <cufault/system/host.hpp>
 
 namespace cufault {
 namespace {

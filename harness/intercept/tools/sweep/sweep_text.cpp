@@ -4,7 +4,7 @@
 #include <cufault/errors/error_codes.hpp>
 #include <cufault/launcher/site_text.hpp>
 #include <cufault/launcher/tool_output.hpp>
-#include <cufault/record/machine_text.hpp>
+#include <cufault/record/machine.hpp>
 #include <cufault/sweep/sweep_output.hpp>
 
 namespace cufault {

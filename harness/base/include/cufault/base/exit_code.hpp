@@ -1,10 +1,9 @@
 #pragma once
 
-#include <functional>
-#include <ostream>
+#include <algorithm>
+#include <array>
 #include <stdexcept>
 #include <string>
-#include <string_view>
 
 namespace cufault {
 
@@ -16,8 +15,12 @@ inline constexpr int nothing_tested = 3;
 inline constexpr int unhealthy = 4;
 inline constexpr int signal_base = 128;
 
-/// The code of a command whose parts ended with these two.
-int worse(int one, int other);
+/// The exit code of a command whose two parts ended with these codes.
+constexpr int worse(int one, int other) {
+  // An interrupt's code is not in the list, and so ranks after them all.
+  constexpr std::array best_first{ok, nothing_tested, finding, unhealthy, usage};
+  return std::ranges::find(best_first, one) < std::ranges::find(best_first, other) ? other : one;
+}
 }  // namespace exit_code
 
 /// Ends a command with a message and an exit code.
@@ -31,10 +34,5 @@ class CommandError : public std::runtime_error {
  private:
   int exit_code_;
 };
-
-/// Returns the exit code of `command`. If it throws, the message goes to `errors`, and the code is
-/// the CommandError's, or `unhealthy` for anything else.
-int report_errors(std::string_view program, std::ostream& errors,
-                  const std::function<int()>& command);
 
 }  // namespace cufault

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,7 +7,7 @@
 #include <cufault/base/names.hpp>
 #include <cufault/base/text.hpp>
 
-// Readers of flags' values, which cufault and a suite share so that they refuse in the same words.
+// Parsers of flag values, which cufault and a suite share so that their error messages agree.
 // Each throws a CommandError that says what the flag takes.
 
 namespace cufault {
@@ -19,14 +18,14 @@ namespace cufault {
 /// "a, b or c".
 std::string one_of(std::vector<std::string> choices);
 
-int count_value(std::string_view flag, std::string_view text, int least, int most);
+int count_value(std::string_view flag, std::string_view text, int min, int max);
 
 /// From 0 to a million, with or without a fraction.
 double amount_value(std::string_view flag, std::string_view text);
 
 double seconds_value(std::string_view flag, std::string_view text);
 
-/// An index or a UUID. Whether there is such a GPU is not looked at.
+/// An index or a UUID. It does not check that the GPU exists.
 std::string device_value(std::string_view flag, std::string_view text);
 
 /// Whole numbers with dots between them.

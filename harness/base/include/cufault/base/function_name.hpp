@@ -5,7 +5,7 @@
 
 namespace cufault {
 
-/// The symbol as its source spells it. One that is not mangled comes back as it is.
+/// The C++ name of a symbol. A symbol that is not mangled is returned unchanged.
 std::string demangle(const std::string& symbol);
 
 /// "scale" for "void ops::scale<float>(float*, int)".

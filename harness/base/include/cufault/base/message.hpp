@@ -8,7 +8,7 @@
 
 namespace cufault {
 
-/// A child said something that this cufault cannot read.
+/// A child process sent a reply that this cufault cannot parse.
 class ProtocolError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

@@ -10,7 +10,7 @@
 
 namespace cufault::protocol {
 
-/// Raised only when an older cufault would misread a reply. New fields and kinds need no new one.
+/// Raised only when an older cufault would misread a reply. New fields and kinds keep the version.
 inline constexpr int version = 1;
 
 /// The first line of every reply.
@@ -36,8 +36,8 @@ inline auto only(const char* key) {
   return [key](auto& field, auto& value) { field(key, value); };
 }
 
-/// Visits the messages after the greeting. A last line without its newline was cut off by the
-/// child's death, and is left out.
+/// Visits the messages after the greeting. A last line without its newline was cut off when
+/// the child died, and is ignored.
 void for_each_message(std::string_view reply, const std::function<void(const Message&)>& visit);
 
 /// As for_each_message(), for a list of `things`. Throws ProtocolError if its end is missing.

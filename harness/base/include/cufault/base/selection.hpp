@@ -15,12 +15,8 @@ bool matches_glob(const std::string& glob, const std::string& name);
 /// Whether any of the globs matches. With no globs, everything is selected.
 bool is_selected(const std::vector<std::string>& globs, const std::string& name);
 
-/// "no case matches 'X'", with the name that was probably meant if one is close.
-std::string no_match_message(const std::string& glob, const std::vector<std::string>& names,
-                             std::string_view noun = "case");
-
-/// Throws a CommandError if a glob matches no name, so that a typing error cannot shrink a run
-/// unseen.
+/// Throws a CommandError if a glob matches no name, so that a typo cannot silently shrink a run.
+/// The message suggests a name that is close.
 void require_matches(const std::vector<std::string>& globs, const std::vector<std::string>& names,
                      std::string_view noun = "case");
 
@@ -35,7 +31,7 @@ struct Shard {
 /// Reads "K/N".
 std::optional<Shard> parse_shard(std::string_view text);
 
-/// Cases are dealt out in turn, so that each family's cost is spread over the shards.
+/// Cases are assigned round-robin, so that each family's cost is spread over the shards.
 constexpr bool in_shard(const Shard& shard, std::size_t position) {
   return position % shard.count == shard.index - 1;
 }

@@ -7,12 +7,12 @@
 
 namespace cufault {
 
-/// What a program can do about an error, from the least grave to the most.
+/// What a program can do about an error, in order of severity.
 enum class ErrorClass {
   transient,  ///< The same call may work later.
-  mistake,    ///< The caller's: the same call will fail again, and others will work.
-  sticky,     ///< This process has lost CUDA. A new one will have it.
-  hardware,   ///< The GPU or its driver is unhealthy, and a new process may fare no better.
+  mistake,    ///< The caller's mistake: the same call will fail again; others will work.
+  sticky,     ///< This process has lost CUDA. A new process can use it.
+  hardware,   ///< The GPU or its driver is unhealthy, and a new process may fail too.
 };
 
 constexpr auto names_of(ErrorClass /*tag*/) {
@@ -23,7 +23,7 @@ constexpr bool needs_new_process(ErrorClass error_class) {
   return error_class >= ErrorClass::sticky;
 }
 
-/// A code that cufault does not know is `sticky`, since starting anew is safe whatever it means.
+/// A code that cufault does not know is `sticky`, since a restart is safe whatever it means.
 ErrorClass classify_error(int code);
 
 }  // namespace cufault

@@ -31,7 +31,7 @@ inline constexpr int compatibility_unsupported = 804;
 /// Whether the code is that of a kernel that faulted while it ran, which leaves an Xid.
 bool is_kernel_fault(int code);
 
-/// Whether a process that has met the code gets nothing else from CUDA.
+/// Whether every later CUDA call of the process fails too.
 bool is_sticky(int code);
 
 /// "cudaErrorAssert" for 710, and "cudaError(N)" for a number that no CUDA error has.

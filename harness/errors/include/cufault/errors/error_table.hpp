@@ -10,7 +10,7 @@
 
 namespace cufault {
 
-/// What an error leaves of the process that met it.
+/// What an error does to the process that gets it.
 enum class ErrorEffect {
   passing,       ///< One call failed, and the next may work.
   no_start,      ///< CUDA did not start, and will not in this process.
@@ -28,7 +28,7 @@ struct ErrorFacts {
   std::string_view message;  ///< As cudaGetErrorString() gives it.
   std::string_view cause{};
   std::string_view remedy{};
-  std::string_view cases{};  ///< Those of the catalogue that reproduce it, with spaces between.
+  std::string_view cases{};  ///< The catalogue cases that reproduce it, separated by spaces.
   ErrorEffect effect = ErrorEffect::passing;
 };
 
@@ -44,8 +44,7 @@ struct ErrorAlias {
   std::string_view text;
 };
 
-/// The driver's names that are not the runtime's in another spelling, and the runtime's former
-/// ones.
+/// Driver API names that differ from the runtime's by more than spelling, and former names.
 std::span<const ErrorAlias> other_error_names();
 
 /// The messages of earlier runtimes.

@@ -10,7 +10,7 @@
 
 namespace cufault {
 
-/// Where an Xid points, from the least grave to the most.
+/// The likely cause of an Xid, in order of severity.
 enum class Blame {
   earlier_event,  ///< It only reports clean-up, or what to do next.
   program,
@@ -30,7 +30,7 @@ struct XidFacts {
   std::string_view title;  ///< A few words, as "the GPU has fallen off the bus".
   std::string_view cause;
   std::string_view remedy;
-  std::string_view cases{};  ///< Those of the catalogue that leave it, with spaces between.
+  std::string_view cases{};  ///< The catalogue cases that cause it, separated by spaces.
   bool ends_work = true;     ///< Whether a process that it hit must restart.
 };
 

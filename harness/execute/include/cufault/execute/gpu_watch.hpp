@@ -11,11 +11,11 @@ namespace cufault {
 /// Keeps all of a run's threads off a GPU that may be unhealthy.
 class GpuWatch {
  public:
-  /// Call before starting a case's process. Waits for a check in progress, and throws Stopped if
-  /// the GPU is to be left alone.
-  void admit();
+  /// Call before starting a case's process. Waits for a check in progress, and throws Stopped after
+  /// a halt.
+  void wait_until_healthy();
 
-  /// Has a new process show that the GPU still computes, and halts if it does not.
+  /// Checks in a new process that the GPU still computes, and halts if it does not.
   void check(const SuiteClient& suite, const std::string& after_case);
 
   /// Only the first reason is kept.

@@ -12,11 +12,10 @@
 namespace cufault {
 
 /// Runs one process of a case. A detector that needs another program brings its own.
-using Observer =
-    std::function<SuiteClient::Sighting(const SuiteClient&, const CaseInfo&, Role, Detector)>;
+using Observer = std::function<Observation(const SuiteClient&, const CaseInfo&, Role, Detector)>;
 
-/// What holds for all of a run's cases under one detector.
-struct CaseRules {
+/// The options that all of a run's cases share under one detector.
+struct CaseOptions {
   GpuStatus gpu{};
   Risk max_risk = Risk::xid;
   int repeat = 1;
@@ -27,8 +26,8 @@ struct CaseRules {
 
 /// Skips the case, or runs and judges it. Gives nothing if a stop or a halt came before its first
 /// attempt was judged. cufault, a suite by itself, CTest and GoogleTest all go through here, so
-/// they give the same verdicts and take the same care.
+/// they give the same verdicts and make the same health checks.
 std::optional<Result> run_case(const SuiteClient& suite, const CaseInfo& info, Detector detector,
-                               const CaseRules& rules, GpuWatch& watch);
+                               const CaseOptions& options, GpuWatch& watch);
 
 }  // namespace cufault

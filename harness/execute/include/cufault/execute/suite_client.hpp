@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <cufault/base/redaction.hpp>
 #include <cufault/model/benchmark.hpp>
 #include <cufault/model/case_info.hpp>
 #include <cufault/model/environment.hpp>
@@ -36,7 +37,7 @@ struct ChildSettings {
   Seconds timeout = default_timeout;
 };
 
-/// A stop ended a child or kept it from starting, so there is nothing to say about it.
+/// The StopFlag ended a child or kept it from starting, so there is no result.
 class Stopped : public std::exception {};
 
 /// Sends requests to a suite, each in a fresh process. Every request may throw Stopped, and any
@@ -56,12 +57,8 @@ class SuiteClient {
   /// `depth` is `probe` or `health`. If the child crashes or hangs, the GPU is unhealthy.
   [[nodiscard]] GpuStatus examine_gpu(RequestKind depth) const;
 
-  struct Sighting {
-    Observation observation{};
-    ProcessFate fate = ProcessFate::exited;
-  };
-
-  [[nodiscard]] Sighting observe(const CaseInfo& info, Role role, Detector detector) const;
+  /// Runs one process of a case.
+  [[nodiscard]] Observation observe(const CaseInfo& info, Role role, Detector detector) const;
 
   /// The benchmarks, in the suite's order. Throws a CommandError if the program is not a usable
   /// suite.
@@ -70,11 +67,14 @@ class SuiteClient {
   /// `request` is `measure` or `copy`.
   [[nodiscard]] Measurement measure(const Request& request, const Variables& variables) const;
 
+  /// Knows the secrets in a child's arguments and in the inherited environment.
+  [[nodiscard]] Redactor redactor_for(const Command& command) const;
+
  private:
   struct Reply;
 
-  [[nodiscard]] Reply ask(const Request& request, const Variables& variables,
-                          Seconds timeout) const;
+  [[nodiscard]] Reply send(const Request& request, const Variables& variables,
+                           Seconds timeout) const;
 
   Suite suite_;
   ChildSettings settings_;

@@ -15,7 +15,7 @@ struct Task {
 };
 
 /// Runs the tasks in order on up to `jobs` threads, then those that run alone. Once `stop` is
-/// raised no task starts. If one throws, it raises `stop` and throws that when the rest have ended.
+/// raised no task starts. An exception raises `stop`, and is rethrown once the other tasks end.
 void schedule(const std::vector<Task>& tasks, int jobs, StopFlag& stop);
 
 }  // namespace cufault

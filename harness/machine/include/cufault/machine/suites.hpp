@@ -17,9 +17,9 @@ struct ListedCase {
 };
 
 /// The programs that `--suite` values stand for: paths, or names of suites installed with cufault.
-/// No value stands for `usual`. Throws a CommandError.
+/// With no value, it is `default_suite`. Throws a CommandError.
 std::vector<std::filesystem::path> locate_suites(const std::vector<std::string>& values,
-                                                 const std::string& usual = "catalogue");
+                                                 const std::string& default_suite = "catalogue");
 
 /// The cases that the globs select, suite by suite and by name. Throws a CommandError if one of the
 /// programs is no suite or one of the globs matches nothing.

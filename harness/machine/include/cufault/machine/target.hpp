@@ -30,7 +30,7 @@ std::optional<std::string> find_wrong_driver(const Target& target, const std::st
 std::size_t count_devices(const std::filesystem::path& suite, const Target& target,
                           const StopFlag& stop);
 
-/// CUFAULT_NODE, since a scheduler's name for a node need not be its host name; else that.
+/// The host name, or CUFAULT_NODE if set: a scheduler may know the node by another name.
 std::string node_name();
 
 }  // namespace cufault

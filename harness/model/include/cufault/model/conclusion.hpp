@@ -36,10 +36,11 @@ struct RunOutcome {
   std::vector<Result> results{};
   GpuStatus gpu{};
   Xids xids{};
-  std::optional<std::string> halt{};  ///< Why it was unsafe or useless to go on.
+  std::optional<std::string> halt{};  ///< Why the run was aborted.
   int signal = 0;                     ///< The signal that interrupted it.
 };
 
+/// How a command exits.
 struct Conclusion {
   int exit_code = exit_code::ok;
   std::string reason{};  ///< What the counts alone do not say.
@@ -48,10 +49,10 @@ struct Conclusion {
 /// The conclusion of a run that a signal or a halt cut short, if one did.
 std::optional<Conclusion> conclude_if_cut_short(int signal, const std::optional<std::string>& halt);
 
-/// A finding, if the GPU reported an Xid that the run should not have left.
+/// A finding, if the GPU reported an Xid that the run should not have caused.
 std::optional<Conclusion> conclude_if_xid(const Xids& xids);
 
-/// Ends the reason why having no GPU is a failure.
+/// Appended to the reason of a run that fails because there is no GPU.
 inline constexpr const char* no_gpu_advice =
     " Where that is intended, pass --allow-no-gpu or set CUFAULT_ALLOW_NO_GPU=1.";
 

@@ -16,7 +16,7 @@ struct Detail {
 /// What a person needs to understand a result and to reproduce it.
 std::vector<Detail> details_of(const Result& result);
 
-/// As much of the end of a child's output as a row should show.
+/// The last few lines of a child's output, each shortened to fit a row.
 std::string last_lines(std::string_view output);
 
 /// The rows that have text, as aligned and printable lines.

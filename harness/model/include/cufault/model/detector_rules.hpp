@@ -7,7 +7,7 @@
 namespace cufault {
 
 /// How a detector changes a case. A new detector is a row of the table in detector_rules.cpp, and
-/// if it needs a tool, a row in harness/run/detectors.cpp too.
+/// if it needs a tool, a function in harness/run/detectors.hpp too.
 struct DetectorRules {
   Detector detector = Detector::plain;
   /// What the case should do under the detector, unless CaseInfo::under says.

@@ -16,7 +16,7 @@ struct Command {
   std::string directory{};  ///< Empty for the current one.
 };
 
-/// A line that a shell runs as the command was run.
+/// The command as a shell line, with a variable in place of each secret in its arguments.
 std::string describe(const Command& command);
 
 Variables environment_of(const Command& command, Variables inherited);
@@ -24,13 +24,13 @@ Variables environment_of(const Command& command, Variables inherited);
 /// "first:second", without an empty entry, which in a path would stand for the current folder.
 std::string colon_list(const std::string& first, const std::string& second);
 
-/// The inherited CUDA_* variables, by what the harness does with them.
+/// The inherited CUDA_* variables, by what the harness does with them. Secrets are redacted.
 struct CudaSettings {
   Variables kept{};
   Variables neutralised{};  ///< Hidden from children, because they would change verdicts.
 };
 
-CudaSettings sort_cuda_settings(const Variables& inherited);
+CudaSettings classify_cuda_settings(const Variables& inherited);
 
 /// A case's process makes the mistake, or is the control that leaves it out.
 enum class Role { fault, control };

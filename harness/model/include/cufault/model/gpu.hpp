@@ -13,7 +13,7 @@ namespace cufault {
 /// cudaDevAttrMpsEnabled, which the first 12.x releases lack.
 inline constexpr int mps_attribute = 133;
 
-/// What a suite saw when it looked for a GPU. Past `error`, the fields describe device 0.
+/// What a suite saw when it looked for a GPU. After `error`, the fields describe device 0.
 struct GpuFacts {
   int runtime_version = 0;  ///< As 13000 for 13.0.
   int driver_version = 0;   ///< The newest CUDA that the driver supports; 0 without a driver.
@@ -48,7 +48,7 @@ struct GpuStatus {
 GpuStatus assess(const GpuFacts& facts);
 
 /// The first need that this GPU does not meet, if any.
-std::optional<std::string> find_lack(const Needs& needs, const GpuFacts& gpu);
+std::optional<std::string> find_unmet_need(const Needs& needs, const GpuFacts& gpu);
 
 /// Why a case must not or cannot run here, if so.
 std::optional<std::string> reason_to_skip(const CaseInfo& info, Detector detector,

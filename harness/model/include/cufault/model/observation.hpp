@@ -48,7 +48,7 @@ constexpr auto names_of(Ending /*tag*/) {
 /// What one process of a case did.
 struct Observation {
   Ending ending = Ending::finished;
-  std::string detail{};  ///< What happened, unless it finished.
+  std::string detail{};  ///< Why it did not finish.
   std::vector<Step> steps{};
   std::optional<bool> sticky{};  ///< Unknown unless it finished.
   bool stickiness_check_begun = false;
@@ -57,6 +57,7 @@ struct Observation {
   OutputDigest output{};
   Command command{};
   double seconds = 0;
+  bool unkillable = false;  ///< It timed out, and then outlived SIGKILL.
 };
 
 /// The step that ended the case by failing, or null.

@@ -10,7 +10,7 @@
 
 namespace cufault {
 
-/// What is worth keeping of all that a child printed.
+/// The parts of a child's output that a record keeps.
 struct OutputDigest {
   std::optional<DeviceAssert> assertion{};  ///< The first.
   std::vector<std::string> driver_log{};    ///< The first lines that CUDA_LOG_FILE produced.
@@ -22,7 +22,7 @@ struct OutputDigest {
 class OutputDigester {
  public:
   static constexpr std::size_t tail_bytes = 4096;
-  static constexpr std::size_t longest_line = 16384;
+  static constexpr std::size_t max_line_bytes = 16384;
   static constexpr std::size_t driver_lines = 4;
 
   void feed(std::string_view chunk);

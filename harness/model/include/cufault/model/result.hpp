@@ -17,7 +17,7 @@ struct Attempt {
   Observation fault{};
   /// Absent if the fault's process did not finish, or the control needs a GPU and there is none.
   std::optional<Observation> control{};
-  /// Earlier runs of the fault that were set aside because of is_misreported_assert().
+  /// Earlier runs of the fault that were discarded because of is_misreported_assert().
   std::vector<Observation> retried{};
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 
@@ -32,11 +33,13 @@ Json array_of(const Items& items, Convert convert) {
   return array;
 }
 
-double to_thousandths(double value);
+inline double to_thousandths(double value) { return std::round(value * 1000) / 1000; }
 
-Json text_or_null(const std::string& text);
+inline Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 /// The document as ASCII text. Bytes that are not UTF-8 become U+FFFD.
-std::string dump(const Json& document);
+inline std::string dump(const Json& document) {
+  return document.dump(1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
+}
 
 }  // namespace cufault

@@ -11,7 +11,7 @@
 
 namespace cufault {
 
-/// What the JUnit files of a run and of a sweep share. Text goes in only through set() and
+/// What all JUnit files share. Text goes in only through set() and
 /// add_problem(): pugixml escapes markup, but passes on bytes that XML forbids.
 class JunitDocument {
  public:

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <cufault/model/environment.hpp>
+#include <cufault/model/gpu.hpp>
 
 namespace cufault {
 
@@ -16,7 +17,7 @@ struct SuiteRecord {
   std::string build{};
 };
 
-/// Where a record was made, apart from what CUDA says of the GPU.
+/// Where a record was made, apart from what CUDA reports about the GPU.
 struct Machine {
   std::string host{};
   std::optional<std::string> driver{};  ///< The installed one, as NVML gives it.
@@ -31,5 +32,9 @@ struct Machine {
   CudaSettings cuda_settings{};
   std::vector<SuiteRecord> suites{};
 };
+
+/// "cufault 0.1.0: NVIDIA H200 (9.0), driver 580.178.04 (CUDA 13.0), runtime 13.0", and
+/// under --driver-dir a second line that says what is and is not under test.
+std::string machine_lines(const Machine& machine, const GpuStatus& gpu);
 
 }  // namespace cufault

@@ -28,6 +28,7 @@ struct WorkerOptions {
   int standbys = 1;  ///< Each has a context, and all that a worker allocates as it starts.
   Seconds start_timeout{300};
   Seconds batch_timeout{60};  ///< A worker that takes longer is killed.
+  Seconds kill_timeout{10};   ///< A killed worker that takes longer to go is reported as stuck.
   /// A folder for GPU core dumps, or empty. At a kernel's fault the driver writes one and aborts
   /// the worker, so that fault has no error event and no snapshot.
   std::filesystem::path core_dumps{};

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <mutex>
 #include <ostream>
 #include <string>
 #include <vector>
 
-#include <cufault/run/events.hpp>
+#include <cufault/run/run_record.hpp>
 
 namespace cufault {
 
@@ -22,20 +23,22 @@ class Console {
  public:
   Console(std::ostream& out, ConsoleStyle style) : out_(&out), style_(style) {}
 
-  void operator()(const RunEvent& event);
+  /// Call once the GPU has been examined and the cases chosen.
+  void run_started(const RunRecord& record);
+  void run_finished(const RunRecord& record);
+
+  /// Any thread may call these two.
+  void case_started(const CaseInfo& info, Detector detector);
+  void case_finished(const Result& result);
 
  private:
-  void on(const RunStarted& event);
-  void on(const CaseStarted& event);
-  void on(const CaseFinished& event);
-  void on(const RunFinished& event);
-
   void print_skips(const std::vector<Result>& results);
   void erase_progress();
   void draw_progress();
   [[nodiscard]] std::string title(const Result& result) const;
   [[nodiscard]] std::string label(Verdict verdict) const;
 
+  std::mutex mutex_;
   std::ostream* out_;
   ConsoleStyle style_;
   bool strict_ = false;

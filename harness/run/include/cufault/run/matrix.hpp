@@ -42,4 +42,7 @@ struct MatrixRow {
 /// its name up to the first `/`.
 std::vector<MatrixRow> detector_matrix(const std::vector<Result>& results);
 
+/// The rows as a table with a blank line after it, or nothing if no case ran.
+std::string matrix_text(const std::vector<MatrixRow>& rows);
+
 }  // namespace cufault

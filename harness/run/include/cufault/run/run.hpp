@@ -8,8 +8,7 @@
 
 #include <cufault/execute/suite_client.hpp>
 #include <cufault/machine/target.hpp>
-#include <cufault/run/events.hpp>
-#include <cufault/run/run_record.hpp>
+#include <cufault/run/console.hpp>
 
 namespace cufault {
 
@@ -21,7 +20,7 @@ struct RunOptions {
   std::optional<int> jobs{};
   int repeat = 1;
   Seconds timeout = default_timeout;
-  /// How a person would run that case again, which only the front end knows.
+  /// The shell command that reruns a result's case, which only the front end knows.
   std::function<std::string(const Result&)> rerun_command{};
 };
 
@@ -30,6 +29,6 @@ int choose_jobs(std::optional<int> requested, int cores, const GpuStatus& gpu);
 
 /// Runs the selected cases. A halt or an interrupt still gives a record, marked as incomplete; bad
 /// input throws a CommandError before any case starts.
-RunRecord run(const RunOptions& options, StopFlag& stop, const EventSink& report);
+RunRecord run(const RunOptions& options, StopFlag& stop, Console& console);
 
 }  // namespace cufault

@@ -40,4 +40,10 @@ inline bool is_complete(const RunRecord& record) {
   return !record.outcome.halt && record.outcome.signal == 0;
 }
 
+/// A "cufault-run" document.
+std::string run_json(const RunRecord& record);
+
+/// The run as JUnit XML. It shows a failure or an error whenever the exit code is not 0.
+std::string junit_xml(const RunRecord& record);
+
 }  // namespace cufault

@@ -22,7 +22,7 @@ class Descriptor {
   Descriptor& operator=(const Descriptor&) = delete;
   ~Descriptor() { reset(); }
 
-  /// -1 when there is none, which poll() passes over.
+  /// -1 when there is none, which poll() ignores.
   [[nodiscard]] int get() const noexcept { return fd_; }
 
   void reset() noexcept {

@@ -19,10 +19,10 @@ class InputFile {
   /// "-" is standard input.
   explicit InputFile(const std::filesystem::path& path);
 
-  /// The next `count` bytes, or as many as there are, without taking them.
+  /// The next `count` bytes, or as many as there are, without consuming them.
   std::string_view peek(std::size_t count);
 
-  /// Takes the next piece, which lasts until the next call. It is empty only at the end.
+  /// Consumes the next piece, which is valid until the next call. It is empty only at the end.
   std::string_view next();
 
   /// 0 for a pipe.
@@ -41,7 +41,7 @@ class InputFile {
 /// "gzip", "zip" and so on, if the file starts as a compressed one does.
 std::optional<std::string_view> compression_of(InputFile& file);
 
-/// A file's text, as UTF-8 without a byte order mark. UTF-16 is known by its mark.
+/// A file's text, as UTF-8 without a byte order mark. UTF-16 is detected by its mark.
 class TextInput {
  public:
   explicit TextInput(InputFile& file);
@@ -49,7 +49,7 @@ class TextInput {
   /// As InputFile::next(). A piece may end anywhere, also inside a character.
   std::string_view next();
 
-  /// Whether UTF-16 has had bytes that are no character. Those are left out.
+  /// Whether the input had invalid UTF-16, which next() skips.
   [[nodiscard]] bool is_damaged() const { return damaged_; }
 
  private:

@@ -7,7 +7,7 @@
 
 #include <cufault/system/descriptor.hpp>
 
-// What Linux says of NVIDIA's driver.
+// What the Linux kernel reports about NVIDIA's driver.
 
 namespace cufault {
 
@@ -28,7 +28,7 @@ class KernelLog {
 
   explicit KernelLog(const std::filesystem::path& path = device, From from = From::now);
 
-  /// The lines since the last call. Nothing if the log cannot be read, as by most who are not root.
+  /// The lines since the last call. Nothing if the log is unreadable, as is usual without root.
   [[nodiscard]] std::optional<std::vector<std::string>> new_lines() const;
 
  private:

@@ -30,7 +30,7 @@ inline constexpr int version_mismatch = 18;  ///< Between NVML and the kernel mo
 
 /// A GPU as NVML sees it, whatever CUDA_VISIBLE_DEVICES says.
 struct NvmlCard {
-  int status = nvml_status::success;  ///< Of reaching it. After a failure the rest is unknown.
+  int status = nvml_status::success;  ///< Of opening it. After a failure the rest is unknown.
   std::string name{};
   std::string pci{};
   std::optional<bool> mig{};
@@ -41,7 +41,7 @@ struct NvmlCard {
 /// Visits the GPUs in nvidia-smi's order. Returns the status of starting NVML and counting them.
 int list_nvml_cards(const std::function<void(const NvmlCard&)>& visit);
 
-/// What a GPU reads now. Not every GPU, or MIG instance, gives each of these.
+/// A GPU's current telemetry. Not every GPU or MIG instance provides every value.
 struct NvmlReadings {
   std::optional<unsigned> celsius{};
   std::optional<std::uint64_t> used_bytes{};
@@ -52,7 +52,7 @@ struct NvmlReadings {
   std::optional<std::uint64_t> uncorrected_ecc_errors{};
 };
 
-/// One GPU, for as long as this lives.
+/// An open NVML handle to one GPU.
 class NvmlDevice {
  public:
   /// `pci` is as "0000:3B:00.0", which unlike a UUID also names the GPU of a MIG instance.
@@ -66,18 +66,18 @@ class NvmlDevice {
   [[nodiscard]] std::optional<bool> has_mig_on() const { return mode("nvmlDeviceGetMigMode"); }
   [[nodiscard]] std::optional<bool> has_ecc_on() const { return mode("nvmlDeviceGetEccMode"); }
 
-  /// Nothing if NVML does not reach the GPU.
+  /// Nothing if NVML could not open the GPU.
   [[nodiscard]] std::optional<NvmlReadings> readings() const;
 
-  /// Whether next_xid() will hear of the Xids from now on.
+  /// Returns whether next_xid() will receive the Xids from now on.
   [[nodiscard]] bool subscribe_to_xids();
 
-  struct Heard {
+  struct XidEvent {
     std::optional<int> xid{};  ///< Nothing if the time ran out.
     bool lost = false;         ///< Whether the subscription has failed.
   };
 
-  [[nodiscard]] Heard next_xid(std::chrono::milliseconds patience) const;
+  [[nodiscard]] XidEvent next_xid(std::chrono::milliseconds timeout) const;
 
  private:
   [[nodiscard]] std::optional<bool> mode(const char* function) const;

@@ -22,18 +22,19 @@ struct ProcessSpec {
   std::map<std::string, std::string> environment{};
   std::string directory{};  ///< Empty for the current one.
   Seconds timeout{};
+  Seconds kill_timeout{10};    ///< A process that outlives SIGKILL for this long is `unkillable`.
   std::optional<int> input{};  ///< A descriptor for its standard input, which is otherwise empty.
   /// These get bytes as they arrive. Without `on_errors`, standard error joins the output.
   std::function<void(std::string_view)> on_output{};
   std::function<void(std::string_view)> on_errors{};
   std::function<void(std::string_view)> on_channel{};
-  /// For a program that a person runs through this one. It writes its output to this descriptor,
-  /// and has no channel. It inherits all else, our process group too, so a terminal still works.
+  /// For an interactive program. It writes its output to this descriptor, and has no channel. It
+  /// inherits all else, our process group too, so a terminal still works.
   std::optional<int> attached_output{};
-  std::string program{};  ///< If not empty, this runs, and the first argument only names it.
+  std::string program{};  ///< If not empty, the path to run; the first argument is then argv[0].
 };
 
-enum class ProcessFate {
+enum class ProcessStatus {
   exited,       ///< `code` is its exit status.
   signalled,    ///< `code` is the signal.
   not_started,  ///< `code` is an errno.
@@ -43,10 +44,10 @@ enum class ProcessFate {
 };
 
 struct ProcessEnd {
-  ProcessFate fate = ProcessFate::exited;
+  ProcessStatus status = ProcessStatus::exited;
   int code = 0;
   Seconds duration{};
-  int reaper = 0;  ///< If it is `unkillable`: a child of the caller's, which ends once it has gone.
+  int reaper = 0;  ///< If `unkillable`: the pid of its reaper, which the caller must wait for.
 };
 
 /// Runs a child to its end. At the timeout or a stop, its process group gets SIGTERM, and a second
@@ -56,9 +57,9 @@ ProcessEnd run_process(const ProcessSpec& spec, const StopFlag& stop);
 /// "was killed by signal 11 (Segmentation fault)", "exited with status 3".
 std::string describe(const ProcessEnd& end);
 
-/// For a child's output: appends it to `text`, and drops what would make that longer than `most`.
-inline auto keep_up_to(std::size_t most, std::string& text) {
-  return [most, &text](std::string_view bytes) { text += bytes.substr(0, most - text.size()); };
+/// For a child's output: appends it to `text`, and drops what would make that longer than `limit`.
+inline auto keep_up_to(std::size_t limit, std::string& text) {
+  return [limit, &text](std::string_view bytes) { text += bytes.substr(0, limit - text.size()); };
 }
 
 }  // namespace cufault

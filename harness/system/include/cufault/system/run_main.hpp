@@ -5,9 +5,9 @@
 
 namespace cufault {
 
-/// The body of a main(). It returns the exit code of `command`, as report_errors() does, or
-/// `unhealthy` with a message if std::cout could not be written. A reader that closes the pipe
-/// early changes nothing: the command runs to its end, and keeps its exit code.
+/// The body of a main(). Returns the exit code of `command`, or of the CommandError that it throws.
+/// Any other exception, or a failed write to std::cout, gives `unhealthy` and a message. If a
+/// reader closes the pipe early, the command runs to its end and keeps its exit code.
 int run_main(std::string_view program, const std::function<int()>& command);
 
 }  // namespace cufault

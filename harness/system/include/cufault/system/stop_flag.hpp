@@ -15,7 +15,7 @@ class StopFlag {
   /// `signal` is the signal that asked for the stop, or 0.
   void raise(int signal = 0) noexcept;
 
-  /// Readies it for other work, unless a signal has raised it. No thread may be waiting on it.
+  /// Clears the flag, unless a signal has raised it. No thread may be waiting on it.
   void lower() noexcept;
 
   [[nodiscard]] bool raised() const noexcept { return raised_; }

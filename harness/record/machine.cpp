@@ -1,5 +1,5 @@
 #include <cufault/base/text.hpp>
-#include <cufault/record/machine_text.hpp>
+#include <cufault/record/machine.hpp>
 #include <cufault/record/version.hpp>
 
 namespace cufault {

@@ -4,12 +4,14 @@
 #include <vector>
 
 #include <cufault/machine/suites.hpp>
-#include <cufault/run/run_record.hpp>
 
 namespace cufault {
 
-/// A "cufault-run" document.
-std::string run_json(const RunRecord& record);
+/// One line a case: its name, its risk and what it expects.
+std::string case_table(const std::vector<ListedCase>& cases);
+
+/// All that a case says about itself.
+std::string case_page(const ListedCase& listed);
 
 /// A "cufault-list" document.
 std::string list_json(const std::vector<ListedCase>& cases);

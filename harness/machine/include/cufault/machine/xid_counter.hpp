@@ -10,9 +10,9 @@
 namespace cufault {
 
 /// Counts a GPU's Xids from now on: by NVML's events, else by the kernel log.
-class XidWatch {
+class XidCounter {
  public:
-  explicit XidWatch(const std::string& pci);
+  explicit XidCounter(const std::string& pci);
 
   /// `kernels_faulted` says whether the run was meant to make any kernel fault.
   [[nodiscard]] Xids finish(bool kernels_faulted);

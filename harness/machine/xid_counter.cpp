@@ -1,30 +1,30 @@
-#include <cufault/machine/xid_watch.hpp>
+#include <cufault/machine/xid_counter.hpp>
 
 namespace cufault {
 
-XidWatch::XidWatch(const std::string& pci)
+XidCounter::XidCounter(const std::string& pci)
     : pci_(pci), device_(pci), nvml_is_complete_(device_.subscribe_to_xids()) {
   if (nvml_is_complete_) {
     listener_ = std::jthread([this](const std::stop_token& finishing) { listen(finishing); });
   }
 }
 
-void XidWatch::listen(const std::stop_token& finishing) {
-  // At the end it takes what is still queued, but another program cannot keep it listening.
-  for (int last_tries = 1000; last_tries > 0;) {
-    const bool is_late = finishing.stop_requested();
+void XidCounter::listen(const std::stop_token& finishing) {
+  // Drains the queue at the end, with a limit so that another program's Xids cannot block it.
+  for (int drain_limit = 1000; drain_limit > 0;) {
+    const bool is_draining = finishing.stop_requested();
     const auto [xid, lost] = device_.next_xid(std::chrono::milliseconds(100));
     if (xid) {
       ++nvml_counts_[*xid];
-    } else if (lost || is_late) {
+    } else if (lost || is_draining) {
       nvml_is_complete_ = !lost;
       return;
     }
-    last_tries -= is_late ? 1 : 0;
+    drain_limit -= is_draining ? 1 : 0;
   }
 }
 
-Xids XidWatch::finish(bool kernels_faulted) {
+Xids XidCounter::finish(bool kernels_faulted) {
   listener_ = {};
   if (nvml_is_complete_) {
     return judge_xids(XidSource::nvml, nvml_counts_, kernels_faulted);

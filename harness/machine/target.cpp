@@ -1,8 +1,12 @@
+#include <algorithm>
+
 #include <cufault/base/exit_code.hpp>
 #include <cufault/base/text.hpp>
+#include <cufault/execute/suite_client.hpp>
 #include <cufault/machine/target.hpp>
 #include <cufault/model/environment.hpp>
 #include <cufault/system/host.hpp>
+#include <cufault/system/nvml.hpp>
 
 namespace cufault {
 namespace {
@@ -14,20 +18,20 @@ constexpr const char* library = "libcuda.so.1";
 }  // namespace
 
 fs::path candidate_driver(const std::string& folder) {
-  const auto refusal = [&](const auto&... cause) {
+  const auto bad_folder = [&](const auto&... cause) {
     return CommandError(exit_code::usage, concat("--driver-dir '", folder, "' ", cause...));
   };
   std::error_code error;
   fs::path path = fs::canonical(folder, error);
   if (!fs::is_directory(path, error)) {
-    throw refusal("is not a folder");
+    throw bad_folder("is not a folder");
   }
   if (path.string().find_first_of(":;$") != std::string::npos) {
-    throw refusal("has one of :;$ in its path, which the loader would not take literally");
+    throw bad_folder("has one of :;$ in its path, which the loader would not take literally");
   }
   if (!fs::is_regular_file(path / library, error)) {
-    throw refusal("has no ", library, "; if it has libcuda.so.VERSION, make the links with: ",
-                  shell_command({"ldconfig", "-n", folder}));
+    throw bad_folder("has no ", library, "; if it has libcuda.so.VERSION, make the links with: ",
+                     shell_command({"ldconfig", "-n", folder}));
   }
   return path;
 }
@@ -49,6 +53,28 @@ std::optional<std::string> find_wrong_driver(const Target& target, const std::st
                 libcuda.empty()
                     ? ", or did not say so: see whether ldd can load that library"
                     : concat(", but ", libcuda, ": look for an LD_PRELOAD or an RPATH"));
+}
+
+std::size_t count_devices(const std::filesystem::path& suite, const Target& target,
+                          const StopFlag& stop) {
+  const Variables inherited = own_environment();
+  std::size_t count = 0;
+  // CUDA's own count stops at a GPU that is gone, is 0 if one is broken, and has one MIG instance.
+  if (const auto listed = inherited.find("CUDA_VISIBLE_DEVICES"); listed != inherited.end()) {
+    count = split(listed->second, ',').size();
+  } else {
+    const SuiteClient client(suite_at(suite),
+                             {.inherited = inherited, .placement = driver_variables(target)}, stop);
+    const GpuStatus all = client.examine_gpu(RequestKind::probe);
+    count = all.state == GpuState::unhealthy ? nvidia_gpu_count()
+                                             : static_cast<std::size_t>(all.facts.device_count);
+  }
+  return std::max<std::size_t>(count, 1);
+}
+
+std::string node_name() {
+  const std::string given = own_environment()["CUFAULT_NODE"];
+  return given.empty() ? host_name() : given;
 }
 
 }  // namespace cufault
