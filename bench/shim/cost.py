@@ -15,10 +15,10 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 from record_file import record_file
 
-MOST_OVERHEAD_PERCENT = 3
-LEAST_LEAD_OVER_SANITIZER = 8
+MAX_OVERHEAD_PERCENT = 3
+MIN_SPEEDUP = 8  # Of the fence over compute-sanitizer.
 WARM_UPS = 3
-# Each is looked at on every call of its kind, and none ever fires.
+# Each rule is evaluated on every call of its kind, and none ever fires.
 IDLE_RULES = [
     "launch:nth=1000000000000",
     "launch:kernel=no_such_kernel",
@@ -27,7 +27,7 @@ IDLE_RULES = [
     "sync:nth=1000000000000",
 ]
 NEVER_FIRED = 3
-EACH_TENSOR = ["env", "PYTORCH_NO_CUDA_MEMORY_CACHING=1"]
+UNCACHED = ["env", "PYTORCH_NO_CUDA_MEMORY_CACHING=1"]
 
 Command = Sequence[str]
 
@@ -104,9 +104,9 @@ def main() -> int:
         sanitizer = ["compute-sanitizer", "--error-exitcode=1"]
         checked = compare(
             {
-                "uncached": [*EACH_TENSOR, *step],
-                "fence": [*EACH_TENSOR, arguments.cufault, "fence", f"--json={path}", "--", *step],
-                "sanitizer": [*EACH_TENSOR, *sanitizer, *step],
+                "uncached": [*UNCACHED, *step],
+                "fence": [*UNCACHED, arguments.cufault, "fence", f"--json={path}", "--", *step],
+                "sanitizer": [*UNCACHED, *sanitizer, *step],
                 "sanitizer_cached": [*sanitizer, *step],
             },
             copies=1,
@@ -129,9 +129,9 @@ def main() -> int:
     }
     arguments.json.write(record)
     for name, percent in overheads.items():
-        print(f"{name}: {percent:+.1f}% under inject (at most {MOST_OVERHEAD_PERCENT})")
-    print(f"fence: {lead:.1f} times as fast as the sanitizer ({LEAST_LEAD_OVER_SANITIZER} or more)")
-    return int(max(overheads.values()) > MOST_OVERHEAD_PERCENT or lead < LEAST_LEAD_OVER_SANITIZER)
+        print(f"{name}: {percent:+.1f}% under inject (at most {MAX_OVERHEAD_PERCENT})")
+    print(f"fence: {lead:.1f} times as fast as the sanitizer (at least {MIN_SPEEDUP})")
+    return int(max(overheads.values()) > MAX_OVERHEAD_PERCENT or lead < MIN_SPEEDUP)
 
 
 if __name__ == "__main__":

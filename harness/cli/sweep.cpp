@@ -4,7 +4,6 @@
 #include <cufault/base/flag_values.hpp>
 #include <cufault/machine/scheduler.hpp>
 #include <cufault/sweep/sweep.hpp>
-#include <cufault/sweep/sweep_output.hpp>
 
 #include "commands.hpp"
 #include "outputs.hpp"
@@ -73,15 +72,11 @@ int sweep_command(const SweepFlags& flags, const ProgramWords& program) {
   const Output junit = open_output(flags.junit);
   std::ostream& console = console_beside(json, junit);
 
-  std::size_t finished = 0;
-  SweepRecord record = sweep(options, stop_on_interrupt(), [&](const SweepEvent& event) {
-    finished += std::holds_alternative<SiteFinished>(event) ? 1U : 0U;
-    console << sweep_text(event, finished) << std::flush;
-  });
+  SweepRecord record = sweep(options, stop_on_interrupt(), console);
 
   console << sweep_summary(record) << std::flush;
   save(json, [&] { return sweep_json(record); }, record.conclusion);
-  save(junit, [&] { return junit_xml(record); }, record.conclusion);
+  save(junit, [&] { return sweep_junit(record); }, record.conclusion);
   return record.conclusion.exit_code;
 }
 

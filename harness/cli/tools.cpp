@@ -1,6 +1,8 @@
 // The commands of the registered tools, such as `inject` and `fence`. Each runs a user's program
 // once, and the program keeps our standard streams.
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <iostream>
 #include <map>
@@ -71,18 +73,18 @@ std::vector<NamedTool> chosen_tools(const std::string& own, const ToolFlags& fla
 
 int tool_command(const std::string& name, const ToolFlags& flags, const ProgramWords& program) {
   const std::vector<NamedTool> tools = chosen_tools(name, flags);
-  AttachedCommand command{.words = program};
+  std::optional<Seconds> timeout;
   if (flags.timeout) {
-    command.timeout = Seconds(seconds_value("--timeout", *flags.timeout));
+    timeout = Seconds(seconds_value("--timeout", *flags.timeout));
   }
   refuse_overwriting(flags.json, program);
   refuse_overwriting(flags.junit, program);
   const Output json = open_output(flags.json);
   const Output junit = open_output(flags.junit);
-  command.output =
+  const int output =
       json.is_standard_output() || junit.is_standard_output() ? STDERR_FILENO : STDOUT_FILENO;
 
-  ToolRecord record = run_under(tools, command, stop_on_interrupt());
+  ToolRecord record = run_under(tools, program, timeout, output, stop_on_interrupt());
 
   std::cerr << tool_text(record);
   save(json, [&] { return tool_json(record); }, record.conclusion);

@@ -12,7 +12,7 @@ CUFAULT_FUZZ(shim_file) {
   if (const auto plan = fuzz::unless_refused<ProtocolError>(read_plan, bytes)) {
     CUFAULT_INVARIANT(read_plan(write_plan(*plan)) == *plan);
   }
-  auto log = fuzz::unless_refused<ProtocolError>(read_shim_log, bytes);
+  const auto log = fuzz::unless_refused<ProtocolError>(read_shim_log, bytes);
   if (!log) {
     return;
   }
@@ -21,9 +21,9 @@ CUFAULT_FUZZ(shim_file) {
     text += log_line(entry);
   }
   CUFAULT_INVARIANT(read_shim_log(text).entries == log->entries);
-  for (const CallSite* const site : log->all_sites()) {
-    CUFAULT_INVARIANT(parse_site_id(site_id_text(site->id)) == site->id);
-    CUFAULT_INVARIANT(own_frames(site->stack).size() <= site->stack.size());
-    CUFAULT_INVARIANT(!describe_place(*site).empty() && !describe_call(*site).empty());
+  for (const auto& [message, site] : log->entries) {
+    CUFAULT_INVARIANT(parse_site_id(site_id_text(site.id)) == site.id);
+    CUFAULT_INVARIANT(user_frames(site.stack).size() <= site.stack.size());
+    CUFAULT_INVARIANT(!describe_location(site).empty() && !describe_call(site).empty());
   }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// A libcuda.so.1 over host memory. The environment scripts it:
+// A libcuda.so.1 over host memory. These variables configure it:
 //
 //   FAKE_DEVICES            how many there are; 1 if it is not set
 //   FAKE_FREE_MIB           their memory; 16 GiB if it is not set
@@ -9,7 +9,7 @@
 //   FAKE_CUDA_VERSION       the newest that it supports, as 12040; the toolkit's if not set
 //   FAKE_CAPABILITY         as 86; 90 if it is not set
 //   FAKE_WITHOUT_PEERS      the device that has no peer access to or from another
-//   CUDA_MPS_PIPE_DIRECTORY     where cuInit leaves a file named log
+//   CUDA_MPS_PIPE_DIRECTORY where cuInit leaves a file named log
 //   FAKE_MPS, FAKE_EXCLUSIVE, FAKE_NO_VIRTUAL_MEMORY, FAKE_NO_JIT    1 for yes
 //   FAKE_NO_MPS_ATTRIBUTE   1 for a driver that cannot say whether it is under MPS
 //   FAKE_ENDLESS_KERNEL     the symbol of a kernel that never ends
@@ -78,7 +78,7 @@ void free_memory_of(CUdevice device);
 
 }  // namespace cufault::test::driver
 
-/// Defines an entry point and its twin for per-thread default streams. In `body`, a lambda's,
+/// Defines an entry point and its variant for per-thread default streams. In `body`, a lambda's,
 /// `or_default(stream)` is the stream that is meant.
 // NOLINTBEGIN(bugprone-macro-parentheses): the parameters bring their own.
 #define FAKE_TWIN(name, default_stream, parameters, ...)                    \

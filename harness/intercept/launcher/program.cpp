@@ -1,11 +1,12 @@
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <limits>
 
 #include <cufault/base/redaction.hpp>
 #include <cufault/base/text.hpp>
+#include <cufault/errors/error_codes.hpp>
 #include <cufault/intercept/hang_probe.hpp>
-#include <cufault/launcher/frame_names.hpp>
 #include <cufault/launcher/program.hpp>
 #include <cufault/machine/survey.hpp>
 #include <cufault/system/host.hpp>
@@ -37,101 +38,102 @@ fs::path locate(const std::string& name) {
                                               is_program(name) ? "; write ./" + name : ""));
 }
 
-ShimPlan with_probe(ShimPlan plan, std::optional<Seconds> timeout) {
-  if (timeout) {
-    const auto deadline = std::chrono::duration_cast<std::chrono::nanoseconds>(
-        std::chrono::steady_clock::now().time_since_epoch() + *timeout);
-    // First, so that it also sees a call that a tool refuses.
-    plan.tools.insert(plan.tools.begin(), to_message(HangProbeSettings{deadline.count()}));
-  }
-  return plan;
-}
-
-std::vector<CallSite> hung_threads_in(const ShimLog& log, const StopFlag& stop) {
+std::vector<CallSite> hung_threads_in(ShimLog log, const StopFlag& stop) {
+  symbolize(log, stop);
   std::vector<CallSite> threads;
   for (HungThread& thread : log.all<HungThread>()) {
     if (thread.site != CallSite{}) {
       threads.push_back(std::move(thread.site));
     }
   }
-  std::vector<CallSite*> sites(threads.size());
-  std::ranges::transform(threads, sites.begin(), [](CallSite& site) { return &site; });
-  name_frames(sites, stop);
   return threads;
-}
-
-ProgramEnding ending_of(const ProcessEnd& end, const std::string& name) {
-  switch (end.status) {
-    case ProcessStatus::exited: return ProgramEnding::exited;
-    case ProcessStatus::signalled: return ProgramEnding::signalled;
-    case ProcessStatus::timed_out: return ProgramEnding::timed_out;
-    case ProcessStatus::stopped: return ProgramEnding::stopped;
-    case ProcessStatus::unkillable: return ProgramEnding::unkillable;
-    case ProcessStatus::not_started: break;
-  }
-  throw CommandError(
-      exit_code::usage,
-      concat('\'', name, "' ", describe(end),
-             end.code == ENOENT ? "; see whether the interpreter of its #! line exists" : ""));
 }
 
 }  // namespace
 
-Program::Program(std::vector<std::string> command, const StopFlag& stop)
-    : command_(std::move(command)),
-      file_(locate(command_.front())),
-      driver_(find_real_driver()),
-      stop_(&stop) {}
+Program::Program(std::vector<std::string> command)
+    : command_(std::move(command)), file_(locate(command_.front())), driver_(find_real_driver()) {}
 
-Program::Launch::Launch(const Program& program, ShimPlan plan, std::optional<Seconds> timeout)
-    : program_(&program),
-      timeout_(timeout),
-      shim_folder_(with_probe(std::move(plan), timeout), program.driver_) {}
+ProgramRecord Program::new_record() const {
+  ProgramRecord record{
+      .command = Redactor(command_, own_environment()).command(),
+      .machine = this_machine({}),
+      .gpu = {.reason = "the program did not use one", .facts = {.libcuda = driver_}},
+      .started = std::chrono::system_clock::now()};
+  // A user's own program gets every CUDA_* variable.
+  CudaSettings& settings = record.machine.cuda_settings;
+  settings.kept.merge(settings.neutralised);
+  return record;
+}
 
-ProgramRun Program::Launch::run(ProcessSpec spec) const {
+ProgramRun Program::run(const ShimFolder& folder, ProcessSpec spec, const StopFlag& stop) const {
   Variables inherited = std::move(spec.environment);
   inherited.merge(own_environment());
-  spec.arguments = program_->command_;
-  spec.arguments.front() = program_->file_;
-  if (!spec.directory.empty()) {
-    spec.program = fs::absolute(program_->file_);
-  }
-  spec.environment = environment_of({.set = shim_folder_.variables(inherited)}, inherited);
-  spec.timeout =
-      timeout_ ? *timeout_ + time_to_probe : Seconds(std::numeric_limits<double>::infinity());
+  spec.arguments = command_;
+  spec.arguments.front() = file_;
+  spec.environment = environment_of({.set = folder.variables(inherited)}, inherited);
+  const Seconds timeout =
+      folder.timeout().value_or(Seconds(std::numeric_limits<double>::infinity()));
+  spec.timeout = timeout + time_to_probe;
 
-  ProcessEnd end = run_process(spec, *program_->stop_);
-  // The probe may have disturbed a program that ended after the deadline.
-  const bool ended_itself =
-      end.status == ProcessStatus::exited || end.status == ProcessStatus::signalled;
-  if (ended_itself && timeout_ && end.duration > *timeout_) {
-    end.status = ProcessStatus::timed_out;
+  ProcessEnd end = run_process(spec, stop);
+  if (end.fate == ProcessFate::not_started) {
+    throw CommandError(
+        exit_code::usage,
+        concat('\'', command_.front(), "' ", describe(end),
+               end.code == ENOENT ? "; see whether the interpreter of its #! line exists" : ""));
   }
-  ProgramRun run{.end = {.ending = ending_of(end, program_->command_.front()),
-                         .code = end.code,
-                         .text = describe(end),
-                         .seconds = end.duration.count()},
-                 .log = shim_folder_.log()};
+  // The probe may have disturbed a program that ended after the deadline.
+  if ((end.fate == ProcessFate::exited || end.fate == ProcessFate::signalled) &&
+      end.duration > timeout) {
+    end.fate = ProcessFate::timed_out;
+  }
+  ProgramRun run{.end = {end.fate, end.code, describe(end), end.duration.count()},
+                 .log = folder.log()};
   if (run.end.hung()) {
-    run.end.hung_threads = hung_threads_in(run.log, *program_->stop_);
+    run.end.hung_threads = hung_threads_in(run.log, stop);
   }
   return run;
 }
 
-void Program::begin(ProgramRecord& record) const {
-  record.command = Redactor(command_, own_environment()).command();
-  record.machine = this_machine({});
-  // Nothing is hidden from a user's own program.
-  CudaSettings& settings = record.machine.cuda_settings;
-  settings.kept.merge(settings.neutralised);
-  record.gpu = {.reason = "the program did not use one", .facts = {.libcuda = driver_}};
-  record.started = std::chrono::system_clock::now();
+bool ProgramEnd::crashed() const {
+  constexpr std::array crashes{SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGSEGV};
+  return ending == ProcessFate::signalled ||
+         (ending == ProcessFate::exited &&
+          std::ranges::count(crashes, code - exit_code::signal_base) > 0);
 }
 
-void note_gpu(ProgramRecord& record, const ShimLog& log) {
-  if (log.gpu) {
-    record.gpu = assess(*log.gpu);
+std::optional<std::string> find_gpu_hang(const ProgramRun& run) {
+  if (run.end.ending == ProcessFate::unkillable) {
+    return "the program could not be killed, so it may be stuck in the driver";
   }
+  const auto probe = run.log.counters<HangProbeCounters>();
+  if (run.end.hung() && probe.late_processes > probe.idle_processes) {
+    return "the program hung with GPU work pending, so a kernel may be hung";
+  }
+  return std::nullopt;
+}
+
+std::optional<Conclusion> conclude_if_no_gpu(const ShimLog& log) {
+  if (!log.gpu || log.gpu->error == 0) {
+    return std::nullopt;
+  }
+  const GpuStatus status = assess(*log.gpu);
+  if (status.state == GpuState::absent) {
+    return Conclusion{exit_code::nothing_tested,
+                      concat("Nothing was tested: ", status.reason, ".")};
+  }
+  return Conclusion{exit_code::unhealthy,
+                    concat("The driver does not start: ", error_name(log.gpu->error), ".")};
+}
+
+std::optional<Conclusion> conclude_if_failed(const ProgramRun& run) {
+  const ProgramEnd& end = run.end;
+  const bool has_failed = run.may_fail ? end.crashed() || end.hung() : !end.succeeded();
+  if (!has_failed) {
+    return std::nullopt;
+  }
+  return Conclusion{exit_code::finding, concat("The program ", end.text, ".")};
 }
 
 }  // namespace cufault

@@ -6,6 +6,7 @@
 
 #include <cufault/base/exit_code.hpp>
 #include <cufault/base/text.hpp>
+#include <cufault/intercept/hang_probe.hpp>
 #include <cufault/launcher/shim_folder.hpp>
 #include <cufault/model/environment.hpp>
 #include <cufault/model/protocol.hpp>
@@ -14,19 +15,16 @@
 #include <cufault/system/output_file.hpp>
 
 namespace cufault {
-namespace {
 
 namespace fs = std::filesystem;
 
-fs::path installed_shim() {
-  const fs::path shim = installed_file("shim.so");
-  if (std::error_code unreadable; !fs::is_regular_file(shim, unreadable)) {
-    throw CommandError(exit_code::unhealthy, concat("this installation lacks ", shim.string()));
+fs::path installed_library(const std::string& name) {
+  fs::path library = installed_file(name);
+  if (std::error_code unreadable; !fs::is_regular_file(library, unreadable)) {
+    throw CommandError(exit_code::unhealthy, "this installation lacks " + library.string());
   }
-  return shim;
+  return library;
 }
-
-}  // namespace
 
 fs::path find_real_driver() {
   // Loading the library does not start CUDA, and only the loader knows its whole search order.
@@ -39,22 +37,28 @@ fs::path find_real_driver() {
         concat("nothing was tested: there is no NVIDIA driver (", dlerror(), ")"));
   }
   fs::path driver = fs::canonical(loaded->l_name);
-  if (driver.filename() == installed_shim().filename()) {
+  if (driver.filename() == installed_library("shim.so").filename()) {
     throw CommandError(exit_code::usage, "this already runs under cufault's shim");
   }
   return driver;
 }
 
-ShimFolder::ShimFolder(const ShimPlan& plan, const fs::path& real_driver)
-    : environment_(plan.environment), real_driver_(real_driver) {
+ShimFolder::ShimFolder(ShimPlan plan, const fs::path& real_driver, std::optional<Seconds> timeout)
+    : environment_(plan.environment), real_driver_(real_driver), timeout_(timeout) {
   if (folder().string().find_first_of(" :;$") != std::string::npos) {
     throw CommandError(exit_code::usage,
                        concat("the loader cannot take a path with a space or one of "
-                              ":;$ in it, so set TMPDIR to another than ",
+                              ":;$ in it, so set TMPDIR to a folder other than ",
                               folder().parent_path()));
   }
+  if (timeout) {
+    const auto deadline = std::chrono::duration_cast<std::chrono::nanoseconds>(
+        std::chrono::steady_clock::now().time_since_epoch() + *timeout);
+    // First, so that the probe also sees a call that a tool refuses.
+    plan.tools.insert(plan.tools.begin(), to_message(HangProbeSettings{deadline.count()}));
+  }
   for (const char* const name : {shim_file::shim, "libcuda.so"}) {
-    fs::create_symlink(installed_shim(), folder() / name);
+    fs::create_symlink(installed_library("shim.so"), folder() / name);
   }
   fs::create_symlink(real_driver, folder() / shim_file::driver);
   fs::create_directory(run_folder());
@@ -65,7 +69,7 @@ ShimFolder::ShimFolder(const ShimPlan& plan, const fs::path& real_driver)
 
 Variables ShimFolder::variables(Variables inherited) const {
   Variables variables{
-      // The first holds even if a script changes the second, which serves dlopen("libcuda.so").
+      // The preload survives a script that resets the path; the path serves dlopen("libcuda.so").
       {"LD_PRELOAD", colon_list(inherited["LD_PRELOAD"], folder() / shim_file::shim)},
       {"LD_LIBRARY_PATH", colon_list(folder(), inherited["LD_LIBRARY_PATH"])},
       // A program built with ASan would refuse any preloaded library.

@@ -3,8 +3,6 @@
 #include <utility>
 
 #include <cufault/base/text.hpp>
-#include <cufault/launcher/frame_names.hpp>
-#include <cufault/launcher/program.hpp>
 #include <cufault/launcher/tool_run.hpp>
 
 namespace cufault {
@@ -38,17 +36,9 @@ ToolReport report_of(const NamedTool& named, const ProgramRun& run) {
   return report;
 }
 
-ToolFinding hang_finding(const CallSite& thread) {
-  return {.tool = "timeout",
-          .kind = "hang",
-          .message = "at the timeout, a thread was at " + describe_place(thread),
-          .details = {{"last call", thread.function}},
-          .site = thread};
-}
-
-/// What makes any tool's verdict void.
-std::optional<Conclusion> conclude_if_void(const ProgramRun& run, int signal) {
-  if (auto cut_short = conclude_if_cut_short(signal, find_danger(run))) {
+/// What overrides every tool's conclusion.
+std::optional<Conclusion> conclude_if_invalid(const ProgramRun& run, int signal) {
+  if (auto cut_short = conclude_if_cut_short(signal, find_gpu_hang(run))) {
     return cut_short;
   }
   if (!run.log.errors.empty()) {
@@ -70,24 +60,30 @@ void add_reports(ToolRecord& record, const std::vector<NamedTool>& tools, const 
       record.conclusion = report.conclusion;
     }
   }
-  std::ranges::transform(run.end.hung_threads, std::back_inserter(record.findings), hang_finding);
-  record.conclusion = conclude_if_void(run, signal).value_or(record.conclusion);
+  for (const CallSite& thread : run.end.hung_threads) {
+    record.findings.push_back(
+        {.tool = "timeout",
+         .kind = "hang",
+         .message = "at the timeout, a thread was at " + describe_location(thread),
+         .details = {{"last call", thread.function}},
+         .site = thread});
+  }
+  record.conclusion = conclude_if_invalid(run, signal).value_or(record.conclusion);
 }
 
-ToolRecord run_under(const std::vector<NamedTool>& tools, const AttachedCommand& command,
-                     const StopFlag& stop) {
-  const Program program(command.words, stop);
-  ToolRecord record;
-  program.begin(record);
-  ProgramRun run = Program::Launch(program, plan_for(tools), command.timeout)
-                       .run({.attached_output = command.output});
+ToolRecord run_under(const std::vector<NamedTool>& tools, const std::vector<std::string>& command,
+                     std::optional<Seconds> timeout, int output, const StopFlag& stop) {
+  const Program program(command);
+  ToolRecord record{program.new_record()};
+  const ShimFolder folder(plan_for(tools), program.driver(), timeout);
+  ProgramRun run = program.run(folder, {.attached_output = output}, stop);
   run.may_fail =
       std::ranges::any_of(tools, [](const auto& each) { return each.tool->injects_failures(); });
   // Even after an interrupt, which is how a server is ended.
-  record.notes = name_frames(run.log.all_sites(), StopFlag());
+  record.notes = symbolize(run.log, StopFlag());
   record.seconds = run.end.seconds;
   record.complete = stop.signal() == 0;
-  note_gpu(record, run.log);
+  record.gpu = run.log.gpu ? assess(*run.log.gpu) : record.gpu;
   add_reports(record, tools, run, stop.signal());
   return record;
 }

@@ -113,7 +113,7 @@ std::uint64_t site_value(std::string_view flag, std::string_view text) {
 std::vector<Frame> read_python_traceback(std::string_view text) {
   std::vector<Frame> frames;
   for (const std::string& line : split(text, '\n')) {
-    // Each stands once, or every depth of a recursion would be a site.
+    // Each frame is kept once, or every depth of a recursion would be a site.
     if (const auto frame = read_python_frame(line);
         frame && std::ranges::count(frames, *frame) == 0) {
       frames.push_back(*frame);
@@ -125,7 +125,7 @@ std::vector<Frame> read_python_traceback(std::string_view text) {
   return frames;
 }
 
-std::vector<Frame> own_frames(std::vector<Frame> stack) {
+std::vector<Frame> user_frames(std::vector<Frame> stack) {
   std::vector<Frame> own;
   std::string stub;
   for (Frame& frame : stack) {
@@ -142,18 +142,18 @@ std::vector<Frame> own_frames(std::vector<Frame> stack) {
   return own;
 }
 
-bool has_own_line(const Frame& frame) {
+bool has_user_source(const Frame& frame) {
   return frame.line != 0 && !frame.file.starts_with("/usr/include/") &&
          !has_any(frame.file, {"/include/c++/", "/include/cccl/", "/include/cub/",
                                "/include/thrust/", "/include/cuda/"});
 }
 
 const Frame* source_frame(const CallSite& site) {
-  const auto found = std::ranges::find_if(site.stack, has_own_line);
+  const auto found = std::ranges::find_if(site.stack, has_user_source);
   return found == site.stack.end() ? nullptr : &*found;
 }
 
-std::string describe_place(const CallSite& site) {
+std::string describe_location(const CallSite& site) {
   if (const Frame* const source = source_frame(site)) {
     return concat(source->file, ':', source->line);
   }

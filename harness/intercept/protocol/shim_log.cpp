@@ -53,12 +53,6 @@ void add_message(ShimLog& log, const Message& message) {
 
 }  // namespace
 
-std::vector<CallSite*> ShimLog::all_sites() {
-  std::vector<CallSite*> sites(entries.size());
-  std::ranges::transform(entries, sites.begin(), [](LogEntry& entry) { return &entry.site; });
-  return sites;
-}
-
 std::string log_line(const LogEntry& entry) {
   FieldWriter writer(entry.message.kind);
   for (const auto& [key, value] : entry.message.fields) {

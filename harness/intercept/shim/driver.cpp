@@ -10,20 +10,20 @@ std::optional<int> find_attribute(CUdevice device, int attribute) {
   int value = 0;
   // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): unknown numbers just fail.
   const auto named = static_cast<CUdevice_attribute>(attribute);
-  return driver().device_attribute(&value, named, device) == CUDA_SUCCESS ? std::optional(value)
-                                                                          : std::nullopt;
+  return driver().cuDeviceGetAttribute(&value, named, device) == CUDA_SUCCESS ? std::optional(value)
+                                                                              : std::nullopt;
 }
 
 int attribute_of(CUdevice device, int attribute) {
   return find_attribute(device, attribute).value_or(0);
 }
 
-/// Unlike its singular twin, this call does not fail on memory that CUDA does not know of.
+/// Unlike cuPointerGetAttribute, this does not fail on memory that CUDA does not know.
 template <class Value>
 Value pointer_attribute(CUdeviceptr address, CUpointer_attribute attribute) {
   Value value{};
   void* slot = &value;
-  driver().pointer_attributes(1U, &attribute, &slot, address);
+  driver().cuPointerGetAttributes(1U, &attribute, &slot, address);
   return value;
 }
 
@@ -36,7 +36,7 @@ const Driver& driver() {
 
 CUcontext current_context() {
   CUcontext context = nullptr;
-  driver().current_context(&context);
+  driver().cuCtxGetCurrent(&context);
   return context;
 }
 
@@ -48,14 +48,14 @@ std::optional<GpuFacts> describe_current_gpu() {
     return std::nullopt;
   }
   const ScopedContext scope;
-  if (driver().current_device(&device) != CUDA_SUCCESS ||
-      driver().memory_info(&free, &total) != CUDA_SUCCESS) {
+  if (driver().cuCtxGetDevice(&device) != CUDA_SUCCESS ||
+      driver().cuMemGetInfo_v2(&free, &total) != CUDA_SUCCESS) {
     return std::nullopt;
   }
   std::array<char, 256> name{};
   CUuuid uuid{};
-  driver().device_name(name.data(), static_cast<int>(name.size()) - 1, device);
-  driver().device_uuid(&uuid, device);
+  driver().cuDeviceGetName(name.data(), static_cast<int>(name.size()) - 1, device);
+  driver().cuDeviceGetUuid_v2(&uuid, device);
   GpuFacts facts{
       .name = name.data(),
       .uuid = uuid_text({uuid.bytes, sizeof uuid.bytes}),
@@ -65,13 +65,13 @@ std::optional<GpuFacts> describe_current_gpu() {
       .mps = is_under_mps(),
       .exclusive = attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) ==
                    CU_COMPUTEMODE_EXCLUSIVE_PROCESS};
-  driver().version(&facts.driver_version);
+  driver().cuDriverGetVersion(&facts.driver_version);
   return facts;
 }
 
 bool is_under_mps() {
   CUdevice device = 0;
-  driver().current_device(&device);
+  driver().cuCtxGetDevice(&device);
   if (const auto enabled = find_attribute(device, mps_attribute)) {
     return *enabled != 0;
   }
@@ -81,8 +81,8 @@ bool is_under_mps() {
 
 bool is_capturing(CUstream stream) {
   auto status = CU_STREAM_CAPTURE_STATUS_NONE;
-  // It fails for the legacy stream while another that it would wait for is captured.
-  return driver().capture_status(stream, &status) == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT ||
+  // The query fails for the legacy stream while a stream that it would wait for is captured.
+  return driver().cuStreamIsCapturing(stream, &status) == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT ||
          status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
@@ -101,15 +101,16 @@ bool is_device_memory(CUdeviceptr address) {
 }
 
 ScopedContext::ScopedContext(CUcontext context)
-    : pushed_(context != current_context() && driver().push_context(context) == CUDA_SUCCESS) {
-  driver().swap_capture_mode(&mode_);
+    : pushed_(context != current_context() &&
+              driver().cuCtxPushCurrent_v2(context) == CUDA_SUCCESS) {
+  driver().cuThreadExchangeStreamCaptureMode(&mode_);
 }
 
 ScopedContext::~ScopedContext() {
-  driver().swap_capture_mode(&mode_);
+  driver().cuThreadExchangeStreamCaptureMode(&mode_);
   if (pushed_) {
     CUcontext ours = nullptr;
-    driver().pop_context(&ours);
+    driver().cuCtxPopCurrent_v2(&ours);
   }
 }
 

@@ -61,7 +61,7 @@ class HangProbe final : public Tool {
     const auto gpu_is_idle = std::async(std::launch::async, [this, contexts = contexts_] {
       for (CUcontext context : contexts) {
         const ScopedContext scope(context);
-        driver().wait_for_context();  // An error also means that nothing runs.
+        driver().cuCtxSynchronize();  // An error also means that nothing runs.
       }
       ++shared(counters_->idle_processes);
     });

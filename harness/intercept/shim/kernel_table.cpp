@@ -13,8 +13,8 @@ namespace {
 
 std::string symbol_of(CUfunction handle) {
   const char* symbol = nullptr;
-  if (driver().kernel_name(&symbol, reinterpret_cast<CUkernel>(handle)) != CUDA_SUCCESS &&
-      driver().function_name(&symbol, handle) != CUDA_SUCCESS) {
+  if (driver().cuKernelGetName(&symbol, reinterpret_cast<CUkernel>(handle)) != CUDA_SUCCESS &&
+      driver().cuFuncGetName(&symbol, handle) != CUDA_SUCCESS) {
     return "";
   }
   return symbol;
@@ -59,9 +59,10 @@ std::vector<Parameter> KernelTable::parameters_of(CUfunction handle) {
   const std::scoped_lock lock(mutex_);
   const auto [entry, is_new] = parameters_.try_emplace(handle);
   if (is_new) {
-    entry->second = list_parameters(driver().kernel_parameter, reinterpret_cast<CUkernel>(handle));
+    entry->second =
+        list_parameters(driver().cuKernelGetParamInfo, reinterpret_cast<CUkernel>(handle));
     if (entry->second.empty()) {
-      entry->second = list_parameters(driver().function_parameter, handle);
+      entry->second = list_parameters(driver().cuFuncGetParamInfo, handle);
     }
   }
   return entry->second;

@@ -31,14 +31,14 @@ namespace {
 void* find_in_process(const char* name) { return dlsym(RTLD_DEFAULT, name); }
 
 template <class Function>
-using InProcess = LateFunction<Function, find_in_process>;
+using InProcess = LazyFunction<Function, find_in_process>;
 
-/// Takes a stack in three steps, so that the middle one can run in a signal handler.
+/// Takes a stack in three steps, so that walk() can run in a signal handler.
 class StackWalk {
  public:
-  explicit StackWalk(Depth depth) : frames_left_(depth == Depth::whole ? 256 : 16) {
+  explicit StackWalk(Depth depth) : frames_left_(depth == Depth::full ? 256 : 16) {
     addresses_.reserve(frames_left_);
-    if (depth == Depth::whole && has_python()) {
+    if (depth == Depth::full && has_python()) {
       traceback_ = Descriptor(memfd_create("cufault-traceback", MFD_CLOEXEC));
     }
   }
@@ -146,7 +146,7 @@ Stack current_stack(Depth depth) {
 }
 
 std::optional<Stack> stop_for_stack(pid_t thread) {
-  auto* const walk = new StackWalk(Depth::whole);  // Never freed: the handler may yet run.
+  auto* const walk = new StackWalk(Depth::full);  // Never freed: the handler may yet run.
   requested_walk = walk;
   struct sigaction action{};
   action.sa_handler = walk_and_stop;

@@ -21,7 +21,7 @@ void advance(Clock& clock, const Clock& other) {
   }
 }
 
-/// Of the blocking copies, only one to the host is sure to have waited for its stream.
+/// Only a blocking copy to the host is sure to have waited for its stream.
 bool waits_for_stream(const Copy& copy) {
   return !copy.is_async && copy.regions.front().stated_destination == Destination::host;
 }
@@ -88,7 +88,7 @@ CUstream StreamTable::side_stream() {
   const std::scoped_lock lock(mutex_);
   CUstream& stream = side_streams_[current_context()];
   if (stream == nullptr) {
-    driver().create_stream(&stream, CU_STREAM_NON_BLOCKING);
+    driver().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
   }
   return stream;
 }

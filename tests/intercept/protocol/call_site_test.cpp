@@ -91,52 +91,53 @@ TEST(PythonTraceback, ReadsBackAnyFileName) {
   });
 }
 
-TEST(OwnFrames, DropsTheRuntimeTheLaunchStubAndTheStartUpCode) {
+TEST(UserFrames, DropsTheRuntimeTheLaunchStubAndTheStartUpCode) {
   const Frame caller = native("main", "main.cu", 20);
   EXPECT_THAT(
-      own_frames({native("libcudart_static_4d8b33a1"), native("__cudaLaunchKernel"),
-                  native("cudaLaunchKernel"), native("", "", 0, "/cuda/lib64/libcudart.so.13"),
-                  native("cudaLaunchKernel<char>", "/cuda/include/cuda_runtime.h", 216),
-                  native("__device_stub__Z5scalePfi(float*, int)", "main.stub.c", 13),
-                  native("scale(float*, int)", "main.cu", 4), caller,
-                  native("__libc_start_main", "start.c", 360, "/lib/libc.so.6"), native("_start")}),
+      user_frames({native("libcudart_static_4d8b33a1"), native("__cudaLaunchKernel"),
+                   native("cudaLaunchKernel"), native("", "", 0, "/cuda/lib64/libcudart.so.13"),
+                   native("cudaLaunchKernel<char>", "/cuda/include/cuda_runtime.h", 216),
+                   native("__device_stub__Z5scalePfi(float*, int)", "main.stub.c", 13),
+                   native("scale(float*, int)", "main.cu", 4), caller,
+                   native("__libc_start_main", "start.c", 360, "/lib/libc.so.6"),
+                   native("_start")}),
       ElementsAre(caller));
 }
 
-TEST(OwnFrames, DropsBothStubsOfATemplateKernel) {
+TEST(UserFrames, DropsBothStubsOfATemplateKernel) {
   const Frame caller = native("main", "main.cu", 20);
-  EXPECT_THAT(own_frames({native("__device_stub__Z5scaleIfEvPT_(float*)", "main.stub.c", 13),
-                          native("void __wrapper__device_stub_scale<float>(float*&)", "s.c", 14),
-                          native("void scale<float>(float*)", "main.cu", 4), caller}),
+  EXPECT_THAT(user_frames({native("__device_stub__Z5scaleIfEvPT_(float*)", "main.stub.c", 13),
+                           native("void __wrapper__device_stub_scale<float>(float*&)", "s.c", 14),
+                           native("void scale<float>(float*)", "main.cu", 4), caller}),
               ElementsAre(caller));
 }
 
-TEST(OwnFrames, KeepsWhatOnlyLooksLikeTheRuntime) {
+TEST(UserFrames, KeepsWhatOnlyLooksLikeTheRuntime) {
   const std::vector stack{python("cudaStep", "a.py", 0), native("cudaHelper()", "main.cu", 3),
                           native("cudann_forward()")};
-  EXPECT_EQ(own_frames(stack), stack);
+  EXPECT_EQ(user_frames(stack), stack);
 }
 
-TEST(OwnFrames, KeepsTheCallerOfAStubWhoseKernelLeftNoFrame) {
+TEST(UserFrames, KeepsTheCallerOfAStubWhoseKernelLeftNoFrame) {
   const Frame caller = native("main", "main.cu", 20);
-  EXPECT_THAT(own_frames({native("__device_stub__Z5scalePfi(float*, int)"), caller}),
+  EXPECT_THAT(user_frames({native("__device_stub__Z5scalePfi(float*, int)"), caller}),
               ElementsAre(caller));
 }
 
-TEST(DescribePlace, IsTheInnermostLineOutsideTheSystemsHeaders) {
+TEST(DescribeLocation, IsTheInnermostLineOutsideTheSystemsHeaders) {
   const CallSite site{.stack = {native("gemm", "", 0, "libcublas.so"),
                                 native("allocate", "/cuda/include/thrust/malloc.h", 50),
                                 native("resize", "/usr/include/c++/12/vector", 9),
                                 native("solve()", "src/solve.cu", 12),
                                 native("main", "main.cu", 3)}};
   EXPECT_EQ(source_frame(site), &site.stack[3]);
-  EXPECT_EQ(describe_place(site), "src/solve.cu:12");
+  EXPECT_EQ(describe_location(site), "src/solve.cu:12");
 }
 
-TEST(DescribePlace, SaysAsMuchAsIsKnown) {
-  EXPECT_EQ(describe_place({.stack = {native("ops::solve(int)")}}), "solve in solver+0x12f4");
-  EXPECT_EQ(describe_place({.stack = {native("")}}), "solver+0x12f4");
-  EXPECT_EQ(describe_place({}), "an unknown place");
+TEST(DescribeLocation, SaysAsMuchAsIsKnown) {
+  EXPECT_EQ(describe_location({.stack = {native("ops::solve(int)")}}), "solve in solver+0x12f4");
+  EXPECT_EQ(describe_location({.stack = {native("")}}), "solver+0x12f4");
+  EXPECT_EQ(describe_location({}), "an unknown place");
   EXPECT_EQ(describe(native("main", "main.cu", 12)), "main at main.cu:12");
 }
 
@@ -148,11 +149,11 @@ TEST(DescribeCall, GivesTheKernelTheSizeOrTheEntryPoint) {
             "sync (cuCtxSynchronize)");
 }
 
-TEST(OwnFrames, DropsAnInlinedStubThatHasItsCallersName) {
+TEST(UserFrames, DropsAnInlinedStubThatHasItsCallersName) {
   const Frame caller = native("main", "main.cu", 30);
   EXPECT_THAT(
-      own_frames({native("__device_stub__Z5scaleIfEvPT_(float*)", "main.stub.c", 1),
-                  native("main", "main.stub.c", 3), native("scale<float>", "main.cu", 5), caller}),
+      user_frames({native("__device_stub__Z5scaleIfEvPT_(float*)", "main.stub.c", 1),
+                   native("main", "main.stub.c", 3), native("scale<float>", "main.cu", 5), caller}),
       ElementsAre(caller));
 }
 

@@ -9,26 +9,12 @@
 namespace cufault::shim {
 namespace {
 
-// A shim that was built with an older toolkit must still see the calls of a newer program.
-#if CUDA_VERSION >= 12040
-using GreenContext = CUgreenCtx;
-using GreenResources = CUdevResourceDesc;
-#else
-using GreenContext = void*;
-using GreenResources = void*;
-#endif
-#if CUDA_VERSION >= 12050
-using ContextSettings = CUctxCreateParams;
-#else
-using ContextSettings = void;
-#endif
-
 CUresult start_driver(const Entry& entry, const Run& run) {
   return dispatch(entry, Init{}, [&] {
     const CUresult result = run();
     if (result != CUDA_SUCCESS) {
       GpuFacts facts{.error = result};
-      driver().version(&facts.driver_version);
+      driver().cuDriverGetVersion(&facts.driver_version);
       session().log().add(facts);
     }
     return result;
@@ -58,7 +44,7 @@ CUresult release_primary(const Entry& entry, CUdevice device, const Run& run) {
   const CUresult result = dispatch(entry, ContextRelease{context}, run);
   unsigned flags = 0;
   int is_active = 1;
-  driver().primary_state(device, &flags, &is_active);
+  driver().cuDevicePrimaryCtxGetState(device, &flags, &is_active);
   if (is_active == 0) {
     session().end_context(entry, context);
   }
@@ -84,18 +70,6 @@ CUresult after_unload(CUresult result) {
 CUFAULT_ENTRY(cuInit, (unsigned flags), (flags), start_driver(entry, run))
 CUFAULT_ENTRY(cuDevicePrimaryCtxRetain, (CUcontext * context, CUdevice device), (context, device),
               retain_primary(entry, context, device, run))
-CUFAULT_ENTRY(cuCtxCreate_v2, (CUcontext * context, unsigned flags, CUdevice device),
-              (context, flags, device), dispatch(entry, Init{}, run))
-CUFAULT_ENTRY(cuCtxCreate_v3,
-              (CUcontext * context, CUexecAffinityParam* shares, int count, unsigned flags,
-               CUdevice device),
-              (context, shares, count, flags, device), dispatch(entry, Init{}, run))
-CUFAULT_ENTRY(cuCtxCreate_v4,
-              (CUcontext * context, ContextSettings* settings, unsigned flags, CUdevice device),
-              (context, settings, flags, device), dispatch(entry, Init{}, run))
-CUFAULT_ENTRY(cuGreenCtxCreate,
-              (GreenContext * context, GreenResources resources, CUdevice device, unsigned flags),
-              (context, resources, device, flags), dispatch(entry, Init{}, run))
 
 // The runtime asks for the first versions of these two.
 #undef cuDevicePrimaryCtxRelease
@@ -110,35 +84,27 @@ CUFAULT_ENTRY(cuDevicePrimaryCtxReset_v2, (CUdevice device), (device),
               release_primary(entry, device, run))
 CUFAULT_ENTRY(cuCtxDestroy_v2, (CUcontext context), (context), destroy_context(entry, context, run))
 
-CUFAULT_ENTRY(cuModuleLoad, (CUmodule * module, const char* file), (module, file),
-              dispatch(entry, ModuleLoad{}, run))
-CUFAULT_ENTRY(cuModuleLoadData, (CUmodule * module, const void* image), (module, image),
-              dispatch(entry, ModuleLoad{}, run))
-CUFAULT_ENTRY(cuModuleLoadFatBinary, (CUmodule * module, const void* image), (module, image),
-              dispatch(entry, ModuleLoad{}, run))
-CUFAULT_ENTRY(cuModuleLoadDataEx,
-              (CUmodule * module, const void* image, unsigned count, CUjit_option* options,
-               void** values),
-              (module, image, count, options, values), dispatch(entry, ModuleLoad{}, run))
-CUFAULT_ENTRY(cuLibraryLoadData,
-              (CUlibrary * library, const void* image, CUjit_option* jit_options, void** jit_values,
-               unsigned jit_count, CUlibraryOption* options, void** values, unsigned count),
-              (library, image, jit_options, jit_values, jit_count, options, values, count),
-              dispatch(entry, ModuleLoad{}, run))
-CUFAULT_ENTRY(cuLibraryLoadFromFile,
-              (CUlibrary * library, const char* file, CUjit_option* jit_options, void** jit_values,
-               unsigned jit_count, CUlibraryOption* options, void** values, unsigned count),
-              (library, file, jit_options, jit_values, jit_count, options, values, count),
-              dispatch(entry, ModuleLoad{}, run))
 CUFAULT_ENTRY(cuModuleUnload, (CUmodule module), (module),
               after_unload(dispatch(entry, OtherCall{}, run)))
 CUFAULT_ENTRY(cuLibraryUnload, (CUlibrary library), (library), after_unload(run()))
 
 CUFAULT_ENTRY(cuCtxEnablePeerAccess, (CUcontext peer, unsigned flags), (peer, flags),
               dispatch(entry, PeerAccess{peer}, run))
-CUFAULT_ENTRY(cuIpcOpenMemHandle_v2, (CUdeviceptr * address, CUipcMemHandle handle, unsigned flags),
-              (address, handle, flags), dispatch(entry, PeerAccess{}, run))
 CUFAULT_ENTRY(cuIpcGetMemHandle, (CUipcMemHandle * handle, CUdeviceptr address), (handle, address),
               dispatch(entry, IpcExport{address}, run))
+
+// NOLINTBEGIN(readability-identifier-naming, misc-use-internal-linkage): they are exported.
+CUFAULT_OPAQUE_ENTRY(cuCtxCreate_v2, Init{})
+CUFAULT_OPAQUE_ENTRY(cuCtxCreate_v3, Init{})
+CUFAULT_OPAQUE_ENTRY(cuCtxCreate_v4, Init{})
+CUFAULT_OPAQUE_ENTRY(cuGreenCtxCreate, Init{})
+CUFAULT_OPAQUE_ENTRY(cuModuleLoad, ModuleLoad{})
+CUFAULT_OPAQUE_ENTRY(cuModuleLoadData, ModuleLoad{})
+CUFAULT_OPAQUE_ENTRY(cuModuleLoadDataEx, ModuleLoad{})
+CUFAULT_OPAQUE_ENTRY(cuModuleLoadFatBinary, ModuleLoad{})
+CUFAULT_OPAQUE_ENTRY(cuLibraryLoadData, ModuleLoad{})
+CUFAULT_OPAQUE_ENTRY(cuLibraryLoadFromFile, ModuleLoad{})
+CUFAULT_OPAQUE_ENTRY(cuIpcOpenMemHandle_v2, PeerAccess{})
+// NOLINTEND(readability-identifier-naming, misc-use-internal-linkage)
 
 }  // namespace cufault::shim

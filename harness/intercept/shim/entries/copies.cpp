@@ -142,8 +142,8 @@ CUresult fill(const Entry& entry, CopyRegion region, std::optional<CUstream> str
 
 }  // namespace
 
-// Defines a copy or a memset in all four forms: blocking or on a stream, each with its twin. In
-// `result`, `stream` is `blocking` or the call's own.
+// Defines a copy or a memset in all four forms: blocking or on a stream, each with its per-thread
+// variant. In `result`, `stream` is `blocking` or the call's own.
 #define CUFAULT_UNPACK(...) __VA_ARGS__
 #define CUFAULT_COPY_ENTRIES(name, async_name, parameters, arguments, ...)                    \
   CUFAULT_STREAM_ENTRY(name, _ptds, parameters, arguments,                                    \

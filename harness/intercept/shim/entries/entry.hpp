@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 
 #include <cufault/shim/driver.hpp>
@@ -8,11 +9,11 @@
 
 // Entry points describe each call as an event, and know no tool.
 //
-// CUFAULT_ENTRY(name, (parameters), (arguments), result) defines one. Its `result` may use:
+// CUFAULT_ENTRY(name, (parameters), (arguments), result) defines an entry point. `result` may use:
 //   entry  this entry point
 //   real   the driver's function of the same name
-//   run    calls that with the program's arguments
-// CUFAULT_STREAM_ENTRY also defines the twin that per-thread default streams call.
+//   run    calls `real` with the program's arguments
+// CUFAULT_STREAM_ENTRY also defines the variant that per-thread default streams call.
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the parameters bring their own.
 #define CUFAULT_DEFINE_ENTRY(name, default_stream, parameters, arguments, ...) \
@@ -31,7 +32,26 @@
   CUFAULT_DEFINE_ENTRY(name, CU_STREAM_LEGACY, __VA_ARGS__) \
   CUFAULT_DEFINE_ENTRY(name##suffix, CU_STREAM_PER_THREAD, __VA_ARGS__)
 
+// For a function whose signature is unknown, since the driver may be newer than cuda.h: pass on
+// every register and stack word that could hold an argument, which x86-64 and AArch64 both allow.
+// No function takes more than 15 integers, or 2 floats.
+#define CUFAULT_ANY_PARAMETERS                                                                    \
+  Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k, Word l, \
+      Word m, Word n, Word o, Word p, Word q, Word r, double x, double y
+#define CUFAULT_ANY_ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, x, y
+
+// An entry point whose event needs no argument, and so no declaration in this toolkit's cuda.h.
+#define CUFAULT_OPAQUE_ENTRY(name, ...)                                                 \
+  CUresult entry_##name(CUFAULT_ANY_PARAMETERS) __asm__(#name);                         \
+  CUresult entry_##name(CUFAULT_ANY_PARAMETERS) {                                       \
+    static constinit const DriverFunction<AnyFunction> real(#name);                     \
+    return dispatch({#name}, __VA_ARGS__, [&] { return real(CUFAULT_ANY_ARGUMENTS); }); \
+  }
+
 namespace cufault::shim {
+
+using Word = std::uintptr_t;
+using AnyFunction = CUresult(CUFAULT_ANY_PARAMETERS);
 
 /// Made at the first call, and never destroyed, since programs call CUDA as they exit.
 Session& session();

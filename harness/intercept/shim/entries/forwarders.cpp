@@ -1,11 +1,10 @@
 // Every other function of the driver that uses a context. Each fails after a sticky error, and
-// reaches the tools as an OtherCall. Those that another file defines are replaced at link time.
+// reaches the tools as an OtherCall. They are weak, so an entry point in another file wins.
 
 #include <dlfcn.h>
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
 #include <driver_functions.inc>
 #include <mutex>
 #include <string>
@@ -16,19 +15,8 @@
 
 #include "entry.hpp"
 
-// A forwarder does not know its function's signature, since the driver may be newer than cuda.h.
-// It passes on every register and stack word that could hold an argument, which x86-64 and AArch64
-// both allow. The most that any function takes is 15 integers, or 2 floats.
-#define CUFAULT_ANY_PARAMETERS                                                                    \
-  Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k, Word l, \
-      Word m, Word n, Word o, Word p, Word q, Word r, double x, double y
-#define CUFAULT_ANY_ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, x, y
-
 namespace cufault::shim {
 namespace {
-
-using Word = std::uintptr_t;
-using AnyFunction = CUresult(CUFAULT_ANY_PARAMETERS);
 
 [[gnu::noinline]] CUresult forward_call(CUFAULT_ANY_PARAMETERS, const char* name,
                                         AnyFunction* real) {
@@ -73,7 +61,7 @@ constexpr auto slot_forwarders(std::index_sequence<Slots...> /*slots*/) {
   return std::array<AnyFunction*, sizeof...(Slots)>{forward_slot<Slots>...};
 }
 
-/// Once the slots have run out, it gives the function itself.
+/// Returns the driver's own function once the slots have run out.
 void* forwarder_for(const char* name, void* address) {
   static constexpr auto forwarders =
       slot_forwarders(std::make_index_sequence<max_unknown_functions>());

@@ -1,4 +1,4 @@
-// Ties the session to the process: finds the driver and the plan, and hears of the exit.
+// Ties the session to the process: finds the driver and the plan, and hooks the exit.
 
 #include <dlfcn.h>
 
@@ -29,7 +29,7 @@ const char* own_path() {
 }
 
 // Both take the loader's lock, which is safe only before the program has threads.
-[[gnu::constructor]] void ask_the_loader() {
+[[gnu::constructor]] void resolve_at_load() {
   own_path();
   driver();
 }

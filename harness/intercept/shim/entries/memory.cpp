@@ -1,4 +1,5 @@
-// Allocating and freeing.
+// Allocating and freeing, and the queries that the driver would answer wrongly for memory from a
+// tool's allocator.
 
 #include <limits>
 
@@ -17,7 +18,7 @@ CUresult allocate(const Entry& entry, AllocRequest request, CUdeviceptr* address
                   [&] { return session().allocate(request, address, run); });
 }
 
-/// Only the driver knows the pitch, so for an allocator it is asked for one row first.
+/// Only the driver knows the pitch, so with an allocator it is first asked for one row.
 template <class Real>
 CUresult allocate_pitched(const Entry& entry, const Real& real, CUdeviceptr* address,
                           std::size_t* pitch, std::size_t width, std::size_t height,
@@ -31,7 +32,7 @@ CUresult allocate_pitched(const Entry& entry, const Real& real, CUdeviceptr* add
     }
     CUdeviceptr row = 0;
     if (width == 0 || height == 0 || real(&row, pitch, width, 1U, element_bytes) != CUDA_SUCCESS ||
-        driver().free(row) != CUDA_SUCCESS ||
+        driver().cuMemFree_v2(row) != CUDA_SUCCESS ||
         height > std::numeric_limits<std::size_t>::max() / *pitch) {
       return run();
     }
@@ -43,6 +44,42 @@ CUresult release(const Entry& entry, CUdeviceptr address, std::optional<CUstream
                  const Run& run) {
   return dispatch(entry, Free{address}, stream.value_or(nullptr),
                   [&] { return session().free(address, stream, run); });
+}
+
+template <class Value>
+void store(void* slot, Value value) {
+  if (slot != nullptr) {
+    *static_cast<Value*>(slot) = value;
+  }
+}
+
+CUresult find_range(const Entry& entry, CUdeviceptr* start, std::size_t* bytes, CUdeviceptr address,
+                    const Run& run) {
+  return dispatch(entry, OtherCall{}, [&] {
+    const auto allocation = session().find_hidden(address);
+    if (!allocation) {
+      return run();
+    }
+    store(start, allocation->start);
+    store(bytes, allocation->bytes);
+    return CUDA_SUCCESS;
+  });
+}
+
+CUresult find_attributes(unsigned count, const CUpointer_attribute* attributes, void* const* slots,
+                         CUdeviceptr address, const Run& run) {
+  const CUresult result = run();
+  const auto allocation = result == CUDA_SUCCESS ? session().find_hidden(address) : std::nullopt;
+  for (unsigned index = 0; allocation && index < count; ++index) {
+    if (attributes[index] == CU_POINTER_ATTRIBUTE_CONTEXT) {
+      store(slots[index], allocation->context);
+    } else if (attributes[index] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR) {
+      store(slots[index], allocation->start);
+    } else if (attributes[index] == CU_POINTER_ATTRIBUTE_RANGE_SIZE) {
+      store(slots[index], allocation->bytes);
+    }
+  }
+  return result;
 }
 
 }  // namespace
@@ -97,12 +134,21 @@ CUFAULT_ENTRY(cuMemSetAccess,
               (address, bytes, users, count),
               dispatch(entry, Alloc{MemoryKind::mapping, bytes}, run))
 
-CUFAULT_ENTRY(cuArrayCreate_v2, (CUarray * array, const CUDA_ARRAY_DESCRIPTOR* shape),
-              (array, shape), dispatch(entry, Alloc{MemoryKind::array}, run))
-CUFAULT_ENTRY(cuArray3DCreate_v2, (CUarray * array, const CUDA_ARRAY3D_DESCRIPTOR* shape),
-              (array, shape), dispatch(entry, Alloc{MemoryKind::array}, run))
-CUFAULT_ENTRY(cuMipmappedArrayCreate,
-              (CUmipmappedArray * array, const CUDA_ARRAY3D_DESCRIPTOR* shape, unsigned levels),
-              (array, shape, levels), dispatch(entry, Alloc{MemoryKind::array}, run))
+CUFAULT_ENTRY(cuMemGetAddressRange_v2,
+              (CUdeviceptr * start, std::size_t* bytes, CUdeviceptr address),
+              (start, bytes, address), find_range(entry, start, bytes, address, run))
+CUFAULT_ENTRY(cuPointerGetAttribute,
+              (void* slot, CUpointer_attribute attribute, CUdeviceptr address),
+              (slot, attribute, address), find_attributes(1, &attribute, &slot, address, run))
+CUFAULT_ENTRY(cuPointerGetAttributes,
+              (unsigned count, CUpointer_attribute* attributes, void** slots, CUdeviceptr address),
+              (count, attributes, slots, address),
+              find_attributes(count, attributes, slots, address, run))
+
+// NOLINTBEGIN(readability-identifier-naming, misc-use-internal-linkage): they are exported.
+CUFAULT_OPAQUE_ENTRY(cuArrayCreate_v2, Alloc{MemoryKind::array})
+CUFAULT_OPAQUE_ENTRY(cuArray3DCreate_v2, Alloc{MemoryKind::array})
+CUFAULT_OPAQUE_ENTRY(cuMipmappedArrayCreate, Alloc{MemoryKind::array})
+// NOLINTEND(readability-identifier-naming, misc-use-internal-linkage)
 
 }  // namespace cufault::shim

@@ -1,6 +1,3 @@
 cufault_add_tool(inject
-  HOST command.cpp report.cpp
-  SHIM shim/fault_kernels.cpp shim/injector.cpp
-  BOTH rule.cpp rule_syntax.cpp
-  KERNELS shim/inject_kernels.cu
+  HOST command.cpp SHIM shim/injector.cpp BOTH rule.cpp KERNELS shim/inject_kernels.cu
 )

@@ -4,6 +4,7 @@
 
 #include <cufault/base/text.hpp>
 #include <cufault/sweep/expected_results.hpp>
+#include <cufault/system/host.hpp>
 
 namespace cufault {
 namespace {
@@ -17,8 +18,27 @@ bool is_log(const std::string& path) {
 }  // namespace
 
 bool is_cache(const std::string& path) {
-  static const RE2 pattern(R"(\.pyc$|/(\.cache|\.nv|\.triton|\.cupy|torchinductor_[^/]*)/)");
-  return RE2::PartialMatch('/' + path, pattern);
+  namespace fs = std::filesystem;
+  static const RE2 pattern(
+      R"(\.pyc$|/(\.cache|\.nv|\.triton|\.cupy|torch/kernels|torchinductor_[^/]*)/)");
+  static const std::vector<std::string> moved_caches = [] {
+    std::vector<std::string> folders;
+    for (const char* const name : {"CUDA_CACHE_PATH", "CUPY_CACHE_DIR", "TRITON_CACHE_DIR",
+                                   "TORCHINDUCTOR_CACHE_DIR", "TORCH_EXTENSIONS_DIR"}) {
+      std::error_code unreadable;
+      const std::string folder =
+          weakly_canonical(fs::current_path() / own_environment()[name], unreadable) / "";
+      // A folder that holds the working directory holds results too.
+      if (!(fs::current_path() / "").string().starts_with(folder)) {
+        folders.push_back(folder);
+      }
+    }
+    return folders;
+  }();
+  return RE2::PartialMatch('/' + path, pattern) ||
+         std::ranges::any_of(moved_caches, [&](const std::string& folder) {
+           return fs::absolute(path).string().starts_with(folder);
+         });
 }
 
 ExpectedResults::ExpectedResults(const RunResults& first)

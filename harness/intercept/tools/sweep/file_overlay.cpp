@@ -5,18 +5,19 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdint>
+#include <fstream>
 #include <future>
 #include <ranges>
 #include <set>
 
-#include <cufault/base/exit_code.hpp>
 #include <cufault/base/text.hpp>
+#include <cufault/launcher/shim_folder.hpp>
 #include <cufault/model/environment.hpp>
 #include <cufault/sweep/expected_results.hpp>
 #include <cufault/sweep/overlay_format.hpp>
 #include <cufault/system/descriptor.hpp>
-#include <cufault/system/host.hpp>
 
 namespace cufault {
 namespace {
@@ -58,6 +59,16 @@ std::set<fs::path> read_whiteouts(const std::string& folder) {
   return paths;
 }
 
+/// Neither a write through a mapping on tmpfs nor `cp -p` need change a file's time.
+bool have_same_bytes(const fs::path& one, const fs::path& other) {
+  std::array files{std::ifstream(one), std::ifstream(other)};
+  bool is_same = true;
+  while (is_same && files[0]) {
+    is_same = read_block(files[0]) == read_block(files[1]);
+  }
+  return is_same;
+}
+
 /// Each entry of the upper layer by its real path, so a folder comes before what is in it. A file
 /// that was opened for writing and never written is left out.
 std::map<fs::path, fs::path> read_upper_layer(const std::string& folder) {
@@ -70,7 +81,8 @@ std::map<fs::path, fs::path> read_upper_layer(const std::string& folder) {
     if (!is_regular_file(symlink_status(copy)) || whiteouts.contains(real) ||
         last_write_time(copy) != last_write_time(real, absent) ||
         file_size(copy) != file_size(real, absent) ||
-        status(copy).permissions() != status(real, absent).permissions()) {
+        status(copy).permissions() != status(real, absent).permissions() ||
+        !have_same_bytes(copy, real)) {
       entries.emplace(real, copy);
     }
   }
@@ -100,11 +112,7 @@ void install_file(const fs::path& copy, const fs::path& real, bool in_place) {
 }  // namespace
 
 FileOverlay::FileOverlay(const fs::path& run_folder) : folder_(canonical(run_folder)) {
-  const fs::path library = installed_file("overlay.so");
-  if (std::error_code unreadable; !is_regular_file(library, unreadable)) {
-    throw CommandError(exit_code::unhealthy, "this installation lacks " + library.string());
-  }
-  create_symlink(library, folder_ + overlay::library_link);
+  create_symlink(installed_library("overlay.so"), folder_ + overlay::library_link);
   fs::create_directory(folder_ + overlay::upper_folder);
   fs::create_directory(folder_ + overlay::whiteout_folder);
   started_ = fs::file_time_type::clock::now();
@@ -118,16 +126,16 @@ Variables FileOverlay::preloaded_in(Variables environment) const {
 }
 
 void FileOverlay::confine(const std::function<void()>& run) const {
-  // The restriction is for good, so it gets a thread of its own.
+  // The restriction is permanent, so it gets a thread of its own.
   std::async(std::launch::async, [&] {
     restrict_writes_to({folder_, "/dev", "/proc", "/sys"});
     run();
   }).get();
 }
 
-std::optional<std::string> FileOverlay::refusal() const {
+std::optional<std::string> FileOverlay::denied_call() const {
   std::error_code absent;
-  const std::string reason = fs::read_symlink(folder_ + overlay::refusal_link, absent);
+  const std::string reason = fs::read_symlink(folder_ + overlay::denial_link, absent);
   return absent ? std::nullopt : std::optional(reason);
 }
 
@@ -147,10 +155,10 @@ std::vector<std::string> FileOverlay::commit() const {
   };
   // Deepest first. An original is deleted only after what replaces it has been written, or else
   // when it is in the way, so a failure halfway loses nothing that the program would have kept.
-  const auto delete_originals = [&](const auto& is_due) {
+  const auto delete_originals = [&](const auto& is_chosen) {
     for (const fs::path& real : std::views::reverse(whiteouts)) {
       std::error_code not_empty;
-      if (is_due(real) && weakly_canonical(real.parent_path()) == real.parent_path() &&
+      if (is_chosen(real) && weakly_canonical(real.parent_path()) == real.parent_path() &&
           !is_newer(real)) {
         remove(real, not_empty);
       }
@@ -181,10 +189,10 @@ std::vector<std::string> FileOverlay::commit() const {
   return notes;
 }
 
-std::optional<std::string> find_overlay_obstacle(const fs::path& program) {
+std::optional<std::string> why_overlay_fails(const fs::path& program) {
   const Descriptor file(open(program.c_str(), O_RDONLY | O_CLOEXEC));
-  const std::string_view obstacle = overlay::find_preload_obstacle(program.native(), file.get());
-  return obstacle.empty() ? std::nullopt : std::optional(concat(program.string(), ' ', obstacle));
+  const std::string_view reason = overlay::why_preload_fails(program.native(), file.get());
+  return reason.empty() ? std::nullopt : std::optional(concat(program.string(), ' ', reason));
 }
 
 }  // namespace cufault

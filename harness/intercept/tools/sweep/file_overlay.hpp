@@ -25,9 +25,9 @@ class FileOverlay {
   void confine(const std::function<void()>& run) const;
 
   /// What the library refused to do, because it would have bypassed the overlay.
-  [[nodiscard]] std::optional<std::string> refusal() const;
+  [[nodiscard]] std::optional<std::string> denied_call() const;
 
-  /// Where the contents are of each regular file that the run has changed, by its real path.
+  /// The run's copy of each regular file that it has changed, by the file's real path.
   [[nodiscard]] std::map<std::filesystem::path, std::filesystem::path> written_files() const;
 
   /// Makes the run's changes to the real files, and returns notes for the user. What someone else
@@ -40,6 +40,6 @@ class FileOverlay {
 };
 
 /// Why the library would not work in that program, if so.
-std::optional<std::string> find_overlay_obstacle(const std::filesystem::path& program);
+std::optional<std::string> why_overlay_fails(const std::filesystem::path& program);
 
 }  // namespace cufault

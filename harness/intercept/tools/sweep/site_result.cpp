@@ -3,21 +3,21 @@
 #include <cufault/base/text.hpp>
 #include <cufault/errors/error_codes.hpp>
 #include <cufault/inject/messages.hpp>
-#include <cufault/sweep/result_watch.hpp>
-#include <cufault/sweep/site_list.hpp>
 #include <cufault/sweep/site_result.hpp>
 
 namespace cufault {
 
-std::vector<CallSite> choose_sites(const std::vector<CallSite>& seen, const SweepPolicy& policy) {
+std::vector<CallSite> choose_sites(const std::vector<ListedSite>& listed,
+                                   const SweepPolicy& policy) {
   std::vector<CallSite> chosen;
+  std::set<std::uint64_t> ids;
   std::set<std::pair<std::string, std::vector<Frame>>> launches;
-  for (const CallSite& site : seen) {
+  for (const auto& [site] : listed) {
     std::vector<Frame> lines = site.stack;
     for (Frame& frame : lines) {
       frame.offset = frame.line != 0 ? 0 : frame.offset;
     }
-    if (policy.calls.contains(site.kind) &&
+    if (policy.calls.contains(site.kind) && ids.insert(site.id).second &&
         (site.kernel.empty() || launches.emplace(site.kernel, std::move(lines)).second)) {
       chosen.push_back(site);
     }
@@ -27,11 +27,23 @@ std::vector<CallSite> choose_sites(const std::vector<CallSite>& seen, const Swee
 
 Rule rule_for(const CallSite& site, const SweepPolicy& policy) {
   // After a sticky error nothing more is launched, so no kernel can wait for what was left out.
-  const bool is_usual = site.kind == CallKind::init || site.kind == CallKind::alloc ||
-                        policy.refused.contains(site.kind);
-  const int error = is_usual ? usual_error(site.kind) : error_code::launch_failure;
+  const bool is_default = site.kind == CallKind::init || site.kind == CallKind::alloc ||
+                          policy.refused.contains(site.kind);
+  const int error = is_default ? default_error(site.kind) : error_code::launch_failure;
   return parse_rule(concat(name_of(site.kind), ":site=", site_id_text(site.id),
                            ",nth=1,error=", error_name(error)));
+}
+
+std::optional<Rule> real_fault_rule_for(const CallSite& site, const SweepPolicy& policy) {
+  using enum CallKind;
+  if ((site.kind != launch && site.kind != copy && site.kind != sync) ||
+      policy.refused.contains(site.kind)) {
+    return std::nullopt;
+  }
+  Rule rule = parse_rule(
+      concat(name_of(site.kind), ":site=", site_id_text(site.id), ",nth=1,illegal-address"));
+  rule.error = error_code::illegal_address;
+  return rule;
 }
 
 int follow_on_error(const ProgramRun& run, const Rule& rule, const ShimLog& clean) {
@@ -55,10 +67,6 @@ SiteClass classify(const ProgramRun& run, bool is_right) {
     return SiteClass::ignored;
   }
   return run.end.succeeded() ? SiteClass::recovered : SiteClass::reported;
-}
-
-std::size_t count_in_class(const std::vector<SiteResult>& results, SiteClass kind) {
-  return static_cast<std::size_t>(std::ranges::count(results, kind, &SiteResult::outcome));
 }
 
 int choose_sweep_jobs(std::optional<int> requested, int cores, const ShimLog& clean) {
@@ -91,7 +99,7 @@ Conclusion conclude_sweep(const std::vector<SiteResult>& results, const SweepPol
     if (each.outcome == SiteClass::not_reached && !each.end.succeeded()) {
       return {exit_code::nothing_tested,
               concat("The program is not repeatable: with no fault, it ", each.end.text, " before ",
-                     describe_place(each.site), ".")};
+                     describe_location(each.site), ".")};
     }
     missed += each.outcome == SiteClass::not_reached ? 1 : 0;
     // Every run starts CUDA, so that shows little.

@@ -66,6 +66,12 @@ std::vector<bool> find_timings(std::string_view line) {
 
 }  // namespace
 
+std::string read_block(std::istream& file) {
+  std::string block(std::size_t{1} << 16U, '\0');
+  block.resize(static_cast<std::size_t>(file.read(block.data(), std::ssize(block)).gcount()));
+  return block;
+}
+
 bool StableContent::Line::matches(std::string_view other) const {
   if (other == text || std::ranges::count(varies, true) == 0) {
     return other == text;
@@ -176,12 +182,6 @@ bool StableContent::has_stable_number() const {
 std::vector<std::uint64_t> StableContent::differing_words(
     const std::filesystem::path& other) const {
   std::array files{std::ifstream(first_), std::ifstream(other)};
-  const auto read_block = [](std::ifstream& file) {
-    std::string block(std::size_t{1} << 16U, '\0');
-    file.read(block.data(), static_cast<std::streamsize>(block.size()));
-    block.resize(static_cast<std::size_t>(file.gcount()));
-    return block;
-  };
   std::vector<std::uint64_t> offsets;
   for (std::uint64_t start = 0; files[0] && offsets.size() <= max_varying_words;) {
     const std::string ours = read_block(files[0]);

@@ -12,9 +12,7 @@
 #include <cufault/errors/error_codes.hpp>
 #include <cufault/execute/suite_client.hpp>
 #include <cufault/inject/messages.hpp>
-#include <cufault/launcher/frame_names.hpp>
 #include <cufault/machine/scheduler.hpp>
-#include <cufault/sweep/site_list.hpp>
 #include <cufault/sweep/sweep.hpp>
 #include <cufault/system/host.hpp>
 
@@ -29,7 +27,7 @@ constexpr const char* check_advice =
     "Make the results repeatable, or pass --check COMMAND, which exits with 0 if a run's output "
     "and files are right.";
 
-[[noreturn]] void refuse_sweep(int code, const auto&... reason) {
+[[noreturn]] void stop_sweep(int code, const auto&... reason) {
   throw CommandError(code, concat(reason...));
 }
 
@@ -43,19 +41,18 @@ std::string last_line_note(const std::string& text) {
 /// The stages of one sweep, and the state that its threads share.
 class Sweep {
  public:
-  Sweep(const SweepOptions& options, StopFlag& stop, const SweepSink& sink)
+  Sweep(const SweepOptions& options, StopFlag& stop, std::ostream& console)
       : options_(&options),
         stop_(&stop),
-        sink_(&sink),
-        program_(options.command, stop),
+        console_(&console),
+        program_(options.command),
         redactor_(options.command, own_environment(), options.policy.check.value_or("")),
         runner_(program_, options, redactor_, stop) {}
 
   SweepRecord execute() && {
     const auto start = std::chrono::steady_clock::now();
-    program_.begin(record_);
+    record_ = {program_.new_record(), options_->policy};
     record_.command = redactor_.command();
-    record_.policy = options_->policy;
     if (record_.policy.check) {
       record_.policy.check = redactor_.redact(*record_.policy.check);
     }
@@ -68,7 +65,7 @@ class Sweep {
       });
     }
     const auto cut_short = conclude_if_cut_short(stop_->signal(), halt_);
-    if (const auto& conclusion = cut_short ? cut_short : refusal_) {
+    if (const auto& conclusion = cut_short ? cut_short : error_) {
       record_.conclusion = *conclusion;
       record_.complete = false;
     }
@@ -84,16 +81,16 @@ class Sweep {
   void run_stages() {
     first_ = run_without_fault({});
     record_.clean = first_.end;
-    note_gpu(record_, first_.log);
+    record_.gpu = first_.log.gpu ? assess(*first_.log.gpu) : record_.gpu;
     require_usable_first_run();
     record_.jobs = choose_sweep_jobs(options_->jobs, usable_cores(), first_.log);
-    add_sites(first_.log);
+    site_log_ = first_.log;
+    update_sites();  // Until they are symbolized, their number is only an upper bound.
     if (!sites_.empty()) {
-      // Before the sites are named, their number is only an upper bound.
-      limit_jobs();
       repeat_clean_run();
-      name_sites();
-      limit_jobs();
+      record_.notes = symbolize(site_log_, *stop_);
+      update_sites();
+      record_.planned = sites_.size();
       try_sites();
     }
     record_.conclusion = conclude_sweep(record_.results, record_.policy);
@@ -104,10 +101,10 @@ class Sweep {
     }
     const std::size_t unjudged = record_.planned - record_.results.size();
     if (unjudged > 0 && record_.conclusion.exit_code != exit_code::finding) {
-      refuse_sweep(exit_code::nothing_tested, "After the failure at ", count_of(unjudged, "site"),
-                   " the program exited with 0, and nothing stable shows whether its results were "
-                   "right. ",
-                   check_advice);
+      stop_sweep(exit_code::nothing_tested, "After the failure at ", count_of(unjudged, "site"),
+                 " the program exited with 0, and nothing stable shows whether its results were "
+                 "right. ",
+                 check_advice);
     }
     record_.complete = unjudged == 0;
   }
@@ -115,9 +112,9 @@ class Sweep {
   /// `what` names the run, in case it leaves the GPU in doubt. Throws Stopped.
   SweepRun run(const ShimPlan& plan, const std::string& what) {
     SweepRun done = runner_.run(plan, Seconds(record_.timeout));
-    if (const auto danger = find_danger(done)) {
-      halt(concat(what, ", ", *danger));
-    } else if (done.end.ending == ProgramEnding::stopped) {
+    if (const auto hang = find_gpu_hang(done)) {
+      halt(concat(what, ", ", *hang));
+    } else if (done.end.ending == ProcessFate::stopped) {
       throw Stopped();
     } else if (!done.log.errors.empty()) {
       halt(concat(what, ", ", done.log.errors.front()));
@@ -136,7 +133,7 @@ class Sweep {
   SweepRun run_clean_again() {
     SweepRun done = run_without_fault({});
     if (!done.end.succeeded() || !done.passes_check) {
-      refuse_sweep(
+      stop_sweep(
           exit_code::nothing_tested, "The program is not repeatable: another run with no fault ",
           done.passes_check ? done.end.text + last_line_note(done.end.errors) : "failed the check",
           record_.jobs > 1 ? ". If copies of it cannot run at once, pass -j1." : ".");
@@ -146,42 +143,40 @@ class Sweep {
 
   void require_usable_first_run() const {
     if (const auto no_gpu = conclude_if_no_gpu(first_.log)) {
-      refuse_sweep(no_gpu->exit_code, no_gpu->reason);
+      stop_sweep(no_gpu->exit_code, no_gpu->reason);
     }
     if (!first_.end.succeeded()) {
-      refuse_sweep(exit_code::usage, "With no fault, the program ", first_.end.text,
-                   last_line_note(first_.end.errors), ".");
+      stop_sweep(exit_code::usage, "With no fault, the program ", first_.end.text,
+                 last_line_note(first_.end.errors), ".");
     }
-    const std::size_t sites = listed_sites(first_.log).size();
-    if (sites == 0) {
-      refuse_sweep(exit_code::nothing_tested,
-                   "Nothing was tested: the program made no CUDA call, or it drops LD_PRELOAD and "
-                   "LD_LIBRARY_PATH.");
+    std::set<std::uint64_t> sites;  // Several processes may list the same site.
+    for (const auto& [site] : first_.log.all<ListedSite>()) {
+      sites.insert(site.id);
+    }
+    if (sites.empty()) {
+      stop_sweep(exit_code::nothing_tested,
+                 "Nothing was tested: the program made no CUDA call, or it drops LD_PRELOAD and "
+                 "LD_LIBRARY_PATH.");
     }
     if (record_.gpu.facts.mps) {
-      refuse_sweep(
+      stop_sweep(
           exit_code::nothing_tested,
           "Nothing was tested: under MPS, a fault of the program would reach other clients.");
     }
-    if (sites > SiteListSettings::max_sites) {
-      refuse_sweep(exit_code::usage, "The program has more than ", SiteListSettings::max_sites,
-                   " call sites: sweep a smaller part of it.");
+    if (sites.size() > SiteListSettings::max_sites) {
+      stop_sweep(exit_code::usage, "The program has more than ", SiteListSettings::max_sites,
+                 " call sites: sweep a smaller part of it.");
     }
     if (!first_.passes_check) {
-      refuse_sweep(exit_code::usage, "With no fault, the check fails",
-                   last_line_note(first_.check_output), ".");
+      stop_sweep(exit_code::usage, "With no fault, the check fails",
+                 last_line_note(first_.check_output), ".");
     }
   }
 
-  void add_sites(const ShimLog& log) {
-    for (CallSite& site : listed_sites(log)) {
-      if (record_.policy.calls.contains(site.kind) && site_ids_.insert(site.id).second) {
-        sites_.push_back(std::move(site));
-      }
-    }
+  void update_sites() {
+    sites_ = choose_sites(site_log_.all<ListedSite>(), record_.policy);
+    record_.jobs = std::clamp(static_cast<int>(sites_.size()), 1, record_.jobs);
   }
-
-  void limit_jobs() { record_.jobs = std::min(record_.jobs, static_cast<int>(sites_.size())); }
 
   /// Shows which results are stable, whether copies of the program can run at once, and how long
   /// they take when they do.
@@ -197,7 +192,7 @@ class Sweep {
     double slowest = 0;
     for (const SweepRun& each : runs) {
       slowest = std::max(slowest, each.end.seconds);
-      add_sites(each.log);
+      std::ranges::copy(each.log.entries, std::back_inserter(site_log_.entries));
       if (judge_) {
         judge_->expected().learn(each.results);
       }
@@ -207,24 +202,16 @@ class Sweep {
     if (judge_ && !judge_->expected().has_stable_copies() &&
         !judge_->expected().has_stable_output()) {
       const std::vector<std::string> varying = judge_->expected().varying_parts();
-      refuse_sweep(exit_code::nothing_tested, "A wrong result would look like a right one: ",
-                   varying.empty() ? "the program prints, writes and copies no result"
-                                   : "runs with no fault differ in " + first_few(varying),
-                   ". ", check_advice);
+      stop_sweep(exit_code::nothing_tested, "A wrong result would look like a right one: ",
+                 varying.empty() ? "the program prints, writes and copies no result"
+                                 : "runs with no fault differ in " + first_few(varying),
+                 ". ", check_advice);
     }
   }
 
-  void name_sites() {
-    std::vector<CallSite*> unnamed(sites_.size());
-    std::ranges::transform(sites_, unnamed.begin(), [](CallSite& site) { return &site; });
-    record_.notes = name_frames(unnamed, *stop_);
-    sites_ = choose_sites(sites_, record_.policy);
-    record_.planned = sites_.size();
-  }
-
   void try_sites() {
-    (*sink_)(SitesChosen{&record_});
-    // A slot for each keeps the record in one order, whatever order they finish in.
+    *console_ << sweep_heading(record_) << std::flush;
+    // A slot for each site keeps the record in one order, whatever order they finish in.
     std::vector<std::optional<SiteResult>> slots(sites_.size());
     run_in_parallel(slots.size(),
                     [&](std::size_t index) { slots[index] = try_site(sites_[index]); });
@@ -241,51 +228,51 @@ class Sweep {
     const auto run_with = [&](const Rule& rule) {
       return run(
           {.tools = {to_message(InjectSettings{{rule.text}}), to_message(ResultWatchSettings{})}},
-          concat("after a failed ", describe_call(site), " at ", describe_place(site)));
+          concat("after a failed ", describe_call(site), " at ", describe_location(site)));
     };
     Rule rule = rule_for(site, record_.policy);
     SweepRun done = run_with(rule);
     // A library's private calls still succeed after a simulated fault, which alone may hang it.
-    if (const auto real = as_real_fault(rule);
+    if (const auto real = real_fault_rule_for(site, record_.policy);
         real && classify(done, true) == SiteClass::hung && !stop_->raised()) {
       rule = *real;
       done = run_with(rule);
     }
-    const std::optional<RunVerdict> verdict = judge(done, rule);
-    if (!verdict) {
+    const std::optional<Comparison> comparison = judge(done, rule);
+    if (!comparison) {
       return std::nullopt;
     }
-    SiteResult result{site, rule, classify(done, verdict->is_right), done.end};
-    result.reason = redactor_.redact(concat("it ", done.end.text, verdict->reason));
+    SiteResult result{site, rule, classify(done, comparison->is_right), done.end};
+    result.reason = redactor_.redact(concat("it ", done.end.text, comparison->reason));
     std::vector<std::string> replay{own_arguments().front(), "inject", rule.text};
     if (result.outcome == SiteClass::hung) {
       replay.insert(replay.end(), {"--timeout", concat(record_.timeout)});
     }
     result.replay = concat(shell_command(replay), " -- ", redactor_.shell_line());
     const std::scoped_lock one_at_a_time(mutex_);
-    (*sink_)(SiteFinished{&record_, &result});
+    *console_ << site_progress(record_, result, ++finished_) << std::flush;
     return result;
   }
 
-  /// Its reason continues the sentence "it exited with status 0".
-  std::optional<RunVerdict> judge(const SweepRun& done, const Rule& rule) {
+  /// The reason continues the sentence "it exited with status 0".
+  std::optional<Comparison> judge(const SweepRun& done, const Rule& rule) {
     if (classify(done, true) == SiteClass::not_reached) {
-      return RunVerdict{true, " without making this call"};
+      return Comparison{true, " without making this call"};
     }
     if (!done.end.succeeded()) {
       const int error = follow_on_error(done, rule, first_.log);
-      return RunVerdict{
+      return Comparison{
           error == 0,
           error == 0 ? "" : concat(", but only after going on to cause ", error_name(error))};
     }
-    std::optional<RunVerdict> verdict =
-        judge_ ? judge_->judge(done, rule.kind)
-               : RunVerdict{done.passes_check,
+    std::optional<Comparison> comparison =
+        judge_ ? judge_->judge(done, rule)
+               : Comparison{done.passes_check,
                             done.passes_check ? "passed the check" : "failed the check"};
-    if (verdict) {
-      verdict->reason.insert(0, ", and ");
+    if (comparison) {
+      comparison->reason.insert(0, ", and ");
     }
-    return verdict;
+    return comparison;
   }
 
   void run_in_parallel(std::size_t count, const std::function<void(std::size_t)>& work) {
@@ -304,7 +291,7 @@ class Sweep {
     } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the flag is raised.
     } catch (const CommandError& error) {
       const std::scoped_lock lock(mutex_);
-      refusal_ = refusal_.value_or(Conclusion{error.exit_code(), error.what()});
+      error_ = error_.value_or(Conclusion{error.exit_code(), error.what()});
       stop_->raise();
     } catch (const std::exception& error) {
       halt(error.what());
@@ -325,27 +312,28 @@ class Sweep {
 
   const SweepOptions* options_;
   StopFlag* stop_;
-  const SweepSink* sink_;
+  std::ostream* console_;
+  std::size_t finished_ = 0;
   Program program_;
   Redactor redactor_;
   SweepRunner runner_;
   SweepRun first_;
   std::optional<ResultJudge> judge_;  ///< Not with a check.
-  std::vector<CallSite> sites_;       ///< Of all clean runs.
-  std::set<std::uint64_t> site_ids_;
+  ShimLog site_log_;                  ///< The sites that the clean runs listed.
+  std::vector<CallSite> sites_;
   std::mutex mutex_;
   std::optional<std::string> halt_;
-  std::optional<Conclusion> refusal_;
+  std::optional<Conclusion> error_;
   SweepRecord record_;
 };
 
 }  // namespace
 
-SweepRecord sweep(const SweepOptions& options, StopFlag& stop, const SweepSink& report) {
+SweepRecord sweep(const SweepOptions& options, StopFlag& stop, std::ostream& console) {
   // The runs inherit this. Each crash could otherwise leave a core file of gigabytes.
   const rlimit none{};
   setrlimit(RLIMIT_CORE, &none);
-  return Sweep(options, stop, report).execute();
+  return Sweep(options, stop, console).execute();
 }
 
 }  // namespace cufault

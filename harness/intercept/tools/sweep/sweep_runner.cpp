@@ -23,10 +23,10 @@ auto keep_tail_in(std::string& tail) {
   };
 }
 
-void refuse_if_unprotected(const std::optional<std::string>& obstacle) {
-  if (obstacle) {
+void refuse_if_unprotected(const std::optional<std::string>& reason) {
+  if (reason) {
     throw CommandError(exit_code::nothing_tested,
-                       concat("The program's files cannot be protected: ", *obstacle,
+                       concat("The program's files cannot be protected: ", *reason,
                               ". If a faulted run may write to the real files, pass "
                               "--no-isolation."));
   }
@@ -44,7 +44,7 @@ RunResults collect_results(const SweepRun& run, const fs::path& output) {
       results.copies[site] = bytes;
     }
   }
-  const fs::path own_folder = run.launch->shim_folder().run_folder();
+  const fs::path own_folder = run.folder->run_folder();
   for (const fs::path& file : fs::recursive_directory_iterator(own_folder)) {
     if (is_regular_file(file)) {
       results.files["$CUFAULT_RUN_DIR" / file.lexically_relative(own_folder)] = file;
@@ -61,21 +61,17 @@ RunResults collect_results(const SweepRun& run, const fs::path& output) {
 
 }  // namespace
 
-SweepRunner::SweepRunner(const Program& program, const SweepOptions& options,
-                         const Redactor& redactor, const StopFlag& stop)
-    : program_(&program), options_(&options), redactor_(&redactor), stop_(&stop) {}
-
 SweepRun SweepRunner::run(const ShimPlan& plan, Seconds timeout) {
   SweepRun run;
-  run.launch = std::make_unique<const Program::Launch>(*program_, plan, timeout);
-  const fs::path& folder = run.launch->shim_folder().folder();
+  run.folder = std::make_unique<const ShimFolder>(plan, program_->driver(), timeout);
+  const fs::path& folder = run.folder->folder();
   const fs::path path = folder / "output";
   const bool is_first = first_output_.empty();
   if (is_first) {
     first_output_ = path;
   }
   if (options_->policy.isolates_files) {
-    refuse_if_unprotected(find_overlay_obstacle(program_->file()));
+    refuse_if_unprotected(why_overlay_fails(program_->file()));
     run.overlay.emplace(folder);
   }
 
@@ -91,11 +87,13 @@ SweepRun SweepRunner::run(const ShimPlan& plan, Seconds timeout) {
     }
   };
   const auto start = [&] {
-    static_cast<ProgramRun&>(run) = run.launch->run({.environment = environment_for(run),
-                                                     .on_output = on_output,
-                                                     .on_errors = keep_tail_in(errors)});
+    static_cast<ProgramRun&>(run) = program_->run(*run.folder,
+                                                  {.environment = environment_for(run),
+                                                   .on_output = on_output,
+                                                   .on_errors = keep_tail_in(errors)},
+                                                  *stop_);
   };
-  // The first run is clean, so a write of its own that bypasses the overlay does no harm.
+  // The first run is clean, so a write that bypasses the overlay does no harm.
   if (run.overlay && !is_first) {
     run.overlay->confine(start);
   } else {
@@ -115,7 +113,7 @@ SweepRun SweepRunner::run(const ShimPlan& plan, Seconds timeout) {
       check(run);
     }
   }
-  refuse_if_unprotected(run.overlay ? run.overlay->refusal() : std::nullopt);
+  refuse_if_unprotected(run.overlay ? run.overlay->denied_call() : std::nullopt);
   return run;
 }
 
@@ -123,7 +121,7 @@ void SweepRunner::check(SweepRun& run) const {
   Variables environment = environment_for(run);
   environment["CUFAULT_OUTPUT"] = run.results.output;
   environment["CUFAULT_CLEAN_OUTPUT"] = first_output_;
-  environment["CUFAULT_RUN_DIR"] = run.launch->shim_folder().run_folder();
+  environment["CUFAULT_RUN_DIR"] = run.folder->run_folder();
   const std::string script = "exec <\"$CUFAULT_OUTPUT\"; " + options_->policy.check.value_or("");
   const ProcessEnd end = run_process({.arguments = {"/bin/sh", "-c", script},
                                       .environment = std::move(environment),
@@ -131,9 +129,9 @@ void SweepRunner::check(SweepRun& run) const {
                                       .on_output = keep_tail_in(run.check_output)},
                                      *stop_);
   run.check_output = redacted_tail(run.check_output);
-  if (end.status == ProcessStatus::stopped) {
-    run.end.ending = ProgramEnding::stopped;
-  } else if (end.status != ProcessStatus::exited) {
+  if (end.fate == ProcessFate::stopped) {
+    run.end.ending = ProcessFate::stopped;
+  } else if (end.fate != ProcessFate::exited) {
     throw CommandError(exit_code::unhealthy, concat("The check ", describe(end), '.'));
   }
   // The shell's codes for a command that it could not start. They say nothing of the output.

@@ -6,7 +6,6 @@
 #include <string>
 
 #include <cufault/base/redaction.hpp>
-#include <cufault/launcher/program.hpp>
 #include <cufault/sweep/expected_results.hpp>
 #include <cufault/sweep/sweep.hpp>
 
@@ -16,7 +15,7 @@ namespace cufault {
 
 /// One run of a sweep. Its files last as long as this object.
 struct SweepRun : ProgramRun {
-  std::unique_ptr<const Program::Launch> launch{};
+  std::unique_ptr<const ShimFolder> folder{};
   std::optional<FileOverlay> overlay{};
   RunResults results{};  ///< Empty unless the program succeeded.
   bool passes_check = true;
@@ -26,9 +25,10 @@ struct SweepRun : ProgramRun {
 /// Runs the program in an overlay, keeps what it computed, and runs the user's check on that.
 class SweepRunner {
  public:
-  /// All must outlive this object.
+  /// The arguments must outlive this object.
   SweepRunner(const Program& program, const SweepOptions& options, const Redactor& redactor,
-              const StopFlag& stop);
+              const StopFlag& stop)
+      : program_(&program), options_(&options), redactor_(&redactor), stop_(&stop) {}
 
   /// The first call must end before any other begins, and its result must be kept. Throws a
   /// CommandError if the overlay cannot protect the user's files.

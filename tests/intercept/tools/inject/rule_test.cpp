@@ -21,21 +21,21 @@ using testing::HasSubstr;
 using testing::Not;
 
 /// Empty if the rule is taken.
-std::string refusal_of(const std::string& text) {
+std::string error_of(const std::string& text) {
   try {
     parse_rule(text);
     return "";
-  } catch (const CommandError& refusal) {
-    EXPECT_EQ(refusal.exit_code(), exit_code::usage);
-    return refusal.what();
+  } catch (const CommandError& error) {
+    EXPECT_EQ(error.exit_code(), exit_code::usage);
+    return error.what();
   }
 }
 
-std::vector<std::uint64_t> due_among(const std::string& text, std::uint64_t matches) {
+std::vector<std::uint64_t> firings_among(const std::string& text, std::uint64_t matches) {
   const Rule rule = parse_rule(text);
   std::vector<std::uint64_t> due;
   for (std::uint64_t ordinal = 1; ordinal <= matches; ++ordinal) {
-    if (is_due(rule, ordinal)) {
+    if (fires_on(rule, ordinal)) {
       due.push_back(ordinal);
     }
   }
@@ -52,8 +52,8 @@ TEST(Rule, ACallAloneGivesItsUsualErrorEveryTime) {
     const std::string text(name_of(kind));
     const Rule rule = parse_rule(text);
     EXPECT_EQ(std::tuple(rule.kind, rule.effect, rule.error),
-              std::tuple(kind, Effect::error, usual_error(kind)));
-    EXPECT_THAT(due_among(text, 3), ElementsAre(1, 2, 3));
+              std::tuple(kind, Effect::error, default_error(kind)));
+    EXPECT_THAT(firings_among(text, 3), ElementsAre(1, 2, 3));
   }
 }
 
@@ -134,23 +134,23 @@ TEST(Rule, ABadValueIsRefusedWithItsKey) {
                                  "nan=f8",
                                  "flip=1"}) {
     const std::string key = part.substr(0, part.find('='));
-    EXPECT_THAT(refusal_of("copy:" + part), HasSubstr(concat("'copy:", part, "': ", key, ' ')));
+    EXPECT_THAT(error_of("copy:" + part), HasSubstr(concat("'copy:", part, "': ", key, ' ')));
   }
 }
 
 TEST(Rule, AKeyOfAnotherCallIsRefusedWithThoseThatFit) {
-  EXPECT_THAT(refusal_of("alloc:assert"),
+  EXPECT_THAT(error_of("alloc:assert"),
               AllOf(HasSubstr("size"), HasSubstr("delay"), Not(HasSubstr("kernel"))));
-  EXPECT_THAT(refusal_of("launch:size=1"), AllOf(HasSubstr("kernel"), Not(HasSubstr("flip"))));
-  EXPECT_THAT(refusal_of(""), AllOf(HasSubstr("init"), HasSubstr("peer")));
+  EXPECT_THAT(error_of("launch:size=1"), AllOf(HasSubstr("kernel"), Not(HasSubstr("flip"))));
+  EXPECT_THAT(error_of(""), AllOf(HasSubstr("init"), HasSubstr("peer")));
 }
 
 TEST(Rule, PartsThatContradictEachOtherAreRefused) {
-  EXPECT_THAT(refusal_of("alloc:nth=1,nth=2"), HasSubstr("nth is given twice"));
-  EXPECT_THAT(refusal_of("copy:flip,error=1"), HasSubstr("one effect"));
-  EXPECT_THAT(refusal_of("alloc:nth=1,from=2"), HasSubstr("neither from nor p"));
-  EXPECT_THAT(refusal_of("alloc:p=0.5,nth=2"), HasSubstr("neither from nor p"));
-  EXPECT_THAT(refusal_of("copy:at=1"), HasSubstr("flip or nan"));
+  EXPECT_THAT(error_of("alloc:nth=1,nth=2"), HasSubstr("nth is given twice"));
+  EXPECT_THAT(error_of("copy:flip,error=1"), HasSubstr("one effect"));
+  EXPECT_THAT(error_of("alloc:nth=1,from=2"), HasSubstr("neither from nor p"));
+  EXPECT_THAT(error_of("alloc:p=0.5,nth=2"), HasSubstr("neither from nor p"));
+  EXPECT_THAT(error_of("copy:at=1"), HasSubstr("flip or nan"));
 }
 
 TEST(Rule, AnyTextIsTakenOrRefusedByName) {
@@ -161,65 +161,65 @@ TEST(Rule, AnyTextIsTakenOrRefusedByName) {
     const std::string text =
         "copy:" +
         join(*rc::gen::resize(4, rc::gen::container<std::vector<std::string>>(piece)), "");
-    const std::string refusal = refusal_of(text);
-    RC_ASSERT(refusal.empty() || refusal.starts_with("bad rule 'copy:"));
+    const std::string error = error_of(text);
+    RC_ASSERT(error.empty() || error.starts_with("bad rule 'copy:"));
   });
 }
 
-TEST(IsDue, NthFiresOnceAndFromGoesOn) {
-  EXPECT_THAT(due_among("alloc:nth=3", 5), ElementsAre(3));
-  EXPECT_THAT(due_among("alloc:from=3", 5), ElementsAre(3, 4, 5));
+TEST(FiresOn, NthFiresOnceAndFromGoesOn) {
+  EXPECT_THAT(firings_among("alloc:nth=3", 5), ElementsAre(3));
+  EXPECT_THAT(firings_among("alloc:from=3", 5), ElementsAre(3, 4, 5));
 }
 
-TEST(IsDue, AProbabilityIsMetOverManyCalls) {
-  EXPECT_NEAR(static_cast<double>(due_among("alloc:p=0.01", 100'000).size()), 1000, 150);
-  EXPECT_NE(due_among("alloc:p=0.5,seed=1", 64), due_among("alloc:p=0.5,seed=2", 64));
+TEST(FiresOn, AProbabilityIsMetOverManyCalls) {
+  EXPECT_NEAR(static_cast<double>(firings_among("alloc:p=0.01", 100'000).size()), 1000, 150);
+  EXPECT_NE(firings_among("alloc:p=0.5,seed=1", 64), firings_among("alloc:p=0.5,seed=2", 64));
 }
 
-TEST(IsDue, ALikelierRuleFiresWhereverARarerOneDoes) {
+TEST(FiresOn, ALikelierRuleFiresWhereverARarerOneDoes) {
   expect_property([](std::uint64_t seed) {
-    RC_ASSERT(std::ranges::includes(due_among(concat("alloc:p=0.6,seed=", seed), 50),
-                                    due_among(concat("alloc:from=9,p=0.3,seed=", seed), 50)));
+    RC_ASSERT(std::ranges::includes(firings_among(concat("alloc:p=0.6,seed=", seed), 50),
+                                    firings_among(concat("alloc:from=9,p=0.3,seed=", seed), 50)));
   });
 }
 
-TEST(Damage, AtCountsBitsOrElements) {
+TEST(Corruption, AtCountsBitsOrElements) {
   const auto place = [](const char* rule) {
-    const Damage damage = damage_for(parse_rule(rule), 16, 1).value_or(Damage{});
-    return std::tuple<std::uint64_t, std::uint32_t, int, int>(damage.offset, damage.length,
-                                                              damage.keep, damage.toggle);
+    const Corruption corruption = corruption_for(parse_rule(rule), 16, 1).value_or(Corruption{});
+    return std::tuple<std::uint64_t, std::uint32_t, int, int>(corruption.offset, corruption.length,
+                                                              corruption.keep, corruption.toggle);
   };
   EXPECT_THAT(place("copy:flip,at=127"), testing::FieldsAre(15, 1, 0xFF, 0x80));
   EXPECT_THAT(place("copy:nan,at=3"), testing::FieldsAre(12, 4, 0, 0xFF));
   EXPECT_THAT(place("copy:nan=bf16,at=3"), testing::FieldsAre(6, 2, 0, 0xFF));
 }
 
-TEST(Damage, ACopyThatIsTooShortGetsNone) {
-  EXPECT_FALSE(damage_for(parse_rule("copy:flip"), 0, 1));
-  EXPECT_FALSE(damage_for(parse_rule("copy:flip,at=128"), 16, 1));
-  EXPECT_FALSE(damage_for(parse_rule("copy:nan=f64"), 7, 1));
-  EXPECT_FALSE(damage_for(parse_rule("copy:nan,at=3"), 15, 1));
+TEST(Corruption, ACopyThatIsTooShortGetsNone) {
+  EXPECT_FALSE(corruption_for(parse_rule("copy:flip"), 0, 1));
+  EXPECT_FALSE(corruption_for(parse_rule("copy:flip,at=128"), 16, 1));
+  EXPECT_FALSE(corruption_for(parse_rule("copy:nan=f64"), 7, 1));
+  EXPECT_FALSE(corruption_for(parse_rule("copy:nan,at=3"), 15, 1));
 }
 
-TEST(Damage, IsOneBitOrOneElementInsideTheCopy) {
+TEST(Corruption, IsOneBitOrOneElementInsideTheCopy) {
   expect_property([](std::uint64_t seed, std::uint64_t ordinal) {
     const auto bytes = *rc::gen::inRange<std::uint64_t>(8, 1ULL << 40U);
-    const auto damage = [&](const char* effect) {
-      return damage_for(parse_rule(concat("copy:", effect, ",seed=", seed)), bytes, ordinal)
-          .value_or(Damage{});
+    const auto corruption = [&](const char* effect) {
+      return corruption_for(parse_rule(concat("copy:", effect, ",seed=", seed)), bytes, ordinal)
+          .value_or(Corruption{});
     };
-    const Damage flip = damage("flip");
-    const Damage nan = damage("nan=f64");
+    const Corruption flip = corruption("flip");
+    const Corruption nan = corruption("nan=f64");
     RC_ASSERT(flip.offset < bytes && std::has_single_bit(flip.toggle));
     RC_ASSERT(nan.offset % 8 == 0U && nan.length == 8U && nan.offset + 8 <= bytes);
   });
 }
 
-TEST(Damage, ARareRuleStillReachesEveryByte) {
+TEST(Corruption, ARareRuleStillReachesEveryByte) {
   const char* const text = "copy:flip,p=0.01";
   std::set<std::uint64_t> offsets;
-  for (const std::uint64_t ordinal : due_among(text, 30'000)) {
-    offsets.insert(damage_for(parse_rule(text), 16, ordinal).value_or(Damage{}).offset);
+  for (const std::uint64_t ordinal : firings_among(text, 30'000)) {
+    offsets.insert(corruption_for(parse_rule(text), 16, ordinal).value_or(Corruption{}).offset);
   }
   EXPECT_EQ(offsets.size(), 16U);
 }

@@ -4,7 +4,7 @@
 
 #include <cufault/errors/error_codes.hpp>
 #include <cufault/inject/messages.hpp>
-#include <cufault/sweep/site_list.hpp>
+#include <cufault/sweep/messages.hpp>
 #include <cufault/sweep/site_result.hpp>
 
 #include "support/property.hpp"
@@ -17,10 +17,10 @@ using testing::HasSubstr;
 
 constexpr std::uint64_t gibibyte = std::uint64_t{1} << 30U;
 
-CallSite site_at(std::uint64_t offset, int line, CallKind kind = CallKind::alloc) {
-  return {.id = offset,
-          .kind = kind,
-          .stack = {{.module = "solver", .offset = offset, .file = "main.cu", .line = line}}};
+ListedSite site_at(std::uint64_t offset, int line, CallKind kind = CallKind::alloc) {
+  return {{.id = offset,
+           .kind = kind,
+           .stack = {{.module = "solver", .offset = offset, .file = "main.cu", .line = line}}}};
 }
 
 template <SharedCounters Counters>
@@ -29,7 +29,7 @@ void set_counters(ShimLog& log, const Counters& counters) {
                                           sizeof counters);
 }
 
-ProgramRun run_that(ProgramEnding ending, int code = 0, std::uint64_t fired = 1) {
+ProgramRun run_that(ProcessFate ending, int code = 0, std::uint64_t fired = 1) {
   ProgramRun run{.end = {.ending = ending, .code = code}};
   set_counters(run.log, InjectCounters{{{{.fired = fired}}}});
   return run;
@@ -50,47 +50,30 @@ int exit_code_of(const std::vector<SiteClass>& outcomes, std::set<SiteClass> all
   return conclude_sweep(results, {.allowed = std::move(allowed)}).exit_code;
 }
 
-TEST(ChooseSites, KeepsTheChosenKindsInTheOrderOfTheirFirstCalls) {
-  const std::vector seen{site_at(3, 30), site_at(2, 20, CallKind::sync), site_at(1, 10)};
-  EXPECT_THAT(choose_sites(seen, {.calls = {CallKind::alloc}}), ElementsAre(seen[0], seen[2]));
-}
-
-TEST(ChooseSites, TheLaunchesOfAnUnrolledLoopAreOne) {
-  std::vector seen(3, site_at(0, 10, CallKind::launch));
-  for (std::size_t index = 0; index < seen.size(); ++index) {
-    seen[index].stack.front().offset = index;
-    seen[index].kernel = index < 2 ? "scale" : "shift";
+std::vector<std::uint64_t> chosen_ids(const std::vector<ListedSite>& listed, CallKind kind) {
+  std::vector<std::uint64_t> ids;
+  for (const CallSite& site : choose_sites(listed, {.calls = {kind}})) {
+    ids.push_back(site.id);
   }
-  EXPECT_THAT(choose_sites(seen, {.calls = {CallKind::launch}}), ElementsAre(seen[0], seen[2]));
+  return ids;
 }
 
-TEST(ChooseSites, TwoAllocationsOfOneMacroAreTwo) {
-  const std::vector seen{site_at(1, 10), site_at(2, 10)};
-  EXPECT_EQ(choose_sites(seen, {.calls = {CallKind::alloc}}), seen);
+TEST(ChooseSites, KeepsTheChosenKindsOnceEachInTheOrderOfTheirFirstCalls) {
+  const std::vector listed{site_at(3, 30), site_at(2, 20, CallKind::sync), site_at(1, 10),
+                           site_at(3, 30)};
+  EXPECT_THAT(chosen_ids(listed, CallKind::alloc), ElementsAre(3, 1));
 }
 
-TEST(ChooseSites, MergesNothingThatMayBeAnotherCall) {
-  CallSite other_caller = site_at(4, 10);
-  other_caller.stack.push_back({.module = "solver", .file = "main.cu", .line = 50});
-  CallSite other_function = site_at(5, 10);
-  other_function.function = "cuMemAllocManaged";
-  const std::vector seen{site_at(1, 0), site_at(2, 0),  site_at(3, 10),
-                         other_caller,  other_function, site_at(6, 10, CallKind::copy)};
-  EXPECT_EQ(choose_sites(seen, {.calls = {CallKind::alloc, CallKind::copy}}), seen);
-}
-
-TEST(ChooseSites, ChoosingAgainChangesNothing) {
-  expect_property([](const std::vector<std::uint8_t>& offsets) {
-    std::vector<CallSite> seen;
-    seen.reserve(offsets.size());
-    for (const std::uint8_t offset : offsets) {
-      seen.push_back(site_at(offset, offset % 5));
-    }
-    const SweepPolicy policy{.calls = {CallKind::alloc}};
-    const std::vector<CallSite> chosen = choose_sites(seen, policy);
-    RC_ASSERT(chosen.empty() == seen.empty());
-    RC_ASSERT(choose_sites(chosen, policy) == chosen);
-  });
+TEST(ChooseSites, OnlyAKernelsLaunchesFromOneKnownLineAreMerged) {
+  const auto launch = [](std::uint64_t offset, int line, const char* kernel) {
+    ListedSite listed = site_at(offset, line, CallKind::launch);
+    listed.site.kernel = kernel;
+    return listed;
+  };
+  const std::vector launches{launch(1, 10, "scale"), launch(2, 10, "scale"), launch(3, 10, "shift"),
+                             launch(4, 11, "scale"), launch(5, 0, "scale"),  launch(6, 0, "scale")};
+  EXPECT_THAT(chosen_ids(launches, CallKind::launch), ElementsAre(1, 3, 4, 5, 6));
+  EXPECT_THAT(chosen_ids({site_at(1, 10), site_at(2, 10)}, CallKind::alloc), ElementsAre(1, 2));
 }
 
 TEST(RuleFor, FailsTheSitesFirstCallOnly) {
@@ -98,7 +81,7 @@ TEST(RuleFor, FailsTheSitesFirstCallOnly) {
     const CallKind kind = *rc::gen::elementOf(all_values<CallKind>());
     const Rule rule = parse_rule(rule_for({.id = id, .kind = kind}, {}).text);
     RC_ASSERT(rule.kind == kind && rule.site == id && rule.effect == Effect::error);
-    RC_ASSERT(is_due(rule, 1) && !is_due(rule, 2));
+    RC_ASSERT(fires_on(rule, 1) && !fires_on(rule, 2));
   });
 }
 
@@ -110,8 +93,15 @@ TEST(RuleFor, LeavesCudaUsableOnlyAfterAnAllocationOrWhereAskedTo) {
   }
 }
 
+TEST(RuleFor, ARealFaultReplacesOnlyASimulatedKernelFault) {
+  EXPECT_EQ(real_fault_rule_for({.id = 1, .kind = CallKind::sync}, {}).value_or(Rule{}).text,
+            "sync:site=0000000000000001,nth=1,illegal-address");
+  EXPECT_FALSE(real_fault_rule_for({.kind = CallKind::alloc}, {}));
+  EXPECT_FALSE(real_fault_rule_for({.kind = CallKind::copy}, {.refused = {CallKind::copy}}));
+}
+
 TEST(Classify, OnlyAnExitIsJudged) {
-  using enum ProgramEnding;
+  using enum ProcessFate;
   EXPECT_EQ(classify(run_that(exited), true), SiteClass::recovered);
   EXPECT_EQ(classify(run_that(exited), false), SiteClass::ignored);
   EXPECT_EQ(classify(run_that(exited, 1), true), SiteClass::reported);
@@ -124,12 +114,12 @@ TEST(Classify, OnlyAnExitIsJudged) {
 }
 
 TEST(Classify, ACrashThatAShellPassesOnIsACrash) {
-  EXPECT_EQ(classify(run_that(ProgramEnding::exited, 128 + SIGSEGV), false), SiteClass::crashed);
-  EXPECT_EQ(classify(run_that(ProgramEnding::exited, 255), true), SiteClass::reported);
+  EXPECT_EQ(classify(run_that(ProcessFate::exited, 128 + SIGSEGV), false), SiteClass::crashed);
+  EXPECT_EQ(classify(run_that(ProcessFate::exited, 255), true), SiteClass::reported);
 }
 
 TEST(Classify, NothingIsBlamedOnAFaultThatWasNeverInjected) {
-  for (const ProgramEnding ending : all_values<ProgramEnding>()) {
+  for (const ProcessFate ending : all_values<ProcessFate>()) {
     EXPECT_EQ(classify(run_that(ending, SIGSEGV, 0), false), SiteClass::not_reached);
   }
 }
@@ -183,7 +173,7 @@ TEST(ConcludeSweep, WithNoSiteReachedNothingWasTested) {
 }
 
 TEST(ConcludeSweep, ARunThatFailsBeforeItsSiteIsNoPass) {
-  const SiteResult aborted{.end = {.ending = ProgramEnding::signalled}};
+  const SiteResult aborted{.end = {.ending = ProcessFate::signalled}};
   EXPECT_THAT(conclude_sweep({{.outcome = SiteClass::reported}, aborted}, {}).reason,
               HasSubstr("not repeatable"));
 }

@@ -88,6 +88,14 @@ def test_a_faulted_run_leaves_no_junk_in_a_good_result():
 
 
 @needs_plain_shim
+def test_a_write_that_changes_neither_size_nor_time_is_kept():
+    Path("data").write_text("old\n")
+    script = f"touch -r data time; echo new 1<>data; touch -r time data; '{USER}' reported"
+    assert recorded("sweep", ALLOCS, ["sh", "-c", script]).exit_code == 0
+    assert Path("data").read_text() == "new\n"
+
+
+@needs_plain_shim
 def test_a_clean_run_that_fails_changes_nothing():
     Path("result").write_text("good")
     done = recorded("sweep", ALLOCS, ["sh", "-c", f"exec '{USER}' reported fails >result"])

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from driver_programs import USER, cufault, needs_plain_shim, recorded
+from driver_programs import STEPS, USER, cufault, needs_plain_shim, recorded
 from report_page import parse, texts
 from sweeps import ALLOCS, BATCH_USER, SHARED, classes, junit, problems, sweep
 
@@ -58,6 +58,23 @@ def test_an_unchecked_allocation_is_ignored_though_its_null_pointer_fails_later(
     assert (done.exit_code, site["class"], site["program"]["status"]) == (1, "ignored", 7)
     assert site["reason"].endswith(error)
     assert classes(batch("check print", *ALLOCS)) == ["reported"]
+
+
+@needs_plain_shim
+@pytest.mark.parametrize("later_work", ["poke=0 sync", "call=cuGraphLaunch"])
+def test_the_same_copies_do_not_excuse_work_whose_results_they_do_not_show(later_work):
+    script = f"'{BATCH_USER}' check && exec '{STEPS}' alloc=8 {later_work}"
+    done = recorded("sweep", ALLOCS, ["sh", "-c", script])
+    assert classes(done) == ["reported", "ignored"]
+
+
+@needs_plain_shim
+@pytest.mark.parametrize(("folder", "expected"), [("kernels", "recovered"), (".", "ignored")])
+def test_a_cache_that_a_variable_has_moved_is_no_result(folder, expected):
+    script = f"""mkdir -p kernels; '{BATCH_USER}' cpu print >log; cat log
+        grep -q CPU log || echo 1 >kernels/index"""
+    done = recorded("sweep", ALLOCS, ["sh", "-c", script], CUDA_CACHE_PATH=folder)
+    assert classes(done) == [expected]
 
 
 def test_output_that_does_not_show_the_results_is_no_pass():

@@ -21,7 +21,7 @@ CUmemAllocationProp memory_of(CUdevice device) {
 
 std::variant<Mapping, Unfenced> GuardedPages::map(std::size_t bytes) {
   Mapping mapping;
-  const bool has_context = driver().current_device(&mapping.device) == CUDA_SUCCESS;
+  const bool has_context = driver().cuCtxGetDevice(&mapping.device) == CUDA_SUCCESS;
   const std::size_t page = has_context ? page_size(mapping.device) : 0;
   if (page == 0) {
     return Unfenced::unsupported;
@@ -32,8 +32,8 @@ std::variant<Mapping, Unfenced> GuardedPages::map(std::size_t bytes) {
     return Unfenced::no_room;
   }
   if (!take_addresses(mapping, page) ||
-      driver().map(mapping.start, mapping.bytes, 0U, mapping.pages, 0U) != CUDA_SUCCESS) {
-    driver().release_pages(mapping.pages);
+      driver().cuMemMap(mapping.start, mapping.bytes, 0U, mapping.pages, 0U) != CUDA_SUCCESS) {
+    driver().cuMemRelease(mapping.pages);
     return Unfenced::no_room;
   }
   wasted_ += mapping.wasted;
@@ -46,16 +46,16 @@ std::variant<Mapping, Unfenced> GuardedPages::map(std::size_t bytes) {
 }
 
 void GuardedPages::unmap(const Mapping& mapping) {
-  driver().unmap(mapping.start, mapping.bytes);
+  driver().cuMemUnmap(mapping.start, mapping.bytes);
   mapped_.erase(mapping.start);
   wasted_ -= mapping.wasted;
-  if (spare_bytes_ + mapping.bytes >
+  if (cached_bytes_ + mapping.bytes >
       std::min<std::uint64_t>(max_extra_.value_or(0), 2 * gibibyte)) {
-    driver().release_pages(mapping.pages);
+    driver().cuMemRelease(mapping.pages);
     return;
   }
-  spares_.emplace(std::pair(mapping.device, mapping.bytes), mapping.pages);
-  spare_bytes_ += mapping.bytes;
+  cache_.emplace(std::pair(mapping.device, mapping.bytes), mapping.pages);
+  cached_bytes_ += mapping.bytes;
 }
 
 bool GuardedPages::has_reserved(CUdeviceptr address) const {
@@ -72,18 +72,18 @@ void GuardedPages::share(CUdevice owner, CUdevice peer) {
   }
 }
 
-bool GuardedPages::release_spares() {
-  for (const auto& [kind, pages] : std::exchange(spares_, {})) {
-    driver().release_pages(pages);
+bool GuardedPages::release_cache() {
+  for (const auto& [kind, pages] : std::exchange(cache_, {})) {
+    driver().cuMemRelease(pages);
   }
-  return std::exchange(spare_bytes_, 0) > 0;
+  return std::exchange(cached_bytes_, 0) > 0;
 }
 
 std::size_t GuardedPages::page_size(CUdevice device) {
   std::size_t& size = page_sizes_[device];
   if (size == 0) {
     const CUmemAllocationProp properties = memory_of(device);
-    driver().page_size(&size, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
+    driver().cuMemGetAllocationGranularity(&size, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
   }
   return size;
 }
@@ -93,36 +93,36 @@ bool GuardedPages::may_waste(std::size_t bytes) {
   if (!max_extra_) {
     std::size_t free = 0;
     std::size_t total = 0;
-    if (driver().memory_info(&free, &total) != CUDA_SUCCESS) {
+    if (driver().cuMemGetInfo_v2(&free, &total) != CUDA_SUCCESS) {
       return false;
     }
     max_extra_ = free / 4;
   }
   const std::uint64_t limit = *max_extra_;
-  if (wasted_ + spare_bytes_ + bytes > limit) {
-    release_spares();
+  if (wasted_ + cached_bytes_ + bytes > limit) {
+    release_cache();
   }
   return wasted_ + bytes <= limit;
 }
 
 bool GuardedPages::take_pages(Mapping& mapping) {
-  if (const auto spare = spares_.extract({mapping.device, mapping.bytes})) {
-    mapping.pages = spare.mapped();
-    spare_bytes_ -= mapping.bytes;
+  if (const auto cached = cache_.extract({mapping.device, mapping.bytes})) {
+    mapping.pages = cached.mapped();
+    cached_bytes_ -= mapping.bytes;
     return true;
   }
   const CUmemAllocationProp properties = memory_of(mapping.device);
   const auto create = [&] {
-    return driver().create_pages(&mapping.pages, mapping.bytes, &properties, 0U) == CUDA_SUCCESS;
+    return driver().cuMemCreate(&mapping.pages, mapping.bytes, &properties, 0U) == CUDA_SUCCESS;
   };
-  return create() || (release_spares() && create());
+  return create() || (release_cache() && create());
 }
 
 bool GuardedPages::take_addresses(Mapping& mapping, std::size_t page) {
   const std::size_t with_guards = mapping.bytes + (2 * page);
   if (unused_.bytes < with_guards) {
     Range range{.bytes = std::max(with_guards, 64 * gibibyte)};
-    if (driver().reserve_addresses(&range.start, range.bytes, page, 0U, 0U) != CUDA_SUCCESS) {
+    if (driver().cuMemAddressReserve(&range.start, range.bytes, page, 0U, 0U) != CUDA_SUCCESS) {
       return false;
     }
     unused_ = reserved_.emplace_back(range);
@@ -142,7 +142,7 @@ CUresult GuardedPages::give_access(const Mapping& mapping) const {
   if (const auto peers = peers_.find(mapping.device); peers != peers_.end()) {
     std::ranges::for_each(peers->second, add);
   }
-  return driver().set_access(mapping.start, mapping.bytes, users.data(), users.size());
+  return driver().cuMemSetAccess(mapping.start, mapping.bytes, users.data(), users.size());
 }
 
 }  // namespace cufault::shim

@@ -18,12 +18,12 @@ namespace cufault::shim {
 struct Mapping {
   CUdeviceptr start = 0;
   std::size_t bytes = 0;
-  std::size_t wasted = 0;  ///< How many more than were asked for.
+  std::size_t wasted = 0;  ///< The bytes beyond those requested.
   CUdevice device = 0;
   CUmemGenericAllocationHandle pages = 0;
 };
 
-/// Hands out device memory at addresses that are never used twice. One thread at a time may call.
+/// Hands out device memory at addresses that are never used twice. Not thread-safe.
 class GuardedPages {
  public:
   explicit GuardedPages(std::optional<std::uint64_t> max_extra_bytes)
@@ -40,8 +40,8 @@ class GuardedPages {
   /// Lets `peer` reach the mappings that `owner` has and will have, as cudaMalloc's would be.
   void share(CUdevice owner, CUdevice peer);
 
-  /// Gives back the pages that are kept for reuse. Returns whether there were any.
-  bool release_spares();
+  /// Releases the cached pages. Returns whether there were any.
+  bool release_cache();
 
  private:
   struct Range {
@@ -62,9 +62,9 @@ class GuardedPages {
   Range unused_;
   std::map<CUdeviceptr, Mapping> mapped_;
   std::map<CUdevice, std::set<CUdevice>> peers_;
-  /// Making pages takes longer than all the rest, so freed ones are kept, by device and size.
-  std::multimap<std::pair<CUdevice, std::size_t>, CUmemGenericAllocationHandle> spares_;
-  std::uint64_t spare_bytes_ = 0;
+  /// cuMemCreate is the slowest step, so freed pages are cached by device and size.
+  std::multimap<std::pair<CUdevice, std::size_t>, CUmemGenericAllocationHandle> cache_;
+  std::uint64_t cached_bytes_ = 0;
 };
 
 constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) {

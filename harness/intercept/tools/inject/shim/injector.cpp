@@ -14,10 +14,52 @@
 #include <cufault/shim/driver.hpp>
 #include <cufault/shim/session.hpp>
 
-#include "fault_kernels.hpp"
-
 namespace cufault::shim {
+
+extern const char* const inject_kernels_ptx;
+
 namespace {
+
+CUresult queue_corruption(DeviceCode& code, CUdeviceptr buffer, const Corruption& corruption,
+                          CUstream stream) {
+  CUdeviceptr address = buffer + corruption.offset;
+  std::array<std::uint32_t, 3> values{corruption.length, corruption.keep, corruption.toggle};
+  std::array<void*, 4> arguments{&address, values.data(), &values[1], &values[2]};
+  return code.launch({inject_kernels_ptx, "cufault_corrupt", arguments.data()}, stream);
+}
+
+/// Queues a kernel that fails an assert or writes through null. Under CUDA_LAUNCH_BLOCKING, the
+/// result is that kernel's fault.
+CUresult queue_fault(DeviceCode& code, Effect effect, CUstream stream) {
+  return effect == Effect::device_assert
+             ? code.launch({inject_kernels_ptx, "cufault_assert"}, stream)
+             : queue_corruption(code, 0, {.length = 1, .keep = 0xFF}, stream);
+}
+
+/// Corrupts the destination of a linear copy that has just been made or queued.
+CUresult corrupt_copy(DeviceCode& code, const Copy& copy, const Corruption& corruption,
+                      CUstream stream) {
+  const CopyRegion& region = copy.regions.front();
+  // The driver does not know a graph's own memory until the graph runs.
+  const auto buffer =
+      region.stated_destination == Destination::device ? region.to : device_address_of(region.to);
+  if (buffer) {
+    const CUresult queued = queue_corruption(code, *buffer, corruption, stream);
+    return queued == CUDA_SUCCESS && !copy.is_async ? driver().cuStreamSynchronize(stream) : queued;
+  }
+  // Pageable memory, which no kernel reaches.
+  if (is_capturing(stream)) {
+    return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  }
+  const ScopedContext scope;
+  const CUresult waited = driver().cuStreamSynchronize(stream);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver keeps host addresses as numbers too.
+  auto* const bytes = reinterpret_cast<std::uint8_t*>(region.to + corruption.offset);
+  for (std::uint8_t& byte : std::span(bytes, corruption.length)) {
+    byte = (byte & corruption.keep) ^ corruption.toggle;
+  }
+  return waited;
+}
 
 bool is_real_fault(Effect effect) {
   return effect == Effect::device_assert || effect == Effect::illegal_address;
@@ -110,7 +152,7 @@ class Injector final : public Tool {
     const auto matched = shared(active.counts->matched);
     std::uint64_t before = matched.load(std::memory_order_relaxed);
     // If another thread comes between, the launch takes the slow path.
-    return !rule.site && (before + 1 < rule.first || !is_due(rule, before + 1)) &&
+    return !rule.site && (before + 1 < rule.first || !fires_on(rule, before + 1)) &&
            matched.compare_exchange_strong(before, before + 1, std::memory_order_relaxed);
   }
 
@@ -120,8 +162,8 @@ class Injector final : public Tool {
     const std::optional<std::uint64_t> bytes = event.bytes();
     // The most expensive tests come last.
     return (!rule.size || (bytes && rule.size->holds(*bytes))) &&
-           (!damages_data(rule.effect) ||
-            (copy->is_linear && damage_for(rule, copy->bytes(), 0))) &&
+           (!corrupts_data(rule.effect) ||
+            (copy->is_linear && corruption_for(rule, copy->bytes(), 0))) &&
            matches_kernel(active, event.function()) &&
            (!rule.to || *rule.to == copy->regions.front().destination()) &&
            (!rule.site || *rule.site == session_->sites().id_of(event));
@@ -135,7 +177,7 @@ class Injector final : public Tool {
     for (const ActiveRule& active : std::span(rules_for(kind)).subspan(skipped)) {
       if (matches(active, event)) {
         const std::uint64_t ordinal = ++shared(active.counts->matched);
-        if (is_due(active.rule, ordinal)) {
+        if (fires_on(active.rule, ordinal)) {
           due.push_back({&active, ordinal});
         }
       }
@@ -157,7 +199,7 @@ class Injector final : public Tool {
       log_firing(due, event);
       std::this_thread::sleep_for(rule.delay);
     }
-    // A copy or a sync meets the fault of a kernel before it.
+    // A copy or a sync returns the fault of an earlier kernel.
     return is_real_fault(rule.effect) && rule.kind != CallKind::launch ? cause_fault(due, event)
                                                                        : CUDA_SUCCESS;
   }
@@ -168,14 +210,16 @@ class Injector final : public Tool {
       return cause_fault(due, event);
     }
     const auto* const copy = event.as<Copy>();
-    const auto damage =
-        damages_data(rule.effect) ? damage_for(rule, copy->bytes(), due.ordinal) : std::nullopt;
-    if (!damage) {
+    const auto corruption = corrupts_data(rule.effect)
+                                ? corruption_for(rule, copy->bytes(), due.ordinal)
+                                : std::nullopt;
+    if (!corruption) {
       return CUDA_SUCCESS;
     }
-    const CUresult corrupted = corrupt_copy(session_->device_code(), *copy, *damage, event.stream);
+    const CUresult corrupted =
+        corrupt_copy(session_->device_code(), *copy, *corruption, event.stream);
     if (corrupted == CUDA_SUCCESS) {
-      log_firing(due, event, damage->offset);
+      log_firing(due, event, corruption->offset);
     } else if (!is_sticky(corrupted)) {
       session_->log().add_error("'" + rule.text + "' could not corrupt a copy", corrupted);
     }
@@ -198,16 +242,17 @@ class Injector final : public Tool {
     log_firing(due, event);
     // An event's sync would not wait for the fault, and a query waits for nothing.
     const bool must_wait = rule.kind == CallKind::sync && !is_capturing(event.stream);
-    return queued == CUDA_SUCCESS && must_wait ? driver().wait_for_stream(event.stream) : queued;
+    return queued == CUDA_SUCCESS && must_wait ? driver().cuStreamSynchronize(event.stream)
+                                               : queued;
   }
 
   void log_firing(const DueRule& due, const Event& event,
-                  std::optional<std::uint64_t> damaged_byte = {}) const {
+                  std::optional<std::uint64_t> corrupted_byte = {}) const {
     if (++shared(due.active->counts->fired) <= ShimLog::max_entries) {
       session_->log().add(Firing{.rule = due.active->index,
                                  .ordinal = due.ordinal,
                                  .process = getpid(),
-                                 .damaged_byte = damaged_byte,
+                                 .corrupted_byte = corrupted_byte,
                                  .site = session_->sites().describe(event)});
     }
   }

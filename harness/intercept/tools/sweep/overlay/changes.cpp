@@ -149,7 +149,7 @@ int modify(Node& node, bool keeps_contents) {
 }  // namespace
 
 int refuse(const std::string& reason) {
-  kernel(SYS_symlinkat, reason.c_str(), AT_FDCWD, (run_folder() + refusal_link).c_str());
+  kernel(SYS_symlinkat, reason.c_str(), AT_FDCWD, (run_folder() + denial_link).c_str());
   return fail(EPERM);
 }
 
@@ -159,7 +159,7 @@ int prepare_to_read(Node& node) {
 }
 
 int prepare_to_modify(Node& node) {
-  if (S_ISDIR(node.mode)) {  // Its copy takes the change, which is then not seen and not kept.
+  if (S_ISDIR(node.mode)) {  // The change goes to the folder's copy, and is never committed.
     copy_up_folder(node);
     node.in_lower = false;
   }

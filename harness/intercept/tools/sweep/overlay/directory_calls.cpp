@@ -1,4 +1,4 @@
-// The C library's functions that list a folder, change the current one, or give back a path.
+// The C library's functions that list a folder, change the current folder, or return a path.
 
 #include <fcntl.h>
 #include <glob.h>
@@ -19,7 +19,7 @@
 namespace cufault::overlay {
 namespace {
 
-/// The entries that are left to read of each open folder that is in both layers, the next one last.
+/// The unread entries of an open folder that is in both layers, in reverse order.
 struct Listing {
   std::optional<std::vector<dirent>> left{};  ///< Nothing if the C library can read the folder.
   dirent current{};

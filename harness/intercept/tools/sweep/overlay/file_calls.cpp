@@ -135,15 +135,11 @@ int call_socket(long number, Prepare prepare, int socket, const sockaddr* addres
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the C library's names.
 // The mode is a variadic argument, which Linux's calling conventions pass like any other.
-CUFAULT_INTERPOSE(openat, int, (int folder, Path path, int flags, mode_t mode)) {
-  return open_at(folder, path, flags, mode);
-}
-CUFAULT_INTERPOSE(open, int, (Path path, int flags, mode_t mode)) {
-  return open_at(cwd, path, flags, mode);
-}
-CUFAULT_INTERPOSE(creat, int, (Path path, mode_t mode)) {
-  return open_at(cwd, path, O_WRONLY | O_CREAT | O_TRUNC, mode);
-}
+CUFAULT_REDIRECT(openat, (int folder, Path path, int flags, mode_t mode),
+                 open_at(folder, path, flags, mode))
+CUFAULT_REDIRECT(open, (Path path, int flags, mode_t mode), open_at(cwd, path, flags, mode))
+CUFAULT_REDIRECT(creat, (Path path, mode_t mode),
+                 open_at(cwd, path, O_WRONLY | O_CREAT | O_TRUNC, mode))
 CUFAULT_INTERPOSE(fopen, FILE*, (Path path, const char* mode)) {
   return open_stream(path, mode, [&](Path real) { return CUFAULT_NEXT(fopen)(real, mode); });
 }
@@ -161,30 +157,20 @@ CUFAULT_ALIAS(creat64, creat)
 CUFAULT_ALIAS(fopen64, fopen)
 CUFAULT_ALIAS(freopen64, freopen)
 
-CUFAULT_INTERPOSE(fstatat, int, (int folder, Path path, void* status, int flags)) {
-  return stat_at(folder, path, status, flags);
-}
-CUFAULT_INTERPOSE(stat, int, (Path path, void* status)) { return stat_at(cwd, path, status, 0); }
-CUFAULT_INTERPOSE(lstat, int, (Path path, void* status)) {
-  return stat_at(cwd, path, status, no_follow);
-}
+CUFAULT_REDIRECT(fstatat, (int folder, Path path, void* status, int flags),
+                 stat_at(folder, path, status, flags))
+CUFAULT_REDIRECT(stat, (Path path, void* status), stat_at(cwd, path, status, 0))
+CUFAULT_REDIRECT(lstat, (Path path, void* status), stat_at(cwd, path, status, no_follow))
 // What programs call that were built for a C library before 2.33, as Python's wheels are.
-CUFAULT_INTERPOSE(__fxstatat, int,
-                  (int /*version*/, int folder, Path path, void* status, int flags)) {
-  return stat_at(folder, path, status, flags);
-}
-CUFAULT_INTERPOSE(__xstat, int, (int /*version*/, Path path, void* status)) {
-  return stat_at(cwd, path, status, 0);
-}
-CUFAULT_INTERPOSE(__lxstat, int, (int /*version*/, Path path, void* status)) {
-  return stat_at(cwd, path, status, no_follow);
-}
-CUFAULT_INTERPOSE(statx, int, (int folder, Path path, int flags, unsigned mask, void* status)) {
-  return call_at(SYS_statx, prepare_to_read, folder, path, flags, flags, mask, status);
-}
-CUFAULT_INTERPOSE(statfs, int, (Path path, void* status)) {
-  return call_on(SYS_statfs, prepare_to_read, path, 0, status);
-}
+CUFAULT_REDIRECT(__fxstatat, (int /*version*/, int folder, Path path, void* status, int flags),
+                 stat_at(folder, path, status, flags))
+CUFAULT_REDIRECT(__xstat, (int /*version*/, Path path, void* status), stat_at(cwd, path, status, 0))
+CUFAULT_REDIRECT(__lxstat, (int /*version*/, Path path, void* status),
+                 stat_at(cwd, path, status, no_follow))
+CUFAULT_REDIRECT(statx, (int folder, Path path, int flags, unsigned mask, void* status),
+                 call_at(SYS_statx, prepare_to_read, folder, path, flags, flags, mask, status))
+CUFAULT_REDIRECT(statfs, (Path path, void* status),
+                 call_on(SYS_statfs, prepare_to_read, path, 0, status))
 CUFAULT_INTERPOSE(statvfs, int, (Path path, void* status)) {
   return redirect(prepare_to_read, cwd, path, 0,
                   [&](Path real) { return CUFAULT_NEXT(statvfs)(real, status); });
@@ -202,12 +188,9 @@ CUFAULT_INTERPOSE(faccessat, int, (int folder, Path path, int mode, int flags)) 
   return redirect(prepare_to_read, folder, path, flags,
                   [&](Path real) { return CUFAULT_NEXT(faccessat)(folder, real, mode, flags); });
 }
-CUFAULT_INTERPOSE(access, int, (Path path, int mode)) {
-  return call_at(SYS_faccessat, prepare_to_read, cwd, path, 0, mode);
-}
-CUFAULT_INTERPOSE(eaccess, int, (Path path, int mode)) {
-  return interposed_faccessat(cwd, path, mode, AT_EACCESS);
-}
+CUFAULT_REDIRECT(access, (Path path, int mode),
+                 call_at(SYS_faccessat, prepare_to_read, cwd, path, 0, mode))
+CUFAULT_REDIRECT(eaccess, (Path path, int mode), interposed_faccessat(cwd, path, mode, AT_EACCESS))
 CUFAULT_ALIAS(euidaccess, eaccess)
 CUFAULT_INTERPOSE(readlinkat, ssize_t, (int folder, Path path, char* target, size_t size)) {
   return call_at(SYS_readlinkat, prepare_to_read, folder, path, no_follow, target, size);
@@ -218,94 +201,63 @@ CUFAULT_INTERPOSE(readlink, ssize_t, (Path path, char* target, size_t size)) {
 CUFAULT_ALIAS(__readlinkat_chk, readlinkat)
 CUFAULT_ALIAS(__readlink_chk, readlink)
 
-CUFAULT_INTERPOSE(mkdirat, int, (int folder, Path path, mode_t mode)) {
-  return call_at(SYS_mkdirat, prepare_to_create, folder, path, no_follow, mode);
-}
-CUFAULT_INTERPOSE(mkdir, int, (Path path, mode_t mode)) {
-  return interposed_mkdirat(cwd, path, mode);
-}
-CUFAULT_INTERPOSE(mknodat, int, (int folder, Path path, mode_t mode, dev_t device)) {
-  return call_at(SYS_mknodat, prepare_to_create, folder, path, no_follow, mode, device);
-}
-CUFAULT_INTERPOSE(mknod, int, (Path path, mode_t mode, dev_t device)) {
-  return interposed_mknodat(cwd, path, mode, device);
-}
-CUFAULT_INTERPOSE(mkfifoat, int, (int folder, Path path, mode_t mode)) {
-  return interposed_mknodat(folder, path, mode | S_IFIFO, 0);
-}
-CUFAULT_INTERPOSE(mkfifo, int, (Path path, mode_t mode)) {
-  return interposed_mkfifoat(cwd, path, mode);
-}
+CUFAULT_REDIRECT(mkdirat, (int folder, Path path, mode_t mode),
+                 call_at(SYS_mkdirat, prepare_to_create, folder, path, no_follow, mode))
+CUFAULT_REDIRECT(mkdir, (Path path, mode_t mode), interposed_mkdirat(cwd, path, mode))
+CUFAULT_REDIRECT(mknodat, (int folder, Path path, mode_t mode, dev_t device),
+                 call_at(SYS_mknodat, prepare_to_create, folder, path, no_follow, mode, device))
+CUFAULT_REDIRECT(mknod, (Path path, mode_t mode, dev_t device),
+                 interposed_mknodat(cwd, path, mode, device))
+CUFAULT_REDIRECT(mkfifoat, (int folder, Path path, mode_t mode),
+                 interposed_mknodat(folder, path, mode | S_IFIFO, 0))
+CUFAULT_REDIRECT(mkfifo, (Path path, mode_t mode), interposed_mkfifoat(cwd, path, mode))
 CUFAULT_INTERPOSE(symlinkat, int, (Path target, int folder, Path path)) {
   return redirect(prepare_to_create, folder, path, no_follow,
                   [&](Path real) { return kernel(SYS_symlinkat, target, folder, real); });
 }
-CUFAULT_INTERPOSE(symlink, int, (Path target, Path path)) {
-  return interposed_symlinkat(target, cwd, path);
-}
-CUFAULT_INTERPOSE(linkat, int, (int from_folder, Path from, int to_folder, Path to, int flags)) {
-  return link_at(from_folder, from, to_folder, to, flags);
-}
-CUFAULT_INTERPOSE(link, int, (Path from, Path to)) { return link_at(cwd, from, cwd, to, 0); }
-CUFAULT_INTERPOSE(bind, int, (int socket, const sockaddr* address, socklen_t size)) {
-  return call_socket(SYS_bind, prepare_to_create, socket, address, size);
-}
-CUFAULT_INTERPOSE(connect, int, (int socket, const sockaddr* address, socklen_t size)) {
-  return call_socket(SYS_connect, prepare_to_read, socket, address, size);
-}
+CUFAULT_REDIRECT(symlink, (Path target, Path path), interposed_symlinkat(target, cwd, path))
+CUFAULT_REDIRECT(linkat, (int from_folder, Path from, int to_folder, Path to, int flags),
+                 link_at(from_folder, from, to_folder, to, flags))
+CUFAULT_REDIRECT(link, (Path from, Path to), link_at(cwd, from, cwd, to, 0))
+CUFAULT_REDIRECT(bind, (int socket, const sockaddr* address, socklen_t size),
+                 call_socket(SYS_bind, prepare_to_create, socket, address, size))
+CUFAULT_REDIRECT(connect, (int socket, const sockaddr* address, socklen_t size),
+                 call_socket(SYS_connect, prepare_to_read, socket, address, size))
 
-CUFAULT_INTERPOSE(unlinkat, int, (int folder, Path path, int flags)) {
-  return remove_node(resolve(folder, path, false), (flags & AT_REMOVEDIR) != 0);
-}
-CUFAULT_INTERPOSE(unlink, int, (Path path)) { return interposed_unlinkat(cwd, path, 0); }
-CUFAULT_INTERPOSE(rmdir, int, (Path path)) { return interposed_unlinkat(cwd, path, AT_REMOVEDIR); }
+CUFAULT_REDIRECT(unlinkat, (int folder, Path path, int flags),
+                 remove_node(resolve(folder, path, false), (flags & AT_REMOVEDIR) != 0))
+CUFAULT_REDIRECT(unlink, (Path path), interposed_unlinkat(cwd, path, 0))
+CUFAULT_REDIRECT(rmdir, (Path path), interposed_unlinkat(cwd, path, AT_REMOVEDIR))
 CUFAULT_INTERPOSE(remove, int, (Path path)) {
   const int result = interposed_unlink(path);
   return result != 0 && errno == EISDIR ? interposed_rmdir(path) : result;
 }
-CUFAULT_INTERPOSE(renameat2, int,
-                  (int from_folder, Path from, int to_folder, Path to, unsigned flags)) {
-  return rename_node(resolve(from_folder, from, false), resolve(to_folder, to, false), flags);
-}
-CUFAULT_INTERPOSE(renameat, int, (int from_folder, Path from, int to_folder, Path to)) {
-  return interposed_renameat2(from_folder, from, to_folder, to, 0);
-}
-CUFAULT_INTERPOSE(rename, int, (Path from, Path to)) {
-  return interposed_renameat2(cwd, from, cwd, to, 0);
-}
+CUFAULT_REDIRECT(renameat2, (int from_folder, Path from, int to_folder, Path to, unsigned flags),
+                 rename_node(resolve(from_folder, from, false), resolve(to_folder, to, false),
+                             flags))
+CUFAULT_REDIRECT(renameat, (int from_folder, Path from, int to_folder, Path to),
+                 interposed_renameat2(from_folder, from, to_folder, to, 0))
+CUFAULT_REDIRECT(rename, (Path from, Path to), interposed_renameat2(cwd, from, cwd, to, 0))
 
-CUFAULT_INTERPOSE(truncate, int, (Path path, off_t size)) {
-  return call_on(SYS_truncate, prepare_to_modify, path, 0, size);
-}
+CUFAULT_REDIRECT(truncate, (Path path, off_t size),
+                 call_on(SYS_truncate, prepare_to_modify, path, 0, size))
 CUFAULT_ALIAS(truncate64, truncate)
 CUFAULT_INTERPOSE(fchmodat, int, (int folder, Path path, mode_t mode, int flags)) {
   return redirect(prepare_to_modify, folder, path, flags,
                   [&](Path real) { return CUFAULT_NEXT(fchmodat)(folder, real, mode, flags); });
 }
-CUFAULT_INTERPOSE(chmod, int, (Path path, mode_t mode)) {
-  return interposed_fchmodat(cwd, path, mode, 0);
-}
-CUFAULT_INTERPOSE(lchmod, int, (Path path, mode_t mode)) {
-  return interposed_fchmodat(cwd, path, mode, no_follow);
-}
-CUFAULT_INTERPOSE(fchownat, int, (int folder, Path path, uid_t user, gid_t group, int flags)) {
-  return call_at(SYS_fchownat, prepare_to_modify, folder, path, flags, user, group, flags);
-}
-CUFAULT_INTERPOSE(chown, int, (Path path, uid_t user, gid_t group)) {
-  return interposed_fchownat(cwd, path, user, group, 0);
-}
-CUFAULT_INTERPOSE(lchown, int, (Path path, uid_t user, gid_t group)) {
-  return interposed_fchownat(cwd, path, user, group, no_follow);
-}
-CUFAULT_INTERPOSE(utimensat, int, (int folder, Path path, const timespec* times, int flags)) {
-  return call_at(SYS_utimensat, prepare_to_modify, folder, path, flags, times, flags);
-}
-CUFAULT_INTERPOSE(utimes, int, (Path path, const timeval* times)) {
-  return set_times(cwd, path, times, 0);
-}
-CUFAULT_INTERPOSE(lutimes, int, (Path path, const timeval* times)) {
-  return set_times(cwd, path, times, no_follow);
-}
+CUFAULT_REDIRECT(chmod, (Path path, mode_t mode), interposed_fchmodat(cwd, path, mode, 0))
+CUFAULT_REDIRECT(lchmod, (Path path, mode_t mode), interposed_fchmodat(cwd, path, mode, no_follow))
+CUFAULT_REDIRECT(fchownat, (int folder, Path path, uid_t user, gid_t group, int flags),
+                 call_at(SYS_fchownat, prepare_to_modify, folder, path, flags, user, group, flags))
+CUFAULT_REDIRECT(chown, (Path path, uid_t user, gid_t group),
+                 interposed_fchownat(cwd, path, user, group, 0))
+CUFAULT_REDIRECT(lchown, (Path path, uid_t user, gid_t group),
+                 interposed_fchownat(cwd, path, user, group, no_follow))
+CUFAULT_REDIRECT(utimensat, (int folder, Path path, const timespec* times, int flags),
+                 call_at(SYS_utimensat, prepare_to_modify, folder, path, flags, times, flags))
+CUFAULT_REDIRECT(utimes, (Path path, const timeval* times), set_times(cwd, path, times, 0))
+CUFAULT_REDIRECT(lutimes, (Path path, const timeval* times), set_times(cwd, path, times, no_follow))
 CUFAULT_INTERPOSE(utime, int, (Path path, const utimbuf* given)) {
   return redirect(prepare_to_modify, cwd, path, 0,
                   [&](Path real) { return CUFAULT_NEXT(utime)(real, given); });
@@ -330,13 +282,9 @@ CUFAULT_INTERPOSE(mkostemps, int, (char* pattern, int suffix, int flags)) {
                    S_IRUSR | S_IWUSR);
   });
 }
-CUFAULT_INTERPOSE(mkostemp, int, (char* pattern, int flags)) {
-  return interposed_mkostemps(pattern, 0, flags);
-}
-CUFAULT_INTERPOSE(mkstemps, int, (char* pattern, int suffix)) {
-  return interposed_mkostemps(pattern, suffix, 0);
-}
-CUFAULT_INTERPOSE(mkstemp, int, (char* pattern)) { return interposed_mkostemps(pattern, 0, 0); }
+CUFAULT_REDIRECT(mkostemp, (char* pattern, int flags), interposed_mkostemps(pattern, 0, flags))
+CUFAULT_REDIRECT(mkstemps, (char* pattern, int suffix), interposed_mkostemps(pattern, suffix, 0))
+CUFAULT_REDIRECT(mkstemp, (char* pattern), interposed_mkostemps(pattern, 0, 0))
 CUFAULT_INTERPOSE(mkdtemp, char*, (char* pattern)) {
   return create_unique(pattern, 0, [&] { return interposed_mkdir(pattern, S_IRWXU); }) == 0
              ? pattern

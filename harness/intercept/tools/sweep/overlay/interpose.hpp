@@ -11,6 +11,10 @@
   extern "C" Result interposed_##name parameters __asm__(#name); \
   extern "C" Result interposed_##name parameters
 
+/// The same, for a function that returns the `int` of one expression.
+#define CUFAULT_REDIRECT(name, parameters, ...) \
+  CUFAULT_INTERPOSE(name, int, parameters) { return __VA_ARGS__; }
+
 /// Gives an interposed function a second name: on 64-bit Linux, open64() is open().
 #define CUFAULT_ALIAS(other, name) \
   extern "C" [[gnu::alias(#name)]] decltype(interposed_##name) interposed_##other __asm__(#other);

@@ -58,10 +58,10 @@ int start_program(const std::string& path, Strings environment, Start start) {
   const Node node = resolve(AT_FDCWD, path.c_str(), true);
   if (S_ISREG(node.mode)) {
     const long file = kernel(SYS_openat, AT_FDCWD, node.real_path().c_str(), O_RDONLY | O_CLOEXEC);
-    const std::string_view obstacle = find_preload_obstacle(node.path, static_cast<int>(file));
+    const std::string_view reason = why_preload_fails(node.path, static_cast<int>(file));
     kernel(SYS_close, file);
-    if (!obstacle.empty()) {
-      return refuse(node.path + ' ' + std::string(obstacle));
+    if (!reason.empty()) {
+      return refuse(node.path + ' ' + std::string(reason));
     }
   }
   constexpr std::string_view prefix = "LD_PRELOAD=";
@@ -127,12 +127,10 @@ CUFAULT_INTERPOSE(execvpe, int, (const char* name, Strings arguments, Strings en
     return CUFAULT_NEXT(execvpe)(real, arguments, variables);
   });
 }
-CUFAULT_INTERPOSE(execv, int, (const char* path, Strings arguments)) {
-  return interposed_execve(path, arguments, environ);
-}
-CUFAULT_INTERPOSE(execvp, int, (const char* name, Strings arguments)) {
-  return interposed_execvpe(name, arguments, environ);
-}
+CUFAULT_REDIRECT(execv, (const char* path, Strings arguments),
+                 interposed_execve(path, arguments, environ))
+CUFAULT_REDIRECT(execvp, (const char* name, Strings arguments),
+                 interposed_execvpe(name, arguments, environ))
 
 #define CUFAULT_EXECL(name, start, environment)                          \
   CUFAULT_INTERPOSE(name, int, (const char* path, char* first, ...)) {   \
@@ -155,12 +153,11 @@ CUFAULT_INTERPOSE(posix_spawn, int,
   });
   return error < 0 ? errno : error;
 }
-CUFAULT_INTERPOSE(posix_spawnp, int,
-                  (pid_t * child, const char* name, const void* actions, const void* attributes,
-                   Strings arguments, Strings environment)) {
-  return interposed_posix_spawn(child, search_path(name).c_str(), actions, attributes, arguments,
-                                environment);
-}
+CUFAULT_REDIRECT(posix_spawnp,
+                 (pid_t * child, const char* name, const void* actions, const void* attributes,
+                  Strings arguments, Strings environment),
+                 interposed_posix_spawn(child, search_path(name).c_str(), actions, attributes,
+                                        arguments, environment))
 CUFAULT_INTERPOSE(posix_spawn_file_actions_addopen, int,
                   (void* actions, int file, const char* path, int flags, mode_t mode)) {
   Node node = resolve(AT_FDCWD, path, true);

@@ -9,26 +9,26 @@
 #include <cufault/errors/error_codes.hpp>
 #include <cufault/shim/driver.hpp>
 #include <cufault/shim/session.hpp>
-#include <cufault/sweep/result_watch.hpp>
+#include <cufault/sweep/messages.hpp>
 
 namespace cufault::shim {
 namespace {
 
 /// A copy to the host whose bytes may not have arrived yet.
 struct Download {
-  /// Its place among the bytes of one site, or of all.
-  struct Share {
+  /// The copy's offset among the bytes of its site, or of all sites.
+  struct Part {
     CopiedBytes* total;
     std::uint64_t offset;
   };
 
   CopyRegion region;
-  std::array<Share, 2> shares;
+  std::array<Part, 2> parts;
   bool corrupts;
 
   /// The digest is a sum, so threads and processes may add their parts in any order.
   void digest_row(std::span<unsigned char> row) {
-    for (auto& [total, offset] : shares) {
+    for (auto& [total, offset] : parts) {
       std::uint64_t sum = 0;
       for (std::size_t at = 0; at < row.size(); at += sizeof(std::uint32_t)) {
         std::uint32_t word = 0;
@@ -61,9 +61,7 @@ class ResultWatch final : public Tool {
   ResultWatch(const ResultWatchSettings& settings, Session& session)
       : corrupt_at_(settings.corrupt_at),
         session_(&session),
-        counters_(&session.log().counters<ResultCounters>()) {
-    launch_host_function_.get();
-  }
+        counters_(&session.log().counters<ResultCounters>()) {}
 
   [[nodiscard]] EventMask wants() const override { return all_events; }
 
@@ -74,6 +72,7 @@ class ResultWatch final : public Tool {
     // A kernel that was given corrupt data might never end.
     const bool is_refused = corrupt_at_ != 0 && shared(counters_->all.count) >= corrupt_at_;
     ++shared(is_refused ? counters_->refused_launches : counters_->launches);
+    shared(counters_->graph_launches) += event.is_among(events<GraphLaunch>) ? 1 : 0;
     return is_refused ? CUDA_ERROR_LAUNCH_FAILED : CUDA_SUCCESS;
   }
 
@@ -92,19 +91,19 @@ class ResultWatch final : public Tool {
  private:
   void watch(const Event& event, const Copy& copy) {
     for (const CopyRegion& region : copy.regions) {
-      // A captured copy runs only when its graph does.
-      if (region.to == 0 || region.destination() != Destination::host ||
-          (copy.is_async && is_capturing(event.stream))) {
+      // With unified addressing, a copy "to the host" may well name device memory, which cannot be
+      // read here. A captured copy runs only when its graph does.
+      if (region.to == 0 || region.stated_destination == Destination::device ||
+          is_device_memory(region.to) || (copy.is_async && is_capturing(event.stream))) {
         continue;
       }
       const std::uint64_t bytes = region.width * region.rows * region.slices;
-      const auto share_of = [bytes](CopiedBytes& total) {
-        return Download::Share{&total, shared(total.count).fetch_add(bytes)};
+      const auto part_of = [bytes](CopiedBytes& total) {
+        return Download::Part{&total, shared(total.count).fetch_add(bytes)};
       };
-      const std::array shares{share_of(counters_->all),
-                              share_of(bytes_of(session_->sites().id_of(event)))};
-      Download download{region, shares,
-                        corrupt_at_ != 0 && shares[0].offset + bytes >= corrupt_at_};
+      const std::array parts{part_of(counters_->all),
+                             part_of(bytes_of(session_->sites().id_of(event)))};
+      Download download{region, parts, corrupt_at_ != 0 && parts[0].offset + bytes >= corrupt_at_};
       if (!copy.is_async) {
         download.digest();
       } else {
@@ -113,7 +112,7 @@ class ResultWatch final : public Tool {
     }
   }
 
-  void digest_on_arrival(Download download, CUstream stream) const {
+  static void digest_on_arrival(Download download, CUstream stream) {
     const ScopedContext unaffected_by_captures;
     // The program may free pageable memory as soon as the call returns, so that is read now. To
     // wait for a pinned copy could deadlock a stream that is itself waiting for this thread.
@@ -122,12 +121,12 @@ class ResultWatch final : public Tool {
       const CUhostFn finish = [](void* given) {
         std::unique_ptr<Download>(static_cast<Download*>(given))->digest();
       };
-      if (launch_host_function_(stream, finish, queued.get()) == CUDA_SUCCESS) {
+      if (driver().cuLaunchHostFunc(stream, finish, queued.get()) == CUDA_SUCCESS) {
         std::ignore = queued.release();
         return;
       }
     }
-    if (driver().wait_for_stream(stream) == CUDA_SUCCESS) {
+    if (driver().cuStreamSynchronize(stream) == CUDA_SUCCESS) {
       download.digest();
     }
   }
@@ -145,7 +144,6 @@ class ResultWatch final : public Tool {
   std::uint64_t corrupt_at_;
   Session* session_;
   ResultCounters* counters_;
-  DriverFunction<CUresult(CUstream, CUhostFn, void*)> launch_host_function_{"cuLaunchHostFunc"};
 };
 
 const ToolRegistration<ResultWatch, ResultWatchSettings> result_watch_registration;

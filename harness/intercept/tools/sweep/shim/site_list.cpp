@@ -6,7 +6,7 @@
 
 #include <cufault/shim/driver.hpp>
 #include <cufault/shim/session.hpp>
-#include <cufault/sweep/site_list.hpp>
+#include <cufault/sweep/messages.hpp>
 
 namespace cufault::shim {
 namespace {
@@ -44,7 +44,7 @@ class SiteList final : public Tool {
     const ScopedContext scope;
     std::size_t free = 0;
     std::size_t total = 0;
-    if (driver().memory_info(&free, &total) != CUDA_SUCCESS) {
+    if (driver().cuMemGetInfo_v2(&free, &total) != CUDA_SUCCESS) {
       return;
     }
     const auto lowest = shared(counters_->min_free_memory);

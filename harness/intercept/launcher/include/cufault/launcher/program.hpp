@@ -1,52 +1,96 @@
 #pragma once
 
+#include <array>
+#include <chrono>
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <cufault/launcher/program_record.hpp>
 #include <cufault/launcher/shim_folder.hpp>
+#include <cufault/model/conclusion.hpp>
+#include <cufault/record/machine.hpp>
 #include <cufault/system/process.hpp>
+
+// Runs a user's program under the shim.
 
 namespace cufault {
 
-/// A user's command, ready to run under the shim any number of times, from any thread.
+constexpr auto names_of(ProcessFate /*tag*/) {
+  return std::to_array<std::string_view>(
+      {"exited", "signalled", "not_started", "timed_out", "stopped", "unkillable"});
+}
+static_assert(name_of(ProcessFate::unkillable) == "unkillable");
+
+struct ProgramEnd {
+  ProcessFate ending = ProcessFate::exited;
+  int code = 0;        ///< The exit status or the signal.
+  std::string text{};  ///< "exited with status 3".
+  double seconds = 0;
+  std::string output{};  ///< This and `errors` are the tails of its two streams, if captured.
+  std::string errors{};
+  std::vector<CallSite> hung_threads{};  ///< Where it was at the timeout: see HungThread.
+
+  [[nodiscard]] bool succeeded() const { return ending == ProcessFate::exited && code == 0; }
+  [[nodiscard]] bool hung() const {
+    return ending == ProcessFate::timed_out || ending == ProcessFate::unkillable;
+  }
+
+  /// Also true of a shell that passes on the crash of its last command, as 128 + the signal.
+  [[nodiscard]] bool crashed() const;
+};
+
+struct ProgramRun {
+  ProgramEnd end{};
+  ShimLog log{};
+  bool may_fail = false;  ///< Whether a tool injected failures, so that an error may be right.
+};
+
+/// What every record of a user's program has, whether it ran once or many times.
+struct ProgramRecord {
+  std::vector<std::string> command{};
+  Machine machine{};
+  GpuStatus gpu{};
+  std::chrono::system_clock::time_point started{};
+  double seconds = 0;
+  bool complete = true;
+  std::vector<std::string> notes{};  ///< For a person; they do not change the exit code.
+  Conclusion conclusion{};
+};
+
+/// A user's command, ready to run any number of times, from any thread.
 class Program {
  public:
   /// Throws a CommandError if there is no such program, or no driver.
-  Program(std::vector<std::string> command, const StopFlag& stop);
-
-  /// One run, whose folder lasts as long as this does.
-  class Launch {
-   public:
-    Launch(const Program& program, ShimPlan plan, std::optional<Seconds> timeout);
-
-    /// `spec` says where the output goes and in which directory the program runs, and may add to
-    /// the environment. Its arguments and its timeout are filled in here.
-    [[nodiscard]] ProgramRun run(ProcessSpec spec) const;
-
-    [[nodiscard]] const ShimFolder& shim_folder() const { return shim_folder_; }
-
-   private:
-    const Program* program_;
-    std::optional<Seconds> timeout_;
-    ShimFolder shim_folder_;
-  };
+  explicit Program(std::vector<std::string> command);
 
   [[nodiscard]] const std::filesystem::path& file() const { return file_; }
+  [[nodiscard]] const std::filesystem::path& driver() const { return driver_; }
 
-  /// Fills in what is known before the first run.
-  void begin(ProgramRecord& record) const;
+  /// What is known before the first run.
+  [[nodiscard]] ProgramRecord new_record() const;
+
+  /// `spec` says where the output goes, and may add to the environment.
+  [[nodiscard]] ProgramRun run(const ShimFolder& folder, ProcessSpec spec,
+                               const StopFlag& stop) const;
 
  private:
   std::vector<std::string> command_;
   std::filesystem::path file_;
   std::filesystem::path driver_;
-  const StopFlag* stop_;
 };
 
-/// Adds the GPU that a run used.
-void note_gpu(ProgramRecord& record, const ShimLog& log);
+/// Gives each frame in the log its function, file and line, adds a frame for each inlined call, and
+/// drops the frames that are not the user's. Returns a note for each module that cannot be read.
+std::vector<std::string> symbolize(ShimLog& log, const StopFlag& stop);
+
+/// Why the GPU may be hung after this run, so that nothing more should run on it.
+std::optional<std::string> find_gpu_hang(const ProgramRun& run);
+
+/// Why the program had no GPU, if it tried to start CUDA and failed.
+std::optional<Conclusion> conclude_if_no_gpu(const ShimLog& log);
+
+/// A finding, if the program crashed or hung, or exited with an error when it had no reason to.
+std::optional<Conclusion> conclude_if_failed(const ProgramRun& run);
 
 }  // namespace cufault

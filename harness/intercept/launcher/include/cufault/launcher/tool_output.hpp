@@ -14,21 +14,25 @@ namespace cufault {
 /// A report comes among the program's own output, so each of its lines says whose it is.
 inline constexpr const char* report_prefix = "cufault: ";
 
-/// Of a list in a report's text.
+/// The most entries of one list that a report's text shows.
 inline constexpr std::size_t max_entries_shown = 5;
 
 std::string report_line(const auto&... parts) {
   return report_prefix + one_line(concat(parts...)) + '\n';
 }
 
-/// The rows that go under a report_line().
-inline std::string detail_lines(const std::vector<Detail>& details) {
-  return format_details(details, 4);
-}
+/// The innermost frames, one a line.
+std::string stack_text(const CallSite& site);
 
-std::vector<Detail> details_of(const ToolFinding& finding);
+std::string notes_text(const ProgramRecord& record);
 
-std::string notes_of(const ProgramRecord& record);
+/// The members that start every record of a user's program.
+Json program_record_json(const std::string& format, const ProgramRecord& record);
+Json end_json(const ProgramEnd& end);
+Json site_json(const CallSite& site);
+
+/// Adds the site's `source` and `stack`.
+Json with_stack(Json object, const CallSite& site);
 
 std::string tool_text(const ToolRecord& record);
 std::string tool_json(const ToolRecord& record);

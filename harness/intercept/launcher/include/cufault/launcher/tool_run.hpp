@@ -1,15 +1,11 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <cufault/launcher/host_tool.hpp>
-#include <cufault/launcher/program_record.hpp>
-#include <cufault/system/process.hpp>
+#include <cufault/launcher/tool_command.hpp>
 
 namespace cufault {
 
@@ -22,21 +18,16 @@ struct NamedTool {
 struct ToolRecord : ProgramRecord {
   ProgramEnd end{};
   std::vector<ToolReport> reports{};    ///< The command's own tool first.
-  std::vector<ToolFinding> findings{};  ///< The tools', moved here, and where the program hung.
+  std::vector<ToolFinding> findings{};  ///< Of all tools, and where the program hung.
 };
 
-/// A user's program that keeps this process's standard streams.
-struct AttachedCommand {
-  std::vector<std::string> words{};
-  std::optional<Seconds> timeout{};
-  int output = STDOUT_FILENO;  ///< Where its standard output goes.
-};
+/// Runs the command once. It keeps this process's standard streams, except that its standard output
+/// goes to the descriptor `output`. Throws a CommandError if there is no such program, or no
+/// driver.
+ToolRecord run_under(const std::vector<NamedTool>& tools, const std::vector<std::string>& command,
+                     std::optional<Seconds> timeout, int output, const StopFlag& stop);
 
-/// Throws a CommandError if there is no such program, or no driver.
-ToolRecord run_under(const std::vector<NamedTool>& tools, const AttachedCommand& command,
-                     const StopFlag& stop);
-
-/// Adds what the tools make of the run. `signal` is the one that interrupted cufault, or 0.
+/// Adds each tool's report of the run. `signal` is the signal that interrupted cufault, or 0.
 void add_reports(ToolRecord& record, const std::vector<NamedTool>& tools, const ProgramRun& run,
                  int signal);
 

@@ -29,7 +29,7 @@ constexpr auto names_of(Destination /*tag*/) {
 /// frame has no module.
 struct Frame {
   std::string module{};
-  std::uint64_t offset = 0;  ///< Within the call, as the module's own tables count.
+  std::uint64_t offset = 0;  ///< Of the call instruction, from the module's load address.
   std::string function{};
   std::string file{};
   int line = 0;  ///< 0 without debug information.
@@ -49,30 +49,30 @@ struct CallSite {
   bool operator==(const CallSite&) const = default;
 };
 
-/// Goes by modules' file names and not their folders, so a replay works from another checkout.
+/// Hashes the modules' file names and not their folders, so a replay works from another checkout.
 std::uint64_t site_id(CallKind kind, const std::vector<Frame>& stack);
 
 std::string site_id_text(std::uint64_t id);
 std::optional<std::uint64_t> parse_site_id(std::string_view text);
 
-/// The ID that a flag gives. Throws a CommandError if it is none.
+/// Parses a flag's value as a site ID. Throws a CommandError if it is malformed.
 std::uint64_t site_value(std::string_view flag, std::string_view text);
 
-/// The frames in a traceback as Python's faulthandler prints it. Those of installed packages are
-/// left out, unless there are no others.
+/// The frames in a traceback as Python's faulthandler prints it. Frames of installed packages
+/// are left out, unless there are no others.
 std::vector<Frame> read_python_traceback(std::string_view text);
 
 /// The stack without the CUDA runtime's frames, nvcc's launch stubs and the system's start-up code.
-std::vector<Frame> own_frames(std::vector<Frame> stack);
+std::vector<Frame> user_frames(std::vector<Frame> stack);
 
 /// Whether the frame has a line outside the system's and the toolkit's headers.
-bool has_own_line(const Frame& frame);
+bool has_user_source(const Frame& frame);
 
-/// The innermost such frame, or null.
+/// The innermost frame with such a line, or null.
 const Frame* source_frame(const CallSite& site);
 
 /// "main.cu:12", or as much as is known of where the call was made.
-std::string describe_place(const CallSite& site);
+std::string describe_location(const CallSite& site);
 
 /// "alloc of 4000 bytes", "launch of scale".
 std::string describe_call(const CallSite& site);

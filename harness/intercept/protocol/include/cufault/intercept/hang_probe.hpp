@@ -17,8 +17,8 @@ struct HangProbeSettings {
 };
 
 struct HangProbeCounters {
-  std::uint64_t late_processes = 0;  ///< Those that were still running at the deadline.
-  std::uint64_t idle_processes = 0;  ///< Those of them whose GPU work then finished.
+  std::uint64_t late_processes = 0;  ///< Processes that were still running at the deadline.
+  std::uint64_t idle_processes = 0;  ///< Late processes whose GPU work then finished.
 
   static constexpr const char* key = "timeout";
 };

@@ -17,8 +17,8 @@
 
 namespace cufault {
 
-/// A payload's `site` member, if it has one, travels beside its fields. The launcher can then name
-/// the frames of every entry without knowing its type.
+/// A payload's `site` member is logged beside its fields, so that the launcher can symbolize every
+/// entry without knowing its type.
 template <class T>
 concept HasSite = std::same_as<decltype(T::site), CallSite>;
 
@@ -43,7 +43,7 @@ struct ShimError {
 };
 
 struct LogCounters {
-  std::uint64_t lost_entries = 0;  ///< Those that could not be written.
+  std::uint64_t lost_entries = 0;  ///< Entries that could not be written.
 
   static constexpr const char* key = "log";
 };
@@ -52,7 +52,7 @@ struct ShimLog {
   /// How many entries of one type a tool should write, where there could be any number.
   static constexpr std::size_t max_entries = 100;
 
-  std::optional<GpuFacts> gpu{};  ///< The first that a process used, or else why it had none.
+  std::optional<GpuFacts> gpu{};  ///< The first GPU used, or else why there was none.
   std::vector<LogEntry> entries{};
   std::vector<std::string> errors{};                   ///< Each distinct ShimError.
   std::map<std::string, std::string> counter_files{};  ///< Their bytes, by key.
@@ -81,9 +81,6 @@ struct ShimLog {
     }
     return values;
   }
-
-  /// The site of every entry, for its frames to be named.
-  std::vector<CallSite*> all_sites();
 };
 
 std::string log_line(const LogEntry& entry);
@@ -97,7 +94,7 @@ std::string log_line(const T& value) {
   }
 }
 
-/// All but the counters. The text starts with protocol::hello(). Throws ProtocolError.
+/// Reads everything but the counters. The text starts with protocol::hello(). Throws ProtocolError.
 ShimLog read_shim_log(std::string_view text);
 
 }  // namespace cufault

@@ -5,16 +5,17 @@
 #include <string_view>
 #include <vector>
 
+#include <cufault/base/replies.hpp>
 #include <cufault/intercept/payload.hpp>
 
 // What cufault asks of the shim, the library that a user's program loads in place of the driver.
 
 namespace cufault {
 
-/// The files of one run. They share a folder, which the shim knows as the one it was loaded from.
+/// The files of one run, all in the folder that the shim is loaded from.
 namespace shim_file {
-inline constexpr const char* shim = "libcuda.so.1";            ///< A link, as is the next.
-inline constexpr const char* driver = "libcufault-driver.so";  ///< The name that the shim needs.
+inline constexpr const char* shim = "libcuda.so.1";            ///< A link to shim.so.
+inline constexpr const char* driver = "libcufault-driver.so";  ///< A link to the real driver.
 inline constexpr const char* plan = "plan";
 inline constexpr const char* log = "log";
 inline constexpr const char* counters = "counters";  ///< A folder, with a file for each key.
@@ -35,9 +36,19 @@ struct ShimPlan {
   bool operator==(const ShimPlan&) const = default;
 };
 
-std::string write_plan(const ShimPlan& plan);
+inline std::string write_plan(const ShimPlan& plan) {
+  std::string text = protocol::hello();
+  for (const Message& settings : plan.tools) {
+    text += encode(settings);
+  }
+  return text;
+}
 
 /// Throws ProtocolError.
-ShimPlan read_plan(std::string_view text);
+inline ShimPlan read_plan(std::string_view text) {
+  ShimPlan plan;
+  protocol::for_each_message(text, [&](const Message& message) { plan.tools.push_back(message); });
+  return plan;
+}
 
 }  // namespace cufault

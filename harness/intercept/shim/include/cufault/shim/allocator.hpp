@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <optional>
 
+#include <cufault/shim/driver.hpp>
 #include <cufault/shim/event.hpp>
 
 namespace cufault::shim {
@@ -23,7 +24,7 @@ struct Block {
   bool hides_bounds = false;
 };
 
-/// Allocators stack: each tool's wraps an upstream one, and the driver's is at the bottom.
+/// Allocators stack: each wraps an upstream allocator, and the driver is at the bottom.
 class Allocator {
  public:
   Allocator() = default;
@@ -41,8 +42,23 @@ class Allocator {
 
 class DriverAllocator final : public Allocator {
  public:
-  CUresult allocate(const AllocRequest& request, Block& block) override;
-  CUresult free(CUdeviceptr address, std::optional<CUstream> stream) override;
+  CUresult allocate(const AllocRequest& request, Block& block) override {
+    CUdeviceptr* const address = &block.address;
+    if (request.kind == MemoryKind::managed) {
+      return driver().cuMemAllocManaged(address, request.bytes, request.managed_flags);
+    }
+    if (!request.stream) {
+      return driver().cuMemAlloc_v2(address, request.bytes);
+    }
+    return request.kind == MemoryKind::pool
+               ? driver().cuMemAllocFromPoolAsync(address, request.bytes, request.pool,
+                                                  *request.stream)
+               : driver().cuMemAllocAsync(address, request.bytes, *request.stream);
+  }
+
+  CUresult free(CUdeviceptr address, std::optional<CUstream> stream) override {
+    return stream ? driver().cuMemFreeAsync(address, *stream) : driver().cuMemFree_v2(address);
+  }
 };
 
 }  // namespace cufault::shim

@@ -15,12 +15,13 @@ namespace cufault::shim {
 /// Null if the driver is too old to have it. The library defines this, and so do the unit tests.
 void* find_in_driver(const char* name);
 
-/// Found at its first use. A static with a guard would not do: its thread would wait for the
-/// loader's lock, which another may hold while a library's constructor calls the same function.
+/// Looked up at its first use. A guarded static could deadlock: its thread would wait for the
+/// loader's lock, which another thread may hold while a library's constructor calls the same
+/// function.
 template <class Function, void* (*find)(const char*)>
-class LateFunction {
+class LazyFunction {
  public:
-  explicit constexpr LateFunction(const char* name) noexcept : name_(name) {}
+  explicit constexpr LazyFunction(const char* name) noexcept : name_(name) {}
 
   [[nodiscard]] const char* name() const { return name_; }
 
@@ -40,9 +41,9 @@ class LateFunction {
 };
 
 template <class Function>
-class DriverFunction : public LateFunction<Function, find_in_driver> {
+class DriverFunction : public LazyFunction<Function, find_in_driver> {
  public:
-  using LateFunction<Function, find_in_driver>::LateFunction;
+  using LazyFunction<Function, find_in_driver>::LazyFunction;
 
   template <class... Arguments>
   CUresult operator()(Arguments... arguments) const {
@@ -51,61 +52,61 @@ class DriverFunction : public LateFunction<Function, find_in_driver> {
   }
 };
 
-/// All that the shim calls for its own purposes.
+/// Looked up at once, since these are called under the shim's own locks.
+template <class Function>
+struct EagerFunction : DriverFunction<Function> {
+  explicit EagerFunction(const char* name) : DriverFunction<Function>(name) { this->get(); }
+};
+
+/// The functions that the shim calls for its own purposes.
 struct Driver {
-  /// Found at once, since these are called under the shim's own locks.
-  template <class Function>
-  struct F : DriverFunction<Function> {
-    explicit F(const char* name) : DriverFunction<Function>(name) { this->get(); }
-  };
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
+#define CUFAULT_BIND(name) \
+  EagerFunction<decltype(::name)> name { #name }
+  CUFAULT_BIND(cuCtxGetCurrent);
+  CUFAULT_BIND(cuCtxGetDevice);
+  CUFAULT_BIND(cuCtxPopCurrent_v2);
+  CUFAULT_BIND(cuCtxPushCurrent_v2);
+  CUFAULT_BIND(cuCtxSynchronize);
+  CUFAULT_BIND(cuDeviceGetAttribute);
+  CUFAULT_BIND(cuDeviceGetName);
+  CUFAULT_BIND(cuDeviceGetUuid_v2);
+  CUFAULT_BIND(cuDevicePrimaryCtxGetState);
+  CUFAULT_BIND(cuDriverGetVersion);
+  CUFAULT_BIND(cuLaunchHostFunc);
+  CUFAULT_BIND(cuLaunchKernel);
+  CUFAULT_BIND(cuMemAddressReserve);
+  CUFAULT_BIND(cuMemAllocAsync);
+  CUFAULT_BIND(cuMemAllocFromPoolAsync);
+  CUFAULT_BIND(cuMemAllocManaged);
+  CUFAULT_BIND(cuMemAlloc_v2);
+  CUFAULT_BIND(cuMemCreate);
+  CUFAULT_BIND(cuMemFreeAsync);
+  CUFAULT_BIND(cuMemFree_v2);
+  CUFAULT_BIND(cuMemGetAllocationGranularity);
+  CUFAULT_BIND(cuMemGetInfo_v2);
+  CUFAULT_BIND(cuMemMap);
+  CUFAULT_BIND(cuMemRelease);
+  CUFAULT_BIND(cuMemSetAccess);
+  CUFAULT_BIND(cuMemUnmap);
+  CUFAULT_BIND(cuMemcpyDtoHAsync_v2);
+  CUFAULT_BIND(cuMemcpyHtoDAsync_v2);
+  CUFAULT_BIND(cuModuleGetFunction);
+  CUFAULT_BIND(cuModuleLoadData);
+  CUFAULT_BIND(cuPointerGetAttributes);
+  CUFAULT_BIND(cuStreamCreate);
+  CUFAULT_BIND(cuStreamIsCapturing);
+  CUFAULT_BIND(cuStreamSynchronize);
+  CUFAULT_BIND(cuThreadExchangeStreamCaptureMode);
+#undef CUFAULT_BIND
 
-  F<decltype(cuDriverGetVersion)> version{"cuDriverGetVersion"};
-  F<decltype(cuDeviceGetAttribute)> device_attribute{"cuDeviceGetAttribute"};
-  F<decltype(cuDeviceGetName)> device_name{"cuDeviceGetName"};
-  F<decltype(cuDeviceGetUuid_v2)> device_uuid{"cuDeviceGetUuid_v2"};
-  F<decltype(cuDevicePrimaryCtxGetState)> primary_state{"cuDevicePrimaryCtxGetState"};
-
-  F<decltype(cuCtxGetCurrent)> current_context{"cuCtxGetCurrent"};
-  F<decltype(cuCtxGetDevice)> current_device{"cuCtxGetDevice"};
-  F<decltype(cuCtxPushCurrent_v2)> push_context{"cuCtxPushCurrent_v2"};
-  F<decltype(cuCtxPopCurrent_v2)> pop_context{"cuCtxPopCurrent_v2"};
-  F<decltype(cuCtxSynchronize)> wait_for_context{"cuCtxSynchronize"};
-
-  F<decltype(cuStreamCreate)> create_stream{"cuStreamCreate"};
-  F<decltype(cuStreamSynchronize)> wait_for_stream{"cuStreamSynchronize"};
-  F<decltype(cuStreamIsCapturing)> capture_status{"cuStreamIsCapturing"};
-  F<decltype(cuThreadExchangeStreamCaptureMode)> swap_capture_mode{
-      "cuThreadExchangeStreamCaptureMode"};
-
-  F<decltype(cuModuleLoadData)> load_module{"cuModuleLoadData"};
-  F<decltype(cuModuleGetFunction)> find_kernel{"cuModuleGetFunction"};
-  F<decltype(cuLaunchKernel)> launch{"cuLaunchKernel"};
-  F<CUresult(const char**, CUfunction)> function_name{"cuFuncGetName"};  // Both since 12.3.
-  F<CUresult(const char**, CUkernel)> kernel_name{"cuKernelGetName"};
-  F<CUresult(CUfunction, std::size_t, std::size_t*, std::size_t*)> function_parameter{
-      "cuFuncGetParamInfo"};  // Both since 12.4.
-  F<CUresult(CUkernel, std::size_t, std::size_t*, std::size_t*)> kernel_parameter{
-      "cuKernelGetParamInfo"};
-
-  F<decltype(cuMemAlloc_v2)> allocate{"cuMemAlloc_v2"};
-  F<decltype(cuMemAllocAsync)> allocate_async{"cuMemAllocAsync"};
-  F<decltype(cuMemAllocFromPoolAsync)> allocate_from_pool{"cuMemAllocFromPoolAsync"};
-  F<decltype(cuMemAllocManaged)> allocate_managed{"cuMemAllocManaged"};
-  F<decltype(cuMemFree_v2)> free{"cuMemFree_v2"};
-  F<decltype(cuMemFreeAsync)> free_async{"cuMemFreeAsync"};
-
-  F<decltype(cuMemGetInfo_v2)> memory_info{"cuMemGetInfo_v2"};
-  F<decltype(cuPointerGetAttributes)> pointer_attributes{"cuPointerGetAttributes"};
-  F<decltype(cuMemcpyHtoDAsync_v2)> upload{"cuMemcpyHtoDAsync_v2"};
-  F<decltype(cuMemcpyDtoHAsync_v2)> download{"cuMemcpyDtoHAsync_v2"};
-
-  F<decltype(cuMemGetAllocationGranularity)> page_size{"cuMemGetAllocationGranularity"};
-  F<decltype(cuMemAddressReserve)> reserve_addresses{"cuMemAddressReserve"};
-  F<decltype(cuMemCreate)> create_pages{"cuMemCreate"};
-  F<decltype(cuMemRelease)> release_pages{"cuMemRelease"};
-  F<decltype(cuMemMap)> map{"cuMemMap"};
-  F<decltype(cuMemUnmap)> unmap{"cuMemUnmap"};
-  F<decltype(cuMemSetAccess)> set_access{"cuMemSetAccess"};
+  // Not declared before CUDA 12.3 and 12.4.
+  EagerFunction<CUresult(const char**, CUfunction)> cuFuncGetName{"cuFuncGetName"};
+  EagerFunction<CUresult(const char**, CUkernel)> cuKernelGetName{"cuKernelGetName"};
+  template <class Handle>
+  using GetParamInfo = EagerFunction<CUresult(Handle, std::size_t, std::size_t*, std::size_t*)>;
+  GetParamInfo<CUfunction> cuFuncGetParamInfo{"cuFuncGetParamInfo"};
+  GetParamInfo<CUkernel> cuKernelGetParamInfo{"cuKernelGetParamInfo"};
 };
 
 const Driver& driver();

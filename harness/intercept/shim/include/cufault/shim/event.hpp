@@ -12,6 +12,7 @@
 #include <cuda.h>
 
 #include <cufault/intercept/call_site.hpp>
+#include <cufault/shim/driver.hpp>
 
 // Each call to the driver is described once, as an event. What an event points to is the program's,
 // and is valid only during the call.
@@ -65,15 +66,26 @@ struct CopyRegion {
   std::optional<Destination> stated_destination{};  ///< If the call itself says where `to` is.
 
   /// Asks the driver if the call does not say.
-  [[nodiscard]] Destination destination() const;
+  [[nodiscard]] Destination destination() const {
+    if (stated_destination) {
+      return *stated_destination;
+    }
+    return is_device_memory(to) ? Destination::device : Destination::host;
+  }
 };
 
 struct Copy {
-  std::span<const CopyRegion> regions{};  ///< One, or for a batch more.
+  std::span<const CopyRegion> regions{};  ///< More than one only for a batch.
   bool is_async = false;
   bool is_linear = false;  ///< Whether it writes one row at a known address.
 
-  [[nodiscard]] std::uint64_t bytes() const;
+  [[nodiscard]] std::uint64_t bytes() const {
+    std::uint64_t total = 0;
+    for (const CopyRegion& region : regions) {
+      total += region.width * region.rows * region.slices;
+    }
+    return total;
+  }
 };
 
 struct Memset {
@@ -99,7 +111,7 @@ struct Sync {
   enum class Scope { context, stream, event };
 
   Scope scope = Scope::context;
-  CUcontext context = nullptr;  ///< Null for the current one.
+  CUcontext context = nullptr;  ///< Null for the current context.
   CUevent event = nullptr;
 };
 
@@ -154,9 +166,17 @@ inline constexpr EventMask all_events = ~EventMask{0};
 inline constexpr EventMask site_events =
     events<Init, ModuleLoad, Alloc, Copy, Launch, GraphLaunch, Sync, PeerAccess>;
 
+/// The events of a kind of call.
+constexpr EventMask events_of(CallKind kind) {
+  constexpr std::array by_kind{
+      events<Init>, events<Alloc>,      events<Copy>,      events<Launch, GraphLaunch>,
+      events<Sync>, events<ModuleLoad>, events<PeerAccess>};
+  return by_kind.at(static_cast<std::size_t>(kind));
+}
+
 struct Event {
   Entry entry{};
-  /// Never null: a call that names no stream has its entry point's default one.
+  /// Never null: a call that names no stream gets its entry point's default stream.
   CUstream stream = CU_STREAM_LEGACY;
   EventDetails details{};
 
@@ -169,17 +189,29 @@ struct Event {
   [[nodiscard]] bool is_among(EventMask mask) const { return (mask >> details.index() & 1U) != 0; }
 
   /// Only for one of `site_events`.
-  [[nodiscard]] CallKind call_kind() const;
+  [[nodiscard]] CallKind call_kind() const {
+    auto kind = CallKind::init;
+    while (kind != CallKind::peer && !is_among(events_of(kind))) {
+      kind = static_cast<CallKind>(static_cast<int>(kind) + 1);
+    }
+    return kind;
+  }
 
   /// The size of an allocation or a copy.
-  [[nodiscard]] std::optional<std::uint64_t> bytes() const;
+  [[nodiscard]] std::optional<std::uint64_t> bytes() const {
+    if (const auto* const copy = as<Copy>()) {
+      return copy->bytes();
+    }
+    const auto* const alloc = as<Alloc>();
+    return alloc != nullptr ? alloc->bytes : std::nullopt;
+  }
 
   /// Null unless it launches a kernel.
-  [[nodiscard]] CUfunction function() const;
+  [[nodiscard]] CUfunction function() const {
+    const auto* const launch = as<Launch>();
+    return launch != nullptr ? launch->function : nullptr;
+  }
 };
-
-/// The events of a kind of call.
-EventMask events_of(CallKind kind);
 
 /// Carries out the rest of a call.
 using Run = std::function<CUresult()>;

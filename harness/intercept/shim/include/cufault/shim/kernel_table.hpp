@@ -36,7 +36,7 @@ struct Parameter {
 class KernelTable {
  public:
   /// `filter` is called once for each named kernel, so that picking kernels by name costs a launch
-  /// next to nothing. Only a tool's constructor may add one.
+  /// next to nothing. Only a tool's constructor may add a filter.
   std::size_t add_filter(std::function<bool(const Kernel&)> filter);
 
   /// A graph has the null handle. The reference stays valid.
@@ -45,7 +45,7 @@ class KernelTable {
     return recent != nullptr && recent->first == handle ? *recent->second : look_up(handle);
   }
 
-  /// Empty too if the driver is older than CUDA 12.4.
+  /// Also empty if the driver is older than CUDA 12.4.
   std::vector<Parameter> parameters_of(CUfunction handle);
 
   /// The launch's arguments as the kernel gets them, in whichever way the program passed them.
@@ -70,7 +70,7 @@ class KernelTable {
   /// By handle, since two modules may each have their own kernel of one name.
   std::map<CUfunction, std::vector<Parameter>> parameters_;
   std::set<Known> ever_known_;  ///< Never erased from, since a reader holds no lock.
-  /// A lock would cost a launch some percent.
+  /// A lock-free cache: a lock would slow a launch by a few percent.
   std::array<std::atomic<const Known*>, 4096> recent_{};
 };
 

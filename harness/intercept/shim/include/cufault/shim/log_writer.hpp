@@ -27,8 +27,8 @@ class ShimLogWriter {
   /// Says that the shim could not do what it was asked to.
   void add_error(const std::string& what, int error) const;
 
-  /// Maps them, so call it once, in a tool's constructor. Change them only through shared(). The
-  /// host half reads them with ShimLog::counters<T>(). Throws std::system_error.
+  /// Maps the counters, so call it once, in a tool's constructor. Change them only through
+  /// shared(). The host half reads them with ShimLog::counters<T>(). Throws std::system_error.
   template <SharedCounters T>
   [[nodiscard]] T& counters() const {
     return *static_cast<T*>(map_counters(T::key, sizeof(T)));

@@ -42,13 +42,13 @@ class Session {
   SiteTable& sites() { return sites_; }
   DeviceCode& device_code() { return device_code_; }
 
-  /// Following the streams slows every launch, so it is done only if a tool's constructor asks.
+  /// Tracking streams slows every launch, so it is done only if a tool's constructor asks.
   StreamTable& streams();
 
   /// From now on every call that uses a context fails with this error, and reaches no tool.
   void set_sticky_error(CUresult error);
 
-  /// Says that a tool has made a kernel fault on purpose, so that no other blames the program.
+  /// Says that a tool made a kernel fault on purpose, so that no other tool blames the program.
   void note_injected_fault() { has_injected_fault_ = true; }
 
   /// True after either of the two above.
@@ -64,8 +64,8 @@ class Session {
     return (wanted_.load(std::memory_order_relaxed) & mask) == 0;
   }
 
-  /// Whether this launch may. The driver leaves the processor's caches cold, so each line that is
-  /// touched here shows in a launch's time: that is why this needs no session.
+  /// Whether this launch may go straight to the driver. The driver leaves the CPU's caches cold, so
+  /// every cache line touched here shows in a launch's time. That is why this is static.
   static bool pass_launch(CUfunction function) {
     Tool* const tool = launch_tool.load(std::memory_order_acquire);
     return tool != nullptr && tool->pass_launch(function);
@@ -82,7 +82,7 @@ class Session {
   /// The allocation that holds the address, if the driver knows it by other bounds.
   [[nodiscard]] std::optional<Allocation> find_hidden(CUdeviceptr address) const;
 
-  /// Call once the context has ended.
+  /// Call after the context has been destroyed.
   void end_context(const Entry& entry, CUcontext context);
 
   void before_exit();

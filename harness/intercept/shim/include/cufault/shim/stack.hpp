@@ -20,14 +20,14 @@ struct Stack {
 };
 
 enum class Depth {
-  near,   ///< Enough to show where a call came from.
-  whole,  ///< Enough to tell it from every other, with Python's frames.
+  shallow,  ///< Enough to show where a call came from.
+  full,     ///< Enough to tell it from every other call, with Python's frames.
 };
 
 Stack current_stack(Depth depth);
 
 /// Another thread's whole stack, for a program that is about to be killed: the thread stays stopped
-/// until its next signal. Nothing if it has ended or blocks signals. One thread at a time may call.
+/// until its next signal. Nothing if it has ended or blocks signals. Not thread-safe.
 std::optional<Stack> stop_for_stack(pid_t thread);
 
 /// The stack in terms that another process can read, without the driver's frames.

@@ -46,10 +46,10 @@ class StreamTable final : public Tool {
   /// Whether that work is sure to finish before anything that is queued on `stream` from now on.
   [[nodiscard]] bool precedes(const StreamPosition& position, CUstream stream) const;
 
-  /// For a wait that no event describes: for the stream, or without one for the current context.
+  /// For a wait that no event describes: on the stream if given, or else on the current context.
   void note_wait(std::optional<CUstream> stream);
 
-  /// A stream for the shim's own work in the current context. On one of the program's, that work
+  /// A stream for the shim's own work in the current context. On the program's streams, that work
   /// would wait for the program's, or join its capture.
   CUstream side_stream();
 

@@ -21,7 +21,7 @@ class Tool {
   Tool& operator=(Tool&&) = delete;
   virtual ~Tool() = default;
 
-  /// The events that it is handed. Asked once.
+  /// The events that the tool is handed. Asked once.
   [[nodiscard]] virtual EventMask wants() const = 0;
 
   /// Any result but success refuses the call, and is what the program gets.

@@ -69,8 +69,8 @@ struct FenceCounters {
 struct KernelFault {
   int error = 0;
   std::string function{};  ///< The entry point that returned it; empty if the program never asked.
-  std::vector<std::string> kernels{};  ///< Those that may have been running, the latest first.
-  bool more_kernels = false;           ///< Whether earlier ones are left out.
+  std::vector<std::string> kernels{};  ///< The kernels that may have run, the latest first.
+  bool more_kernels = false;           ///< Whether earlier kernels are left out.
   CallSite site{};                     ///< Only its stack counts.
 
   static constexpr const char* key = "fence.fault";

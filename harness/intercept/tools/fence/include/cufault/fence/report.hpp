@@ -7,7 +7,8 @@
 #include <vector>
 
 #include <cufault/fence/messages.hpp>
-#include <cufault/launcher/host_tool.hpp>
+#include <cufault/intercept/shim_log.hpp>
+#include <cufault/intercept/shim_plan.hpp>
 
 namespace cufault {
 
@@ -24,7 +25,7 @@ struct FenceLog {
   std::vector<KernelFault> faults;
   std::vector<RedzoneWrite> redzone_writes;
   std::vector<Leak> leaks;               ///< The largest first.
-  std::vector<std::uint64_t> ipc_sites;  ///< Those of each IpcFailure, once each.
+  std::vector<std::uint64_t> ipc_sites;  ///< The site of each IpcFailure, once.
 };
 
 std::string_view describe(Unfenced reason);
@@ -34,7 +35,5 @@ std::string describe(const RedzoneWrite& write);
 
 /// "4000 bytes in 1 allocation".
 std::string describe(const Leak& leak);
-
-ToolReport report_fence(const FenceSettings& settings, const ProgramRun& run);
 
 }  // namespace cufault

@@ -34,7 +34,7 @@ struct Firing {
   std::size_t rule = 0;       ///< Its index in the settings.
   std::uint64_t ordinal = 0;  ///< Which of the rule's matches this was.
   int process = 0;
-  std::optional<std::uint64_t> damaged_byte{};
+  std::optional<std::uint64_t> corrupted_byte{};
   CallSite site{};
 
   static constexpr const char* key = "inject.firing";
@@ -42,7 +42,7 @@ struct Firing {
     field("rule", self.rule);
     field("ordinal", self.ordinal);
     field("process", self.process);
-    field("damaged_byte", self.damaged_byte);
+    field("corrupted_byte", self.corrupted_byte);
   }
 };
 

@@ -40,7 +40,7 @@ struct Rule {
   std::optional<Destination> to{};
   std::optional<std::uint64_t> site{};
 
-  // On which of those it fires. They are counted from 1.
+  // Which matches fire, counted from 1.
   std::uint64_t first = 1;
   bool once = false;
   double probability = 1;
@@ -50,8 +50,8 @@ struct Rule {
   int error = 0;
   std::chrono::microseconds delay{};
   std::uint64_t element_bytes = 4;  ///< Of a NaN.
-  std::optional<std::uint64_t>
-      at{};  ///< The bit or the element to corrupt; else the seed's choice.
+  /// The bit or the element to corrupt. Without it, the seed chooses.
+  std::optional<std::uint64_t> at{};
 };
 
 inline constexpr std::size_t max_rules = 64;
@@ -60,29 +60,26 @@ inline constexpr std::size_t max_rules = 64;
 Rule parse_rule(std::string_view text);
 
 /// The error that such a call most often fails with.
-int usual_error(CallKind kind);
-
-/// The rule with a real illegal address in place of the kernel fault that it simulates, if it does
-/// and if its kind of call allows.
-std::optional<Rule> as_real_fault(const Rule& rule);
+int default_error(CallKind kind);
 
 /// Whether the rule fires on its `ordinal`th match. It depends on nothing else, so a seed gives the
 /// same answers whichever thread or process asks.
-bool is_due(const Rule& rule, std::uint64_t ordinal);
+bool fires_on(const Rule& rule, std::uint64_t ordinal);
 
 /// Each of `length` bytes from `offset` on becomes `(byte & keep) ^ toggle`.
-struct Damage {
+struct Corruption {
   std::uint64_t offset = 0;
   std::uint32_t length = 0;
   std::uint8_t keep = 0;
   std::uint8_t toggle = 0;
 };
 
-constexpr bool damages_data(Effect effect) {
+constexpr bool corrupts_data(Effect effect) {
   return effect == Effect::flip || effect == Effect::nan;
 }
 
 /// What a `flip` or a `nan` does to a copy of that size. Nothing if the copy is too short for it.
-std::optional<Damage> damage_for(const Rule& rule, std::uint64_t bytes, std::uint64_t ordinal);
+std::optional<Corruption> corruption_for(const Rule& rule, std::uint64_t bytes,
+                                         std::uint64_t ordinal);
 
 }  // namespace cufault

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include <cufault/sweep/result_watch.hpp>
+#include <cufault/sweep/messages.hpp>
 #include <cufault/sweep/stable_content.hpp>
 
 namespace cufault {
@@ -29,7 +29,7 @@ enum class CopyMatch {
   unknown,     ///< The clean runs copied nothing, or mostly bytes that vary.
 };
 
-/// Compilers and interpreters write these files as they please.
+/// Whether the file belongs to a compiler's or an interpreter's cache, and so is no result.
 bool is_cache(const std::string& path);
 
 /// The results that all clean runs so far agree on.
@@ -42,8 +42,8 @@ class ExpectedResults {
 
   [[nodiscard]] CopyMatch compare_copies(const RunResults& run) const;
 
-  /// In the files and standard output: "wrote another out.csv (line 3)". `results_are_known` says
-  /// that the right results are known to have reached the host, so that messages may differ.
+  /// In the files and standard output: "wrote a different out.csv (line 3)". `results_are_known`
+  /// says that the right results are known to have reached the host, so that messages may differ.
   [[nodiscard]] std::optional<std::string> find_difference(const RunResults& run,
                                                            bool results_are_known) const;
 
@@ -67,8 +67,8 @@ class ExpectedResults {
   std::vector<std::string> varying_names_;  ///< Of the files that only some clean runs wrote.
   std::optional<CopiedBytes> all_copies_;
   std::map<std::uint64_t, CopiedBytes> copies_;
-  std::set<std::uint64_t>
-      varying_sites_;  ///< Every clean run copies there, but not the same bytes.
+  /// Every clean run copies at these sites, but not the same bytes.
+  std::set<std::uint64_t> varying_sites_;
   std::uint64_t varying_bytes_ = 0;
 };
 

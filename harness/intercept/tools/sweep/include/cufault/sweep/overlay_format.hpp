@@ -13,17 +13,17 @@
 
 namespace cufault::overlay {
 
-// In the run's folder, which the library knows as the one that it was loaded from.
+// In the run's folder, which the library is loaded from.
 inline constexpr const char* library_link = "/overlay.so";
 /// Each file that the run has written, under its absolute path.
 inline constexpr const char* upper_folder = "/files";
 /// A symbolic link to each original that the run has deleted or replaced.
 inline constexpr const char* whiteout_folder = "/whiteouts";
 /// A symbolic link whose text is the first thing that the library refused to do.
-inline constexpr const char* refusal_link = "/refusal";
+inline constexpr const char* denial_link = "/denied";
 
 /// What keeps the program from calling a preloaded library for its files, or nothing.
-inline std::string_view find_preload_obstacle(std::string_view name, int file) {
+inline std::string_view why_preload_fails(std::string_view name, int file) {
   name.remove_prefix(name.rfind('/') + 1);
   // ldd, Python's ctypes and the driver run these, and they write no file of the user's.
   if (name.starts_with("ld-") || name.starts_with("ldconfig") || name == "nvidia-modprobe") {

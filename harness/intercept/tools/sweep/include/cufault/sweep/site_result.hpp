@@ -8,7 +8,8 @@
 #include <vector>
 
 #include <cufault/inject/rule.hpp>
-#include <cufault/launcher/program_run.hpp>
+#include <cufault/launcher/program.hpp>
+#include <cufault/sweep/messages.hpp>
 
 // What a sweep does to each call site, and how it classifies the outcome.
 
@@ -34,7 +35,7 @@ constexpr bool is_bad(SiteClass kind) {
 
 struct SweepPolicy {
   std::set<CallKind> calls{};
-  /// These are refused, so that CUDA stays usable. Of the rest, only allocations are.
+  /// These calls, and allocations, fail with an error that is not sticky, so CUDA stays usable.
   std::set<CallKind> refused{};
   std::set<SiteClass> allowed{};
   std::optional<std::string> check{};  ///< A shell command that judges a run's results.
@@ -43,12 +44,17 @@ struct SweepPolicy {
   [[nodiscard]] bool fails(SiteClass kind) const { return is_bad(kind) && !allowed.contains(kind); }
 };
 
-/// The sites to try, in the order of their first calls. A kernel's launches from the same source
-/// lines are one, since a compiler may unroll their loop. Other calls on one line may be a macro's.
-std::vector<CallSite> choose_sites(const std::vector<CallSite>& seen, const SweepPolicy& policy);
+/// The listed sites to try, once each, in the order of their first calls. A kernel's launches from
+/// the same source lines are one site, since a compiler may unroll their loop. Other calls on one
+/// line may come from a macro, and stay apart.
+std::vector<CallSite> choose_sites(const std::vector<ListedSite>& listed,
+                                   const SweepPolicy& policy);
 
 /// Fails the site's first call.
 Rule rule_for(const CallSite& site, const SweepPolicy& policy);
+
+/// The same with a real illegal address, for a kind of call whose simulated fault may hang.
+std::optional<Rule> real_fault_rule_for(const CallSite& site, const SweepPolicy& policy);
 
 /// The real error that a run met because it used the pointer of a failed allocation, or 0.
 int follow_on_error(const ProgramRun& run, const Rule& rule, const ShimLog& clean);
@@ -65,9 +71,7 @@ struct SiteResult {
   std::string replay{};  ///< A shell command.
 };
 
-std::size_t count_in_class(const std::vector<SiteResult>& results, SiteClass kind);
-
-/// How many copies of a program may run at once, given what one of them took of the GPU.
+/// How many copies of a program may run at once, given the GPU memory that a clean run used.
 int choose_sweep_jobs(std::optional<int> requested, int cores, const ShimLog& clean);
 
 Conclusion conclude_sweep(const std::vector<SiteResult>& results, const SweepPolicy& policy);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <istream>
 #include <optional>
 #include <set>
 #include <string>
@@ -10,7 +11,10 @@
 
 namespace cufault {
 
-/// How much of a text must be in another for the two to be the same.
+/// A file's next 64 KiB, or what is left.
+std::string read_block(std::istream& file);
+
+/// How strictly two texts are compared.
 enum class Match {
   exactly,
   every_line,    ///< Lines may be added, such as a warning.

@@ -3,10 +3,33 @@
 #include <array>
 #include <cstdint>
 
-// The tool that watches what a program gets back from the GPU: the bytes that it copies to the
-// host, and the errors that were not injected.
+#include <cufault/intercept/call_site.hpp>
+
+// What a sweep exchanges with its two tools in the shim. The site list runs in the clean runs. The
+// result watch hashes the bytes that a program copies to the host, and notes real errors.
 
 namespace cufault {
+
+struct SiteListSettings {
+  static constexpr std::size_t max_sites = 10'000;
+
+  static constexpr const char* key = "sites";
+  static void fields(auto& /*field*/, auto& /*self*/) {}
+};
+
+struct SiteListCounters {
+  std::uint64_t min_free_memory = 0;  ///< 0 until an allocation has been made.
+  std::uint64_t managed_bytes = 0;    ///< They take no device memory until they are used.
+
+  static constexpr const char* key = "sites";
+};
+
+struct ListedSite {
+  CallSite site{};
+
+  static constexpr const char* key = "sites.site";
+  static void fields(auto& /*field*/, auto& /*self*/) {}
+};
 
 struct ResultWatchSettings {
   /// If not 0, the copy that brings the total to this many bytes is overwritten on the host. That
@@ -35,6 +58,7 @@ struct ResultCounters {
   CopiedBytes all{};
   std::array<OfSite, 1024> sites{};  ///< Any further sites share the last slot.
   std::uint64_t launches = 0;
+  std::uint64_t graph_launches = 0;    ///< The copies in a graph are not seen.
   std::uint64_t refused_launches = 0;  ///< After `corrupt_at`.
   /// The first error that a bad pointer would cause: a kernel's fault, or an invalid copy or
   /// memset.

@@ -1,4 +1,4 @@
-#include "module_symbols.hpp"
+// Turns modules and offsets into functions, files and lines, with libdw.
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -10,12 +10,18 @@
 #include <filesystem>
 #include <fstream>
 #include <iterator>
+#include <map>
 #include <memory>
 
 #include <cufault/base/function_name.hpp>
+#include <cufault/launcher/program.hpp>
 
 namespace cufault {
 namespace {
+
+/// For each offset in a module, the calls that contain it: the innermost inlined call first, and
+/// the real function last.
+using FramesByOffset = std::map<std::uint64_t, std::vector<Frame>>;
 
 bool has_checksum(const std::filesystem::path& file, GElf_Word expected) {
   std::ifstream stream(file);
@@ -150,8 +156,7 @@ std::vector<Frame> frames_in(Dwarf_Die& unit, std::uint64_t offset, std::vector<
   return frames;
 }
 
-}  // namespace
-
+/// False if the file cannot be read.
 bool look_up_offsets(const std::string& module, FramesByOffset& frames) {
   static constexpr Dwfl_Callbacks callbacks{.find_elf = nullptr,
                                             .find_debuginfo = find_local_debug_file,
@@ -181,6 +186,46 @@ bool look_up_offsets(const std::string& module, FramesByOffset& frames) {
     }
   }
   return true;
+}
+
+/// Shorter, and the same in every checkout.
+std::string relative_if_below(const std::filesystem::path& file) {
+  const std::filesystem::path normal = file.lexically_normal();
+  const std::filesystem::path relative = normal.lexically_relative(std::filesystem::current_path());
+  return relative.empty() || *relative.begin() == ".." ? normal : relative;
+}
+
+}  // namespace
+
+std::vector<std::string> symbolize(ShimLog& log, const StopFlag& stop) {
+  std::map<std::string, FramesByOffset> modules;
+  for (const LogEntry& entry : log.entries) {
+    for (const Frame& frame : entry.site.stack) {
+      modules[frame.module].try_emplace(frame.offset);
+    }
+  }
+  std::vector<std::string> notes;
+  for (auto& [module, frames] : modules) {
+    // Python's frames have no module, and already have their names.
+    if (!module.empty() && !stop.raised() && !look_up_offsets(module, frames)) {
+      notes.push_back(module + " cannot be read, so its frames have no names");
+    }
+  }
+  for (LogEntry& entry : log.entries) {
+    std::vector<Frame> stack;
+    for (const Frame& frame : entry.site.stack) {
+      const std::vector<Frame>& named = modules[frame.module][frame.offset];
+      for (const Frame& each : named.empty() ? std::vector{frame} : named) {
+        stack.push_back({frame.module, frame.offset, each.function, each.file, each.line});
+      }
+    }
+    entry.site.stack = user_frames(std::move(stack));
+    for (Frame& frame : entry.site.stack) {
+      frame.file = relative_if_below(frame.file);
+      frame.module = relative_if_below(frame.module);
+    }
+  }
+  return notes;
 }
 
 }  // namespace cufault
