@@ -16,7 +16,7 @@ from pathlib import Path
 from measuring import seconds_and_megabytes
 
 BYTES = 10**9
-MOST_SECONDS, MOST_MEGABYTES = 10, 100
+MAX_SECONDS, MAX_MEGABYTES = 10, 100
 ROUNDS = 3
 LAST_LINE = b"\nNVRM: Xid (PCI:0000:3b:00): 92, High single-bit ECC error rate\n"
 
@@ -71,7 +71,7 @@ def main() -> int:
             seconds = statistics.median(seconds for seconds, _ in rounds)
             megabytes = max(megabytes for _, megabytes in rounds)
             print(f"{shape:<28} {seconds:5.1f} s {megabytes:5.0f} MB", flush=True)
-            within_limits &= seconds <= MOST_SECONDS and megabytes <= MOST_MEGABYTES
+            within_limits &= seconds <= MAX_SECONDS and megabytes <= MAX_MEGABYTES
     return 0 if within_limits else 1
 
 

@@ -17,8 +17,8 @@ from pathlib import Path
 from measuring import seconds_and_megabytes
 
 FEW, MANY = 1_000, 10_000
-MOST_SECONDS, MOST_MEGABYTES = 10, 500
-MOST_GROWTH = 1.1 * MANY / FEW
+MAX_SECONDS, MAX_MEGABYTES = 10, 500
+MAX_GROWTH = 1.1 * MANY / FEW
 GPUS_A_NODE = 8
 ODD_EVERY = 100
 ROUNDS = 3
@@ -73,7 +73,7 @@ def main() -> int:
         print(f"{count:>6} records  {seconds:6.1f} s  {megabytes:5.0f} MB")
     seconds, megabytes = figures[FEW]
     growth = max(many / few for few, many in zip(figures[FEW], figures[MANY], strict=True))
-    return int(seconds > MOST_SECONDS or megabytes > MOST_MEGABYTES or growth > MOST_GROWTH)
+    return int(seconds > MAX_SECONDS or megabytes > MAX_MEGABYTES or growth > MAX_GROWTH)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 def seconds_and_megabytes(command: Sequence[str | Path], exit_code: int) -> tuple[float, float]:
-    """Its wall time and peak memory. That is never below this script's own, which it forks from."""
+    """Wall time and peak memory. The command is forked, so its peak is at least this script's."""
     start = time.monotonic()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)

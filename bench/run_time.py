@@ -17,8 +17,8 @@ from pathlib import Path
 
 from record_file import record_file
 
-MOST_SECONDS = 60
-MOST_SHARE_OF_CTEST = 0.5
+MAX_SECONDS = 60
+MAX_SHARE_OF_CTEST = 0.5
 
 
 def seconds_for(command: list[str]) -> float:
@@ -86,7 +86,7 @@ def main() -> int:
             "share_of_serial_ctest": round(share, 3),
         }
         arguments.json.write(document)
-    return 0 if share <= MOST_SHARE_OF_CTEST and medians["default"] <= MOST_SECONDS else 1
+    return 0 if share <= MAX_SHARE_OF_CTEST and medians["default"] <= MAX_SECONDS else 1
 
 
 if __name__ == "__main__":

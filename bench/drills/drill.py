@@ -62,7 +62,7 @@ def reason_to_skip(name: str, machine: dict[str, Any]) -> str | None:
 
 
 def run(name: str, drill: Drill) -> tuple[dict[str, object], bool]:
-    """Its part of the record, and whether the service ran to its end."""
+    """The drill's part of the record, and whether the service ran to its end."""
     start = time.monotonic()
     reason = None
     try:

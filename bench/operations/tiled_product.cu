@@ -150,7 +150,7 @@ void measure_product(Bench& bench) {
   add.operator()<Place::hoisted>("hard_hoisted", Checks::hard());
   add.operator()<Place::hoisted>("soft_hoisted", Checks::soft(log));
   bench.measure(
-      {.reset = [&] { spoil(product, stream); },
+      {.reset = [&] { poison(product, stream); },
        .is_right = [&] { return !log.failed() && agree(product, expected, 1e-3, stream); }});
 }
 

@@ -1,4 +1,4 @@
-// What each process pays to begin and end its use of a GPU.
+// The cost of creating and destroying a CUDA context.
 
 #include <stdexcept>
 

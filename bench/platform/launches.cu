@@ -1,4 +1,4 @@
-// What the driver charges for starting a kernel.
+// The driver's overhead for launching a kernel.
 
 #include <cufault/bench.hpp>
 

@@ -29,7 +29,7 @@ constexpr int calls_in_a_burst = 100;  // Few enough that the queue never fills.
 
 __global__ void nothing() {}
 
-/// Nanoseconds a call.
+/// Nanoseconds per call.
 template <class Call>
 double time_a_burst(cudaStream_t stream, const Call& call) {
   const auto start = std::chrono::steady_clock::now();
@@ -42,7 +42,8 @@ double time_a_burst(cudaStream_t stream, const Call& call) {
   return taken.count() / calls_in_a_burst;
 }
 
-/// The variants take turns in random order, and each is set against the bare call of its own round.
+/// The variants take turns in random order, and each is compared with the bare call of its own
+/// round.
 template <class Call>
 Json compare(const char* name, cufault::recovery::Monitor& monitor, WatchedStream& watched,
              const Call& call) {

@@ -24,7 +24,7 @@ void fill_bytes(const ops::Output& output, int byte, cudaStream_t stream) {
 
 }  // namespace
 
-void spoil(const ops::Output& output, cudaStream_t stream) { fill_bytes(output, 0x7F, stream); }
+void poison(const ops::Output& output, cudaStream_t stream) { fill_bytes(output, 0x7F, stream); }
 
 void zero(const ops::Output& output, cudaStream_t stream) { fill_bytes(output, 0, stream); }
 

@@ -4,12 +4,12 @@
 
 #include <cufault/ops/view.hpp>
 
-// Checking an output where it is: some have 67 million elements, and are checked for each variant.
+// Outputs are checked on the GPU: some have 67 million elements, and are checked for each variant.
 
 namespace cufault::benchmarks {
 
-/// Fills it with a value that no benchmark expects.
-void spoil(const ops::Output& output, cudaStream_t stream);
+/// Fills the output with a value that no benchmark expects.
+void poison(const ops::Output& output, cudaStream_t stream);
 void zero(const ops::Output& output, cudaStream_t stream);
 
 /// Whether every value is within `tolerance` * (1 + |expected|). NaN agrees with nothing.

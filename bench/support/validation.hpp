@@ -20,7 +20,7 @@ struct Range {
 /// Queues a kernel that reads the values and asserts.
 void assert_in_range(ops::Context& context, const Range& range);
 
-/// Has the GPU find each range's least and greatest value, and judges them on the host.
+/// Has the GPU find each range's minimum and maximum, and judges them on the host.
 class HostValidator {
  public:
   explicit HostValidator(ops::Context& context);

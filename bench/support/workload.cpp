@@ -18,7 +18,7 @@ BenchmarkInfo on_the_gpu(const std::string& name, std::uint64_t bytes) {
   std::vector<std::string> variants = own_variants();
   const std::vector<std::string> rivals = rival_variants();
   variants.insert(variants.end() - 1, rivals.begin(), rivals.end());
-  // Twice over, so that a small card is not filled; and PyTorch needs more for its temporaries.
+  // Twice the bytes, so that a small card is not filled, and for PyTorch's temporaries.
   const std::uint64_t memory = (rivals.empty() ? 2 : 6) * bytes;
   return {.name = name, .variants = std::move(variants), .needs = {.memory = memory}};
 }
@@ -58,7 +58,7 @@ void measure_variants(Bench& bench, const Workload& workload) {
       .reset =
           [&] {
             workload.adds_to_output ? zero(workload.output, stream)
-                                    : spoil(workload.output, stream);
+                                    : poison(workload.output, stream);
           },
       .is_right =
           [&] {

@@ -34,7 +34,7 @@ groups:
           / sum without (outcome) (rate(cufault_batches_total[15m])) > 0.01
         labels: {severity: warning}
         annotations:
-          summary: Over 1% of batches are being refused. The set_aside events say why.
+          summary: Over 1% of batches are being rejected. The set_aside events say why.
 
       - alert: CudaNoStandby
         expr: cufault_ready_workers < cufault_wanted_workers and cufault_breaker_open == 0

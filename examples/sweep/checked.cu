@@ -1,4 +1,4 @@
-// unchecked.cu with each call checked. It does without pinned memory if there is none.
+// unchecked.cu with each call checked. It falls back to pageable memory if pinning fails.
 
 #include <algorithm>
 #include <cstdio>

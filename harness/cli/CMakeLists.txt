@@ -1,21 +1,16 @@
 add_executable(cufault
   audit.cpp
   bench.cpp
-  completer.cpp
+  compare.cpp
   completion.cpp
-  completion_values.cpp
-  diff.cpp
   doctor.cpp
   explain.cpp
-  fleet.cpp
   labels.cpp
   list.cpp
   main.cpp
   outputs.cpp
   report.cpp
   run.cpp
-  run_flags.cpp
-  show.cpp
   sweep.cpp
   targets.cpp
   tools.cpp

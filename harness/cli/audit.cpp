@@ -1,9 +1,6 @@
-#include <memory>
-
 #include <cufault/diagnose/audit.hpp>
 
 #include "commands.hpp"
-#include "outputs.hpp"
 
 namespace cufault::cli {
 namespace {
@@ -12,27 +9,22 @@ struct AuditFlags {
   std::vector<std::string> paths;
   std::optional<std::string> gpu;
   std::optional<std::string> driver;
-  std::optional<std::string> cuobjdump;
-  bool allow_partial = false;
+  audit::AuditOptions options;
   OutputOption json;
 };
 
 int audit_command(const AuditFlags& flags) {
   const StopFlag& stop = stop_on_interrupt();
-  refuse_overwriting(flags.json, flags.paths);
-  const auto json = open_output(flags.json);
+  const auto json = open_output(flags.json, flags.paths);
   const audit::Inputs inputs = audit::find_inputs(flags.paths, stop);
-  const audit::AuditOptions options{
-      .platform = audit::choose_platform(flags.gpu, flags.driver, stop),
-      .allow_partial = flags.allow_partial,
-      .cuobjdump = flags.cuobjdump};
+  audit::AuditOptions options = flags.options;
+  options.platform = audit::choose_platform(flags.gpu, flags.driver, stop);
 
   const audit::Audit result = audit::audit_files(inputs, options, stop);
 
-  Conclusion conclusion{audit::exit_code_of(result)};
-  save(json, [&] { return audit::audit_json(result); }, conclusion);
-  console_beside(json) << audit::audit_text(result);
-  return conclusion.exit_code;
+  return save_and_print(
+      json, [&] { return audit::audit_json(result); }, audit::audit_text(result),
+      audit::exit_code_of(result));
 }
 
 }  // namespace
@@ -46,12 +38,13 @@ Subcommand add_audit(CLI::App& app) {
       .add_option("BINARY", flags->paths,
                   "Programs, libraries, objects, cubins, fatbins, PTX, or folders of them")
       ->required();
-  option("--gpu", "GPU", flags->gpu, "Such as sm_89, 8.9 or L4 (default: the first visible)");
+  option("--gpu", "GPU", flags->gpu,
+         "The GPU to check against: sm_89, 8.9 or L4 (default: the first visible)");
   option("--driver", "VERSION", flags->driver,
-         "Such as 535, or a CUDA version (default: this machine's, unless --gpu is given)");
-  command.add_flag("--allow-partial", flags->allow_partial,
+         "The driver: 535, or a CUDA version (default: this machine's, unless --gpu is given)");
+  command.add_flag("--allow-partial", flags->options.allow_partial,
                    "Pass a file in which only some kernels run");
-  option("--cuobjdump", "PATH", flags->cuobjdump,
+  option("--cuobjdump", "PATH", flags->options.cuobjdump,
          "The program that lists device code (default: the one on PATH or under CUDA_HOME)");
   add_json_option(command, flags->json);
   command.footer(R"(Examples:

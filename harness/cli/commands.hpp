@@ -1,7 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <functional>
+#include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -9,14 +12,20 @@
 
 #include <CLI/CLI.hpp>
 
-#include "completion_values.hpp"
+#include <cufault/base/flag_values.hpp>
+#include <cufault/model/environment.hpp>
+#include <cufault/system/host.hpp>
+#include <cufault/system/process.hpp>
+
 #include "outputs.hpp"
-#include "targets.hpp"
 
 namespace cufault::cli {
 
 /// A user's program and its arguments.
 using ProgramWords = std::vector<std::string>;
+
+/// The words that Tab offers. Each may be followed by a tab character and a description.
+using Completions = std::vector<std::string>;
 
 /// A subcommand, and the function that runs it after parsing and returns the exit code.
 struct Subcommand {
@@ -24,13 +33,13 @@ struct Subcommand {
   std::function<int()> execute{};
   /// In place of `execute`, for a command that runs the program that follows `--`.
   std::function<int(const ProgramWords&)> execute_on{};
-  /// Tab completions. An option without an entry completes to files, if it takes any.
-  CompletionsByOption completions{};
-  /// The same, unless --suite is given: a Tab must not run a user's program to learn its names.
-  CompletionsByOption suite_completions{};
+  /// By the long name of a flag, or the name of an argument. Other options complete to files.
+  std::map<std::string, std::function<Completions()>> completions{};
+  /// The same, unless --suite is given: Tab must not run a user's program to learn its names.
+  std::map<std::string, std::function<Completions()>> suite_completions{};
 };
 
-/// Null if there is none of that name.
+/// Null if there is no command of that name.
 inline const Subcommand* find_command(std::span<const Subcommand> commands, std::string_view name) {
   const auto found =
       std::ranges::find(commands, name, [](const auto& each) { return each.parser->get_name(); });
@@ -54,28 +63,48 @@ Subcommand add_sweep(CLI::App& app);
 /// A command for each tool that has registered one.
 std::vector<Subcommand> add_tools(CLI::App& app);
 
+/// Answers `cufault __complete WORD...`, which the scripts in shells/ run at each Tab. The last of
+/// `words` is the unfinished one. The reply's first line says what the shell may add by itself:
+/// `files`, `folders`, `programs` or `nothing`. Each further line is a completion.
+std::string complete(const CLI::App& app, std::span<const Subcommand> commands,
+                     std::vector<std::string> words);
+
+/// The cases of the built-in catalogue.
+Completions complete_cases();
+
+/// A target for option_adder() that stores `read(flag, text, limits...)`. The readers are those of
+/// flag_values.hpp, whose errors say what the flag takes.
+auto parsed(auto& target, auto read, auto... limits) {
+  return [&target, read, limits...](std::string_view flag, const std::string& text) {
+    target = read(flag, text, limits...);
+  };
+}
+
+inline Seconds duration_value(std::string_view flag, std::string_view text) {
+  return Seconds(seconds_value(flag, text));
+}
+
 /// Returns a function that adds an option to `command`. `value` is what the help calls its value.
+/// `target` is a variable, or a function of the flag's name and the value's text.
 inline auto option_adder(CLI::App& command) {
-  return [&command](const char* name, const char* value, auto& target, const char* help) {
-    return command.add_option(name, target, help)->type_name(value);
+  return [&command](const std::string& name, const char* value, auto&& target, const char* help) {
+    if constexpr (std::invocable<decltype(target), std::string_view, std::string>) {
+      const auto store = std::bind_front(target, name.substr(0, name.find(',')));
+      return command.add_option_function<std::string>(name, store, help)->type_name(value);
+    } else {
+      return command.add_option(name, target, help)->type_name(value);
+    }
   };
 }
 
 inline void add_suite_option(CLI::App& command, std::vector<std::string>& suites) {
-  command
-      .add_option("--suite", suites, "A suite of your own instead of cufault's; may be repeated")
-      ->type_name("PATH")
+  option_adder(command)("--suite", "PATH", suites,
+                        "Your own suite, or a built-in one by name; may be repeated")
       ->allow_extra_args(false);
 }
 
-inline void add_target_options(CLI::App& command, TargetFlags& flags) {
-  const auto option = option_adder(command);
-  option("--device", "GPU", flags.device,
-         "Index or UUID, or all for one record per GPU (default: the first visible)");
-  option("--driver-dir", "DIR", flags.driver_dir, "Try the user-mode driver in DIR");
-}
-
 inline void add_allow_no_gpu_flag(CLI::App& command, bool& allowed) {
+  allowed = allows_no_gpu(own_environment());
   command.add_flag("--allow-no-gpu", allowed,
                    "Do not fail if there is no GPU; also CUFAULT_ALLOW_NO_GPU=1");
 }

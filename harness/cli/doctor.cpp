@@ -1,23 +1,14 @@
-#include <chrono>
-#include <filesystem>
-#include <memory>
-
-#include <cufault/base/flag_values.hpp>
 #include <cufault/diagnose/doctor.hpp>
-#include <cufault/model/environment.hpp>
-#include <cufault/system/host.hpp>
 
 #include "commands.hpp"
-#include "outputs.hpp"
 
 namespace cufault::cli {
 namespace {
 
 struct DoctorFlags {
   std::vector<std::string> build_dirs;
-  std::optional<std::string> since;
-  std::optional<std::string> timeout;
-  bool allow_no_gpu = false;
+  doctor::Rules rules;
+  Seconds timeout = doctor::default_driver_timeout;
   OutputOption json;
 };
 
@@ -36,28 +27,24 @@ std::vector<std::filesystem::path> build_folders(const std::vector<std::string>&
   return folders;
 }
 
+Seconds hours_value(std::string_view flag, std::string_view text) {
+  return amount_value(flag, text) * std::chrono::hours(1);
+}
+
 int doctor_command(const DoctorFlags& flags) {
-  const Variables environment = own_environment();
-  doctor::Rules rules{.allow_no_gpu = flags.allow_no_gpu || allows_no_gpu(environment)};
-  if (flags.since) {
-    rules.recent = amount_value("--since", *flags.since) * std::chrono::hours(1);
-  }
-  const Seconds timeout = flags.timeout ? Seconds(seconds_value("--timeout", *flags.timeout))
-                                        : doctor::default_driver_timeout;
   const auto folders = build_folders(flags.build_dirs);
   const auto json = open_output(flags.json);
   const StopFlag& stop = stop_on_interrupt();
 
-  const doctor::Facts facts = doctor::gather(environment, folders, timeout, stop);
+  const doctor::Facts facts = doctor::gather(own_environment(), folders, flags.timeout, stop);
   if (stop.raised()) {
     return exit_code::signal_base + stop.signal();
   }
-  const doctor::Examination examination = doctor::examine(facts, rules);
+  const doctor::Examination examination = doctor::examine(facts, flags.rules);
 
-  Conclusion conclusion{examination.exit_code};
-  save(json, [&] { return doctor::examination_json(facts, examination); }, conclusion);
-  console_beside(json) << doctor::examination_text(examination);
-  return conclusion.exit_code;
+  return save_and_print(
+      json, [&] { return doctor::examination_json(facts, examination); },
+      doctor::examination_text(examination), examination.exit_code);
 }
 
 }  // namespace
@@ -65,14 +52,16 @@ int doctor_command(const DoctorFlags& flags) {
 Subcommand add_doctor(CLI::App& app) {
   const auto flags = std::make_shared<DoctorFlags>();
   CLI::App& command = *app.add_subcommand(
-      "doctor", "Check this machine's driver, toolkits and GPUs; change nothing");
+      "doctor", "Check this machine's driver, toolkits and GPUs. Changes nothing");
   const auto option = option_adder(command);
   option("--build-dir", "DIR", flags->build_dirs,
          "A CMake build to check; may be repeated (default: those under this folder)")
       ->allow_extra_args(false);
-  option("--since", "HOURS", flags->since, "An older Xid is only a note (default: 24)");
-  option("--timeout", "SECONDS", flags->timeout, "For each question to the driver (default: 60)");
-  add_allow_no_gpu_flag(command, flags->allow_no_gpu);
+  option("--since", "HOURS", parsed(flags->rules.recent, hours_value),
+         "Only an Xid error this recent is a problem (default: 24)");
+  option("--timeout", "SECONDS", parsed(flags->timeout, duration_value),
+         "Time limit for each driver query (default: 60)");
+  add_allow_no_gpu_flag(command, flags->rules.allow_no_gpu);
   add_json_option(command, flags->json);
   command.footer(R"(Examples:
   cufault doctor

@@ -1,29 +1,25 @@
 #include <unistd.h>
 
 #include <iostream>
-#include <memory>
 
-#include <cufault/base/exit_code.hpp>
 #include <cufault/diagnose/explain.hpp>
 
 #include "commands.hpp"
-#include "outputs.hpp"
 
 namespace cufault::cli {
 namespace {
 
-struct ExplainArguments {
+struct ExplainFlags {
   std::vector<std::string> words;
   OutputOption json;
 };
 
-int explain_logs(const ExplainArguments& arguments) {
-  refuse_overwriting(arguments.json, arguments.words);
-  const auto json = open_output(arguments.json);
-  if (arguments.words.empty() && isatty(STDIN_FILENO) != 0) {
+int explain_command(const ExplainFlags& flags) {
+  const auto json = open_output(flags.json, flags.words);
+  if (flags.words.empty() && isatty(STDIN_FILENO) != 0) {
     std::cerr << "Paste the log, and end with Ctrl-D.\n";
   }
-  const explain::Explanation explanation = explain::explain_arguments(arguments.words);
+  const explain::Explanation explanation = explain::explain_arguments(flags.words);
   const int code = save_or_print(
       json, [&] { return explain::explanation_json(explanation); },
       explain::explanation_text(explanation), exit_code::finding);
@@ -36,12 +32,13 @@ int explain_logs(const ExplainArguments& arguments) {
 }  // namespace
 
 Subcommand add_explain(CLI::App& app) {
-  const auto arguments = std::make_shared<ExplainArguments>();
-  CLI::App& command =
-      *app.add_subcommand("explain", "Find the first cause in a log, and its remedy. Needs no GPU");
-  command.add_option("LOG", arguments->words,
-                     "Logs of one incident (default: standard input), or a code, a name or xid N");
-  add_json_option(command, arguments->json);
+  const auto flags = std::make_shared<ExplainFlags>();
+  CLI::App& command = *app.add_subcommand(
+      "explain", "Find the CUDA error that started a failure in a log, and its fix. Needs no GPU");
+  command.add_option(
+      "LOG", flags->words,
+      "Logs of one incident (default: standard input), or an error code, its name, or xid N");
+  add_json_option(command, flags->json);
   command.footer(
       R"(Examples:
   cufault explain train.log
@@ -50,8 +47,8 @@ Subcommand add_explain(CLI::App& app) {
   cufault explain xid 79
 
 Exit codes:
-  1 a finding   2 bad usage or input   3 nothing recognised, as in a healthy log)");
-  return {.parser = &command, .execute = [arguments] { return explain_logs(*arguments); }};
+  1 an error was found   2 bad usage or input   3 nothing recognised, as in a healthy log)");
+  return {.parser = &command, .execute = [flags] { return explain_command(*flags); }};
 }
 
 }  // namespace cufault::cli

@@ -12,14 +12,12 @@
 #include <cufault/system/run_main.hpp>
 
 #include "commands.hpp"
-#include "completer.hpp"
-#include "outputs.hpp"
 
 namespace cufault::cli {
 namespace {
 
 int dispatch(int argc, char** argv) {
-  CLI::App app("Breaks CUDA on purpose, and checks that each break is caught.", "cufault");
+  CLI::App app("Causes CUDA faults on purpose, and checks that each one is caught.", "cufault");
   app.set_version_flag("--version", concat("cufault ", version()));
   app.require_subcommand(0, 1);
   app.footer("Example:\n  cufault run --json run.json\n\nEach command has its own --help.");

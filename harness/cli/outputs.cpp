@@ -2,16 +2,12 @@
 
 #include <unistd.h>
 
-#include <filesystem>
 #include <map>
 #include <system_error>
 
-#include <cufault/base/text.hpp>
 #include <cufault/record/junit_document.hpp>
 #include <cufault/system/input_file.hpp>
 #include <cufault/system/output_file.hpp>
-
-#include "untested.hpp"
 
 namespace cufault::cli {
 namespace {
@@ -27,6 +23,14 @@ struct OpenOutputs {
 OpenOutputs& opened() {
   static OpenOutputs outputs;
   return outputs;
+}
+
+/// "run.json" gives "run.untested.json". A link gives a path beside the file that it points to.
+std::string untested_path(std::filesystem::path record) {
+  if (std::error_code absent; is_symlink(record, absent)) {
+    record = weakly_canonical(record, absent);
+  }
+  return record.replace_extension(".untested" + record.extension().string());
 }
 
 /// What writing to a path would replace.
@@ -53,11 +57,11 @@ OldContents old_contents(const std::string& path, const OutputFormat& format) {
 
 void fail_with(Conclusion& conclusion, const std::string& reason) {
   conclusion = {exit_code::unhealthy, reason};
-  std::cerr << "cufault: " << one_line(reason) << '\n';
+  warn(reason);
 }
 
-/// Checks again, since hours may have passed. If something else has taken the path meanwhile, both
-/// that and the result are kept.
+/// Checks again, since hours may have passed. If something else has taken the path meanwhile, that
+/// file stays, and the output gets another name.
 void replace_own_file(const std::string& path, const OutputFormat& format, const std::string& text,
                       Conclusion& conclusion) {
   const std::string problem = old_contents(path, format).problem;
@@ -91,10 +95,8 @@ void save_record(const std::string& path, const OutputFormat& format,
   }
   // Exit 0 would tell a script that `path` holds this run.
   conclusion.exit_code = exit_code::worse(conclusion.exit_code, exit_code::nothing_tested);
-  std::cerr << one_line(concat("cufault: nothing was tested on a GPU, so '", path,
-                               "' keeps its earlier results. This run's record is '", untested,
-                               "'"))
-            << '\n';
+  warn("nothing was tested on a GPU, so '", path,
+       "' keeps its earlier results. This run's record is '", untested, "'");
   replace_own_file(untested, format, render(), conclusion);
 }
 
@@ -107,18 +109,18 @@ void expire(const std::string& path, const OutputFormat& format, const Conclusio
                                .finish(conclusion, /*is_explained=*/false));
   } else if (has_gpu_results(old) && latest_record(path) == path) {
     OutputFile(untested_path(path)).write("");
-    std::cerr << one_line(concat("cufault: '", path, "' keeps its earlier results, and '",
-                                 latest_record(path), "' marks them as out of date"))
-              << '\n';
+    warn("'", path, "' keeps its earlier results, and '", latest_record(path),
+         "' marks them as out of date");
   }
 }
 
 }  // namespace
 
-Output open_output(const OutputOption& option) {
+Output open_output(const OutputOption& option, const std::vector<std::string>& inputs) {
   if (!option.path) {
-    return {option, false};
+    return {option};
   }
+  refuse_overwriting(option, inputs);
   const std::string& path = *option.path;
   auto& [files, unsaved] = opened();
   try {
@@ -146,13 +148,13 @@ Output open_output(const OutputOption& option) {
 
 void save(const Output& output, const std::function<std::string()>& render,
           Conclusion& conclusion) {
-  const auto& [flag, format, path] = output.option_;
+  const auto& [flag, format, path] = output.option;
   if (!path) {
     return;
   }
   try {
     std::error_code absent;
-    if (format.syntax == Syntax::json && !output.is_standard_output() &&
+    if (format.syntax == Syntax::json && !output.is_standard_output &&
         !std::filesystem::is_other(*path, absent)) {
       save_record(*path, format, render, conclusion);
     } else {
@@ -172,7 +174,7 @@ void expect_no_results(const OutputOption& option) {
 
 void expire_unsaved_outputs(const Conclusion& conclusion) {
   if (conclusion.exit_code == exit_code::usage) {
-    return;  // A command that is refused changes nothing.
+    return;  // Bad usage changes no file.
   }
   const Conclusion no_results{exit_code::worse(conclusion.exit_code, exit_code::nothing_tested),
                               conclusion.reason.empty()
@@ -182,7 +184,7 @@ void expire_unsaved_outputs(const Conclusion& conclusion) {
     try {
       expire(path, format, no_results);
     } catch (const std::system_error& error) {
-      std::cerr << "cufault: " << one_line(error.what()) << '\n';
+      warn(error.what());
     }
   }
 }
@@ -200,14 +202,18 @@ void refuse_overwriting(const OutputOption& option, const std::vector<std::strin
   }
 }
 
-int save_or_print(const Output& json, const std::function<std::string()>& render,
-                  const std::string& text, int exit_code) {
+int save_and_print(const Output& json, const std::function<std::string()>& render,
+                   const std::string& text, int exit_code) {
   Conclusion conclusion{exit_code};
   save(json, render, conclusion);
-  if (!json.is_standard_output()) {
-    std::cout << text;
-  }
+  console_beside(json) << text;
   return conclusion.exit_code;
+}
+
+std::string latest_record(const std::string& record) {
+  std::error_code absent;
+  const std::string untested = untested_path(record);
+  return std::filesystem::is_regular_file(untested, absent) ? untested : record;
 }
 
 }  // namespace cufault::cli

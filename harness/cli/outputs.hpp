@@ -1,16 +1,22 @@
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <iostream>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include <cufault/base/text.hpp>
 #include <cufault/model/conclusion.hpp>
 #include <cufault/record/output_format.hpp>
 
 // Every file that a command writes goes through open_output() and save(), which never replace a
 // file of another format.
+//
+// A run that tested nothing does not replace a record that has results either. In place of
+// "run.json" it writes "run.untested.json", which `diff`, `fleet` and `report` look for until a
+// later run removes it.
 
 namespace cufault::cli {
 
@@ -21,26 +27,15 @@ struct OutputOption {
   std::optional<std::string> path;
 };
 
-/// An output that has been checked. Only open_output() makes one.
-class Output {
- public:
-  [[nodiscard]] bool is_standard_output() const { return is_standard_output_; }
-
- private:
-  Output(OutputOption option, bool is_standard_output)
-      : option_(std::move(option)), is_standard_output_(is_standard_output) {}
-
-  friend Output open_output(const OutputOption& option);
-  friend void save(const Output& output, const std::function<std::string()>& render,
-                   Conclusion& conclusion);
-
-  OutputOption option_;
-  bool is_standard_output_;
+/// An output that open_output() has checked.
+struct Output {
+  OutputOption option;
+  bool is_standard_output = false;
 };
 
 /// Call before the work starts. Throws a CommandError if the file cannot be written, holds
-/// something of another format, or is named by an earlier output too.
-Output open_output(const OutputOption& option);
+/// something of another format, is one of the command's `inputs`, or is an earlier output too.
+Output open_output(const OutputOption& option, const std::vector<std::string>& inputs = {});
 
 /// Writes the output, if its flag was given. A failure becomes the conclusion and is not thrown, so
 /// that the other outputs are still tried.
@@ -49,8 +44,8 @@ void save(const Output& output, const std::function<std::string()>& render, Conc
 /// For a file that an earlier run may have written, and that this run has no results for.
 void expect_no_results(const OutputOption& option);
 
-/// Call as the command ends. It keeps the old contents of each output that was never saved from
-/// passing for this run's.
+/// Call as the command ends, so that the old contents of an output that was never saved are not
+/// mistaken for this run's.
 void expire_unsaved_outputs(const Conclusion& conclusion);
 
 /// Throws a CommandError if the output is one of the files that the command reads.
@@ -59,11 +54,26 @@ void refuse_overwriting(const OutputOption& option, const std::vector<std::strin
 /// Where text for a person goes: to standard error, if one of the outputs has taken standard
 /// output.
 std::ostream& console_beside(const auto&... outputs) {
-  return (outputs.is_standard_output() || ...) ? std::cerr : std::cout;
+  return (outputs.is_standard_output || ...) ? std::cerr : std::cout;
 }
 
-/// Saves `json`, and prints `text` unless the JSON went to standard output. Returns the exit code.
-int save_or_print(const Output& json, const std::function<std::string()>& render,
-                  const std::string& text, int exit_code);
+/// Saves `json`, prints `text` to console_beside(json), and returns the exit code.
+int save_and_print(const Output& json, const std::function<std::string()>& render,
+                   const std::string& text, int exit_code);
+
+/// The same, except that JSON on standard output takes the place of the text.
+inline int save_or_print(const Output& json, const std::function<std::string()>& render,
+                         const std::string& text, int exit_code) {
+  return save_and_print(json, render, json.is_standard_output ? "" : text, exit_code);
+}
+
+void warn(const auto&... parts) { std::cerr << "cufault: " << one_line(concat(parts...)) << '\n'; }
+
+inline bool is_untested_path(const std::filesystem::path& path) {
+  return path.stem().extension() == ".untested";
+}
+
+/// `record`, or the untested record that a later run has left beside it.
+std::string latest_record(const std::string& record);
 
 }  // namespace cufault::cli

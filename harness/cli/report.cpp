@@ -1,12 +1,5 @@
 #include <unistd.h>
 
-#include <algorithm>
-#include <memory>
-
-#include <cufault/base/exit_code.hpp>
-#include <cufault/base/text.hpp>
-#include <cufault/system/host.hpp>
-
 #include "commands.hpp"
 
 namespace cufault::cli {
@@ -78,11 +71,12 @@ Subcommand add_report(CLI::App& app) {
   const auto flags = std::make_shared<ReportFlags>();
   CLI::App& command = *app.add_subcommand("report", "Render records as one HTML file");
   const auto option = option_adder(command);
-  command.add_option("RECORD", flags->records, "JSON from run, bench, diff, fleet or sweep");
+  command.add_option("RECORD", flags->records,
+                     "What run, bench, diff, fleet, sweep, inject or fence wrote with --json");
   option("-o,--output", "FILE", flags->output, "The HTML file; - is standard output")->required();
   option("--title", "TEXT", flags->title, "The page's title");
   option("--recorded-elsewhere", "RECORD", flags->elsewhere,
-         "Show these too, labelled as recorded on another machine");
+         "Records from another machine, which are shown but do not affect the verdict");
   command.footer("Example:\n  cufault report run.json bench.json diff.json -o report.html");
   return {.parser = &command, .execute = [flags] { return report_command(*flags); }};
 }

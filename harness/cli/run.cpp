@@ -1,74 +1,136 @@
 #include <unistd.h>
 
-#include <algorithm>
 #include <iostream>
-#include <memory>
+#include <set>
 
-#include <cufault/base/text.hpp>
+#include <cufault/machine/scheduler.hpp>
+#include <cufault/machine/suites.hpp>
 #include <cufault/run/console.hpp>
 #include <cufault/system/host.hpp>
+#include <cufault/run/run.hpp>
 
-#include "commands.hpp"
-#include "outputs.hpp"
-#include "run_flags.hpp"
+#include "targets.hpp"
 
 namespace cufault::cli {
 namespace {
 
-int run_and_save(const RunOptions& options, const Output& json, const Output& junit,
-                 StopFlag& stop) {
-  std::ostream& stream = console_beside(json, junit);
-  Console console(
-      stream, console_style(terminal_columns(&stream == &std::cerr ? STDERR_FILENO : STDOUT_FILENO),
-                            own_environment()));
+struct RunFlags {
+  RunOptions options;
+  std::vector<std::string> suites;
+  std::vector<std::string> detectors{"plain"};
+  OutputOption json;
+  OutputOption junit;
+};
 
-  RunRecord record = run(options, stop, console);
+Shard shard_value(std::string_view flag, std::string_view text) {
+  const auto shard = parse_shard(text);
+  if (!shard) {
+    refuse_value(flag, "K/N with K from 1 to N", text);
+  }
+  return *shard;
+}
+
+std::vector<Detector> to_detectors(const std::vector<std::string>& names) {
+  std::set<Detector> chosen;
+  for (const std::string& name : names) {
+    if (name == "all") {
+      return all_values<Detector>();
+    }
+    chosen.insert(choice_value<Detector>("--detector", name));
+  }
+  return {chosen.begin(), chosen.end()};
+}
+
+Completions complete_detectors() {
+  Completions names = all_names<Detector>();
+  names.emplace_back("all");
+  return names;
+}
+
+/// The command that runs one result's case as this run did.
+std::string rerun_command(const CLI::App& command, const RunOptions& options,
+                          const Result& result) {
+  std::vector<std::string> words{own_arguments().front(), "run", result.info.name};
+  for (const std::string& suite : command.get_option("--suite")->results()) {
+    if (std::filesystem::path(suite).filename() == result.suite) {
+      words.insert(words.end(), {"--suite", suite});
+    }
+  }
+  if (result.detector != Detector::plain) {
+    words.insert(words.end(), {"--detector", std::string(name_of(result.detector))});
+  }
+  if (options.target.device) {
+    words.insert(words.end(), {"--device", *options.target.device});
+  }
+  for (const char* const flag : {"--driver-dir", "--timeout", "--repeat"}) {
+    for (const std::string& value : command.get_option(flag)->results()) {
+      words.insert(words.end(), {flag, value});
+    }
+  }
+  if (options.policy.strict) {
+    words.emplace_back("--strict");
+  }
+  return shell_command(words);
+}
+
+int run_and_save(const RunOptions& options, const Output& json, const Output& junit) {
+  std::ostream& stream = console_beside(json, junit);
+  const int descriptor = &stream == &std::cerr ? STDERR_FILENO : STDOUT_FILENO;
+  Console console(stream, console_style(terminal_columns(descriptor), own_environment()));
+
+  RunRecord record = run(options, stop_on_interrupt(), console);
 
   save(json, [&] { return run_json(record); }, record.conclusion);
   save(junit, [&] { return junit_xml(record); }, record.conclusion);
   return record.conclusion.exit_code;
 }
 
-int run_command(const RunFlags& flags, StopFlag& stop) {
-  const std::vector<RunOptions> runs = to_runs(flags, stop);
-  std::vector<Target> targets(runs.size());
-  std::ranges::transform(runs, targets.begin(), &RunOptions::target);
+int run_command(const CLI::App& command, const RunFlags& flags) {
+  RunOptions options = flags.options;
+  options.selection.detectors = to_detectors(flags.detectors);
+  options.suites = locate_suites(flags.suites);
+  options.rerun_command = [&](const Result& each) { return rerun_command(command, options, each); };
+  const std::vector<Target> targets = find_targets(options.target, options.suites.front());
   const std::vector<Output> json = open_outputs(flags.json, "run.json", targets);
   const std::vector<Output> junit = open_outputs(flags.junit, "junit.xml", targets);
-  return test_each_target(runs.size(), stop, [&](std::size_t index) {
-    return run_and_save(runs[index], json[index], junit[index], stop);
+  return test_each_target(targets.size(), [&](std::size_t index) {
+    options.target = targets[index];
+    return run_and_save(options, json[index], junit[index]);
   });
-}
-
-Completions complete_detectors() {
-  Completions completions = complete_names<Detector>();
-  completions.push_back({"all"});
-  return completions;
 }
 
 }  // namespace
 
 Subcommand add_run(CLI::App& app) {
+  constexpr int max_repeats = 10'000;
+  constexpr int max_skips = 1'000'000;
   const auto flags = std::make_shared<RunFlags>();
+  RunOptions& options = flags->options;
   CLI::App& command = *app.add_subcommand(
-      "run", "Run each case in its own process, and check how its fault is reported");
+      "run", "Run each fault case in its own process, and check how the fault is reported");
   const auto option = option_adder(command);
-  command.add_option("GLOB", flags->globs, "Cases or families to run (default: all)");
-  option("-j,--jobs", "N", flags->jobs, "Cases to run in parallel (default: up to 8)");
+  command.add_option("GLOB", options.selection.globs, "Cases or families to run (default: all)");
+  option("-j,--jobs", "N", parsed(options.jobs, count_value, 1, max_jobs),
+         "Cases to run in parallel (default: up to 8)");
   add_suite_option(command, flags->suites);
-  add_target_options(command, flags->target);
+  add_target_options(command, options.target);
   option("--detector", "NAMES", flags->detectors,
-         "plain (default), blocking, soft, fence, sanitizer, a list, or all")
+         "plain (default), blocking, soft, fence, sanitizer, a comma-separated list, or all")
       ->delimiter(',')
       ->allow_extra_args(false);
-  option("--timeout", "SECONDS", flags->timeout, "Time limit for each process (default: 30)");
-  option("--repeat", "N", flags->repeat, "Run each case N times; differing verdicts are flaky");
-  option("--shard", "K/N", flags->shard, "Run part K of N, counted from 1");
-  option("--max-risk", "LEVEL", flags->max_risk,
-         "quiet skips cases that leave an Xid (default: xid)");
-  option("--max-skips", "N", flags->max_skips, "Fail if more than N cases are skipped");
-  command.add_flag("--strict", flags->strict, "Count an unconfirmed expectation as a failure");
-  add_allow_no_gpu_flag(command, flags->allow_no_gpu);
+  option("--timeout", "SECONDS", parsed(options.timeout, duration_value),
+         "Time limit for each process (default: 30)");
+  option("--repeat", "N", parsed(options.repeat, count_value, 1, max_repeats),
+         "Run each case N times; a case whose verdicts differ is flaky");
+  option("--shard", "K/N", parsed(options.selection.shard, shard_value),
+         "Run part K of N, counted from 1");
+  option("--max-risk", "LEVEL", parsed(options.selection.max_risk, choice_value<Risk>),
+         "xid (default), or quiet to skip the cases that make the driver log an Xid error");
+  option("--max-skips", "N", parsed(options.policy.max_skips, count_value, 0, max_skips),
+         "Fail if more than N cases are skipped");
+  command.add_flag("--strict", options.policy.strict,
+                   "Also fail an unconfirmed case, which differs from what other machines showed");
+  add_allow_no_gpu_flag(command, options.policy.allow_no_gpu);
   add_json_option(command, flags->json);
   add_junit_option(command, flags->junit);
   command.footer(R"(Examples:
@@ -78,11 +140,11 @@ Subcommand add_run(CLI::App& app) {
   cufault run --device all --max-risk quiet --json records/
 
 Exit codes:
-  0 passed   1 a case failed, or an unexpected Xid   2 bad usage   3 nothing tested, or no GPU
+  0 passed   1 a case failed, or an unexpected Xid   2 bad usage   3 nothing passed, or no GPU
   4 the harness, the driver or the GPU is unhealthy   128+N interrupted by signal N)");
   return {.parser = &command,
-          .execute = [flags] { return run_command(*flags, stop_on_interrupt()); },
-          .completions = {{"--detector", complete_detectors}, {"--max-risk", complete_names<Risk>}},
+          .execute = [&command, flags] { return run_command(command, *flags); },
+          .completions = {{"--detector", complete_detectors}, {"--max-risk", all_names<Risk>}},
           .suite_completions = {{"GLOB", complete_cases}}};
 }
 

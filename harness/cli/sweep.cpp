@@ -118,9 +118,9 @@ Exit codes:
   return {
       .parser = &command,
       .execute_on = [flags](const ProgramWords& program) { return sweep_command(*flags, program); },
-      .completions = {{"--calls", complete_names<CallKind>},
-                      {"--refuse", [] { return complete_words(refusable_calls()); }},
-                      {"--allow", [] { return complete_words(allowable_classes()); }}}};
+      .completions = {{"--calls", all_names<CallKind>},
+                      {"--refuse", refusable_calls},
+                      {"--allow", allowable_classes}}};
 }
 
 }  // namespace cufault::cli

@@ -1,10 +1,6 @@
 #include "targets.hpp"
 
-#include <algorithm>
 #include <iostream>
-
-#include <cufault/base/exit_code.hpp>
-#include <cufault/base/flag_values.hpp>
 
 namespace cufault::cli {
 namespace {
@@ -32,19 +28,26 @@ std::string path_for_gpu(const std::string& path, const char* default_name, std:
 
 }  // namespace
 
-std::vector<Target> find_targets(const TargetFlags& flags, const fs::path& suite,
-                                 const StopFlag& stop) {
-  Target target;
-  if (flags.driver_dir) {
-    target.driver_dir = candidate_driver(*flags.driver_dir);
-  }
-  if (!flags.every_gpu()) {
-    if (flags.device) {
-      target.device = device_value("--device", *flags.device);
-    }
+void add_target_options(CLI::App& command, Target& target) {
+  const auto option = option_adder(command);
+  const auto set_device = [&target](std::string_view flag, const std::string& text) {
+    target.device = text == "all" ? text : device_value(flag, text);
+  };
+  const auto set_driver = [&target](std::string_view /*flag*/, const std::string& folder) {
+    target.driver_dir = candidate_driver(folder);
+  };
+  option("--device", "GPU", set_device,
+         "An index, a UUID, or all for one record per GPU (default: the first visible)");
+  option("--driver-dir", "DIR", set_driver,
+         "Load libcuda from DIR, to try a driver that is not installed");
+}
+
+std::vector<Target> find_targets(Target target, const fs::path& suite) {
+  if (target.device != "all") {
     return {target};
   }
-  target.devices = count_devices(suite, target, stop);
+  target.device.reset();
+  target.devices = count_devices(suite, target, stop_on_interrupt());
   std::vector<Target> targets;
   while (targets.size() < target.devices) {
     target.device = concat(targets.size());
@@ -75,11 +78,11 @@ std::vector<Output> open_outputs(const OutputOption& option, const char* default
   return outputs;
 }
 
-int test_each_target(std::size_t count, StopFlag& stop,
-                     const std::function<int(std::size_t)>& test) {
+int test_each_target(std::size_t count, const std::function<int(std::size_t)>& test) {
   if (count == 1) {
     return test(0);
   }
+  StopFlag& stop = stop_on_interrupt();
   int worst = exit_code::ok;
   std::vector<std::string> codes;
   for (std::size_t index = 0; index < count && !stop.raised(); ++index) {

@@ -82,7 +82,7 @@ int tool_command(const std::string& name, const ToolFlags& flags, const ProgramW
   const Output json = open_output(flags.json);
   const Output junit = open_output(flags.junit);
   const int output =
-      json.is_standard_output() || junit.is_standard_output() ? STDERR_FILENO : STDOUT_FILENO;
+      json.is_standard_output || junit.is_standard_output ? STDERR_FILENO : STDOUT_FILENO;
 
   ToolRecord record = run_under(tools, program, timeout, output, stop_on_interrupt());
 
@@ -103,7 +103,7 @@ Subcommand add_tool(CLI::App& app, const ToolCommand& tool) {
   for (const ToolFlag& flag : tool.flags) {
     own_options[flag.name] = add_tool_flag(command, flag);
     if (flag.is_positional() || !flag.choices.empty()) {
-      added.completions[flag.name] = [choices = flag.choices] { return complete_words(choices); };
+      added.completions[flag.name] = [choices = flag.choices] { return choices; };
     }
   }
   for (const auto& [name, other] : tool_commands()) {

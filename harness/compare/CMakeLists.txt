@@ -1,27 +1,20 @@
 cufault_add_library(compare
   accepted.cpp
   change.cpp
-  change_text.cpp
   diff.cpp
   diff_markdown.cpp
-  diff_text.cpp
-  find_records.cpp
+  environment.cpp
   fleet.cpp
   fleet_baseline.cpp
   fleet_inventory.cpp
   fleet_peers.cpp
-  fleet_records.cpp
-  fleet_text.cpp
-  gzip.cpp
   json.cpp
   json_reading.cpp
   node_list.cpp
   read_fleet.cpp
   read_record.cpp
-  read_results.cpp
-  record_failures.cpp
   result_changes.cpp
   stored_record.cpp
-  warnings.cpp
+  text.cpp
 )
-target_link_libraries(cufault_compare PUBLIC cufault::overhead PRIVATE cufault_zlib)
+target_link_libraries(cufault_compare PUBLIC cufault::overhead PRIVATE cufault_re2 cufault_zlib)

@@ -2,7 +2,7 @@
 #include <cctype>
 
 #include <cufault/base/flag_values.hpp>
-#include <cufault/compare/accepted.hpp>
+#include <cufault/compare/change.hpp>
 #include <cufault/compare/read_record.hpp>
 #include <cufault/system/input_file.hpp>
 
@@ -32,7 +32,7 @@ std::string nonblank_text(const JsonView& member) {
 }
 
 ChangeKind kind_of(const JsonView& member) {
-  // The kinds before this one are of the whole run, and need another run.
+  // The kinds before `failed` are of the whole run, which has to be repeated.
   constexpr ChangeKind first = ChangeKind::failed;
   const auto kind = from_name<ChangeKind>(member.text());
   if (!kind || *kind < first) {
@@ -44,15 +44,13 @@ ChangeKind kind_of(const JsonView& member) {
 
 Acceptance acceptance_of(const JsonView& entry) {
   reject_unknown_members(entry);
-  Acceptance acceptance;
-  acceptance.glob = nonblank_text(entry["case"]);
-  acceptance.kind = kind_of(entry["kind"]);
-  acceptance.suite = entry["suite"].text_or_empty();
-  acceptance.detector = entry["detector"].text_or_empty();
-  acceptance.before = entry["old"].text_or_empty();
-  acceptance.after = entry["new"].text_or_empty();
-  acceptance.reason = nonblank_text(entry["reason"]);
-  return acceptance;
+  return {.glob = nonblank_text(entry["case"]),
+          .kind = kind_of(entry["kind"]),
+          .suite = entry["suite"].text_or_empty(),
+          .detector = entry["detector"].text_or_empty(),
+          .before = entry["old"].text_or_empty(),
+          .after = entry["new"].text_or_empty(),
+          .reason = nonblank_text(entry["reason"])};
 }
 
 /// Whether a word or a number continues from `text[index - 1]` to `text[index]`.
@@ -87,23 +85,18 @@ bool matches(const Acceptance& entry, const Change& change) {
   };
   return change.key && change.kind == entry.kind && matches_glob(entry.glob, change.key->name) &&
          is(entry.suite, change.key->suite) && is(entry.detector, change.key->detector) &&
-         (change.may_be_old || has_phrase(change.before, entry.before)) &&
-         (change.differs_further ? change.after == entry.after
-                                 : has_phrase(change.after, entry.after));
+         (change.is_own_failure || has_phrase(change.before, entry.before)) &&
+         (change.also_differs_otherwise ? change.after == entry.after
+                                        : has_phrase(change.after, entry.after));
 }
 
 }  // namespace
 
 std::vector<Acceptance> read_acceptances(const std::string& path) {
-  return naming_file(path, [&] {
+  return with_file_name(path, [&] {
     const nlohmann::json document = parse_json(read_text(path, max_accepted_mebibytes));
     const JsonView root(document);
-    const JsonView list = root["accepted"];
-    list.require();
-    const std::vector<JsonView> entries = list.elements();
-    std::vector<Acceptance> acceptances(entries.size());
-    std::ranges::transform(entries, acceptances.begin(), acceptance_of);
-    return acceptances;
+    return root["accepted"].required().map(acceptance_of);
   });
 }
 
@@ -118,7 +111,7 @@ void accept(std::vector<Change>& changes, std::vector<Acceptance>& acceptances) 
   }
 }
 
-std::vector<std::string> warn_of_unused(const std::vector<Acceptance>& acceptances) {
+std::vector<std::string> unused_entry_warnings(const std::vector<Acceptance>& acceptances) {
   std::vector<std::string> warnings;
   for (const Acceptance& entry : acceptances) {
     if (!entry.used) {

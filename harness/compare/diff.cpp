@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <tuple>
 
 #include <cufault/base/exit_code.hpp>
 #include <cufault/base/text.hpp>
@@ -10,7 +9,7 @@
 namespace cufault {
 namespace {
 
-/// What the old record has in place of a failure of the new one.
+/// What the old record has in place of a failure of the new record.
 std::string old_side_of(const Change& failure, const StoredRecord& before) {
   if (failure.kind == ChangeKind::incomplete) {
     return "complete";
@@ -51,10 +50,10 @@ void add_failures(std::vector<Change>& changes, const StoredRecord& before,
     changes.push_back(
         {ChangeKind::incomplete, {}, old_failures[{ChangeKind::incomplete, {}}], "complete"});
   }
-  std::ranges::sort(changes, {}, [](const Change& each) { return std::tie(each.kind, each.key); });
+  sort_changes(changes);
 }
 
-void conclude(Diff& diff, std::size_t passed) {
+void conclude(Diff& diff) {
   std::size_t accepted = 0;
   std::size_t regressions = 0;
   std::size_t inconclusive = 0;
@@ -81,7 +80,7 @@ void conclude(Diff& diff, std::size_t passed) {
   } else if (diff.after.exit_code != exit_code::ok && diff.after.fact("gpu").empty()) {
     set(DiffVerdict::not_compared, exit_code::nothing_tested,
         "not compared: neither run had a GPU");
-  } else if (passed == 0) {
+  } else if (diff.passed == 0) {
     set(DiffVerdict::not_compared, exit_code::nothing_tested,
         "not compared: nothing that ran on both sides passed");
   } else if (inconclusive > 0) {
@@ -105,19 +104,14 @@ Diff diff_records(const StoredRecord& before, const StoredRecord& after, DiffOpt
                                                 " and '", after.path, "' a ", name_of(after.format),
                                                 ", which cannot be compared"));
   }
-  ResultChanges found = compare_results(before, after, options.tolerance_percent);
-  add_failures(found.changes, before, after);
-  accept(found.changes, options.acceptances);
-
-  Diff diff{before, after};
-  diff.compared = found.compared;
-  diff.left_out = found.left_out;
+  Diff diff{compare_results(before, after, options.tolerance_percent), before, after};
+  add_failures(diff.changes, before, after);
+  accept(diff.changes, options.acceptances);
   diff.environment = compare_environments(before, after);
-  diff.changes = std::move(found.changes);
   diff.warnings = warnings_about(before, after);
   std::ranges::move(warnings_about(after), std::back_inserter(diff.warnings));
-  std::ranges::move(warn_of_unused(options.acceptances), std::back_inserter(diff.warnings));
-  conclude(diff, found.passed);
+  std::ranges::move(unused_entry_warnings(options.acceptances), std::back_inserter(diff.warnings));
+  conclude(diff);
   return diff;
 }
 

@@ -2,9 +2,7 @@
 #include <cctype>
 
 #include <cufault/base/text.hpp>
-#include <cufault/compare/output.hpp>
-
-#include "change_text.hpp"
+#include <cufault/compare/diff.hpp>
 
 namespace cufault {
 namespace {
@@ -49,32 +47,19 @@ std::string table_head(const std::vector<std::string>& titles) {
   return '\n' + row(titles) + row(std::vector<std::string>(titles.size(), "---"));
 }
 
-/// Omits what does not fit, and says how much.
-class Page {
- public:
-  void add(const std::string& text) { text_ += text; }
+/// Admits rows until the page is full, and then counts those that are left out.
+struct SizeLimit {
+  std::size_t bytes = 0;
+  std::size_t left_out = 0;
 
-  [[nodiscard]] bool reserve(std::size_t bytes) {
-    reserved_ += bytes;
-    left_out_ += reserved_ > max_bytes ? 1U : 0U;
-    return left_out_ == 0;
+  bool admits(const std::string& text) {
+    bytes += text.size();
+    left_out += bytes > max_bytes ? 1U : 0U;
+    return left_out == 0;
   }
-
-  void add_if_room(const std::string& text) { add(reserve(text.size()) ? text : ""); }
-
-  [[nodiscard]] std::string finish() const {
-    return left_out_ == 0 ? text_
-                          : concat(text_, "\nTo fit a comment, this leaves out ",
-                                   count_of(left_out_, "row"), ", which `--json` has.\n");
-  }
-
- private:
-  std::string text_;
-  std::size_t reserved_ = 0;
-  std::size_t left_out_ = 0;
 };
 
-void add_section(Page& page, std::span<const Change> changes) {
+std::string markdown_section(std::span<const Change> changes, SizeLimit& limit) {
   const bool any_accepted =
       std::ranges::any_of(changes, [](const Change& each) { return each.accepted.has_value(); });
   const auto columns = [&](std::vector<std::string> cells) {
@@ -88,37 +73,38 @@ void add_section(Page& page, std::span<const Change> changes) {
         row(columns({title_of(change), change.before, change.after, change.accepted.value_or("")}));
     // Each line starts with our own word, so none can close the code block.
     const std::string command = change.rerun.empty() ? "" : one_line(change.rerun) + '\n';
-    if (page.reserve(line.size() + command.size())) {
+    if (limit.admits(line + command)) {
       rows += line;
       commands += command;
     }
   }
-  page.add(concat("\n### ", section_title(changes), '\n'));
-  if (!rows.empty()) {
-    page.add(table_head(columns({"What", "Old", "New", "Accepted because"})) + rows);
-  }
-  if (!commands.empty()) {
-    page.add(concat("\n```sh\n", commands, "```\n"));
-  }
+  return concat("\n### ", section_title(changes), '\n',
+                rows.empty() ? "" : table_head(columns({"What", "Old", "New", "Accepted because"})),
+                rows, commands.empty() ? "" : "\n```sh\n" + commands + "```\n");
 }
 
 }  // namespace
 
 std::string diff_markdown(const Diff& diff) {
-  Page page;
-  page.add(concat("## ", diff.headline, '\n'));
-  page.add(diff.environment.empty() ? "\nThe environment is the same.\n"
-                                    : table_head({"Environment", "Old", "New"}));
+  SizeLimit limit;
+  std::string page = concat("## ", diff.headline, '\n');
+  const auto add_if_room = [&](const std::string& text) { page += limit.admits(text) ? text : ""; };
+  page += diff.environment.empty() ? "\nThe environment is the same.\n"
+                                   : table_head({"Environment", "Old", "New"});
   for (const auto& [name, before, after] : diff.environment) {
-    page.add_if_room(row({name, before, after}));
+    add_if_room(row({name, before, after}));
   }
   for (const std::string& warning : diff.warnings) {
-    page.add_if_room(concat("\n**Warning:** ", escaped(warning), '\n'));
+    add_if_room(concat("\n**Warning:** ", escaped(warning), '\n'));
   }
   for (const auto changes : by_kind(diff.changes)) {
-    add_section(page, changes);
+    page += markdown_section(changes, limit);
   }
-  return page.finish();
+  if (limit.left_out > 0) {
+    page += concat("\nTo fit a comment, this leaves out ", count_of(limit.left_out, "row"),
+                   ", which `--json` has.\n");
+  }
+  return page;
 }
 
 }  // namespace cufault

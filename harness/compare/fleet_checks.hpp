@@ -1,9 +1,5 @@
 #pragma once
 
-#include <array>
-#include <string>
-#include <vector>
-
 #include <cufault/base/text.hpp>
 #include <cufault/compare/fleet.hpp>
 
@@ -15,23 +11,10 @@ namespace cufault {
 inline constexpr std::array gpu_mode_names{"mig", "ecc", "mps", "exclusive_process",
                                            "open_kernel_module"};
 
-template <class Visit>
-void for_each_gpu(Fleet& fleet, Visit visit) {
-  for (auto& [name, node] : fleet.nodes) {
-    for (auto& [uuid, gpu] : node.gpus) {
-      visit(gpu);
-    }
-  }
-}
+using Gpus = std::vector<FleetGpu*>;
 
-template <class Visit>
-void for_each_record(Fleet& fleet, Visit visit) {
-  for_each_gpu(fleet, [&](FleetGpu& gpu) {
-    for (const auto& [format, record] : gpu.records) {
-      visit(gpu, record);
-    }
-  });
-}
+/// A UUID has several GPUs if a record was copied, or is left from before the GPU was moved.
+std::map<std::string, Gpus> gpus_by_uuid(Fleet& fleet);
 
 /// Adds a problem that names the first few of `cases`, unless there are none.
 inline void add_problem(FleetGpu& gpu, ProblemKind kind, std::string_view lead,
@@ -54,21 +37,14 @@ inline Problem missing_record(Format format) {
 /// Sorts the records by node and GPU. `listed` says how nodes' names are spelt.
 Fleet take_inventory(FleetRecords records, const NodeList& listed);
 
-/// Finds each UUID that several nodes report: a record was copied, or is left from before a move.
-void find_shared_uuids(Fleet& fleet);
-
 /// Finds the nodes and GPUs that the list has and the fleet lacks.
 void check_node_list(Fleet& fleet, const NodeList& listed);
 
 /// Groups the GPUs by behaviour, and finds those that differ from the others of their model.
 void compare_with_peers(Fleet& fleet, double tolerance_percent);
 
-/// Compares each GPU with itself in `baseline`. If `nodes` is given, only its nodes must be
-/// present.
-void compare_with_baseline(Fleet& fleet, const Fleet& baseline,
-                           const std::optional<NodeList>& nodes, DiffOptions& options);
-
-/// Checks each record by itself: its failures, its driver and its age.
-void check_records(Fleet& fleet, FleetRules& rules);
+/// Compares each GPU with itself in `baseline`. If there is a node list, only the listed nodes
+/// must be present.
+void compare_with_baseline(Fleet& fleet, Fleet baseline, FleetRules& rules);
 
 }  // namespace cufault

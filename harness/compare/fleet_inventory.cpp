@@ -11,29 +11,18 @@ namespace {
 
 std::string without_domain(const std::string& name) { return name.substr(0, name.find('.')); }
 
-/// Gives a host the name that the list has for it, where only one of them has a domain.
-class NodeNames {
- public:
-  explicit NodeNames(const NodeList& listed) : listed_(&listed) {
-    for (const auto& [name, gpus] : listed) {
-      in_full_.emplace(without_domain(name), name);
+/// The name that the list has for a host, where only one of the two has a domain.
+std::string listed_name(const std::string& host, const NodeList& listed) {
+  for (const std::string& name : {host, without_domain(host)}) {
+    if (listed.contains(name)) {
+      return name;
     }
   }
-
-  [[nodiscard]] std::string of(const std::string& host) const {
-    if (listed_->contains(host)) {
-      return host;
-    }
-    if (listed_->contains(without_domain(host))) {
-      return without_domain(host);
-    }
-    return in_full_.count(host) == 1 ? in_full_.find(host)->second : host;
-  }
-
- private:
-  const NodeList* listed_;
-  std::multimap<std::string, std::string> in_full_;
-};
+  // The names that start with "host." sort before "host/".
+  const auto first = listed.lower_bound(host + '.');
+  const bool is_unique = std::distance(first, listed.lower_bound(host + '/')) == 1;
+  return is_unique && host == without_domain(host) ? first->first : host;
+}
 
 /// NODE, from the "run-NODE-gpu0.json" that --device all writes. Any other file stands for itself.
 std::string node_in_file_name(const std::filesystem::path& path) {
@@ -83,14 +72,16 @@ void check_count(FleetNode& node) {
   }
 }
 
-void add_record(FleetNode& node, StoredRecord record) {
+void add_record(Fleet& fleet, const std::string& node_name, StoredRecord record) {
+  FleetNode& node = fleet.nodes[node_name];
   if (record.fact("gpu").empty() && record.fact("uuid").empty()) {
     const std::string cause = record.fact("gpu_problem");
     node.problems.push_back({ProblemKind::missing_gpu, concat("a run found no usable GPU",
                                                               cause.empty() ? "" : ": ", cause)});
     return;
   }
-  FleetGpu& gpu = node.gpus[record.fact("uuid")];
+  const std::string uuid = record.fact("uuid");
+  FleetGpu& gpu = node.gpus.try_emplace(uuid, FleetGpu{node_name, uuid}).first->second;
   const auto [place, is_first] = gpu.records.try_emplace(record.format);
   StoredRecord& stored = place->second;
   if (!is_first) {
@@ -109,39 +100,28 @@ void add_record(FleetNode& node, StoredRecord record) {
 }  // namespace
 
 Fleet take_inventory(FleetRecords records, const NodeList& listed) {
-  const NodeNames names(listed);
   Fleet fleet;
   for (StoredRecord& record : records.records) {
     const std::string host = record.fact("host");
-    FleetNode& node = fleet.nodes[host.empty() ? record.path : names.of(host)];
-    add_record(node, std::move(record));
+    const std::string node = host.empty() ? record.path : listed_name(host, listed);
+    add_record(fleet, node, std::move(record));
   }
   for (auto& [name, node] : fleet.nodes) {
     check_count(node);
   }
   for (const auto& [path, message] : records.unread) {
-    fleet.nodes[names.of(node_in_file_name(path))].problems.push_back(
+    fleet.nodes[listed_name(node_in_file_name(path), listed)].problems.push_back(
         {ProblemKind::unreadable, message});
   }
   return fleet;
 }
 
-void find_shared_uuids(Fleet& fleet) {
-  std::map<std::string, std::vector<std::string>> nodes_by_uuid;
-  for (const auto& [name, node] : fleet.nodes) {
-    for (const auto& [uuid, gpu] : node.gpus) {
-      nodes_by_uuid[uuid].push_back(name);
-    }
+std::map<std::string, Gpus> gpus_by_uuid(Fleet& fleet) {
+  std::map<std::string, Gpus> by_uuid;
+  for (FleetGpu& gpu : gpus_of(fleet)) {
+    by_uuid[gpu.uuid].push_back(&gpu);
   }
-  for (const auto& [uuid, names] : nodes_by_uuid) {
-    if (!uuid.empty() && names.size() > 1) {
-      const Problem shared{ProblemKind::duplicate,
-                           concat(uuid, " has records on several nodes: ", first_few(names))};
-      for (const std::string& name : names) {
-        fleet.nodes.at(name).gpus.at(uuid).problems.push_back(shared);
-      }
-    }
-  }
+  return by_uuid;
 }
 
 void check_node_list(Fleet& fleet, const NodeList& listed) {
@@ -160,8 +140,8 @@ void check_node_list(Fleet& fleet, const NodeList& listed) {
     FleetNode& node = place->second;
     if (is_new) {
       node.problems.push_back({ProblemKind::missing_node, "it is listed, but has no record"});
-    } else if (!node.gpus.empty() &&
-               node.gpus.size() < gpus) {  // With none, it already has a problem.
+    } else if (!node.gpus.empty() && node.gpus.size() < gpus) {
+      // A node with no GPU at all already has a problem that says why.
       node.problems.push_back(too_few_gpus(node.gpus.size(), gpus));
     }
   }

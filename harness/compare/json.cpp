@@ -1,4 +1,4 @@
-#include <cufault/compare/output.hpp>
+#include <cufault/compare/fleet.hpp>
 #include <cufault/record/json_writing.hpp>
 #include <cufault/record/timestamp.hpp>
 
@@ -37,9 +37,8 @@ Json problem_json(const Problem& problem) {
   return {{"kind", name_of(problem.kind)}, {"text", problem.text}, {"cases", problem.cases}};
 }
 
-Json gpu_json(const std::pair<const std::string, FleetGpu>& entry) {
-  const auto& [uuid, gpu] = entry;
-  return {{"uuid", uuid},
+Json gpu_json(const FleetGpu& gpu) {
+  return {{"uuid", gpu.uuid},
           {"model", gpu.model},
           {"driver", text_or_null(gpu.driver)},
           {"group", text_or_null(gpu.group)},
@@ -53,7 +52,7 @@ Json node_json(const std::pair<const std::string, FleetNode>& entry) {
   return {{"name", name},
           {"ok", node.ok()},
           {"problems", array_of(node.problems, problem_json)},
-          {"gpus", array_of(node.gpus, gpu_json)}};
+          {"gpus", array_of(std::views::values(node.gpus), gpu_json)}};
 }
 
 Json group_json(const Group& group) {
@@ -65,13 +64,6 @@ Json group_json(const Group& group) {
 
 Json shared_json(const SharedChange& shared) {
   return {{"gpus", shared.gpus}, {"nodes", shared.nodes}, {"change", change_json(shared.change)}};
-}
-
-std::string_view verdict_of(const FleetTally& tally) {
-  if (tally.nodes == 0) {
-    return "empty";
-  }
-  return tally.bad_nodes == 0 ? "ok" : "not_ok";
 }
 
 }  // namespace
@@ -93,17 +85,18 @@ std::string diff_json(const Diff& diff) {
 }
 
 std::string fleet_json(const Fleet& fleet) {
-  const FleetTally& tally = fleet.tally;
+  const auto nodes = std::views::values(fleet.nodes);
+  const char* const verdict = fleet.exit_code == exit_code::ok ? "ok" : "not_ok";
   return dump({{"format", "cufault-fleet"},
                {"version", 1},
-               {"verdict", verdict_of(tally)},
+               {"verdict", nodes.empty() ? "empty" : verdict},
                {"headline", fleet.headline},
                {"exit_code", fleet.exit_code},
                {"summary",
-                {{"nodes", tally.nodes},
-                 {"bad_nodes", tally.bad_nodes},
-                 {"gpus", tally.gpus},
-                 {"bad_gpus", tally.bad_gpus}}},
+                {{"nodes", nodes.size()},
+                 {"bad_nodes", std::ranges::count(nodes, false, &FleetNode::ok)},
+                 {"gpus", std::ranges::distance(gpus_of(fleet))},
+                 {"bad_gpus", std::ranges::count(gpus_of(fleet), false, &FleetGpu::ok)}}},
                {"warnings", fleet.warnings},
                {"groups", array_of(fleet.groups, group_json)},
                {"changes", array_of(fleet.changes, shared_json)},

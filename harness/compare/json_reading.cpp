@@ -5,8 +5,6 @@
 #include <limits>
 #include <stdexcept>
 
-#include <cufault/base/text.hpp>
-
 namespace cufault {
 namespace {
 
@@ -15,7 +13,8 @@ using nlohmann::json;
 constexpr std::size_t max_depth = 64;
 constexpr std::size_t max_values = 5'000'000;
 
-/// Builds the document as the library would. The library's filter callback takes quadratic time.
+/// Builds the document without the unwanted members. The library's own filter callback would take
+/// quadratic time.
 class Builder final : public nlohmann::json_sax<json> {
  public:
   Builder(json& document, std::string_view text, std::span<const std::string_view> unwanted)
@@ -115,23 +114,10 @@ json parse_json(std::string_view text, std::span<const std::string_view> unwante
   return document;
 }
 
-JsonView JsonView::operator[](std::string_view name) const& {
-  if (!present()) {
-    return {nullptr, this, name, 0};
-  }
-  const json& object = as(&json::is_object, "an object");
-  const auto member = object.find(std::string(name));
-  return {member == object.end() ? nullptr : &*member, this, name, 0};
-}
-
-std::vector<JsonView> JsonView::elements() const& {
-  std::vector<JsonView> views;
-  if (present()) {
-    for (const json& element : as(&json::is_array, "a list")) {
-      views.push_back({&element, this, {}, views.size()});
-    }
-  }
-  return views;
+JsonView JsonView::operator[](const std::string& name) const {
+  static const json null;
+  const bool has_member = present() && as(&json::is_object, "an object").contains(name);
+  return JsonView(has_member ? value_->at(name) : null, path_.empty() ? name : path_ + '.' + name);
 }
 
 std::vector<std::string> JsonView::member_names() const {
@@ -144,20 +130,14 @@ std::vector<std::string> JsonView::member_names() const {
   return names;
 }
 
-void JsonView::require() const {
+JsonView JsonView::required() const {
   if (!present()) {
     reject("is missing");
   }
+  return *this;
 }
 
 std::string JsonView::text() const { return as(&json::is_string, "text").get<std::string>(); }
-
-std::vector<std::string> JsonView::texts() const {
-  const std::vector<JsonView> views = elements();
-  std::vector<std::string> values(views.size());
-  std::ranges::transform(views, values.begin(), &JsonView::text);
-  return values;
-}
 
 bool JsonView::flag() const { return as(&json::is_boolean, "true or false").get<bool>(); }
 
@@ -177,17 +157,12 @@ std::string JsonView::scalar() const {
 }
 
 void JsonView::reject(std::string_view cause) const {
-  std::string path;
-  for (const JsonView* view = this; view->parent_ != nullptr; view = view->parent_) {
-    path.insert(0, view->name_.empty() ? concat('[', view->index_, ']') : concat('.', view->name_));
-  }
-  throw std::runtime_error(concat(path.empty() ? "it" : path.substr(1), ' ', cause));
+  throw std::runtime_error(concat(path_.empty() ? "it" : path_, ' ', cause));
 }
 
 const json& JsonView::as(Test is_right_kind, std::string_view kind) const {
-  require();
-  if (value_ == nullptr || !(value_->*is_right_kind)()) {
-    reject(concat("is not ", kind));
+  if (!(value_->*is_right_kind)()) {
+    reject(present() ? concat("is not ", kind) : "is missing");
   }
   return *value_;
 }

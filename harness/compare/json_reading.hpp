@@ -1,11 +1,15 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <nlohmann/json.hpp>
+
+#include <cufault/base/text.hpp>
 
 // Reading JSON that anyone may have written. Everything here throws std::runtime_error with the
 // cause, which does not name the file.
@@ -21,24 +25,39 @@ nlohmann::json parse_json(std::string_view text, std::span<const std::string_vie
 /// array.
 class JsonView {
  public:
-  explicit JsonView(const nlohmann::json& document) : value_(&document) {}
+  explicit JsonView(const nlohmann::json& value, std::string path = "")
+      : value_(&value), path_(std::move(path)) {}
 
-  [[nodiscard]] bool present() const { return value_ != nullptr && !value_->is_null(); }
+  [[nodiscard]] bool present() const { return !value_->is_null(); }
 
-  /// A member of an object. The view must not outlive this one, nor `name`.
-  [[nodiscard]] JsonView operator[](std::string_view name) const&;
-  JsonView operator[](std::string_view name) const&& = delete;
+  /// A member of an object.
+  [[nodiscard]] JsonView operator[](const std::string& name) const;
 
-  /// The views must not outlive this one.
-  [[nodiscard]] std::vector<JsonView> elements() const&;
-  [[nodiscard]] std::vector<JsonView> elements() const&& = delete;
+  /// `read` of each element of an array.
+  [[nodiscard]] auto map(auto read) const {
+    std::vector<std::decay_t<decltype(std::invoke(read, *this))>> values;
+    if (present()) {
+      for (const nlohmann::json& element : as(&nlohmann::json::is_array, "a list")) {
+        values.push_back(
+            std::invoke(read, JsonView(element, concat(path_, '[', values.size(), ']'))));
+      }
+    }
+    return values;
+  }
+
+  [[nodiscard]] auto elements() const { return map(std::identity()); }
+
+  /// `read` of this value, if it is present.
+  [[nodiscard]] auto if_present(auto read) const {
+    return present() ? std::optional(std::invoke(read, *this)) : std::nullopt;
+  }
 
   [[nodiscard]] std::vector<std::string> member_names() const;
 
-  void require() const;
+  /// This value, which must be present.
+  [[nodiscard]] JsonView required() const;
 
   [[nodiscard]] std::string text() const;
-  [[nodiscard]] std::vector<std::string> texts() const;
   [[nodiscard]] bool flag() const;
   [[nodiscard]] int integer() const;
   [[nodiscard]] double number() const;
@@ -55,16 +74,10 @@ class JsonView {
  private:
   using Test = bool (nlohmann::json::*)() const noexcept;
 
-  JsonView(const nlohmann::json* value, const JsonView* parent, std::string_view name,
-           std::size_t index)
-      : value_(value), parent_(parent), name_(name), index_(index) {}
-
   [[nodiscard]] const nlohmann::json& as(Test is_right_kind, std::string_view kind) const;
 
   const nlohmann::json* value_;
-  const JsonView* parent_ = nullptr;
-  std::string_view name_;  // Empty for an element, which has an index.
-  std::size_t index_ = 0;
+  std::string path_;
 };
 
 }  // namespace cufault

@@ -1,13 +1,8 @@
-#include <algorithm>
-#include <cctype>
-#include <iterator>
-#include <sstream>
-#include <stdexcept>
+#include <re2/re2.h>
 
 #include <cufault/base/number.hpp>
 #include <cufault/base/text.hpp>
-#include <cufault/compare/node_list.hpp>
-#include <cufault/compare/read_record.hpp>
+#include <cufault/compare/fleet.hpp>
 #include <cufault/system/input_file.hpp>
 
 namespace cufault {
@@ -15,28 +10,22 @@ namespace {
 
 constexpr std::size_t max_node_list_mebibytes = 16;
 
-bool is_node_name(const std::string& word) {
-  return std::ranges::all_of(word, [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || letter == '-' || letter == '_' || letter == '.';
-  });
-}
-
 void add_line(const std::string& line, NodeList& nodes) {
-  std::istringstream stream(line.substr(0, line.find('#')));
-  const std::vector<std::string> words(std::istream_iterator<std::string>(stream), {});
-  if (words.empty()) {
-    return;
-  }
-  if (words.front().find_first_of("[,") != std::string::npos) {
-    throw std::runtime_error("is a list; `scontrol show hostnames` gives one name a line");
-  }
-  const auto gpus = words.size() == 1 ? 1 : parse_number<std::size_t>(words[1]).value_or(0);
-  if (!is_node_name(words.front()) || gpus == 0 || words.size() > 2) {
-    throw std::runtime_error("is not a node's name, or a name, a space and its number of GPUs");
+  static const RE2 pattern(R"((?s)\s*(?:([\w.-]+)(?:\s+(\d+))?)?\s*(?:#.*)?)", RE2::Latin1);
+  std::string name;
+  std::string count;
+  const bool matches = RE2::FullMatch(line, pattern, &name, &count);
+  const auto gpus = count.empty() ? 1 : parse_number<std::size_t>(count).value_or(0);
+  if (!matches || gpus == 0) {
+    throw std::runtime_error(
+        line.find_first_of("[,") < line.find('#')
+            ? "is a list; `scontrol show hostnames` gives one name per line"
+            : "is not a node's name, or a name, a space and its number of GPUs");
   }
   // A node may come twice, as it does from sinfo for each of its partitions.
-  std::size_t& min_gpus = nodes[words.front()];
-  min_gpus = std::max(min_gpus, gpus);
+  if (!name.empty()) {
+    nodes[name] = std::max(nodes[name], gpus);
+  }
 }
 
 }  // namespace
@@ -61,8 +50,8 @@ NodeList parse_node_list(std::string_view text) {
 }
 
 NodeList read_node_list(const std::string& path) {
-  return naming_file(path,
-                     [&] { return parse_node_list(read_text(path, max_node_list_mebibytes)); });
+  return with_file_name(path,
+                        [&] { return parse_node_list(read_text(path, max_node_list_mebibytes)); });
 }
 
 }  // namespace cufault

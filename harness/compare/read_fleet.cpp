@@ -1,35 +1,97 @@
+#include <re2/re2.h>
+#include <zlib.h>
+
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
+#include <cufault/base/text.hpp>
 #include <cufault/compare/read_record.hpp>
 #include <cufault/system/host.hpp>
 #include <cufault/system/threads.hpp>
 
-#include "find_records.hpp"
-
 namespace cufault {
 namespace {
 
+namespace fs = std::filesystem;
+
+constexpr int max_folder_depth = 16;
 constexpr int max_threads = 8;
 
-/// Keeps one copy of each different list of results.
-class ResultPool {
- public:
-  using Shared = std::shared_ptr<const StoredResults>;
+/// Also "run.json.bak" and archives: what cannot be read is reported, since it may hide a failure.
+bool is_named_like_a_record(const fs::path& file) {
+  static const RE2 pattern(R"((?i)\.(json|tar|tgz|zip)(\.|$))", RE2::Latin1);
+  return RE2::PartialMatch(file.filename().string(), pattern);
+}
 
-  Shared share(const Shared& results) {
-    const auto stored = unique_.find(results);
-    return stored != unique_.end()
-               ? *stored
-               : *unique_.insert(std::make_shared<StoredResults>(*results)).first;
+bool starts_like_a_record(const fs::path& path) {
+  static const RE2 pattern(R"re((?s)^\{.*"cufault-(run|bench)")re", RE2::Latin1);
+  // zlib also reads a file that is not gzipped.
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
+  std::string start(64, '\0');
+  gzread(file.get(), start.data(), static_cast<unsigned>(start.size()));
+  return RE2::PartialMatch(start, pattern);
+}
+
+struct RecordFile {
+  std::string path;
+  bool unfinished = false;  ///< In a subfolder `unfinished`, where the cluster scripts work.
+};
+
+/// Collects the files that may hold a record, each once, and the places that it cannot search.
+struct RecordFinder {
+  std::vector<RecordFile> files;
+  std::vector<UnreadRecord> unread;
+  std::set<fs::path> seen;
+
+  void add_file(const fs::path& path, bool unfinished) {
+    if (std::error_code absent; seen.insert(fs::absolute(path, absent).lexically_normal()).second) {
+      files.push_back({path, unfinished});
+    }
   }
 
- private:
-  struct ByContents {
-    bool operator()(const Shared& left, const Shared& right) const { return *left < *right; }
-  };
+  // NOLINTNEXTLINE(misc-no-recursion): max_folder_depth bounds it.
+  void add_folder(const fs::path& folder, int depth, bool unfinished) {
+    if (depth > max_folder_depth) {
+      report(folder, concat("it is deeper than the limit of ", max_folder_depth, " folders"));
+      return;
+    }
+    for (const fs::path& entry : entries_of(folder)) {
+      const std::string name = entry.filename();
+      std::error_code unreachable;
+      const fs::file_status status = fs::status(entry, unreachable);
+      // Such as .git, a file server's .snapshot, or the twin that macOS adds to a copied file.
+      if (name.starts_with(is_directory(status) ? "." : "._")) {
+        continue;
+      }
+      if (is_directory(status)) {
+        add_folder(entry, depth + 1, unfinished || name == "unfinished");
+      } else if (unreachable && fs::is_symlink(entry, unreachable)) {
+        report(entry, "it is a broken link");  // Perhaps to a rack's share that is not mounted.
+      } else if (is_other(status) && is_named_like_a_record(entry)) {
+        report(entry, "it is not a regular file");  // Reading a pipe could block forever.
+      } else if (is_named_like_a_record(entry) ||
+                 (is_regular_file(status) && starts_like_a_record(entry))) {
+        add_file(entry, unfinished);
+      }
+    }
+  }
 
-  std::set<Shared, ByContents> unique_;
+  /// Sorted, and empty for a folder that a link has already led to.
+  std::set<fs::path> entries_of(const fs::path& folder) {
+    try {
+      if (seen.insert(fs::canonical(folder)).second) {
+        return {fs::directory_iterator(folder), fs::directory_iterator()};
+      }
+    } catch (const fs::filesystem_error& error) {
+      report(folder, error.code().message());
+    }
+    return {};
+  }
+
+  void report(const fs::path& path, const std::string& cause) {
+    unread.push_back({path, UnusableFile(path, cause).what()});
+  }
 };
 
 /// Holds one record, one unread file, or neither.
@@ -51,19 +113,31 @@ FleetRecords read_one(const RecordFile& file) {
 }  // namespace
 
 FleetRecords read_fleet(const std::vector<std::string>& paths) {
+  RecordFinder finder;
+  for (const std::string& path : paths) {
+    if (std::error_code absent; fs::is_directory(path, absent)) {
+      finder.add_folder(path, 0, /*unfinished=*/false);
+    } else {
+      finder.add_file(path, /*unfinished=*/false);
+    }
+  }
+  FleetRecords fleet{.unread = finder.unread};
+  const auto by_contents = [](const auto& left, const auto& right) { return *left < *right; };
+  std::set<std::shared_ptr<const StoredResults>, decltype(by_contents)> distinct_results;
   constexpr std::size_t batch_size = 128;
-  FleetRecords fleet;
-  const std::vector<RecordFile> files = find_records(paths, fleet.unread);
-  ResultPool pool;
-  for (std::size_t start = 0; start < files.size(); start += batch_size) {
-    std::vector<FleetRecords> batch(std::min(batch_size, files.size() - start));
+  for (std::size_t start = 0; start < finder.files.size(); start += batch_size) {
+    std::vector<FleetRecords> batch(std::min(batch_size, finder.files.size() - start));
     for_each_index(batch.size(), std::min(usable_cores(), max_threads),
-                   [&](std::size_t index) { batch[index] = read_one(files[start + index]); });
+                   [&](std::size_t at) { batch[at] = read_one(finder.files[start + at]); });
     // Copied and not moved: left among the parser's short-lived blocks, records would fragment its
     // heap, and each file would take longer than the one before.
     for (const auto& [records, unread] : batch) {
       for (const StoredRecord& record : records) {
-        fleet.records.emplace_back(record).results = pool.share(record.results);
+        auto results = distinct_results.find(record.results);
+        if (results == distinct_results.end()) {
+          results = distinct_results.insert(std::make_shared<StoredResults>(*record.results)).first;
+        }
+        fleet.records.emplace_back(record).results = *results;
       }
       fleet.unread.insert(fleet.unread.end(), unread.begin(), unread.end());
     }

@@ -2,15 +2,20 @@
 #include <array>
 #include <ctime>
 #include <filesystem>
+#include <set>
 #include <stdexcept>
+
+#define ZLIB_CONST
+#include <zlib.h>
 
 #include <cufault/base/redaction.hpp>
 #include <cufault/base/text.hpp>
 #include <cufault/compare/read_record.hpp>
+#include <cufault/model/benchmark.hpp>
+#include <cufault/model/verdict.hpp>
 #include <cufault/system/input_file.hpp>
 
-#include "gzip.hpp"
-#include "read_results.hpp"
+#include "json_reading.hpp"
 
 namespace cufault {
 namespace {
@@ -24,6 +29,34 @@ constexpr auto unused_members = std::to_array<std::string_view>(
      "basis", "masked", "observed_on", "observed_with", "file", "line", "kernel", "block", "thread",
      "samples_by_process"});
 
+std::string gunzip(std::string_view bytes) {
+  constexpr int expect_gzip_header = 16;
+  z_stream stream{};
+  int status = inflateInit2(&stream, MAX_WBITS + expect_gzip_header);
+  const std::unique_ptr<z_stream, int (*)(z_streamp)> cleanup(&stream, inflateEnd);
+  stream.next_in = reinterpret_cast<const Bytef*>(bytes.data());
+  stream.avail_in = static_cast<uInt>(bytes.size());
+  std::string text;
+  std::array<char, 1U << 16U> block{};
+  while (status == Z_OK) {
+    stream.next_out = reinterpret_cast<Bytef*>(block.data());
+    stream.avail_out = block.size();
+    status = inflate(&stream, Z_NO_FLUSH);
+    text.append(block.data(), block.size() - stream.avail_out);
+    if (text.size() > max_record_mebibytes << 20U) {
+      throw std::runtime_error(
+          concat("it decompresses to more than the limit of ", max_record_mebibytes, " MiB"));
+    }
+    if (status == Z_STREAM_END && stream.avail_in > 0) {
+      status = inflateReset(&stream);  // A gzip file may have several members.
+    }
+  }
+  if (status != Z_STREAM_END) {
+    throw std::runtime_error("its gzip data is truncated or damaged");
+  }
+  return text;
+}
+
 std::string read_decompressed(const std::string& path) {
   if (std::error_code absent; std::filesystem::is_regular_file(path, absent)) {
     InputFile file(path);
@@ -32,7 +65,7 @@ std::string read_decompressed(const std::string& path) {
     }
   }
   std::string bytes = read_text(path, max_record_mebibytes);
-  return is_gzip(bytes) ? gunzip(bytes, max_record_mebibytes) : std::move(bytes);
+  return bytes.starts_with("\x1F\x8B") ? gunzip(bytes) : std::move(bytes);
 }
 
 Format format_of(const nlohmann::json& document, const std::string& path) {
@@ -71,56 +104,169 @@ Time time_of(const JsonView& text) {
   if (rest != stamp.c_str() + stamp.size() || !day.ok()) {
     text.reject("is not a time such as 2026-01-31T23:59:59Z");
   }
-  const long offset = parts.tm_gmtoff;  // Which timegm() clears.
+  const long offset = parts.tm_gmtoff;  // timegm() clears it.
   return Time(std::chrono::seconds(timegm(&parts) - offset));
 }
 
-StoredSelection selection_of(const JsonView& selection) {
-  StoredSelection stored;
-  stored.globs = selection["globs"].texts();
-  stored.detectors = selection["detectors"].texts();
-  stored.variants = selection["variants"].texts();
-  stored.max_risk = selection["max_risk"].text_or_empty();
-  if (selection["shard"].present()) {
-    stored.shard = parse_shard(selection["shard"].text());
-    if (!stored.shard) {
-      selection["shard"].reject("is not K/N");
-    }
+Shard shard_of(const JsonView& text) {
+  const auto shard = parse_shard(text.text());
+  if (!shard) {
+    text.reject("is not K/N");
   }
-  return stored;
+  return *shard;
+}
+
+StoredSelection selection_of(const JsonView& selection) {
+  return {.globs = selection["globs"].map(&JsonView::text),
+          .shard = selection["shard"].if_present(shard_of),
+          .detectors = selection["detectors"].map(&JsonView::text),
+          .variants = selection["variants"].map(&JsonView::text),
+          .max_risk = selection["max_risk"].text_or_empty()};
 }
 
 void read_environment(const JsonView& environment, StoredRecord& record) {
-  environment.require();
   for (const char* const name : fact_names) {
     if (environment[name].present()) {
       record.facts[name] = environment[name].scalar();
     }
   }
-  if (environment["devices"].present()) {
-    record.devices = environment["devices"].integer();
-  }
+  record.devices = environment["devices"].if_present(&JsonView::integer);
   const JsonView settings = environment["cuda_settings"];
   for (const std::string& name : settings.member_names()) {
     if (name.starts_with("CUDA_")) {
       record.facts[name] = redact_cuda_variable(name, settings[name].text());
     }
   }
-  const JsonView suites = environment["suites"];
-  for (const JsonView& suite : suites.elements()) {
+  for (const JsonView& suite : environment["suites"].elements()) {
     record.suites[suite["name"].text()] = {suite["path"].text_or_empty(),
                                            suite["build"].text_or_empty()};
   }
 }
 
 Xids xids_of(const JsonView& xids) {
-  Xids stored{from_name<XidSource>(xids["source"].text_or_empty()).value_or(XidSource::unknown)};
-  const JsonView seen = xids["seen"];
-  for (const JsonView& each : seen.elements()) {
-    stored.seen.push_back(
-        {each["xid"].integer(), each["count"].integer(), each["expected"].flag()});
+  return {from_name<XidSource>(xids["source"].text_or_empty()).value_or(XidSource::unknown),
+          xids["seen"].map([](const JsonView& each) {
+            return SeenXid{each["xid"].integer(), each["count"].integer(), each["expected"].flag()};
+          })};
+}
+
+/// Empty if nothing reported the mistake.
+std::string report_in(const JsonView& observed) {
+  std::vector<std::string> parts;
+  const JsonView check = observed["check"];
+  if (observed["error"].present()) {
+    const std::string condition = observed["assertion"]["condition"].text_or_empty();
+    parts.push_back(observed["error"].text() + (condition.empty() ? "" : " (" + condition + ")"));
+  }
+  if (observed["status"].present()) {
+    parts.push_back(concat("status ", observed["status"].scalar()));
+  }
+  if (check.present()) {
+    parts.push_back(concat("a failed check (", check["claim"].text_or_empty(), ')'));
+  }
+  // A message may hold an address or a line number, so only its presence is compared.
+  if (parts.empty() && observed["exception"].present()) {
+    parts.emplace_back("an exception");
+  }
+  if (observed["finding"].present()) {
+    parts.push_back("the tool's " + observed["finding"].text());
+  }
+  return join(parts, " and ");
+}
+
+StoredObservation observation_of(const JsonView& result) {
+  const JsonView observed = result["observed"];
+  const std::string point = observed["point"].text_or_empty();
+  const std::string step = observed["step"].text_or_empty();
+  StoredObservation stored{.failure = report_in(observed)};
+  stored.detected = !stored.failure.empty();
+  if (!stored.detected) {
+    const char* const otherwise = step.empty() ? "no error" : "silent damage";
+    stored.failure = point == "result" ? "a wrong result" : otherwise;
+  }
+  stored.sticky = observed["sticky"].if_present(&JsonView::flag);
+  const JsonView expected = result["expected"];
+  if (expected["earliest"].present() && result["verdict"].text() == "pass") {
+    // Timing decides at which step of its window the error is reported.
+    stored.place = concat("'", expected["earliest"].text(), "' or later");
+  } else if (point == "result" || point == "none") {
+    stored.place = step.empty() ? "" : concat("'", step, "'");
+  } else {
+    stored.place = step.empty() || step == point ? point : concat(point, " '", step, "'");
   }
   return stored;
+}
+
+auto read_unique(const JsonView& list, auto read) {
+  std::set<ResultKey> keys;
+  return list.required().map([&](const JsonView& element) {
+    auto result = read(element);
+    if (!keys.insert(result.key).second) {
+      element.reject(concat("is a second result of ", title_of(result.key)));
+    }
+    return result;
+  });
+}
+
+Interval interval_of(const JsonView& result) {
+  const double median = result["microseconds"].number();
+  const JsonView interval = result["microseconds_interval"];
+  const Interval time = interval.present()
+                            ? Interval{interval["low"].number(), median, interval["high"].number()}
+                            : Interval{median, median, median};
+  if (time.low <= 0 || time.low > time.median || time.median > time.high) {
+    result.reject("has a time that is not above 0 and within its interval");
+  }
+  return time;
+}
+
+Timing timing_of(const JsonView& result) {
+  const std::string mode = result["mode"].text_or_empty();
+  const std::string variant = result["variant"].text();
+  // A variant that waits for the GPU cannot be captured, so it has no resources.
+  const bool may_wait =
+      variant != result["baseline"].text_or_empty() && !result["resources"].present();
+  return {.key = {result["suite"].text_or_empty(), result["benchmark"].text(),
+                  mode.empty() ? variant : concat(mode, '/', variant)},
+          .variant = variant,
+          .microseconds = interval_of(result),
+          .host_bound = mode == name_of(Mode::pipeline) || mode == name_of(Mode::host) ||
+                        variant == blocking_variant || may_wait,
+          .processes = result["processes"].if_present(&JsonView::integer).value_or(1)};
+}
+
+StoredResults read_cases(const JsonView& record) {
+  const bool strict = record["options"]["strict"].if_present(&JsonView::flag).value_or(false);
+  return read_unique(record["results"], [&](const JsonView& result) {
+    StoredResult stored;
+    stored.key = {result["suite"].text(), result["case"].text(), result["detector"].text()};
+    stored.verdict = result["verdict"].text();
+    const auto known = from_name<Verdict>(stored.verdict);
+    stored.failed = !known || is_failure(*known, strict);
+    if (result["observed"].present() && !stored.skipped()) {
+      stored.observed = observation_of(result);
+    }
+    stored.reason = result["reason"].text_or_empty();
+    return stored;
+  });
+}
+
+StoredResults read_benchmarks(const JsonView& record) {
+  return read_unique(record["benchmarks"], [](const JsonView& benchmark) {
+    StoredResult stored;
+    stored.key = {benchmark["suite"].text_or_empty(), benchmark["benchmark"].text()};
+    stored.verdict = benchmark["status"].text();
+    stored.failed = !stored.skipped() && stored.verdict != name_of(BenchStatus::measured);
+    stored.reason = benchmark["reason"].text_or_empty();
+    return stored;
+  });
+}
+
+std::vector<Timing> read_timings(const JsonView& record) {
+  auto timings = read_unique(record["results"], timing_of);
+  // The control is the baseline timed again, so it would only repeat each change.
+  std::erase_if(timings, [](const Timing& timing) { return timing.variant == control_variant; });
+  return timings;
 }
 
 void read_budget(const JsonView& gate, StoredRecord& record) {
@@ -129,8 +275,7 @@ void read_budget(const JsonView& gate, StoredRecord& record) {
   }
   const std::string variant = gate["variant"].text();
   record.facts["budget"] = concat(gate["max_overhead_percent"].number(), "% for ", variant);
-  const JsonView judged = gate["judged"];
-  for (const JsonView& each : judged.elements()) {
+  for (const JsonView& each : gate["judged"].elements()) {
     if (const std::string verdict = each["verdict"].text(); verdict != "within") {
       record.overheads_not_within_budget[{each["suite"].text(), each["benchmark"].text(),
                                           concat(each["mode"].text(), '/', variant)}] =
@@ -147,7 +292,7 @@ void read_summary(const JsonView& summary, StoredRecord& record) {
   record.reason = summary["reason"].text_or_empty();
   // Such a run reached its end, but with cases that the harness could not judge.
   record.complete = record.complete && record.exit_code != exit_code::unhealthy;
-  const int planned = summary["planned"].present() ? summary["planned"].integer() : 0;
+  const int planned = summary["planned"].if_present(&JsonView::integer).value_or(0);
   if (record.complete && std::ssize(*record.results) < planned) {
     record.complete = false;
     record.reason = concat("It has ", record.results->size(), " of ", planned, " planned results.");
@@ -160,13 +305,10 @@ StoredRecord record_of(const nlohmann::json& document, const std::string& path) 
   record.format = format_of(document, path);
   const JsonView root(document);
   record.complete = root["complete"].flag();
-  if (root["started"].present()) {
-    record.started = time_of(root["started"]);
-  }
+  record.started = root["started"].if_present(time_of);
   record.selection = selection_of(root["selection"]);
-  read_environment(root["environment"], record);
+  read_environment(root["environment"].required(), record);
   record.xids = xids_of(root["xids"]);
-  root["results"].require();
   if (record.format == Format::run) {
     record.results = std::make_shared<StoredResults>(read_cases(root));
   } else {
@@ -174,9 +316,7 @@ StoredRecord record_of(const nlohmann::json& document, const std::string& path) 
     record.results = std::make_shared<StoredResults>(read_benchmarks(root));
     read_budget(root["gate"], record);
   }
-  if (const JsonView options = root["options"]; options["max_skips"].present()) {
-    record.max_skips = options["max_skips"].integer();
-  }
+  record.max_skips = root["options"]["max_skips"].if_present(&JsonView::integer);
   read_summary(root["summary"], record);
   return record;
 }
@@ -184,7 +324,7 @@ StoredRecord record_of(const nlohmann::json& document, const std::string& path) 
 }  // namespace
 
 StoredRecord read_record(const std::string& path) {
-  return naming_file(
+  return with_file_name(
       path, [&] { return record_of(parse_json(read_decompressed(path), unused_members), path); });
 }
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <tuple>
 
 #include <fmt/core.h>
 
@@ -48,12 +47,6 @@ std::set<ResultKey> left_out_by(const StoredSelection& selection, const StoredRe
   return left_out;
 }
 
-/// Other shards run what a shard leaves out, but what a glob leaves out is lost coverage.
-StoredSelection without_shard(StoredSelection selection) {
-  selection.shard.reset();
-  return selection;
-}
-
 std::optional<ChangeKind> kind_of_change(const StoredObservation& before,
                                          const StoredObservation& after) {
   if (before.detected && !after.detected) {
@@ -91,7 +84,8 @@ std::optional<ChangeKind> kind_of_change(const StoredResult& before, const Store
   return before.verdict != after.verdict ? std::optional(ChangeKind::verdict) : std::nullopt;
 }
 
-bool differs_further(ChangeKind kind, const StoredResult& before, const StoredResult& after) {
+bool also_differs_otherwise(ChangeKind kind, const StoredResult& before,
+                            const StoredResult& after) {
   const StoredObservation old = before.observed.value_or(StoredObservation{});
   const StoredObservation now = after.observed.value_or(StoredObservation{});
   return (kind == ChangeKind::error && old.place != now.place) ||
@@ -124,9 +118,11 @@ class Comparer {
       : before_(&before), after_(&after) {}
 
   void compare_verdicts() {
-    const StoredSelection& selection = after_->selection;
+    StoredSelection selection = after_->selection;
     const std::set<ResultKey> dropped = left_out_by(selection, *before_);
-    const std::set<ResultKey> lost = left_out_by(without_shard(selection), *before_);
+    // Other shards run what a shard leaves out, but what a glob leaves out is lost coverage.
+    selection.shard.reset();
+    const std::set<ResultKey> lost = left_out_by(selection, *before_);
     const std::set<ResultKey> newly_selected = left_out_by(before_->selection, *after_);
     for (const auto& [key, pair] : pair_up(*before_->results, *after_->results)) {
       const auto [before, after] = pair;
@@ -165,8 +161,7 @@ class Comparer {
   }
 
   ResultChanges finish() && {
-    std::ranges::sort(found_.changes, {},
-                      [](const Change& each) { return std::tie(each.kind, each.key); });
+    sort_changes(found_.changes);
     return std::move(found_);
   }
 
@@ -174,7 +169,7 @@ class Comparer {
   void compare(const StoredResult& before, const StoredResult& after) {
     if (const auto kind = kind_of_change(before, after)) {
       add(*kind, after.key, describe(before), describe(after));
-      found_.changes.back().differs_further = differs_further(*kind, before, after);
+      found_.changes.back().also_differs_otherwise = also_differs_otherwise(*kind, before, after);
     }
     if (before.skipped() || after.skipped()) {
       return;

@@ -5,7 +5,6 @@ cufault_add_library(overhead
   bench_selection.cpp
   bench_text.cpp
   budget.cpp
-  cpu_affinity.cpp
   schedule.cpp
   statistics.cpp
 )

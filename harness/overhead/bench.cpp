@@ -6,7 +6,6 @@
 #include <cufault/machine/xid_counter.hpp>
 #include <cufault/overhead/bench.hpp>
 #include <cufault/overhead/budget.hpp>
-#include <cufault/overhead/cpu_affinity.hpp>
 #include <cufault/overhead/schedule.hpp>
 
 namespace cufault {
@@ -52,18 +51,10 @@ int processes_for(const ListedBenchmark& benchmark, const BenchSettings& setting
       benchmark.suite == "pytorch" ? 1 : default_processes(benchmark.info));
 }
 
-Measurement measure_or_skip(const SuiteClient& suite, const BenchmarkInfo& info, int samples,
-                            const GpuStatus& gpu) {
-  if (const auto lack =
-          gpu.state == GpuState::ready ? find_unmet_need(info.needs, gpu.facts) : "needs a GPU") {
-    return {BenchStatus::skip, *lack};
-  }
-  return measure(suite, info, samples);
-}
-
 /// Keeps `record.results` up to date, so that a run that is stopped has what was measured so far.
 void measure_all(const std::vector<ListedBenchmark>& benchmarks, const OpenSuites& suites,
-                 BenchRecord& record, const BenchProgress& progress, GpuWatch& watch) {
+                 BenchRecord& record, std::ostream& progress, GpuWatch& watch) {
+  const bool has_gpu = record.gpu.state == GpuState::ready;
   std::vector<int> processes(benchmarks.size());
   std::ranges::transform(benchmarks, processes.begin(),
                          [&](const auto& each) { return processes_for(each, record.settings); });
@@ -77,12 +68,13 @@ void measure_all(const std::vector<ListedBenchmark>& benchmarks, const OpenSuite
     const auto& [suite_name, info] = benchmarks[index];
     const SuiteClient& suite = suite_named(suites, suite_name);
     watch.wait_until_healthy();
-    if (record.gpu.state == GpuState::ready) {
-      progress(step + 1, order.size(), info);
+    if (has_gpu) {
+      progress << concat('[', step + 1, '/', order.size(), "] ", info.name, '\n');
     }
     const int samples = samples_per_process(record.settings.samples, processes[index]);
-    const Measurement& measured =
-        measurements[index].emplace_back(measure_or_skip(suite, info, samples, record.gpu));
+    const auto skip_reason = has_gpu ? find_unmet_need(info.needs, record.gpu.facts) : "needs a GPU";
+    const Measurement& measured = measurements[index].emplace_back(
+        skip_reason ? Measurement{BenchStatus::skip, *skip_reason} : measure(suite, info, samples));
     record.results.resize(std::max(record.results.size(), index + 1));
     record.results[index] = summarise(suite_name, info, measurements[index]);
     if (measured.status == BenchStatus::timeout) {
@@ -93,29 +85,9 @@ void measure_all(const std::vector<ListedBenchmark>& benchmarks, const OpenSuite
   }
 }
 
-void run_benchmarks(BenchRecord& record, const BenchOptions& options, const StopFlag& stop,
-                    const BenchProgress& progress, GpuWatch& watch,
-                    std::optional<XidCounter>& xid_counter) {
-  const std::vector<ListedBenchmark> benchmarks = find_benchmarks(options, stop);
-  record.planned = benchmarks.size();
-  const OpenSuites suites =
-      open_suites(options.suites, options.target, Seconds(record.settings.timeout_seconds()), stop);
-  record.gpu = survey(suites, options.target, record.machine);
-  if (!record.gpu.facts.pci.empty()) {
-    xid_counter.emplace(record.gpu.facts.pci);
-  }
-  const ScopedCpuAffinity affinity(record.gpu.facts.pci);
-  if (record.gpu.state == GpuState::unhealthy) {
-    watch.halt(record.gpu.reason);
-  } else if (record.gpu.state == GpuState::ready) {
-    measure_copy_rate(suites.front().client, record, watch);
-  }
-  measure_all(benchmarks, suites, record, progress, watch);
-}
-
 }  // namespace
 
-BenchRecord bench(const BenchOptions& options, StopFlag& stop, const BenchProgress& progress) {
+BenchRecord bench(const BenchOptions& options, StopFlag& stop, std::ostream& progress) {
   const auto start = std::chrono::steady_clock::now();
   BenchRecord record;
   record.settings = options.settings;
@@ -124,7 +96,21 @@ BenchRecord bench(const BenchOptions& options, StopFlag& stop, const BenchProgre
   GpuWatch watch;
   std::optional<XidCounter> xid_counter;
   try {
-    run_benchmarks(record, options, stop, progress, watch, xid_counter);
+    const std::vector<ListedBenchmark> benchmarks = find_benchmarks(options, stop);
+    record.planned = benchmarks.size();
+    const OpenSuites suites = open_suites(options.suites, options.target,
+                                          Seconds(record.settings.timeout_seconds()), stop);
+    record.gpu = survey(suites, options.target, record.machine);
+    if (!record.gpu.facts.pci.empty()) {
+      xid_counter.emplace(record.gpu.facts.pci);
+    }
+    const ScopedCpuAffinity affinity(record.gpu.facts.pci);
+    if (record.gpu.state == GpuState::unhealthy) {
+      watch.halt(record.gpu.reason);
+    } else if (record.gpu.state == GpuState::ready) {
+      measure_copy_rate(suites.front().client, record, watch);
+    }
+    measure_all(benchmarks, suites, record, progress, watch);
   } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the flag or the watch says why.
   }
   if (xid_counter) {

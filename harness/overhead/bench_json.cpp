@@ -1,5 +1,5 @@
+#include <cufault/overhead/bench.hpp>
 #include <cufault/overhead/budget.hpp>
-#include <cufault/overhead/output.hpp>
 #include <cufault/record/json_parts.hpp>
 
 namespace cufault {

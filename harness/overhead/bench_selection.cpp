@@ -27,10 +27,9 @@ void require_variant(std::string_view flag, const std::string& variant,
 /// Keeps each baseline and the variants that are wanted, and drops a benchmark that has none.
 void narrow_to(const std::vector<std::string>& wanted, std::vector<ListedBenchmark>& benchmarks) {
   for (auto& [suite, info] : benchmarks) {
-    const auto unwanted = std::ranges::remove_if(
-        info.variants.begin() + 1, info.variants.end(),
-        [&](const std::string& variant) { return std::ranges::count(wanted, variant) == 0; });
-    info.variants.erase(unwanted.begin(), unwanted.end());
+    std::erase_if(info.variants, [&, baseline = info.variants.front()](const std::string& variant) {
+      return variant != baseline && std::ranges::count(wanted, variant) == 0;
+    });
   }
   std::erase_if(benchmarks,
                 [](const ListedBenchmark& each) { return each.info.variants.size() == 1; });

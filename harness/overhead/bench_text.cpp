@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <cufault/base/text.hpp>
+#include <cufault/overhead/bench.hpp>
 #include <cufault/overhead/budget.hpp>
-#include <cufault/overhead/output.hpp>
-#include <cufault/record/machine.hpp>
+#include <cufault/record/machine_text.hpp>
 
 namespace cufault {
 namespace {

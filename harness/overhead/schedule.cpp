@@ -1,10 +1,31 @@
 #include <algorithm>
+#include <cctype>
+#include <fstream>
 #include <map>
 
 #include <cufault/overhead/schedule.hpp>
 #include <cufault/overhead/statistics.hpp>
 
 namespace cufault {
+namespace {
+
+/// Reads a list such as "0-15,32-47".
+cpu_set_t read_cpu_list(const std::filesystem::path& path) {
+  cpu_set_t cpus{};
+  std::ifstream list(path);
+  for (std::size_t first = 0; list >> first; list.ignore()) {
+    std::size_t last = first;
+    if (list.peek() == '-') {
+      list.ignore() >> last;
+    }
+    for (std::size_t cpu = first; cpu <= last; ++cpu) {
+      CPU_SET(cpu, &cpus);
+    }
+  }
+  return cpus;
+}
+
+}  // namespace
 
 int default_processes(const BenchmarkInfo& info) {
   // Launch overhead is the noisiest time and the cheapest to measure. With 12 processes, the
@@ -33,5 +54,15 @@ std::vector<std::size_t> interleave(const std::vector<int>& processes) {
   std::ranges::transform(by_position, order.begin(), [](const auto& each) { return each.second; });
   return order;
 }
+
+ScopedCpuAffinity::ScopedCpuAffinity(std::string pci, const std::filesystem::path& devices) {
+  std::ranges::transform(pci, pci.begin(), [](unsigned char digit) { return std::tolower(digit); });
+  cpu_set_t local = read_cpu_list(devices / pci / "local_cpulist");
+  sched_getaffinity(0, sizeof allowed_, &allowed_);
+  CPU_AND(&local, &local, &allowed_);
+  sched_setaffinity(0, sizeof local, &local);  // Linux rejects an empty set, and changes nothing.
+}
+
+ScopedCpuAffinity::~ScopedCpuAffinity() { sched_setaffinity(0, sizeof allowed_, &allowed_); }
 
 }  // namespace cufault

@@ -45,7 +45,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="RECORD",
         type=Path,
         nargs="+",
-        help="what --json wrote, for cufault run, bench, diff, fleet or sweep",
+        help="what --json wrote, for cufault run, bench, diff, fleet, sweep, inject or fence",
     )
     parser.add_argument(
         "-o",
@@ -62,7 +62,7 @@ def _parser() -> argparse.ArgumentParser:
         nargs="+",
         action="extend",
         default=[],
-        help="records to show separately, which do not affect the verdict",
+        help="records from another machine, which are shown but do not affect the verdict",
     )
     parser.add_argument(
         "--title", metavar="TEXT", default="cufault report", help="the page's heading"

@@ -6,13 +6,6 @@ from programs import CUFAULT, SUITES, execute, run, run_suite, without_gpu
 HOST_CASES = ("--suite", SUITES / "host_cases")
 
 
-@pytest.mark.parametrize("command", [[], ["list"], ["show"], ["run"]])
-def test_each_help_has_an_example(command):
-    done = execute(CUFAULT, *command, "--help")
-    assert done.returncode == 0
-    assert "Example" in done.stdout
-
-
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -39,21 +32,21 @@ def test_each_help_has_an_example(command):
         (["--json", "-", "--junit", "-"], "the same file"),
     ],
 )
-def test_bad_input_is_refused_before_any_case_runs(arguments, cause, tmp_path):
+def test_bad_input_is_rejected_before_any_case_runs(arguments, cause, tmp_path):
     done = execute(CUFAULT, "run", *HOST_CASES, *arguments)
     assert (done.returncode, done.stdout) == (2, "")
     assert cause in done.stderr
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_standalone_suite_refuses_bad_flags():
+def test_a_standalone_suite_rejects_bad_flags():
     for arguments in (["--bogus"], ["--timeout"], ["--detector", "magic"]):
         done = execute(SUITES / "host_cases", *arguments)
         assert done.returncode == 2
         assert arguments[0] in done.stderr
 
 
-def test_a_newer_suite_is_refused_by_its_version(scripted):
+def test_a_newer_suite_is_rejected_by_its_version(scripted):
     done = execute(CUFAULT, "list", "--suite", scripted({}, protocol=2))
     assert done.returncode == 2
     assert "protocol 2" in done.stderr

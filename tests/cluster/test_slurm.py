@@ -172,7 +172,7 @@ MISTAKES = [
 ]
 
 
-def test_a_mistake_is_refused_before_any_node_starts(submit):
+def test_a_mistake_is_rejected_before_any_node_starts(submit):
     # The jobs share a cluster and its nodes, since starting one takes longer than they do.
     jobs = [(submit(*arguments, sbatch=["--nodes=1"]), text) for arguments, text in MISTAKES]
 

@@ -15,7 +15,7 @@ namespace cufault {
 namespace {
 
 /// A host on which a launch's time varies by 5% within a process and by 7% between processes, and
-/// on which one process in fifty is slowed by part.
+/// on which one process in fifty is slowed by half.
 class NoisyHost {
  public:
   StoredRecord run(double slowdown, std::optional<int> forced_processes) {

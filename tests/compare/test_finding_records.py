@@ -76,6 +76,11 @@ def test_an_archive_or_a_pipe_is_not_ok():
     assert ask("fleet", "fleet")["summary"]["bad_nodes"] == 2
 
 
+def test_a_broken_link_may_be_a_folder_of_records_and_is_not_ok():
+    Path("fleet/rack2").symlink_to("../not_mounted")
+    assert problem_kinds() == {"unreadable"}
+
+
 def test_logs_hidden_folders_and_link_loops_are_ignored():
     write("logs/n1.log", b"3 passed")
     write("logs/n1.log.gz", gzip.compress(b"3 passed"))

@@ -42,7 +42,7 @@ BAD = {
 }
 
 
-def refusal(path):
+def rejection(path):
     done = execute(CUFAULT, "diff", save("good.json", run_record()), path)
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr.startswith(f"cufault: cannot use '{path}': ")
@@ -53,7 +53,7 @@ def refusal(path):
 def test_a_bad_record_is_named_with_the_cause_and_in_a_fleet_is_one_bad_node(name):
     make, cause = BAD[name]
     Path("run-n2-gpu0.json").write_text(make())
-    assert cause in refusal("run-n2-gpu0.json")
+    assert cause in rejection("run-n2-gpu0.json")
     fleet = ask("fleet", ".")
     assert (fleet.exit_code, fleet["summary"]["nodes"]) == (1, 2)
     (bad,) = [node for node in fleet["nodes"] if not node["ok"]]
@@ -61,15 +61,15 @@ def test_a_bad_record_is_named_with_the_cause_and_in_a_fleet_is_one_bad_node(nam
     assert cause in bad["problems"][0]["text"]
 
 
-def test_what_is_too_large_or_no_file_is_refused():
+def test_what_is_too_large_or_no_file_is_rejected():
     Path("huge.json").touch()
     os.truncate("huge.json", 257 << 20)
-    assert "larger than the limit of 256 MiB" in refusal("huge.json")
-    assert "larger than the limit of 256 MiB" in refusal("/dev/zero")
-    assert "No such file" in refusal("absent.json")
-    assert "Is a directory" in refusal(".")
+    assert "larger than the limit of 256 MiB" in rejection("huge.json")
+    assert "larger than the limit of 256 MiB" in rejection("/dev/zero")
+    assert "No such file" in rejection("absent.json")
+    assert "Is a directory" in rejection(".")
     Path("half.json").write_bytes(text().encode("utf-16")[:-1])
-    assert "cut short" in refusal("half.json")
+    assert "cut short" in rejection("half.json")
 
 
 def named():

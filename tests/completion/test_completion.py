@@ -118,7 +118,7 @@ def test_odd_words_get_an_answer(words):
     assert offered(*words)[0] == "nothing"
 
 
-def test_an_unknown_shell_is_refused():
+def test_an_unknown_shell_is_rejected():
     done = execute(CUFAULT, "completion", "csh")
     assert (done.returncode, done.stdout) == (2, "")
     assert "bash, zsh or fish" in done.stderr

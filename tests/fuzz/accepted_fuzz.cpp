@@ -1,6 +1,6 @@
 // The file of accepted changes that `diff` and `fleet` take.
 
-#include <cufault/compare/accepted.hpp>
+#include <cufault/compare/change.hpp>
 #include <cufault/compare/read_record.hpp>
 
 #include "fuzz.hpp"
@@ -24,6 +24,6 @@ CUFAULT_FUZZ(accepted) {
                                .before = "cudaErrorIllegalAddress",
                                .after = "cudaErrorLaunchFailure"}};
   accept(changes, *entries);
-  const bool any_used = warn_of_unused(*entries).size() < entries->size();
+  const bool any_used = unused_entry_warnings(*entries).size() < entries->size();
   CUFAULT_INVARIANT(changes.front().accepted.has_value() == any_used);
 }

@@ -1,7 +1,7 @@
 // The list that `fleet --nodes` takes.
 
 #include <cufault/base/text.hpp>
-#include <cufault/compare/node_list.hpp>
+#include <cufault/compare/fleet.hpp>
 
 #include "fuzz.hpp"
 

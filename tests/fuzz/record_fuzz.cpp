@@ -1,7 +1,7 @@
 // A stored record, taken on through `diff` and `fleet` to what they print.
 
 #include <cufault/base/text.hpp>
-#include <cufault/compare/output.hpp>
+#include <cufault/compare/fleet.hpp>
 
 #include "fuzz.hpp"
 
@@ -29,7 +29,7 @@ CUFAULT_FUZZ(record) {
   const Diff with_itself = checked_diff(*record, *record);
   CUFAULT_INVARIANT(with_itself.environment.empty());
   CUFAULT_INVARIANT(std::ranges::all_of(with_itself.changes, [](const Change& change) {
-    return change.may_be_old || change.kind == ChangeKind::inconclusive;
+    return change.is_own_failure || change.kind == ChangeKind::inconclusive;
   }));
 
   const StoredRecord empty{.format = record->format};

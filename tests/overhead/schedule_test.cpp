@@ -3,7 +3,6 @@
 
 #include <gmock/gmock.h>
 
-#include <cufault/overhead/cpu_affinity.hpp>
 #include <cufault/overhead/schedule.hpp>
 #include <cufault/system/host.hpp>
 #include <cufault/system/scratch_folder.hpp>

@@ -151,7 +151,7 @@ def test_an_inherited_blocking_setting_does_not_reach_the_timings(suite):
         (["gahter"], 3, "no benchmark matches 'gahter'; did you mean gather?"),
     ],
 )
-def test_bad_usage_is_refused_before_anything_is_timed(suite, arguments, exit_code, message):
+def test_bad_usage_is_rejected_before_anything_is_timed(suite, arguments, exit_code, message):
     done = execute(CUFAULT, "bench", *suite({"gather": CHEAP}), *arguments)
     assert done.returncode == exit_code
     assert message in done.stderr

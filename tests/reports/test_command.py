@@ -80,7 +80,7 @@ def test_a_page_sent_to_an_open_log_does_not_replace_it():
 
 
 @pytest.mark.parametrize("output", ["absent/report.html", ".", "x" * 300, "record.json/a"])
-def test_an_output_that_cannot_be_written_is_refused(error_message, output):
+def test_an_output_that_cannot_be_written_is_rejected(error_message, output):
     assert f"{output}: cannot be written" in error_message(save(passing_run()), output=output)
 
 

@@ -52,20 +52,20 @@ BAD_RECORDS = {
 
 
 @pytest.mark.parametrize(("content", "cause"), BAD_RECORDS.values(), ids=BAD_RECORDS)
-def test_a_bad_record_is_refused_by_name_and_cause(error_message, content, cause):
+def test_a_bad_record_is_rejected_by_name_and_cause(error_message, content, cause):
     Path("bad.json").write_bytes(content.encode("latin-1"))
     line = error_message(save(passing_run()), "bad.json")
     assert line.startswith("cufault-report: bad.json: ")
     assert cause in line
 
 
-def test_an_oversized_record_is_refused(error_message):
+def test_an_oversized_record_is_rejected(error_message):
     os.truncate(save(passing_run()), (256 << 20) + 1)
     assert error_message("record.json").endswith("record.json: is larger than 256 MiB")
 
 
 @pytest.mark.parametrize(("path", "cause"), [("absent", "No such file"), (".", "Is a directory")])
-def test_what_cannot_be_read_is_refused(error_message, path, cause):
+def test_what_cannot_be_read_is_rejected(error_message, path, cause):
     assert f"{path}: cannot be read: {cause}" in error_message(path)
 
 
@@ -81,7 +81,7 @@ def test_unknown_members_are_ignored_down_to_the_deepest_allowed(render):
 @pytest.mark.parametrize(
     "document", [samples.mixed_run(), samples.diff(), samples.fleet(), samples.mixed_sweep()]
 )
-def test_a_member_of_any_other_type_is_refused_or_shown(document):
+def test_a_member_of_any_other_type_is_rejected_or_shown(document):
     """Whatever gets past the reader must not trip a template."""
     for place in samples.places(document):
         for value in (None, -1, "", [], {}):

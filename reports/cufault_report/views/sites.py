@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from cufault_report.documents.common import Frame
 from cufault_report.documents.sweep import Site, Sweep
 from cufault_report.text import count_of, shortened
 from cufault_report.views.program import describe_address, describe_line
@@ -18,7 +17,7 @@ class SiteRow:
 
     @property
     def place(self) -> str:
-        """The source line, or failing that the most that the stack says."""
+        """The source line, or else the first frame that says anything."""
         if source := self.site.source:
             return f"{source.file}:{source.line}"
         for frame in self.site.stack:
@@ -31,12 +30,6 @@ class SiteRow:
     @property
     def size(self) -> str | None:
         return None if self.site.bytes is None else count_of(self.site.bytes, "byte")
-
-    @property
-    def source_frame(self) -> Frame | None:
-        source = self.site.source
-        line = (source.file, source.line) if source else None
-        return next((frame for frame in self.site.stack if (frame.file, frame.line) == line), None)
 
     @property
     def is_allowed(self) -> bool:
@@ -54,6 +47,6 @@ class SiteRow:
 
 
 def site_rows(sweep: Sweep) -> list[SiteRow]:
-    """The worst first. Ignored errors lead their equals, since nothing else would reveal them."""
+    """The worst first. Among equals, ignored errors come first: nothing else reveals them."""
     rows = (SiteRow(site, site_severity(site.class_, site.failed)) for site in sweep.sites)
     return sorted(rows, key=lambda row: (row.severity, row.site.class_ != "ignored"))

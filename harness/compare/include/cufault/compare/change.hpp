@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -46,15 +47,24 @@ struct Change {
   std::string before{};
   std::string after{};
   std::string rerun{};
-  bool differs_further = false;  ///< The point or the stickiness differs too, beyond the kind.
-  bool may_be_old = false;       ///< A failure of the new record, whatever the old one had.
+  bool also_differs_otherwise = false;    ///< The point or the stickiness has changed too.
+  bool is_own_failure = false;            ///< From failures_in(): the old record may have it too.
   std::optional<std::string> accepted{};  ///< The reason.
 };
 
 std::string title_of(const Change& change);
 
+/// By kind, and then by key.
+void sort_changes(std::vector<Change>& changes);
+
+/// Sorted changes, split by kind.
+std::vector<std::span<const Change>> by_kind(const std::vector<Change>& changes);
+
+/// "Fails (failed): 2 regressions", "Another error (error): 3 changes, 1 accepted".
+std::string section_title(std::span<const Change> changes);
+
 struct ResultChanges {
-  std::vector<Change> changes{};  ///< By kind, and then by key.
+  std::vector<Change> changes{};  ///< Sorted.
   std::size_t compared = 0;       ///< The cases or benchmarks that ran on both sides.
   std::size_t passed = 0;    ///< The compared cases that pass now, or the times that were compared.
   std::size_t left_out = 0;  ///< The results of another shard, and those that `before` never tried.
@@ -71,5 +81,26 @@ std::optional<ChangeKind> compare_times(const Timing& before, const Timing& afte
 /// What is wrong with one record by itself, as changes without a `before`. `diff` and `fleet` both
 /// report these, so a failure never passes because it is old, or common.
 std::vector<Change> failures_in(const StoredRecord& record);
+
+/// A change that someone has reviewed. A member that is empty matches anything.
+struct Acceptance {
+  std::string glob{};
+  ChangeKind kind = ChangeKind::error;
+  std::string suite{};
+  std::string detector{};
+  std::string before{};  ///< Whole words of the change's text, as is `after`.
+  std::string after{};
+  std::string reason{};
+  bool used = false;
+};
+
+/// Throws UnusableFile.
+std::vector<Acceptance> read_acceptances(const std::string& path);
+
+/// Gives each change the reason of the first entry that matches it, and marks the matching entries.
+void accept(std::vector<Change>& changes, std::vector<Acceptance>& acceptances);
+
+/// A warning for each entry that has matched nothing.
+std::vector<std::string> unused_entry_warnings(const std::vector<Acceptance>& acceptances);
 
 }  // namespace cufault

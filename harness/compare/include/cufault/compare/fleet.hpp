@@ -4,12 +4,12 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <set>
 #include <string>
 #include <vector>
 
 #include <cufault/compare/diff.hpp>
-#include <cufault/compare/node_list.hpp>
 #include <cufault/compare/read_record.hpp>
 
 namespace cufault {
@@ -49,9 +49,11 @@ struct Problem {
 };
 
 struct FleetGpu {
+  std::string node{};
+  std::string uuid{};
   std::string model{};
   std::string driver{};
-  std::string group{};  ///< Its label. Empty without a complete run of cases.
+  std::string group{};  ///< The group's label. Empty without a complete run of cases.
   std::map<Format, StoredRecord> records{};
   std::vector<Problem> problems{};
   std::vector<std::string> warnings{};
@@ -85,33 +87,45 @@ struct SharedChange {
   std::set<std::string> nodes{};
 };
 
-struct FleetTally {
-  std::size_t nodes = 0;
-  std::size_t bad_nodes = 0;
-  std::size_t gpus = 0;
-  std::size_t bad_gpus = 0;
-};
-
 struct Fleet {
   std::string headline{};
   int exit_code = 0;
-  FleetTally tally{};
   std::vector<std::string> warnings{};
   std::vector<Group> groups{};
   std::vector<SharedChange> changes{};  ///< Against the baseline, by kind.
   std::map<std::string, FleetNode> nodes{};
 };
 
+/// Every GPU of every node.
+auto gpus_of(auto& fleet) {
+  return fleet.nodes | std::views::values | std::views::transform(&FleetNode::gpus) |
+         std::views::join | std::views::values;
+}
+
+/// The nodes that must have records, each with the minimum number of GPUs that it must show.
+using NodeList = std::map<std::string, std::size_t>;
+
+/// Reads lines of a name and an optional count, with `#` comments. Throws std::runtime_error.
+NodeList parse_node_list(std::string_view text);
+
+/// Throws UnusableFile.
+NodeList read_node_list(const std::string& path);
+
 /// What a fleet must satisfy, besides its GPUs behaving the same.
 struct FleetRules {
   std::optional<FleetRecords> baseline{};
   std::optional<NodeList> nodes{};
   std::optional<std::string> driver{};  ///< A version, or its first numbers.
-  std::optional<Time> not_before{};     ///< A record that began earlier is stale.
-  Time now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+  std::optional<double> max_age_hours{};
   DiffOptions options{};
 };
 
 Fleet judge_fleet(FleetRecords records, FleetRules rules);
+
+/// The verdict, each problem with its nodes, the groups, and the changes since the baseline.
+std::string fleet_text(const Fleet& fleet);
+
+/// A "cufault-fleet" document.
+std::string fleet_json(const Fleet& fleet);
 
 }  // namespace cufault

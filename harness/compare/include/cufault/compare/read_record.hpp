@@ -24,7 +24,7 @@ class NotARecord : public UnusableFile {
 
 /// Calls `read`, and turns a std::runtime_error into an UnusableFile that names `path`.
 template <class Read>
-auto naming_file(const std::string& path, Read read) {
+auto with_file_name(const std::string& path, Read read) {
   try {
     return read();
   } catch (const UnusableFile&) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
+#include <ostream>
 #include <string>
 #include <vector>
 
@@ -26,12 +26,15 @@ struct ListedBenchmark {
 /// program is not a suite of benchmarks, or if a glob or a variant matches nothing.
 std::vector<ListedBenchmark> find_benchmarks(const BenchOptions& options, const StopFlag& stop);
 
-/// Called before each of a run's processes. Steps count from 1.
-using BenchProgress =
-    std::function<void(std::size_t step, std::size_t steps, const BenchmarkInfo&)>;
+/// Times the selected benchmarks, one process at a time, with a line to `progress` for each. A halt
+/// or an interrupt still gives a record, marked as incomplete; bad input throws a CommandError
+/// before anything is timed.
+BenchRecord bench(const BenchOptions& options, StopFlag& stop, std::ostream& progress);
 
-/// Times the selected benchmarks, one process at a time. A halt or an interrupt still gives a
-/// record, marked as incomplete; bad input throws a CommandError before anything is timed.
-BenchRecord bench(const BenchOptions& options, StopFlag& stop, const BenchProgress& progress);
+/// The verdict on the budget, and then a table for each benchmark.
+std::string bench_text(const BenchRecord& record);
+
+/// A "cufault-bench" document.
+std::string bench_json(const BenchRecord& record);
 
 }  // namespace cufault

@@ -39,7 +39,7 @@ struct BenchmarkResult {
   BenchStatus status = BenchStatus::measured;
   std::string reason{};
   std::uint64_t bytes = 0;
-  std::vector<Comparison> comparisons{};  ///< None unless it was measured.
+  std::vector<Comparison> comparisons{};  ///< Empty unless the benchmark was measured.
   std::vector<std::string> variants{};    ///< The variants that were selected.
 };
 
@@ -64,7 +64,6 @@ struct Budget {
   double min_microseconds = 0;  ///< A comparison whose baseline is faster is not judged.
 };
 
-/// The settings of a run of benchmarks.
 struct BenchSettings {
   std::vector<std::string> globs{};
   std::vector<std::string> variants{};  ///< Besides the baseline. Empty means all.
@@ -80,7 +79,7 @@ struct BenchSettings {
   }
 };
 
-/// All that is known of one run of benchmarks on one GPU.
+/// One run of benchmarks on one GPU.
 struct BenchRecord {
   BenchSettings settings{};
   Machine machine{};
@@ -91,7 +90,7 @@ struct BenchRecord {
   std::size_t planned = 0;
   std::optional<double> copy_rate{};  ///< GB/s, of the bytes read and the bytes written.
   std::vector<BenchmarkResult> results{};
-  std::optional<std::string> halt{};  ///< Why it was unsafe or useless to go on.
+  std::optional<std::string> halt{};  ///< Why the run stopped early, other than by a signal.
   int signal = 0;
   Conclusion conclusion{};
 };

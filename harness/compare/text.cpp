@@ -1,21 +1,38 @@
-#include <algorithm>
-#include <map>
+// The console text of `diff` and `fleet`.
 
 #include <fmt/core.h>
 
 #include <cufault/base/text.hpp>
-#include <cufault/compare/output.hpp>
-
-#include "change_text.hpp"
+#include <cufault/compare/fleet.hpp>
+#include <cufault/model/details.hpp>
 
 namespace cufault {
 namespace {
 
-// A person reads this, and --json has the rest.
+// --json has the rest.
 constexpr std::size_t max_entries = 20;
 constexpr std::size_t max_differences = 5;
 
-/// For each problem, who has it: a node, or where not all of its GPUs do, each that does.
+/// `title` on a line, and under it the two sides, with those labels, and the rerun command.
+std::string change_text(const std::string& title, const Change& change,
+                        const std::string& before = "old", const std::string& after = "new") {
+  return concat("  ", one_line(title), '\n',
+                format_details({{before, one_line(change.before)},
+                                {after, one_line(change.after)},
+                                {"accepted", one_line(change.accepted.value_or(""))},
+                                {"rerun", one_line(change.rerun)}},
+                               4));
+}
+
+std::string warnings_text(const std::vector<std::string>& warnings) {
+  std::string text;
+  for (const std::string& warning : warnings) {
+    text += concat("warning: ", one_line(warning), '\n');
+  }
+  return text;
+}
+
+/// The nodes that have each problem. A node's GPUs are named too, unless all of them have it.
 using AffectedByText = std::map<std::string, std::vector<std::string>>;
 
 std::map<ProblemKind, AffectedByText> affected_by_kind(const Fleet& fleet) {
@@ -69,6 +86,23 @@ std::string shared_text(const SharedChange& shared) {
 }
 
 }  // namespace
+
+std::string diff_text(const Diff& diff) {
+  std::string text = diff.headline + "\n\n";
+  text += diff.environment.empty() ? "The environment is the same.\n" : "Environment\n";
+  const auto shown = [](const std::string& value) { return value.empty() ? "-" : one_line(value); };
+  for (const auto& [name, before, after] : diff.environment) {
+    text += fmt::format("  {:<18}  {} -> {}\n", one_line(name), shown(before), shown(after));
+  }
+  text += warnings_text(diff.warnings);
+  for (const auto changes : by_kind(diff.changes)) {
+    text += concat('\n', section_title(changes), '\n');
+    for (const Change& change : changes) {
+      text += change_text(title_of(change), change);
+    }
+  }
+  return text;
+}
 
 std::string fleet_text(const Fleet& fleet) {
   std::string text = one_line(fleet.headline) + '\n' + warnings_text(fleet.warnings);

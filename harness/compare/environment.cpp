@@ -1,8 +1,7 @@
 #include <algorithm>
-#include <set>
 
 #include <cufault/base/text.hpp>
-#include <cufault/compare/warnings.hpp>
+#include <cufault/compare/diff.hpp>
 
 namespace cufault {
 namespace {
@@ -35,21 +34,19 @@ bool builds_differ(const StoredRecord& before, const StoredRecord& after) {
 
 std::vector<FactChange> compare_environments(const StoredRecord& before,
                                              const StoredRecord& after) {
-  std::vector<std::string> names(fact_names.begin(), fact_names.end());
-  std::set<std::string> settings;
-  for (const StoredRecord* record : {&before, &after}) {
-    for (const auto& [name, value] : record->facts) {
-      if (name.starts_with("CUDA_")) {
-        settings.insert(name);
-      }
+  std::vector<FactChange> facts;
+  const auto add = [&](const std::string& name) {
+    facts.push_back({name, before.fact(name), after.fact(name)});
+  };
+  std::ranges::for_each(fact_names, add);
+  add("budget");
+  auto facts_of_either = before.facts;
+  facts_of_either.insert(after.facts.begin(), after.facts.end());
+  for (const auto& [name, value] : facts_of_either) {
+    if (name.starts_with("CUDA_")) {
+      add(name);
     }
   }
-  names.emplace_back("budget");
-  names.insert(names.end(), settings.begin(), settings.end());
-  std::vector<FactChange> facts(names.size());
-  std::ranges::transform(names, facts.begin(), [&](const std::string& name) {
-    return FactChange{name, before.fact(name), after.fact(name)};
-  });
   for (const auto& [name, suite] : after.suites) {
     facts.push_back({"build of " + name, build_of(before, name), build_of(after, name)});
   }
