@@ -53,7 +53,8 @@ Subcommand add_audit(CLI::App& app) {
 
 Exit codes:
   0 all run, natively or by JIT   1 a file does not run   2 bad usage, or a file cannot be read
-  3 no device code, or no GPU to check against   4 no cuobjdump, or the driver is broken)");
+  3 no device code, code that cannot be checked, or no GPU to check against
+  4 no cuobjdump, or the driver is broken)");
   return {.parser = &command, .execute = [flags] { return audit_command(*flags); }};
 }
 

@@ -68,7 +68,8 @@ Subcommand add_doctor(CLI::App& app) {
   cufault doctor --build-dir ~/project/build --json doctor.json
 
 Exit codes:
-  0 no problem   1 a problem   2 bad usage   3 no GPU   4 the driver or a GPU is unhealthy)");
+  0 no problem   1 a problem   2 bad usage   3 no GPU, or a check could not be made
+  4 the driver or a GPU is unhealthy)");
   return {.parser = &command, .execute = [flags] { return doctor_command(*flags); }};
 }
 

@@ -5,7 +5,7 @@
 #include <cufault/base/text.hpp>
 #include <cufault/overhead/bench.hpp>
 #include <cufault/overhead/budget.hpp>
-#include <cufault/record/machine_text.hpp>
+#include <cufault/record/machine.hpp>
 
 namespace cufault {
 namespace {

@@ -72,7 +72,7 @@ TEST(AuditCode, RefusesEveryTruncationOfAFatbin) {
   const std::string file = fatbin_of(cubin_entry(80));
   for (std::size_t size = 4; size < file.size(); ++size) {
     EXPECT_THAT([&] { find_device_code(file.substr(0, size)); },
-                ThrowsMessage<Unreadable>(HasSubstr("cut short")));
+                ThrowsMessage<Unreadable>(HasSubstr("truncated")));
   }
 }
 

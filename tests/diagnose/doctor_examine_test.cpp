@@ -40,7 +40,7 @@ class Doctor : public testing::Test {
   [[nodiscard]] std::vector<Check> checks_of(Topic topic) const {
     std::vector<Check> checks = examine(facts, rules).checks;
     for (const Check& check : checks) {
-      EXPECT_TRUE(check.status < Status::no_gpu || !check.remedy.empty()) << check.text;
+      EXPECT_TRUE(check.status <= Status::unknown || !check.remedy.empty()) << check.text;
       EXPECT_THAT(check.remedy, Not(HasSubstr("cufault doctor")));
     }
     std::erase_if(checks, [&](const Check& check) { return check.topic != topic; });
@@ -92,8 +92,43 @@ TEST_F(Doctor, RaisesNoFalseAlarmInAContainer) {
   EXPECT_EQ(outcome(Topic::driver), "ok forward_compatible");
   EXPECT_EQ(outcome(Topic::libcuda), "ok loaded");
   EXPECT_EQ(outcome(Topic::runtime), "note newer_minor, ok supported");
-  EXPECT_EQ(examine(facts, rules).headline, "No problem found. Unknown: mig, xids.");
+  EXPECT_EQ(examine(facts, rules).headline,
+            "No problem found. Cannot be checked from here: mig, xids.");
   EXPECT_EQ(exit_code(), 0);
+}
+
+TEST_F(Doctor, ACheckThatShouldHaveBeenPossibleIsNoPass) {
+  const Facts healthy = facts;
+  const auto expect_incomplete = [&](Topic topic, const char* kind) {
+    EXPECT_THAT(outcome(topic), HasSubstr(concat("unknown ", kind)));
+    EXPECT_EQ(examine(facts, rules).headline, concat("Incomplete: ", name_of(topic), '.'));
+    EXPECT_EQ(exit_code(), 3) << kind;
+    facts = healthy;
+  };
+  facts.nvccs[0].version = 0;
+  expect_incomplete(Topic::nvcc, "no_version");
+  facts.nvccs.push_back(nvcc_in("/broken", 0, NvccSource::cudacxx));
+  expect_incomplete(Topic::nvcc, "no_version");
+  facts.nvccs[0].capabilities.clear();
+  expect_incomplete(Topic::nvcc, "no_targets");
+  facts.runtimes_failure = "was killed by signal 11";
+  expect_incomplete(Topic::runtime, "unanswered");
+  facts.driver.driver_version = 0;
+  expect_incomplete(Topic::runtime, "no_driver_version");
+  facts.nvml = {.status = 999};
+  expect_incomplete(Topic::mig, "nvml_failed");
+  log_xid(109);
+  expect_incomplete(Topic::xids, "unclear");
+}
+
+TEST_F(Doctor, AllowingNoGpuExcusesNoOtherCheck) {
+  break_driver(DriverState::missing, "");
+  facts.nvml = {};
+  rules.allow_no_gpu = true;
+  EXPECT_EQ(exit_code(), 0);
+  facts.nvccs[0].version = 0;
+  EXPECT_EQ(examine(facts, rules).headline, "No GPU. Incomplete: nvcc.");
+  EXPECT_EQ(exit_code(), 3);
 }
 
 TEST_F(Doctor, ComparesReleasesAsNumbersAndOnlyIfItHasBoth) {
@@ -308,6 +343,8 @@ TEST_F(Doctor, GivesPeerAccessInEachDirection) {
                         {1, 2, true}, {2, 0, {}},    {2, 1, true}};
   EXPECT_EQ(outcome(Topic::peers), "note no_access, unknown not_said");
   EXPECT_EQ(first(Topic::peers).text, "GPU 0 has no peer access to 2, but has access to 1");
+  EXPECT_EQ(exit_code(), 3);
+  facts.driver.peers[4].possible = true;
   EXPECT_EQ(exit_code(), 0);
 }
 
@@ -340,8 +377,10 @@ TEST_F(Doctor, AnXidOfAnotherJobsGpuIsNoProblemUnlessOneOfOursIsLost) {
 TEST_F(Doctor, ALogThatMayLackXidsIsNotACleanOne) {
   facts.xids = {.oldest_age = 3h, .mentions_driver = true};
   EXPECT_EQ(outcome(Topic::xids), "unknown short_log");
+  EXPECT_EQ(exit_code(), 0);
   facts.xids = {.oldest_age = 3h, .from_boot = true};
   EXPECT_EQ(outcome(Topic::xids), "unknown other_kernel");
+  EXPECT_EQ(exit_code(), 0);
   facts.xids = {.oldest_age = 30h};
   EXPECT_EQ(outcome(Topic::xids), "ok none");
 }

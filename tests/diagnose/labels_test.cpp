@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include <cufault/diagnose/labels.hpp>
-#include <cufault/diagnose/labels_rows.hpp>
 
+#include "../../harness/diagnose/labels/table.hpp"
 #include "support/property.hpp"
 
 namespace cufault::labels {

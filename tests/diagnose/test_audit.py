@@ -213,7 +213,7 @@ def test_a_damaged_file_is_bad_input_and_the_others_are_still_judged():
     done = audit("short", "no_magic", "short.cubin", BUILT / "sm_80", "--gpu", "80")
     assert (done.exit_code, done.runs) == (2, {"sm_80": "native"})
     assert [each["path"] for each in done.record["unread"]] == ["short", "no_magic", "short.cubin"]
-    assert "cut short" in done.console
+    assert "truncated" in done.console
 
 
 def archive_of(*members, flags="rcs"):
@@ -240,18 +240,62 @@ def test_a_damaged_archive_is_never_taken_for_a_shorter_one():
     done = audit(*damaged, "--gpu", "80")
     assert (done.exit_code, done.runs) == (2, {})
     assert [each["reason"] for each in done.record["unread"]] == [
-        *["the archive is cut short"] * 5,
+        *["the archive is truncated"] * 5,
         "a member's header is damaged",
     ]
 
 
-def test_a_named_file_whose_code_cannot_be_checked_is_no_pass():
+def without_sections(name):
+    program = (BUILT / name).read_bytes()
+    return program[:40] + bytes(8) + program[48:]
+
+
+def as_lto_ir(contents):
+    """Changes the kind of each fatbin's first entry."""
+    return re.sub(b"(?s)(" + re.escape(FATBIN_MAGIC) + b".{8}).", b"\\1\x08", contents)
+
+
+def write_wheel(path):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as wheel:
+        wheel.write(BUILT / "sm_90", "solver")
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_a_file_whose_code_cannot_be_checked_is_no_pass(named):
     program = (BUILT / "sm_90").read_bytes()
-    Path("no_sections").write_bytes(program[:40] + bytes(8) + program[48:])
-    for unchecked in ("no_sections", archive_of(BUILT / "sm_90", flags="rcsT")):
-        done = audit(unchecked, BUILT / "sm_80", "--gpu", "80")
-        assert (done.exit_code, done.runs) == (3, {"sm_80": "native"})
+    Path("no_sections").write_bytes(without_sections("sm_90"))
+    Path("elf32").write_bytes(program[:4] + b"\1" + program[5:])
+    Path("lto.fatbin").write_bytes(as_lto_ir(first_fatbin("sm_90")))
+    write_wheel("a-1-cp312-cp312-linux_x86_64.whl")
+    archive_of(BUILT / "sm_90", flags="rcsT")
+    for index, unchecked in enumerate(sorted(Path().iterdir())):
+        folder = Path(str(index))
+        folder.mkdir()
+        path = shutil.copy(unchecked, folder)
+        done = audit(path if named else folder, BUILT / "sm_80", "--gpu", "80")
+        assert (done.exit_code, done.runs) == (3, {"sm_80": "native"}), unchecked
+        assert [each["path"] for each in done.record["skipped"]] == [path]
         assert "not checked" in done.console
+
+
+def test_an_archive_with_a_member_that_cannot_be_checked_is_no_pass():
+    Path("unchecked.o").write_bytes(without_sections("sm_90"))
+    Path("lto.o").write_bytes(as_lto_ir((BUILT / "sm_90").read_bytes()))
+    for member in ("unchecked.o", "lto.o"):
+        Path("made.a").unlink(missing_ok=True)
+        done = audit(archive_of(BUILT / "sm_80", member, flags="rcS"), "--gpu", "80")
+        assert (done.exit_code, done.binary["runs"]) == (3, "native")
+        assert done.record["skipped"][0]["reason"].startswith(f"in {member}, ")
+
+
+def test_other_formats_count_as_unchecked_only_if_they_are_named():
+    Path("top").mkdir()
+    write_wheel("top/pip-1-py3-none-any.whl")
+    write_wheel("top/data.npz")
+    Path("top/solver.dll").write_bytes(b"MZ" + first_fatbin("sm_90"))
+    assert audit("top", BUILT / "sm_80", "--gpu", "80").exit_code == 0
+    for path in Path("top").iterdir():
+        assert audit(path, BUILT / "sm_80", "--gpu", "80").exit_code == 3
 
 
 def test_code_of_an_unknown_toolkit_does_not_pass_the_check_of_the_driver():
@@ -279,9 +323,7 @@ def test_the_summary_claims_nothing_of_a_file_that_was_not_read():
 
 
 def test_ir_for_link_time_optimisation_is_called_that():
-    fatbin = bytearray(first_fatbin("sm_80"))
-    fatbin[16] = 8  # The kind of its one entry.
-    Path("lto.fatbin").write_bytes(fatbin)
+    Path("lto.fatbin").write_bytes(as_lto_ir(first_fatbin("sm_80")))
     (skipped,) = audit("lto.fatbin", "--gpu", "80").record["skipped"]
     assert "link-time optimisation" in skipped["reason"]
 
@@ -353,7 +395,7 @@ def test_a_files_name_stays_text():
         (["program"], 3, "--gpu"),
     ],
 )
-def test_refusals(arguments, exit_code, message):
+def test_bad_usage_is_refused(arguments, exit_code, message):
     shutil.copy(BUILT / "sm_80", "program")
     done = execute(CUFAULT, "audit", *arguments)
     assert (done.returncode, done.stdout) == (exit_code, "")
@@ -365,7 +407,7 @@ def test_odd_choices_are_warned_of():
     assert len(audit(BUILT / "sm_80", "--gpu", "sm_95", "--driver", "900").record["warnings"]) == 2
 
 
-def test_an_installed_program_seeks_cuobjdump(tmp_path):
+def test_an_installed_program_finds_cuobjdump(tmp_path):
     for folder in ["installed/bin", "toolkit/bin"]:
         Path(folder).mkdir(parents=True)
     program = shutil.copy(CUFAULT, tmp_path / "installed/bin")

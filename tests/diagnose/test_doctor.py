@@ -188,7 +188,7 @@ def test_an_installation_without_the_probe_says_so():
     ("variables", "topic", "outcome", "exit_code"),
     [
         ({"FAKE_NVML_ERROR": 18}, "driver", "problem nvml_mismatch", 1),
-        ({"FAKE_NVML_ERROR": 9}, "mig", "unknown not_listed", 0),
+        ({"FAKE_NVML_ERROR": 9}, "mig", "unknown nvml_failed", 3),
         ({"FAKE_SECOND_CARD": 15}, "gpu", "unwell lost", 4),
         ({"FAKE_EXCLUSIVE": 1}, "gpu", "note exclusive", 0),
         ({"FAKE_MIG_INSTANCES": 3}, "mig", "note on", 0),
@@ -199,6 +199,13 @@ def test_an_installation_without_the_probe_says_so():
 def test_what_the_libraries_say_reaches_the_verdict(variables, topic, outcome, exit_code):
     done = doctor(**variables)
     assert (done.exit_code, done.outcomes(topic)[-1]) == (exit_code, outcome)
+
+
+def test_a_runtime_that_crashes_as_it_loads_is_no_pass():
+    source = write("cuda/runtime.c", "int cudaRuntimeGetVersion(int* v) { __builtin_trap(); }\n")
+    subprocess.run(["cc", "-shared", "-o", "cuda/libcudart.so.12", source], check=True)
+    done = doctor(LD_LIBRARY_PATH=f"{source.parent}:{WORKING}")
+    assert (done.exit_code, done.outcomes("runtime")[-1]) == (3, "unknown unanswered")
 
 
 def test_its_own_runtime_is_only_a_note_on_an_older_driver():
@@ -220,7 +227,7 @@ def test_an_unset_cuda_home_is_not_the_current_folder():
     assert not Path("bin/nvcc.ran").exists()
 
 
-def test_it_never_comes_to_the_mps_daemon_as_a_client():
+def test_it_never_connects_to_the_mps_daemon():
     Path("mps").mkdir()
     doctor(CUDA_MPS_PIPE_DIRECTORY="mps")
     Path("mps/log").unlink()  # The fake driver left it, so it would show a client.
@@ -283,7 +290,9 @@ def test_a_cache_that_is_too_large_is_unknown():
     with write("build/CMakeCache.txt").open("wb") as file:
         file.truncate(1 << 30)
     done = doctor()
-    assert (done.exit_code, done.outcomes("cmake")) == (0, ["unknown unreadable"])
+    assert (done.exit_code, done.outcomes("cmake")) == (3, ["unknown unreadable"])
+    schemas.validate(done.report)
+    assert done.report["verdict"] == "unknown"
 
 
 def test_text_from_a_cache_stays_text():

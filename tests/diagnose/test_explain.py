@@ -121,7 +121,7 @@ def test_the_logs_of_one_incident_are_read_together(tmp_path):
     assert done.stdout.endswith("could not run (rank0.log:1)\n")
 
 
-def test_a_logs_text_cannot_steer_the_terminal():
+def test_a_logs_text_cannot_control_the_terminal():
     done = explain(log=assert_line("\x07\x9b2J \u202e x").encode() + b"\xff CUDA error 700 \x08\n")
     assert done.returncode == 1
     assert re.fullmatch(r"[ -~\n]+", done.stdout)

@@ -94,14 +94,14 @@ def test_numbers_from_before_cuda_10_1_are_known(line, code, notes):
     assert all(words in note for words, note in zip(notes, finding["notes"], strict=True))
 
 
-def old_refusal(wanted, allocated, free, reserved):
+def old_oom_message(wanted, allocated, free, reserved):
     return (
         f"CUDA out of memory. Tried to allocate {wanted} (GPU 1; 24.00 GiB total capacity; "
         f"{allocated} already allocated; {free} free; {reserved} reserved in total by PyTorch)"
     )
 
 
-def new_refusal(process, allocated, cached):
+def new_oom_message(process, allocated, cached):
     return (
         "CUDA out of memory. Tried to allocate 1.00 GiB. GPU 0 has a total capacty of 24.00 GiB of "
         f"which 20.00 MiB is free. Including non-PyTorch memory, this process has {process} memory "
@@ -113,15 +113,18 @@ def new_refusal(process, allocated, cached):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        (old_refusal("20.00 MiB", "2.00 GiB", "0 bytes", "2.10 GiB"), "other processes"),
-        (old_refusal("2.00 GiB", "15.00 GiB", "1.00 GiB", "22.00 GiB"), "fragmented"),
-        (old_refusal("2.00 GiB", "21.50 GiB", "1.00 GiB", "22.00 GiB"), "does not fit"),
-        (old_refusal("512.00 KiB", "4.00 GiB", "19.00 GiB", "4.00 GiB"), "although memory is free"),
-        (old_refusal("90.00 GiB", "1.00 GiB", "22.00 GiB", "1.00 GiB"), "larger than the GPU"),
-        (new_refusal("3.00 GiB", "2.00 GiB", "10.00 MiB"), "other processes"),
-        (new_refusal("17179869184.00 GiB", "2.00 GiB", "10.00 MiB"), "other processes"),
-        (new_refusal("23.90 GiB", "18.00 GiB", "5.00 GiB"), "fragmented"),
-        (new_refusal("23.90 GiB", "2.00 GiB", "10.00 MiB"), "outside PyTorch"),
+        (old_oom_message("20.00 MiB", "2.00 GiB", "0 bytes", "2.10 GiB"), "other processes"),
+        (old_oom_message("2.00 GiB", "15.00 GiB", "1.00 GiB", "22.00 GiB"), "fragmented"),
+        (old_oom_message("2.00 GiB", "21.50 GiB", "1.00 GiB", "22.00 GiB"), "does not fit"),
+        (
+            old_oom_message("512.00 KiB", "4.00 GiB", "19.00 GiB", "4.00 GiB"),
+            "although memory is free",
+        ),
+        (old_oom_message("90.00 GiB", "1.00 GiB", "22.00 GiB", "1.00 GiB"), "larger than the GPU"),
+        (new_oom_message("3.00 GiB", "2.00 GiB", "10.00 MiB"), "other processes"),
+        (new_oom_message("17179869184.00 GiB", "2.00 GiB", "10.00 MiB"), "other processes"),
+        (new_oom_message("23.90 GiB", "18.00 GiB", "5.00 GiB"), "fragmented"),
+        (new_oom_message("23.90 GiB", "2.00 GiB", "10.00 MiB"), "outside PyTorch"),
         ("CUDA out of memory. Tried to allocate 2.00 GiB.", "out of memory"),
     ],
 )

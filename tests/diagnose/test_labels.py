@@ -177,7 +177,7 @@ def test_fewer_labels_than_a_batch_are_one_short_batch():
     assert "only one, of 10 in place of 64; dropping it loses 100%" in text
 
 
-def test_a_files_text_cannot_drive_the_terminal():
+def test_a_files_text_cannot_control_the_terminal():
     name = save(b"label\n1\n\x1b[2J\xff\n", "a\x1b[1m")
     assert "\x1b" not in labels(name, "--classes", 2).stdout
     assert document(name, "--classes", 2)["files"][0]["offences"][0]["value"] == "'\x1b[2J\ufffd'"

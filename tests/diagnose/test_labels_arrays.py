@@ -6,7 +6,7 @@ import pickle
 
 import numpy as np
 import pytest
-from label_files import DIGITS, check, npy, places, refusal
+from label_files import DIGITS, check, npy, places, error_for
 
 
 @pytest.mark.parametrize("order", "<>")
@@ -52,7 +52,7 @@ def archive():
 
 
 OTHER_FILES = {
-    "cut short: it has 199 of the 200": npy(DIGITS)[:-3],
+    "truncated: it has 199 of the 200": npy(DIGITS)[:-3],
     "inside its .npy header": npy(DIGITS)[:40],
     "more follows its array": npy(DIGITS) * 2,
     "version 4": npy(DIGITS).replace(b"NUMPY\1", b"NUMPY\4"),
@@ -74,8 +74,8 @@ OTHER_FILES = {
 
 @pytest.mark.parametrize(("cause", "content"), OTHER_FILES.items(), ids=OTHER_FILES)
 def test_other_files_are_refused_with_the_cause(cause, content):
-    assert cause in refusal(content)
+    assert cause in error_for(content)
 
 
 def test_text_under_the_name_of_an_array_is_refused():
-    assert "numpy.save" in refusal(DIGITS, name="data.npy")
+    assert "numpy.save" in error_for(DIGITS, name="data.npy")

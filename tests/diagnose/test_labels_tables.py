@@ -1,7 +1,7 @@
 """How labels reads tables, as people save them."""
 
 import pytest
-from label_files import check, places, refusal
+from label_files import check, places, error_for
 
 # Each holds the labels 3, 0 and 12; the number is the line of the 12.
 SAVED_FORMS = {
@@ -64,7 +64,7 @@ def test_a_row_without_a_number_is_reported_and_not_dropped(content, lines):
     assert places(check(content)) == lines
 
 
-def test_what_was_passed_over_is_said():
+def test_skipped_rows_are_reported():
     assert check("Title\nid,label\n1,1\n\n\n2,2\n\n")["warnings"] == [
         {"description": "Skipped as a title: 1 row above line 2.", "case": None},
         {"description": "Skipped as empty: 2 rows, the first on line 4.", "case": None},
@@ -76,7 +76,7 @@ def test_a_first_row_that_may_be_a_header_of_numbers_is_pointed_out():
     assert (file["rows"], "pandas's header" in file["warnings"][0]["description"]) == (2, True)
 
 
-DOUBTS = {
+AMBIGUOUS = {
     "header on line 1 has 1 'id', 2 'digit'": "id,digit\n1,2\n",
     "1 'id', 2 'species'; choose": "id,species\n1,cat\n",
     "1 'x', 2 'y', 3 'digit'; choose": "x,y,digit\n1,2,3\n",
@@ -95,9 +95,9 @@ DOUBTS = {
 }
 
 
-@pytest.mark.parametrize(("cause", "content"), DOUBTS.items(), ids=DOUBTS)
-def test_a_doubtful_table_is_refused_with_the_cause(cause, content):
-    assert cause in refusal(content)
+@pytest.mark.parametrize(("cause", "content"), AMBIGUOUS.items(), ids=AMBIGUOUS)
+def test_an_ambiguous_table_is_refused_with_the_cause(cause, content):
+    assert cause in error_for(content)
 
 
 @pytest.mark.parametrize("column", ["Fine label", "fine_label", "3"])
@@ -110,6 +110,6 @@ def test_a_column_is_chosen_by_name_or_number(column):
 
 
 def test_a_column_must_exist_and_be_the_only_one_of_its_name():
-    assert "has 1 'id', 2 'label'" in refusal("id,label\n1,2\n", "--column", "kind")
-    assert "a number from 1" in refusal("1,2\n", "--column", "0")
-    assert "have one name" in refusal("kind,kind\n1,2\n", "--column", "kind")
+    assert "has 1 'id', 2 'label'" in error_for("id,label\n1,2\n", "--column", "kind")
+    assert "a number from 1" in error_for("1,2\n", "--column", "0")
+    assert "have one name" in error_for("kind,kind\n1,2\n", "--column", "kind")

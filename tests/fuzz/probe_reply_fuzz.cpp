@@ -19,7 +19,7 @@ CUFAULT_FUZZ(probe_reply) {
   const doctor::Examination examination = doctor::examine(facts, {});
   CUFAULT_INVARIANT(examination.exit_code != 0 || !facts.driver.gpus.empty());
   CUFAULT_INVARIANT(std::ranges::all_of(examination.checks, [](const doctor::Check& check) {
-    return check.status < doctor::Status::no_gpu || !check.remedy.empty();
+    return check.status <= doctor::Status::unknown || !check.remedy.empty();
   }));
   const std::string text = doctor::examination_text(examination);
   CUFAULT_INVARIANT(printable(text) == text);

@@ -28,17 +28,17 @@ target_link_libraries(tested_recovery ${scope} cufault::system nlohmann_json::nl
 add_library(fake_runtime OBJECT fake_runtime.cpp)
 target_link_libraries(fake_runtime PUBLIC tested_recovery)
 
-add_executable(scripted_worker scripted_worker.cpp)
-target_link_libraries(scripted_worker PRIVATE fake_runtime)
+add_executable(fake_worker fake_worker.cpp)
+target_link_libraries(fake_worker PRIVATE fake_runtime)
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(recovery_tests ${sources})
 target_link_libraries(recovery_tests PRIVATE fake_runtime rapidcheck GTest::gmock_main)
 target_compile_definitions(recovery_tests PRIVATE
-  SCRIPTED_WORKER="$<TARGET_FILE:scripted_worker>"
+  FAKE_WORKER="$<TARGET_FILE:fake_worker>"
   STORED_EVENT="${PROJECT_SOURCE_DIR}/tests/stored/event.json"
 )
-add_dependencies(recovery_tests scripted_worker)
+add_dependencies(recovery_tests fake_worker)
 # Before GCC 14, ThreadSanitizer cannot start where the kernel randomises addresses widely.
 execute_process(COMMAND setarch --addr-no-randomize true RESULT_VARIABLE refused ERROR_QUIET)
 if(NOT refused)

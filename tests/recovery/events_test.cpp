@@ -162,7 +162,7 @@ TEST(JsonLines, DoNotWaitForANamedPipesReader) {
   EXPECT_THROW(json_lines(file), std::system_error);
 }
 
-TEST(Events, AreOneLineAndCrossToTheSupervisorWhole) {
+TEST(Events, AreOneLineAndSurviveARoundTrip) {
   test::expect_property([](std::uint64_t number, std::uint32_t seconds, bool is_full) {
     const auto text = *rc::gen::container<std::string>(rc::gen::inRange<char>(0, 127));
     const Time time(std::chrono::seconds(seconds) + Time::duration(number % 1'000'000));

@@ -16,7 +16,7 @@ using testing::HasSubstr;
 
 /// Each attempt takes a letter of the script, and a second: (a)nswered, answered after a (w)ait for
 /// the worker, (t)ransient, (m)istake, (s)ticky, (h)ardware, (n)o worker. Then all are answered.
-class ScriptedWorkers final : public Workers {
+class FakeWorkers final : public Workers {
  public:
   Attempt attempt(const Request& request) override {
     const char letter = asked.size() < script.size() ? script[asked.size()] : 'a';
@@ -62,7 +62,7 @@ struct Rig {
 
   Reporter reporter;
   test::EventRecorder recorder{reporter};
-  ScriptedWorkers workers;
+  FakeWorkers workers;
   Ladder ladder;
 };
 
@@ -238,7 +238,7 @@ TEST(Ladder, GivesEachBatchItsOwnResultOrReportsIt) {
     const auto script =
         *rc::gen::container<std::string>(rc::gen::elementOf(std::string("aawttmsssshn")));
     Rig rig(script, {.cpu = on_cpu, .breaker = {.cooldown = Seconds(0)}});
-    std::size_t aside = 0;
+    std::size_t set_aside = 0;
     for (int number = 0; rig.workers.asked.size() < script.size(); ++number) {
       const std::size_t before = rig.workers.asked.size();
       const std::string batch = std::to_string(number);
@@ -249,10 +249,10 @@ TEST(Ladder, GivesEachBatchItsOwnResultOrReportsIt) {
       } else {
         RC_ASSERT(script.substr(before, rig.workers.asked.size() - before).find_first_of("ms") !=
                   std::string::npos);
-        ++aside;
+        ++set_aside;
       }
     }
-    RC_ASSERT(rig.recorder.of(EventKind::set_aside).size() == aside);
+    RC_ASSERT(rig.recorder.of(EventKind::set_aside).size() == set_aside);
   });
 }
 

@@ -63,7 +63,7 @@ TEST_F(Watching, AnErrorCarriesItsContext) {
   EXPECT_EQ(recorder.of(EventKind::error).at(0).failure, failure);
 }
 
-TEST_F(Watching, AFaultNamesWhatNoWaitHasCovered) {
+TEST_F(Watching, AFaultNamesWhatNoSyncHasCovered) {
   WatchedStream quiet(monitor, stream_with_id(9));
   quiet.run("culprit", [] {});
   std::this_thread::sleep_for(std::chrono::milliseconds(30));  // The ring's clock is coarse.
@@ -89,7 +89,7 @@ TEST_F(Watching, ItCountsThoseInFlightThatItDoesNotName) {
   EXPECT_EQ(failure.stream, std::nullopt);
 }
 
-TEST_F(Watching, AWaitForTheDeviceCoversItsOwnStreamsAlone) {
+TEST_F(Watching, ADeviceSyncCoversOnlyThatDevicesStreams) {
   runtime().device = 1;
   WatchedStream other(monitor, stream_with_id(9));
   runtime().device = 0;
@@ -100,12 +100,12 @@ TEST_F(Watching, AWaitForTheDeviceCoversItsOwnStreamsAlone) {
   EXPECT_THAT(in_flight(failure_of([&] { stream.sync(); })), ElementsAre("elsewhere"));
 }
 
-TEST_F(Watching, AHandledErrorDoesNotFallOnTheNextLaunch) {
+TEST_F(Watching, AHandledErrorIsNotAttributedToTheNextLaunch) {
   EXPECT_THROW(monitor.check(refuse(cudaErrorMemoryAllocation), "allocate"), Error);
   EXPECT_EQ(stream.run("launch", [] { return 5; }), 5);
 }
 
-TEST_F(Watching, ARefusedLaunchIsNotHiddenByALaterCallThatSucceeds) {
+TEST_F(Watching, AFailedLaunchIsNotHiddenByALaterCallThatSucceeds) {
   const auto work = [] {
     refuse(cudaErrorInvalidConfiguration);
     return cudaSuccess;
@@ -133,7 +133,7 @@ TEST_F(Watching, AThrownErrorIsReportedOnceAndOthersPassThrough) {
   EXPECT_EQ(recorder.of(EventKind::error).size(), 1U);
 }
 
-TEST_F(Watching, EachLevelLooksFurther) {
+TEST_F(Watching, EachLevelChecksMore) {
   const auto refused = [] { refuse(cudaErrorInvalidValue); };
   monitor.set_level(Level::off);
   EXPECT_NO_THROW(stream.run("launch", refused));
@@ -168,7 +168,7 @@ TEST_F(Watching, AVariableChoosesTheLevel) {
 }
 // NOLINTEND(concurrency-mt-unsafe)
 
-TEST_F(Watching, ThreadsMayRunFailAndComeAndGo) {
+TEST_F(Watching, IsThreadSafe) {
   const std::uint64_t before = reporter.counters().calls;
   const auto use = [&] {
     for (int round = 0; round < 50; ++round) {

@@ -1,4 +1,4 @@
-// Real processes, over the fake runtime. scripted_worker.cpp lists the batches.
+// Real processes, over the fake runtime. fake_worker.cpp lists the batches.
 
 #include <csignal>
 #include <fstream>
@@ -21,7 +21,7 @@ constexpr Seconds long_enough{60};
 class Supervising : public testing::Test {
  protected:
   Supervisor& start(WorkerOptions workers = {}, LadderOptions ladder = {}) {
-    workers.command = {SCRIPTED_WORKER, scratch.path()};
+    workers.command = {FAKE_WORKER, scratch.path()};
     ladder.cpu = [](std::string_view) { return "cpu"; };
     supervisor = std::make_unique<Supervisor>(reporter, workers, ladder);
     return *supervisor;
@@ -72,7 +72,7 @@ TEST_F(Supervising, ATransientErrorOrAMistakeKeepsTheWorker) {
 
 TEST_F(Supervising, TheStandbyTakesOverHoweverTheWorkerIsLost) {
   start();
-  for (const char* batch : {"once fault 700", "once swallow 710", "once crash", "once babble"}) {
+  for (const char* batch : {"once fault 700", "once swallow 710", "once crash", "once garble"}) {
     ASSERT_TRUE(supervisor->wait_until_ready(long_enough));
     const int before = worker();
     const Answer answer = submit(batch);
@@ -94,7 +94,7 @@ TEST_F(Supervising, TheStandbyGetsTheMemoryThatTheLostWorkerHeld) {
 
 TEST_F(Supervising, AProgramThatAWorkerRunsIsNoWorker) {
   start();
-  EXPECT_EQ(submit("heritage").result, "clear");
+  EXPECT_EQ(submit("child_is_worker").result, "clear");
 }
 
 TEST_F(Supervising, WithoutAStandbyTheBatchWaitsForARestart) {
@@ -133,7 +133,7 @@ TEST_F(Supervising, AWorkerThatStopsReadingCannotHoldALargeBatch) {
   EXPECT_EQ(submit(std::string(2'000'000, 'x')).result.size(), 2'000'000U);
 }
 
-TEST_F(Supervising, AnIdleWorkerThatIsKilledIsReplacedUnasked) {
+TEST_F(Supervising, AnIdleWorkerThatIsKilledIsReplacedAutomatically) {
   ASSERT_TRUE(start().wait_until_ready(long_enough));
   const int victim = worker();
   kill(victim, SIGKILL);
@@ -169,11 +169,11 @@ TEST_F(Supervising, SurvivesAStandardErrorThatIsStalledOrClosed) {
   dup2(Descriptor(ends[1]).get(), STDERR_FILENO);
   const auto log = reporter.subscribe(json_lines(STDERR_FILENO));
   start();
-  EXPECT_EQ(submit("shout").result, "shout");
+  EXPECT_EQ(submit("flood").result, "flood");
   EXPECT_EQ(submit("once call 2").recovered_by, Tier::retry);
   EXPECT_GE(reporter.counters().failed_deliveries, 2U);
   close(ends[0]);
-  EXPECT_EQ(submit("shout").result, "shout");
+  EXPECT_EQ(submit("flood").result, "flood");
   supervisor.reset();
   close(STDERR_FILENO);
   EXPECT_THROW(start(), std::system_error);

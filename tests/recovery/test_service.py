@@ -25,7 +25,7 @@ def drill(*arguments, service=SERVICE):
 
 
 @pytest.fixture(scope="module")
-def kept(tmp_path_factory):
+def drill_folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("drill") / "kept"
     done = drill("no_gpu", "--keep", folder)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -44,9 +44,11 @@ def promtool():
     return succeed
 
 
-def test_events_and_snapshots_follow_their_schemas(kept):
-    events = [json.loads(line) for line in (kept / "events.jsonl").read_text().splitlines()]
-    snapshots = [json.loads(path.read_text()) for path in kept.glob("snapshots/*/snapshot.json")]
+def test_events_and_snapshots_follow_their_schemas(drill_folder):
+    events = [json.loads(line) for line in (drill_folder / "events.jsonl").read_text().splitlines()]
+    snapshots = [
+        json.loads(path.read_text()) for path in drill_folder.glob("snapshots/*/snapshot.json")
+    ]
     for document in events + snapshots:
         validate(document)
     assert snapshots
@@ -55,14 +57,14 @@ def test_events_and_snapshots_follow_their_schemas(kept):
     }
 
 
-def test_promtool_accepts_the_metrics_and_the_alerts(kept, promtool):
-    promtool("check", "metrics", input=(kept / "metrics.prom").read_text())
+def test_promtool_accepts_the_metrics_and_the_alerts(drill_folder, promtool):
+    promtool("check", "metrics", input=(drill_folder / "metrics.prom").read_text())
     promtool("check", "rules", EXAMPLE / "alerts.yml")
     promtool("test", "rules", EXAMPLE / "alerts_test.yml")
 
 
-def test_the_alerts_and_the_docs_name_the_metrics_that_exist(kept):
-    metrics = (kept / "metrics.prom").read_text()
+def test_the_alerts_and_the_docs_name_the_metrics_that_exist(drill_folder):
+    metrics = (drill_folder / "metrics.prom").read_text()
     used = re.findall(r"(cufault_\w+)(?:\{(.*?)\})?", (EXAMPLE / "alerts.yml").read_text())
     assert len(used) > 5
     for name, label in used:

@@ -13,7 +13,7 @@ ASSERT = 710
 
 def snapshot_of(code, **nvml):
     env = without_gpu(LD_LIBRARY_PATH=str(SUITES / "nvml"), **nvml)
-    done = execute("setarch", "-R", SUITES / "scripted_worker", "--snapshot", "all", code, env=env)
+    done = execute("setarch", "-R", SUITES / "fake_worker", "--snapshot", "all", code, env=env)
     assert done.returncode == 1, done.stderr
     Path("events.jsonl").write_text(done.stdout)
     error, taken = map(json.loads, done.stdout.splitlines())

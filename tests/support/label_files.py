@@ -42,7 +42,7 @@ def check(content, *flags, classes=10):
     return document(save(content), "--classes", classes, *flags)["files"][0]
 
 
-def refusal(content, *flags, name="data"):
+def error_for(content, *flags, name="data"):
     done = labels(save(content, name), "--classes", 10, *flags)
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr.startswith(f"cufault: '{name}': ")

@@ -4,17 +4,12 @@
 
 #include <fmt/core.h>
 
+#include <cufault/base/text.hpp>
 #include <cufault/diagnose/audit_rules.hpp>
 #include <cufault/diagnose/compatibility.hpp>
-#include <cufault/errors/error_codes.hpp>
 
 namespace cufault::audit {
 namespace {
-
-constexpr int invalid_kernel_image = 200;
-constexpr int invalid_ptx = 218;
-constexpr int unsupported_ptx_version = 222;
-constexpr int jit_compilation_disabled = 223;
 
 LoadResult judge_image(const Image& image, const Platform& platform) {
   if (image.target.kind == ImageKind::cubin) {
@@ -68,16 +63,9 @@ LoadResult judge_bare_ptx(const Image& image, const Platform& platform) {
 
 }  // namespace
 
-int cuda_error_of(LoadError load_error) {
-  switch (load_error) {
-    case LoadError::runtime_too_new: return error_code::insufficient_driver;
-    case LoadError::cubin_too_new: return invalid_kernel_image;
-    case LoadError::wrong_ptx_target: return invalid_ptx;
-    case LoadError::ptx_too_new: return unsupported_ptx_version;
-    case LoadError::jit_off: return jit_compilation_disabled;
-    case LoadError::no_image: break;
-  }
-  return error_code::no_kernel_image;
+std::string architecture_name(const Architecture& target) {
+  return concat(target.kind == ImageKind::ptx ? "compute_" : "sm_", target.capability,
+                name_of(target.suffix));
 }
 
 bool fits(const Architecture& target, int capability) {
@@ -107,7 +95,7 @@ std::string cmake_architectures(std::set<Architecture> targets, int capability) 
     std::string& entry = entries[{target.capability, target.suffix}];
     // To CMake, a plain number means both a cubin and PTX.
     const char* const kind = target.kind == ImageKind::cubin ? "-real" : "-virtual";
-    entry = architecture_number(target) + (entry.empty() ? kind : "");
+    entry = concat(target.capability, name_of(target.suffix), entry.empty() ? kind : "");
   }
   const auto values = std::views::values(entries);
   return join({values.begin(), values.end()}, ";");

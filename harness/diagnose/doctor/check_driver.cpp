@@ -1,35 +1,28 @@
 #include <algorithm>
 #include <compare>
+#include <cstring>
+#include <map>
+#include <utility>
 
-#include <cufault/base/number.hpp>
 #include <cufault/base/text.hpp>
 #include <cufault/errors/error_codes.hpp>
+#include <cufault/errors/xid.hpp>
+#include <cufault/errors/xid_table.hpp>
 #include <cufault/model/gpu.hpp>
 
 #include "checks.hpp"
 
+// The driver, its library and its errors: the topics driver, libcuda and xids.
+
 namespace cufault::doctor {
 namespace {
-
-constexpr const char* container_advice =
-    "Start a container with its GPUs, as by docker run --gpus all, and with compute among its "
-    "NVIDIA_DRIVER_CAPABILITIES. Outside a container, install the driver's libraries.";
-
-/// {580, 65, 6} for "580.65.06", so that releases compare as numbers.
-std::vector<int> release_numbers(const std::string& release) {
-  std::vector<int> numbers;
-  for (const std::string& part : split(release, '.')) {
-    numbers.push_back(parse_number(part).value_or(0));
-  }
-  return numbers;
-}
 
 /// libcuda's release against the kernel module's. Unordered if either is unknown.
 std::partial_ordering compare_libcuda(const Facts& facts) {
   const auto release = libcuda_version(facts.driver.libcuda);
   return release && facts.kernel_module
-             ? std::partial_ordering(release_numbers(*release) <=>
-                                     release_numbers(facts.kernel_module->version))
+             ? std::partial_ordering(
+                   strverscmp(release->c_str(), facts.kernel_module->version.c_str()) <=> 0)
              : std::partial_ordering::unordered;
 }
 
@@ -96,37 +89,21 @@ Check describe_failure(const Facts& facts) {
   return explained_by(facts.driver.error, std::move(check));
 }
 
-Check describe_missing(const Facts& facts) {
-  if (!facts.kernel_module && facts.nvml.cards.empty()) {
-    return {.status = Status::no_gpu,
-            .kind = "missing",
-            .text = "no NVIDIA driver is installed: there is no kernel module and no libcuda.so.1",
-            .remedy =
-                "If this machine has an NVIDIA GPU, install its driver. The CUDA toolkit "
-                "does not bring one."};
-  }
-  // A container that was given no GPU still sees the host's module.
-  return {.status = facts.nvml.cards.empty() ? Status::no_gpu : Status::problem,
-          .kind = "no_library",
-          .text = "the kernel module is loaded, but the loader finds no libcuda.so.1",
-          .remedy = container_advice};
-}
-
 Check describe_driver(const Facts& facts) {
-  const DriverView& driver = facts.driver;
-  switch (driver.state) {
+  switch (facts.driver.state) {
     case DriverState::ready:
     case DriverState::no_device: return compare_releases(facts);
-    case DriverState::missing: return describe_missing(facts);
     case DriverState::failed: return check_device_list(facts).value_or(describe_failure(facts));
     case DriverState::unanswered:
-      return {.status = Status::unhealthy,
-              .kind = "unanswered",
-              .text = driver.failure.value_or(""),
-              .remedy =
-                  "If it ran out of time on a node of many GPUs, try a longer --timeout. "
-                  "Otherwise look for the cause in the kernel log, and reboot.",
-              .commands = {explain_kernel_log}};
+      return {Status::unhealthy, "unanswered", facts.driver.failure.value_or("")};
+    case DriverState::missing:
+      if (!facts.kernel_module && facts.nvml.cards.empty()) {
+        return {Status::no_gpu, "missing",
+                "no NVIDIA driver is installed: there is no kernel module and no libcuda.so.1"};
+      }
+      // A container that was given no GPU still sees the host's module.
+      return {facts.nvml.cards.empty() ? Status::no_gpu : Status::problem, "no_library",
+              "the kernel module is loaded, but the loader finds no libcuda.so.1"};
     case DriverState::stub:
     case DriverState::unloadable: break;
   }
@@ -145,23 +122,11 @@ Check check_bad_library(const Facts& facts) {
                                       fallback->driver.state != DriverState::stub);
     return explained_by(error_code::stub_library,
                         {hides_driver ? Status::problem : Status::no_gpu, "stub",
-                         concat(driver.found_as, " is the toolkit's stub, not a driver")});
+                         driver.found_as + " is the toolkit's stub, not a driver"});
   }
-  if (driver.state == DriverState::unloadable) {
-    return {.status = Status::problem,
-            .kind = "unloadable",
-            .text = driver.failure.value_or(""),
-            .cause =
-                "It is damaged or is no driver. An image that was saved from a container "
-                "with GPUs has an empty file in the driver's place.",
-            .remedy = "Remove the file, or reinstall the driver's libraries."};
-  }
-  return {.status = Status::problem,
-          .kind = "stale",
-          .text = concat(driver.libcuda, " comes first, and does not start"),
-          .cause =
-              "It is left from another driver, or from a forward-compatibility package that "
-              "does not suit this one."};
+  return driver.state == DriverState::unloadable
+             ? Check{Status::problem, "unloadable", driver.failure.value_or("")}
+             : Check{Status::problem, "stale", driver.libcuda + " comes first, and does not start"};
 }
 
 Check with_fallback_remedy(const FallbackDriver& fallback, Check check) {
@@ -178,6 +143,57 @@ Check with_fallback_remedy(const FallbackDriver& fallback, Check check) {
   return check;
 }
 
+std::string span_text(Seconds span) {
+  const auto seconds = static_cast<std::size_t>(span.count());
+  if (span >= std::chrono::days(3)) {
+    return count_of(seconds / 86'400, "day");
+  }
+  if (span >= std::chrono::hours(2)) {
+    return count_of(seconds / 3600, "hour");
+  }
+  return seconds >= 120 ? count_of(seconds / 60, "minute") : count_of(seconds, "second");
+}
+
+/// A container's kernel log is the host's, with the GPUs of other jobs. A lost GPU has no address,
+/// so while one is lost, or none is known, any may be ours.
+bool may_be_our_gpu(const std::string& device, const Facts& facts) {
+  const auto is_this_gpu = [&](const auto& gpu) {
+    return gpu.pci.empty() || pci_device(gpu.pci) == device;
+  };
+  return facts.driver.gpus.empty() || std::ranges::any_of(facts.driver.gpus, is_this_gpu) ||
+         std::ranges::any_of(facts.nvml.cards, [&](const NvmlCard& card) {
+           return card.status != nvml_status::no_permission &&
+                  card.status != nvml_status::blocked_by_system && is_this_gpu(card);
+         });
+}
+
+struct XidCount {
+  std::size_t count = 0;
+  Seconds newest = Seconds::max();
+};
+
+Check describe_xid(int xid, const std::string& device, const XidCount& seen, const Facts& facts,
+                   Seconds recent) {
+  const XidFacts known = xid_facts(xid);
+  const std::string text = concat("Xid ", xid, " (", known.title, ") at ", device, ", ",
+                                  seen.count == 1 ? "" : concat(seen.count, " times, last "),
+                                  span_text(seen.newest), " ago");
+  if (!may_be_our_gpu(device, facts)) {
+    return {Status::note, "other_gpu", text + ", on a GPU that this process does not have"};
+  }
+  if (seen.newest > recent) {
+    return {Status::note, "old", text};
+  }
+  switch (known.blame) {
+    case Blame::program: return {Status::note, "program", text + ": a program's own fault"};
+    case Blame::earlier_event: return explained_by_xid(xid, {Status::note, "aftermath", text});
+    case Blame::unknown: return explained_by_xid(xid, {Status::incomplete, "unclear", text});
+    case Blame::driver: return explained_by_xid(xid, {Status::problem, "driver", text});
+    case Blame::hardware: break;
+  }
+  return explained_by_xid(xid, {Status::problem, "hardware", text});
+}
+
 }  // namespace
 
 Checks check_driver(const Facts& facts) {
@@ -186,20 +202,11 @@ Checks check_driver(const Facts& facts) {
     return checks;
   }
   if (facts.nvml.status == nvml_status::version_mismatch) {
-    checks.push_back({.status = Status::problem,
-                      .kind = "nvml_mismatch",
-                      .text = "NVML does not match the kernel module, so nvidia-smi and NCCL fail",
-                      .cause = "The driver was upgraded since the boot, or a libnvidia-ml.so.1 is "
-                               "left from another.",
-                      .remedy = "Reboot after an upgrade. Otherwise remove the stale library.",
-                      .commands = {"ldconfig -p | grep libnvidia-ml"}});
+    checks.push_back({Status::problem, "nvml_mismatch",
+                      "NVML does not match the kernel module, so nvidia-smi and NCCL fail"});
   } else if (facts.nvml.failure) {
-    checks.push_back({.status = Status::unhealthy,
-                      .kind = "nvml_unanswered",
-                      .text = "the process that asked NVML " + *facts.nvml.failure,
-                      .remedy = "See whether nvidia-smi does the same. If so, look for the cause "
-                                "in the kernel log, and reboot.",
-                      .commands = {explain_kernel_log}});
+    checks.push_back({Status::unhealthy, "nvml_unanswered",
+                      "the process that asked NVML " + *facts.nvml.failure});
   }
   return checks;
 }
@@ -222,13 +229,41 @@ Checks check_libcuda(const Facts& facts) {
   Checks checks{{Status::ok, "loaded",
                  concat(driver.libcuda, later.empty() ? "" : ", ahead of ", first_few(later))}};
   if (!facts.loader.bare_stub.empty()) {
+    checks.push_back({Status::note, "bare_stub",
+                      "a program that opens libcuda.so, without the .1, gets the stub " +
+                          facts.loader.bare_stub});
+  }
+  return checks;
+}
+
+Checks check_xids(const Facts& facts, Seconds recent) {
+  if (!facts.xids) {
+    return {{Status::unknown, "no_log",
+             "the kernel log cannot be read from here; root on the host can read it"}};
+  }
+  std::map<std::pair<std::string, int>, XidCount> by_device;
+  for (const LoggedXid& logged : facts.xids->xids) {
+    XidCount& seen = by_device[{pci_device(logged.pci), logged.xid}];
+    ++seen.count;
+    seen.newest = std::min(seen.newest, logged.age);
+  }
+  Checks checks;
+  for (const auto& [key, seen] : by_device) {
+    checks.push_back(describe_xid(key.second, key.first, seen, facts, recent));
+  }
+  const std::string reach = span_text(facts.xids->oldest_age);
+  const bool from_boot = facts.xids->from_boot;
+  if (from_boot && !facts.xids->mentions_driver) {
     checks.push_back(
-        {.status = Status::note,
-         .kind = "bare_stub",
-         .text = concat("a program that opens libcuda.so, without the .1, gets the stub ",
-                        facts.loader.bare_stub),
-         .remedy =
-             "Stubs are for linking: put their folder on LIBRARY_PATH, not LD_LIBRARY_PATH."});
+        {Status::unknown, "other_kernel",
+         "NVIDIA's module has not written to this kernel's log; in a sandbox or under WSL, "
+         "the host has the Xids"});
+  } else if (!from_boot && facts.xids->oldest_age < recent) {
+    checks.push_back({Status::unknown, "short_log", "the kernel log goes back only " + reach});
+  } else if (checks.empty()) {
+    checks.push_back({Status::ok, "none",
+                      concat("none in the kernel log, which goes back ", reach,
+                             from_boot ? " to the boot" : "")});
   }
   return checks;
 }

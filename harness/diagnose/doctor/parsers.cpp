@@ -87,19 +87,20 @@ int configured_version_in(std::string_view script) {
 
 std::optional<XidHistory> xid_history_in(const std::vector<std::string>& lines, Seconds uptime) {
   std::optional<XidHistory> history;
-  for (const std::string_view line : lines) {
-    // PRIORITY,SEQUENCE,MICROSECONDS,FLAGS;TEXT
-    const std::vector<std::string> header = split(line.substr(0, line.find(';')), ',');
-    const auto time = header.size() > 3 ? parse_number<std::uint64_t>(header[2]) : std::nullopt;
-    if (!time) {
+  // PRIORITY,SEQUENCE,MICROSECONDS,FLAGS;TEXT
+  static const RE2 entry(R"((?s)\d+,(\d+),(\d+),[^;]*;(.*))", RE2::Latin1);
+  std::uint64_t sequence = 0;
+  std::uint64_t microseconds = 0;
+  std::string text;
+  for (const std::string& line : lines) {
+    if (!RE2::FullMatch(line, entry, &sequence, &microseconds, &text)) {
       continue;
     }
-    const std::chrono::duration<double, std::micro> since_boot(*time);
-    const Seconds age = std::max<Seconds>(uptime - since_boot, {});
+    const Seconds age =
+        std::max<Seconds>(uptime - std::chrono::duration<double, std::micro>(microseconds), {});
     if (!history) {
-      history = {.oldest_age = age, .from_boot = header[1] == "0"};
+      history = {.oldest_age = age, .from_boot = sequence == 0};
     }
-    const std::string_view text = after(line, ";");
     history->mentions_driver = history->mentions_driver || text.starts_with("NVRM:");
     if (const auto xid = parse_xid_line(text)) {
       history->xids.push_back({.xid = xid->xid, .pci = std::string(xid->pci), .age = age});

@@ -6,9 +6,8 @@
 #include <cufault/base/number.hpp>
 #include <cufault/base/text.hpp>
 
+#include "advice.hpp"
 #include "log_text.hpp"
-#include "messages.hpp"
-#include "symptoms.hpp"
 
 namespace cufault::explain {
 namespace {
@@ -54,8 +53,7 @@ constexpr auto known_asserts = std::to_array<KnownAssert>({
       "An index given to scatter, gather or one_hot is negative, or not below the size of that "
       "dimension. A label of -100 or 255 that a loss would ignore is not ignored here.",
       "Compare the smallest and the largest index with that size, and mask or clamp the entries "
-      "that "
-      "are to be ignored.",
+      "that are to be ignored.",
       "labels/largest_id_as_count labels/wrong_ignore_index"}},
     {"inputval>=zero|input>=0.{1,4}input<=1",
      {"binary cross-entropy got NaN or logits",
@@ -80,8 +78,7 @@ constexpr auto known_asserts = std::to_array<KnownAssert>({
      {"an index is out of range",
       "A tensor was indexed with a tensor that holds a value outside the dimension's size.",
       "Compare the smallest and the largest index with that size. The same step on the CPU, "
-      "without "
-      "torch.compile, names the value.",
+      "without torch.compile, names the value.",
       "labels/largest_id_as_count labels/position_past_table"}},
 });
 

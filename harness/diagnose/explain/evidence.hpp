@@ -12,7 +12,6 @@
 #include <cufault/diagnose/explain.hpp>
 
 #include "mentions.hpp"
-#include "vocabulary.hpp"
 
 namespace cufault::explain {
 
@@ -63,5 +62,8 @@ std::optional<Report> recognise(const Mentions& mentions, const Mention& mention
 
 /// The number that the log gives for the error that `mention` names or numbers.
 std::optional<int> number_printed_with(const Mentions& mentions, const Mention& mention);
+
+/// Turns the evidence into findings, with each follow-on error after its cause.
+Explanation interpret(const Evidence& evidence);
 
 }  // namespace cufault::explain

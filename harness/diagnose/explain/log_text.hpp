@@ -1,7 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
-#include <optional>
+#include <ranges>
 #include <string>
 #include <string_view>
 
@@ -24,30 +25,44 @@ constexpr bool is_filler(char c) {
 }
 
 /// Appends `text` without its filler, so that it compares equal however it was wrapped.
-void append_without_filler(std::string_view text, std::string& result);
-std::string without_filler(std::string_view text);
+inline void append_without_filler(std::string_view text, std::string& result) {
+  const auto size = std::ssize(result);
+  result += text;
+  result.erase(
+      std::remove_if(result.begin() + size, result.end(), [](char c) { return is_filler(c); }),
+      result.end());
+}
+
+inline std::string without_filler(std::string_view text) {
+  std::string result;
+  append_without_filler(text, result);
+  return result;
+}
 
 /// The text without its line ends.
-std::string unwrapped(std::string_view text);
+inline std::string unwrapped(std::string_view text) {
+  std::string result(text);
+  std::erase_if(result, is_line_end);
+  return result;
+}
 
-std::string_view trimmed(std::string_view text);
+constexpr std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
 
 /// The last `count` bytes, or all.
 constexpr std::string_view tail(std::string_view text, std::size_t count) {
   return text.size() > count ? text.substr(text.size() - count) : text;
 }
 
-/// What follows the last line end, and what precedes the first.
-std::string_view last_line(std::string_view text);
-std::string_view first_line(std::string_view text);
+inline std::string_view last_line(std::string_view text) {
+  return {std::ranges::find_if(text | std::views::reverse, is_line_end).base(), text.end()};
+}
 
-struct PrintedNumber {
-  int value;
-  bool has_unit;  ///< Whether the number may be a count, as in "2 devices".
-};
-
-/// The whole number that `text` starts with, after a little punctuation. Not a part of a decimal,
-/// a time or a version.
-std::optional<PrintedNumber> number_at_start(std::string_view text);
+inline std::string_view first_line(std::string_view text) {
+  return {text.begin(), std::ranges::find_if(text, is_line_end)};
+}
 
 }  // namespace cufault::explain

@@ -1,28 +1,149 @@
 #include "mentions.hpp"
 
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cstdint>
+#include <queue>
+
+#include <cufault/base/number.hpp>
+
 #include "log_text.hpp"
 
 namespace cufault::explain {
 namespace {
 
-const PhraseFinder& finder() {
-  static const PhraseFinder instance = [] {
-    std::vector<std::string> texts(vocabulary().size());
-    std::ranges::transform(vocabulary(), texts.begin(), &Phrase::text);
-    return PhraseFinder(texts);
-  }();
-  return instance;
+/// Finds the vocabulary's phrases in one pass, ignoring case and filler. It is an Aho-Corasick
+/// automaton: a regular expression would cost too much for each hit in a log of hits.
+class PhraseFinder {
+ public:
+  /// If phrases differ only in case or filler, the first is reported.
+  PhraseFinder() {
+    for (std::size_t byte = 0; byte < columns_.size(); ++byte) {
+      columns_.at(byte) = is_filler(static_cast<char>(byte)) ? filler_column : foreign_column;
+    }
+    for (const Phrase& phrase : vocabulary()) {
+      for (const char letter : phrase.text) {
+        if (const auto byte = static_cast<unsigned char>(letter);
+            columns_.at(byte) == foreign_column) {
+          columns_.at(static_cast<std::size_t>(std::tolower(byte))) = width_;
+          columns_.at(static_cast<std::size_t>(std::toupper(byte))) = width_++;
+        }
+      }
+    }
+    add_state();
+    for (const Phrase& phrase : vocabulary()) {
+      add_phrase(without_filler(phrase.text));
+    }
+    add_fallbacks();
+  }
+
+  /// Replaces `hits`, which are sorted by both begin and end. A hit inside a longer hit is dropped.
+  void find(std::string_view text, std::vector<Mention>& hits) const {
+    hits.clear();
+    const std::vector<Phrase>& phrases = vocabulary();
+    const State* const table = table_.data();
+    std::size_t state = 0;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+      state = (table + columns_[static_cast<unsigned char>(text[at])])[state];
+      if (table[state + found_column] == 0 || is_filler(text[at])) [[likely]] {
+        continue;
+      }
+      const std::size_t phrase = table[state + found_column] - 1;
+      std::size_t begin = at + 1;
+      for (std::size_t letters = lengths_[phrase]; letters > 0;) {
+        letters -= columns_[static_cast<unsigned char>(text[--begin])] == filler_column ? 0U : 1U;
+      }
+      while (!hits.empty() && hits.back().begin >= begin) {
+        hits.pop_back();
+      }
+      const auto& [spelling, role, value] = phrases[phrase];
+      hits.push_back({role, value, begin, at + 1, spelling});
+    }
+  }
+
+ private:
+  using State = std::uint32_t;  ///< Where its row starts in `table_`.
+
+  // The columns of a state's row. The rest hold the next state for each letter of the phrases.
+  static constexpr std::uint8_t found_column = 0;  // 1 + the longest phrase that ends here, or 0.
+  static constexpr std::uint8_t filler_column = 1;
+  static constexpr std::uint8_t foreign_column = 2;
+  static constexpr std::uint8_t first_letter_column = 3;
+
+  State add_state() {
+    const auto state = static_cast<State>(table_.size());
+    table_.resize(table_.size() + width_);
+    table_[state + filler_column] = state;
+    return state;
+  }
+
+  void add_phrase(const std::string& letters) {
+    State state = 0;
+    for (const char letter : letters) {
+      const State edge = state + columns_.at(static_cast<unsigned char>(letter));
+      if (table_[edge] == 0) {
+        const State added = add_state();
+        table_[edge] = added;
+      }
+      state = table_[edge];
+    }
+    lengths_.push_back(letters.size());
+    if (table_[state + found_column] == 0 && state != 0) {
+      table_[state + found_column] = static_cast<State>(lengths_.size());
+    }
+  }
+
+  /// Where a state has no edge, it takes that of its longest proper suffix that is a state.
+  void add_fallbacks() {
+    std::queue<std::pair<State, State>> states_and_suffixes({{0, 0}});
+    for (; !states_and_suffixes.empty(); states_and_suffixes.pop()) {
+      const auto [state, suffix] = states_and_suffixes.front();
+      if (table_[state + found_column] == 0) {
+        table_[state + found_column] = table_[suffix + found_column];
+      }
+      for (State column = first_letter_column; column < width_; ++column) {
+        State& next = table_[state + column];
+        const State fallback = state == 0 ? 0 : table_[suffix + column];
+        if (next == 0) {
+          next = fallback;
+        } else {
+          states_and_suffixes.emplace(next, fallback);
+        }
+      }
+    }
+  }
+
+  std::array<std::uint8_t, 256> columns_{};
+  std::uint8_t width_ = first_letter_column;
+  std::vector<State> table_;
+  std::vector<std::size_t> lengths_;
+};
+
+std::string_view leading(std::string_view text, bool (*belongs)(char)) {
+  return {text.begin(), std::ranges::find_if_not(text, belongs)};
+}
+
+bool is_separator(char c) {
+  return c == ' ' || c == ':' || c == '=' || c == '(' || c == '[' || c == '#' || c == '\'';
+}
+
+bool starts_with_unit(std::string_view text) {
+  constexpr auto prepositions = std::to_array<std::string_view>(
+      {"", "after", "at", "by", "during", "for", "from", "in", "on", "vs", "when", "while"});
+  const std::string_view word = text.starts_with(' ') ? leading(text.substr(1, 16), is_letter) : "";
+  return !word.ends_with("ing") && std::ranges::count(prepositions, word) == 0;
 }
 
 /// An exact match, apart from line wraps. So strerror()'s "Invalid argument" and
 /// std::invalid_argument are not taken for CUDA's message.
-bool is_spelt_as(std::string_view text, std::string_view spelling) {
+bool is_spelled_as(std::string_view text, std::string_view spelling) {
   return text == spelling ||
          (first_line(text) != text && without_filler(text) == without_filler(spelling));
 }
 
 /// False for an identifier, such as test_invalid_device_ordinal or InvalidDeviceOrdinal.
-bool is_in_words(std::string_view text, std::string_view spelling) {
+bool is_prose(std::string_view text, std::string_view spelling) {
   const auto has = [](std::string_view words, char letter) {
     return words.find(letter) != std::string_view::npos;
   };
@@ -54,13 +175,13 @@ Role role_of_common_message(Role role, std::string_view text, std::string_view s
   if (!after.empty() && is_lower(after[0])) {
     return Role::nothing;
   }
-  if (is_spelt_as(text, spelling)) {
+  if (is_spelled_as(text, spelling)) {
     return role;
   }
   if (spelling.ends_with("error") && number_at_start(after)) {
     return Role::weak_prefix;
   }
-  return is_in_words(text, spelling) ? Role::plain_words : Role::nothing;
+  return is_prose(text, spelling) ? Role::plain_words : Role::nothing;
 }
 
 /// "cuda" is also a device, a folder, a package and the end of other words.
@@ -79,19 +200,33 @@ Role role_of_cuda(std::string_view word, char previous, std::string_view after) 
 
 }  // namespace
 
-void Mentions::find_in(std::string_view text) {
-  text_ = text;
-  finder().find(text, hits_);
-  all_.clear();
-  const std::vector<Phrase>& phrases = vocabulary();
-  for (const PhraseHit& hit : hits_) {
-    const Phrase& phrase = phrases[hit.phrase];
-    Mention mention{phrase.role, phrase.value, hit.begin, hit.end};
-    mention.role = role_in_use(mention, phrase.text);
-    if (mention.role != Role::nothing) {
-      all_.push_back(mention);
-    }
+std::optional<PrintedNumber> number_at_start(std::string_view text) {
+  constexpr std::size_t max_separators = 4;
+  constexpr std::size_t max_digits = 5;
+  text.remove_prefix(leading(text.substr(0, max_separators), is_separator).size());
+  const std::string_view digits = leading(text.substr(0, max_digits), is_digit);
+  if (digits.empty()) {
+    return std::nullopt;
   }
+  const std::string_view rest = text.substr(digits.size());
+  const bool is_in_word = !rest.empty() && (is_word_character(rest[0]) || rest[0] == '%');
+  const bool is_in_number =
+      rest.size() > 1 && rest[0] != ' ' && !is_line_end(rest[0]) && is_digit(rest[1]);
+  const auto value = parse_number(digits);
+  if (!value || is_in_word || is_in_number) {
+    return std::nullopt;
+  }
+  return PrintedNumber{*value, starts_with_unit(rest)};
+}
+
+void Mentions::find_in(std::string_view text) {
+  static const PhraseFinder finder;
+  text_ = text;
+  finder.find(text, all_);
+  for (Mention& mention : all_) {
+    mention.role = role_in_use(mention);
+  }
+  std::erase_if(all_, [](const Mention& mention) { return mention.role == Role::nothing; });
 }
 
 std::string_view Mentions::before(const Mention& mention) const {
@@ -106,7 +241,8 @@ std::string_view Mentions::after(const Mention& mention) const {
   return text_.substr(mention.end, context_size / 2);
 }
 
-Role Mentions::role_in_use(const Mention& mention, std::string_view spelling) const {
+Role Mentions::role_in_use(const Mention& mention) const {
+  const std::string_view spelling = mention.spelling;
   const char previous = mention.begin > 0 ? text_[mention.begin - 1] : '\n';
   const char next = mention.end < text_.size() ? text_[mention.end] : '\n';
   const std::string_view text = text_of(mention);
@@ -117,12 +253,12 @@ Role Mentions::role_in_use(const Mention& mention, std::string_view spelling) co
                      !is_only_mentioned(before(mention)));
     case Role::message:
     case Role::symptom:
-      return only_if(is_in_words(text, spelling) && !is_only_mentioned(before(mention)));
+      return only_if(is_prose(text, spelling) && !is_only_mentioned(before(mention)));
     case Role::common_message:
     case Role::plain_words:
       return role_of_common_message(mention.role, text, spelling, after(mention));
     case Role::call:
-    case Role::disclaimer: return only_if(!is_letter(previous) && is_spelt_as(text, spelling));
+    case Role::disclaimer: return only_if(!is_letter(previous) && is_spelled_as(text, spelling));
     case Role::error_prefix:
       return only_if(previous != '=' && previous != '/' && previous != '_' && next != 's');
     case Role::weak_prefix:

@@ -2,9 +2,9 @@
 #include <cufault/errors/error_table.hpp>
 #include <cufault/errors/xid.hpp>
 
+#include "advice.hpp"
 #include "evidence.hpp"
 #include "log_text.hpp"
-#include "messages.hpp"
 
 namespace cufault::explain {
 namespace {
@@ -55,10 +55,10 @@ bool is_from_cuda(const Mentions& mentions, const Mention& mention) {
   // If only the word CUDA is nearby, the message must not be part of a sentence, as in "if you run
   // out of memory".
   const std::string_view before = trimmed(tail(mentions.before(mention), 8));
-  const bool stands_apart = before.empty() || !is_lower(before.back()) || before.ends_with("cuda");
+  const bool is_standalone = before.empty() || !is_lower(before.back()) || before.ends_with("cuda");
   return mentions.beside(mention, Side::either, [&](const Mention& other) {
     return other.role == error_prefix || other.role == call || other.role == source_file ||
-           (other.role == cuda_word && stands_apart);
+           (other.role == cuda_word && is_standalone);
   }) != nullptr;
 }
 
@@ -133,12 +133,6 @@ std::optional<Report> read_number(const Mentions& mentions, const Mention& error
   return Report{.kind = ReportKind::code, .value = code, .by_number_alone = true};
 }
 
-std::optional<Report> read_symptom(const Mentions& mentions, const Mention& mention) {
-  return is_disclaimed(mentions, mention)
-             ? std::nullopt
-             : std::optional(Report{ReportKind::symptom, mention.value});
-}
-
 std::optional<Report> read_cublas_number(const Mentions& mentions, const Mention& error_prefix) {
   const auto number = number_at_start(mentions.after(error_prefix));
   const auto symptom = number ? symptom_for_cublas_status(number->value) : std::nullopt;
@@ -163,8 +157,8 @@ std::optional<Report> read_xid_line(std::string_view after, std::string& scratch
   const auto line = parse_xid_line(scratch);
   auto report = line ? xid_report(line->xid, line->pci) : std::nullopt;
   // NVLink's Xid lines say whether the error is fatal.
-  const bool is_of_nvlink = line && line->xid >= 144 && line->xid <= 150;
-  if (report && is_of_nvlink && first_line(after).find(nonfatal) != std::string_view::npos) {
+  const bool is_nvlink = line && line->xid >= 144 && line->xid <= 150;
+  if (report && is_nvlink && first_line(after).find(nonfatal) != std::string_view::npos) {
     report->detail = nonfatal;
   }
   return report;
@@ -203,7 +197,10 @@ std::optional<Report> recognise(const Mentions& mentions, const Mention& mention
     case Role::plain_words: return read_message(mentions, mention);
     case Role::error_prefix:
     case Role::weak_prefix: return read_number(mentions, mention);
-    case Role::symptom: return read_symptom(mentions, mention);
+    case Role::symptom:
+      return is_disclaimed(mentions, mention)
+                 ? std::nullopt
+                 : std::optional(Report{ReportKind::symptom, mention.value});
     case Role::cublas_prefix: return read_cublas_number(mentions, mention);
     case Role::assertion: return read_assertion(mentions.after(mention), scratch);
     case Role::sanitizer_report:

@@ -4,8 +4,8 @@
 #include <cufault/base/text.hpp>
 #include <cufault/errors/error_codes.hpp>
 
+#include "advice.hpp"
 #include "log_text.hpp"
-#include "messages.hpp"
 
 namespace cufault::explain {
 namespace {

@@ -1,11 +1,8 @@
-#include "vocabulary.hpp"
-
 #include <algorithm>
 
 #include <cufault/errors/error_table.hpp>
 
-#include "messages.hpp"
-#include "symptoms.hpp"
+#include "advice.hpp"
 
 namespace cufault::explain {
 namespace {

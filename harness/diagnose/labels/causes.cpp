@@ -130,7 +130,7 @@ class Diagnosis {
     }
     add(CauseKind::narrow_type,
         concat(array_->dtype, " is exact only up to ", array_->largest_exact,
-               ", so higher classes ", rounds ? "are rounded." : "have wrapped round."),
+               ", so higher classes ", rounds ? "are rounded." : "have wrapped around."),
         "Make the labels again from their source, as int32 or int64.",
         rounds ? "labels/rounded_by_half_precision" : "labels/stored_in_a_byte");
     if (went_negative) {

@@ -13,8 +13,7 @@
 #include <cufault/base/number.hpp>
 #include <cufault/base/text.hpp>
 
-#include "label.hpp"
-#include "readers.hpp"
+#include "tally.hpp"
 
 namespace cufault::labels {
 namespace {
@@ -39,7 +38,7 @@ struct NpyHeader {
 std::string_view peek_exactly(InputFile& file, std::size_t count) {
   const std::string_view bytes = file.peek(count);
   if (bytes.size() < count) {
-    throw std::runtime_error("it is cut short, inside its .npy header");
+    throw std::runtime_error("it is truncated, inside its .npy header");
   }
   return bytes;
 }
@@ -60,8 +59,7 @@ void read_type(const std::string& text, NpyHeader& header) {
     throw std::runtime_error(
         "it holds records with named fields; save the labels' field alone, as array['name']");
   }
-  const char other_order = std::endian::native == std::endian::little ? '>' : '<';
-  header.swapped = type[1] == other_order;
+  header.swapped = type[1] == '>';
   header.type = type.erase(0, std::string_view("<>|=").find(type[1]) < 4 ? 2 : 1);
 }
 
@@ -91,11 +89,9 @@ NpyHeader peek_npy_header(InputFile& file) {
     throw std::runtime_error(concat("it is .npy version ", version, ", and 1 to 3 are known"));
   }
   const std::size_t text_start = length_start + (version == 1 ? 2 : 4);
-  const std::string_view start = peek_exactly(file, text_start);
-  std::size_t length = 0;
-  for (std::size_t place = text_start; place-- > length_start;) {
-    length = length << 8U | static_cast<unsigned char>(start[place]);
-  }
+  static_assert(std::endian::native == std::endian::little);  // As on every host of CUDA.
+  std::uint32_t length = 0;
+  std::memcpy(&length, &peek_exactly(file, text_start)[length_start], text_start - length_start);
   if (length > max_header_bytes) {
     refuse_as_damaged("it is longer than the limit of 1 MiB");
   }
@@ -231,9 +227,9 @@ const ElementType& element_type(const std::string& code) {
                   in_quotes(code)));
 }
 
-[[noreturn]] void refuse_as_cut_short(std::uint64_t found, const NpyHeader& header) {
+[[noreturn]] void refuse_as_truncated(std::uint64_t found, const NpyHeader& header) {
   throw std::runtime_error(fmt::format(
-      "it is cut short: it has {} of the {} values that its header gives", found, header.elements));
+      "it is truncated: it has {} of the {} values that its header gives", found, header.elements));
 }
 
 }  // namespace
@@ -250,7 +246,7 @@ ReadResult read_array(InputFile& file, Tally& tally) {
   const NpyHeader header = peek_npy_header(file);
   const ElementType& element = element_type(header.type);
   if (file.size() >= header.size && (file.size() - header.size) / element.size < header.elements) {
-    refuse_as_cut_short((file.size() - header.size) / element.size, header);
+    refuse_as_truncated((file.size() - header.size) / element.size, header);
   }
 
   std::uint64_t done = 0;
@@ -270,7 +266,7 @@ ReadResult read_array(InputFile& file, Tally& tally) {
     pending.erase(0, pending.size() / element.size * element.size);
   }
   if (done < header.elements) {
-    refuse_as_cut_short(done, header);
+    refuse_as_truncated(done, header);
   }
   return {.source = ArraySource{std::string(element.name), header.shape, largest_exact(element)},
           .rows = header.shape.empty() ? 1 : header.shape.front()};

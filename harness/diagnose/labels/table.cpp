@@ -1,9 +1,8 @@
+#include "table.hpp"
+
 #include <stdexcept>
 
 #include <cufault/base/text.hpp>
-
-#include "layout.hpp"
-#include "readers.hpp"
 
 namespace cufault::labels {
 namespace {
@@ -128,7 +127,7 @@ class ColumnReader {
     };
     warn("Skipped as empty", blanks_);
     warn("Continued on another line, inside quotes", long_rows_);
-    warn("Short of fields", short_rows_);
+    warn("Too few fields", short_rows_);
     return warnings;
   }
 
@@ -168,7 +167,7 @@ ReadResult read_table(InputFile& file, const std::optional<std::string>& column,
     reader.read(piece);
   }
   if (input.is_damaged()) {
-    throw std::runtime_error("it starts as UTF-16, but is cut short or damaged");
+    throw std::runtime_error("it starts as UTF-16, but is truncated or damaged");
   }
   return reader.finish();
 }

@@ -1,15 +1,45 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include <cufault/diagnose/labels.hpp>
-
-#include "label.hpp"
+#include <cufault/system/input_file.hpp>
 
 namespace cufault::labels {
+
+/// The value that was read where a class number should be.
+struct Label {
+  enum class Kind { whole, fraction, missing, huge, text };
+
+  Kind kind = Kind::whole;
+  std::int64_t whole = 0;
+  double fraction = 0;
+};
+
+template <class Real>
+Label label_of_real(Real value) {
+  if (std::isnan(value)) {
+    return {.kind = Label::Kind::missing};
+  }
+  constexpr auto limit = static_cast<Real>(0x1p63);
+  if (value < -limit || value >= limit) {
+    return {.kind = Label::Kind::huge};
+  }
+  const auto whole = static_cast<std::int64_t>(value);
+  if (static_cast<Real>(whole) != value) {
+    return {.kind = Label::Kind::fraction, .fraction = static_cast<double>(value)};
+  }
+  return {.whole = whole};
+}
+
+/// The start of a user's text, in quotes, for a message.
+std::string in_quotes(std::string_view text);
 
 /// Counts the labels of one file, in memory that does not grow with the file.
 class Tally {
@@ -66,5 +96,19 @@ class Tally {
 
 /// The likely mistakes behind a file's labels. There is at least one if any label is bad.
 std::vector<Cause> likely_causes(const Tally& tally, const Source& source, const Options& options);
+
+// Each reader adds a file's labels to a tally. It throws std::runtime_error, with a cause that does
+// not name the file, rather than guess or leave a label out.
+
+inline constexpr std::string_view npy_magic = "\x93NUMPY";
+
+struct ReadResult {
+  Source source{};
+  std::uint64_t rows = 0;
+  std::vector<Warning> warnings{};
+};
+
+ReadResult read_array(InputFile& file, Tally& tally);
+ReadResult read_table(InputFile& file, const std::optional<std::string>& column, Tally& tally);
 
 }  // namespace cufault::labels

@@ -6,8 +6,6 @@
 #include <cufault/errors/error_codes.hpp>
 #include <cufault/system/host.hpp>
 
-#include "messages.hpp"
-
 namespace cufault::probe {
 namespace {
 
@@ -118,7 +116,7 @@ Reply ask(const std::string& question, Variables environment, Seconds timeout,
 Reply read_reply(std::string_view text, const ProcessEnd& end) {
   Reply reply;
   const std::optional<std::string> failure = add_messages(text, end, reply);
-  reply.nvml.failure = failure;
+  reply.failure = reply.nvml.failure = failure;
   DriverView& driver = reply.driver;
   if (driver.state == DriverState::ready && failure) {
     set_failure(driver, DriverState::unanswered, "the process that asked the driver " + *failure);

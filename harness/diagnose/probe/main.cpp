@@ -5,7 +5,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
-#include <stdexcept>
 #include <string_view>
 #include <vector>
 
@@ -19,7 +18,7 @@
 #include <cufault/system/nvml.hpp>
 #include <cufault/system/process.hpp>
 
-#include "messages.hpp"
+#include "client.hpp"
 
 // Loads one of NVIDIA's libraries and says what it finds, in the protocol's messages on the
 // channel. It is installed with cufault, so the messages need no version.
@@ -46,15 +45,22 @@ std::string library_holding(const void* function) {
   return dladdr(function, &info) == 0 ? "" : info.dli_fname;
 }
 
-class DriverFailure : public std::runtime_error {
- public:
-  explicit DriverFailure(CUresult code) : std::runtime_error(concat(code)) {}
-};
+/// Ends the process without its exit handlers, in which a broken driver may hang.
+[[noreturn]] void finish() {
+  send_message({"end"});
+  std::_Exit(exit_code::ok);
+}
 
-class LoaderFailure : public std::runtime_error {
- public:
-  LoaderFailure() : std::runtime_error(dlerror()) {}  // NOLINT(concurrency-mt-unsafe): glibc's is.
-};
+template <class... Arguments>
+auto* required_function(const char* name) {
+  auto* const function = find_function<CUresult(Arguments...)>(library, name);
+  if (function == nullptr) {
+    send_message(
+        {"unloadable", {{"why", dlerror()}}});  // NOLINT(concurrency-mt-unsafe): glibc's is.
+    finish();
+  }
+  return function;
+}
 
 template <class... Arguments>
 CUresult attempt(const char* name, Arguments... arguments) {
@@ -64,12 +70,10 @@ CUresult attempt(const char* name, Arguments... arguments) {
 
 template <class... Arguments>
 void require(const char* name, Arguments... arguments) {
-  auto* const function = find_function<CUresult(Arguments...)>(library, name);
-  if (function == nullptr) {
-    throw LoaderFailure();
-  }
-  if (const CUresult result = function(arguments...); result != CUDA_SUCCESS) {
-    throw DriverFailure(result);
+  if (const CUresult result = required_function<Arguments...>(name)(arguments...);
+      result != CUDA_SUCCESS) {
+    send_message({"error", {{"code", concat(result)}}});
+    finish();
   }
 }
 
@@ -100,12 +104,12 @@ void describe_gpu(CUdevice device) {
   attempt("cuDeviceTotalMem_v2", &memory, device);
   CUuuid uuid{};
   const bool has_uuid = attempt("cuDeviceGetUuid_v2", &uuid, device) == CUDA_SUCCESS;
-  send("gpu", VisibleGpu{.name = name.data(),
-                         .capability = capability,
-                         .uuid = has_uuid ? uuid_text({uuid.bytes, sizeof uuid.bytes}) : "",
-                         .pci = pci.data(),
-                         .memory = memory,
-                         .mode = compute_mode(device)});
+  send("gpu", doctor::VisibleGpu{.name = name.data(),
+                                 .capability = capability,
+                                 .uuid = has_uuid ? uuid_text({uuid.bytes, sizeof uuid.bytes}) : "",
+                                 .pci = pci.data(),
+                                 .memory = memory,
+                                 .mode = compute_mode(device)});
 }
 
 void describe_peers(const std::vector<CUdevice>& devices) {
@@ -117,42 +121,30 @@ void describe_peers(const std::vector<CUdevice>& devices) {
       int possible = 0;
       const bool known =
           attempt("cuDeviceCanAccessPeer", &possible, devices[from], devices[to]) == CUDA_SUCCESS;
-      send("peer", PeerAccess{from, to, known ? std::optional(possible != 0) : std::nullopt});
+      send("peer",
+           doctor::PeerAccess{from, to, known ? std::optional(possible != 0) : std::nullopt});
     }
   }
 }
 
-void describe_library() {
-  auto* const init = find_function<CUresult(unsigned)>(library, "cuInit");
-  if (init == nullptr) {
-    throw LoaderFailure();
-  }
-  const std::string path = library_holding(reinterpret_cast<const void*>(init));
+void describe_driver() {
+  const std::string path =
+      library_holding(reinterpret_cast<const void*>(required_function<unsigned>("cuInit")));
   std::error_code unreadable;
   const std::string file = std::filesystem::canonical(path, unreadable);
   send_message({"library", {{"found_as", path}, {"file", unreadable ? path : file}}});
   if (int version = 0; attempt("cuDriverGetVersion", &version) == CUDA_SUCCESS) {
     send_message({"version", {{"cuda", concat(version)}}});
   }
-}
-
-void describe_driver() {
-  try {
-    describe_library();
-    require("cuInit", 0U);
-    int count = 0;
-    require("cuDeviceGetCount", &count);
-    std::vector<CUdevice> devices;
-    for (int index = 0; index < count; ++index) {
-      require("cuDeviceGet", &devices.emplace_back(), index);
-      describe_gpu(devices.back());
-    }
-    describe_peers(devices);
-  } catch (const LoaderFailure& failure) {
-    send_message({"unloadable", {{"why", failure.what()}}});
-  } catch (const DriverFailure& failure) {
-    send_message({"error", {{"code", failure.what()}}});
+  require("cuInit", 0U);
+  int count = 0;
+  require("cuDeviceGetCount", &count);
+  std::vector<CUdevice> devices;
+  for (int index = 0; index < count; ++index) {
+    require("cuDeviceGet", &devices.emplace_back(), index);
+    describe_gpu(devices.back());
   }
+  describe_peers(devices);
 }
 
 void describe_runtimes() {
@@ -192,6 +184,5 @@ int main(int argc, char** argv) {
     std::fputs("This program is a part of cufault. Run: cufault doctor\n", stderr);
     return cufault::exit_code::usage;
   }
-  send_message({"end"});
-  std::_Exit(cufault::exit_code::ok);  // A broken driver may hang in its exit handlers.
+  finish();
 }

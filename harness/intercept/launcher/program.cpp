@@ -77,18 +77,18 @@ ProgramRun Program::run(const ShimFolder& folder, ProcessSpec spec, const StopFl
   spec.timeout = timeout + time_to_probe;
 
   ProcessEnd end = run_process(spec, stop);
-  if (end.fate == ProcessFate::not_started) {
+  if (end.status == ProcessStatus::not_started) {
     throw CommandError(
         exit_code::usage,
         concat('\'', command_.front(), "' ", describe(end),
                end.code == ENOENT ? "; see whether the interpreter of its #! line exists" : ""));
   }
   // The probe may have disturbed a program that ended after the deadline.
-  if ((end.fate == ProcessFate::exited || end.fate == ProcessFate::signalled) &&
+  if ((end.status == ProcessStatus::exited || end.status == ProcessStatus::signalled) &&
       end.duration > timeout) {
-    end.fate = ProcessFate::timed_out;
+    end.status = ProcessStatus::timed_out;
   }
-  ProgramRun run{.end = {end.fate, end.code, describe(end), end.duration.count()},
+  ProgramRun run{.end = {end.status, end.code, describe(end), end.duration.count()},
                  .log = folder.log()};
   if (run.end.hung()) {
     run.end.hung_threads = hung_threads_in(run.log, stop);
@@ -98,13 +98,13 @@ ProgramRun Program::run(const ShimFolder& folder, ProcessSpec spec, const StopFl
 
 bool ProgramEnd::crashed() const {
   constexpr std::array crashes{SIGILL, SIGABRT, SIGBUS, SIGFPE, SIGSEGV};
-  return ending == ProcessFate::signalled ||
-         (ending == ProcessFate::exited &&
+  return ending == ProcessStatus::signalled ||
+         (ending == ProcessStatus::exited &&
           std::ranges::count(crashes, code - exit_code::signal_base) > 0);
 }
 
 std::optional<std::string> find_gpu_hang(const ProgramRun& run) {
-  if (run.end.ending == ProcessFate::unkillable) {
+  if (run.end.ending == ProcessStatus::unkillable) {
     return "the program could not be killed, so it may be stuck in the driver";
   }
   const auto probe = run.log.counters<HangProbeCounters>();

@@ -2,7 +2,7 @@
 #include <iterator>
 #include <span>
 
-#include <cufault/base/first_entries.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/base/function_name.hpp>
 #include <cufault/launcher/tool_output.hpp>
 #include <cufault/record/json_parts.hpp>
@@ -92,8 +92,8 @@ Json site_json(const CallSite& site) {
 
 Json end_json(const ProgramEnd& end) {
   return {{"ending", name_of(end.ending)},
-          {"status", end.ending == ProcessFate::exited ? Json(end.code) : Json()},
-          {"signal", end.ending == ProcessFate::signalled ? Json(end.code) : Json()},
+          {"status", end.ending == ProcessStatus::exited ? Json(end.code) : Json()},
+          {"signal", end.ending == ProcessStatus::signalled ? Json(end.code) : Json()},
           {"seconds", to_thousandths(end.seconds)},
           {"output", end.output},
           {"errors", end.errors},

@@ -205,11 +205,11 @@ void Ladder::announce(BatchState& state) {
   Answer& answer = state.answer;
   ++reporter_->counters().batches.at(static_cast<std::size_t>(answer.outcome));
   if (!answer.has_result()) {
-    const bool is_aside = answer.outcome == Outcome::set_aside;
+    const bool is_set_aside = answer.outcome == Outcome::set_aside;
     reporter_->publish(
-        {.kind = is_aside ? EventKind::set_aside : EventKind::unavailable,
+        {.kind = is_set_aside ? EventKind::set_aside : EventKind::unavailable,
          .message = concat("batch ", answer.batch,
-                           is_aside ? " is set aside: " : " has no answer: ", answer.reason),
+                           is_set_aside ? " is set aside: " : " has no answer: ", answer.reason),
          .batch = answer.batch});
   } else if (state.first_failure) {
     answer.recovered_by = state.highest;

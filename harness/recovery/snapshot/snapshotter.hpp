@@ -11,9 +11,10 @@
 #include <cufault/recovery/monitor.hpp>
 
 #include "snapshot/kept_array.hpp"
-#include "snapshot/xid_monitor.hpp"
 
 namespace cufault::recovery {
+
+class XidMonitor;
 
 using KeptArrays = std::vector<std::shared_ptr<detail::KeptArray>>;
 

@@ -212,8 +212,8 @@ void Slot::on_event(Event event) {
   Lock lock(pool_->mutex);  // Lock before reading the clocks, so no task starts later.
   const Seconds age = time_now() - event.time;
   const Instant received = now();
-  const bool is_of_task = task_ && !task_->reply;
-  if (is_of_task) {
+  const bool belongs_to_task = task_ && !task_->reply;
+  if (belongs_to_task) {
     event.batch = task_->batch;
     if (event.failure && !task_->first_error) {
       // The clamp is for a wall clock that was set meanwhile.
@@ -253,8 +253,8 @@ void Slot::on_reply(Frame frame) {
       pool_->changed.notify_all();
       return;
     }
-    const bool gave_wrong_probe = !task_->batch && frame.error_class != ErrorClass::transient;
-    if (needs_new_process(frame.error_class) || gave_wrong_probe) {
+    const bool failed_probe = !task_->batch && frame.error_class != ErrorClass::transient;
+    if (needs_new_process(frame.error_class) || failed_probe) {
       retire();
     }
     fail_task(frame.error_class, std::move(frame.payload));

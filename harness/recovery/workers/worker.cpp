@@ -126,8 +126,8 @@ Frame checked_reply_to(Monitor& monitor, const Named& name,
 
 bool is_worker() {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): only against a thread that sets a variable.
-  static const bool was_started_as_one = std::getenv(worker_variable) != nullptr;
-  return was_started_as_one;
+  static const bool is_set = std::getenv(worker_variable) != nullptr;
+  return is_set;
 }
 
 int serve(const std::function<Worker(Monitor&)>& start, const MonitorOptions& options) {
@@ -135,7 +135,7 @@ int serve(const std::function<Worker(Monitor&)>& start, const MonitorOptions& op
     throw std::logic_error("cufault::recovery: serve() is for a process that a Supervisor started");
   }
   // NOLINTNEXTLINE(concurrency-mt-unsafe): it only moves pointers, and frees nothing.
-  unsetenv(worker_variable);  // A program that the handler runs is no worker.
+  unsetenv(worker_variable);  // A program that the handler runs is not a worker.
   prctl(PR_SET_NAME, program_invocation_short_name);  // Or `top` and Xids would call it "exe".
   Reporter reporter;
   SupervisorLink link(reporter.counters());

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include <cufault/base/first_entries.hpp>
 #include <cufault/base/text.hpp>
 #include <cufault/errors/error_codes.hpp>
 #include <cufault/inject/messages.hpp>

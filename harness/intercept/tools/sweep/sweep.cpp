@@ -114,7 +114,7 @@ class Sweep {
     SweepRun done = runner_.run(plan, Seconds(record_.timeout));
     if (const auto hang = find_gpu_hang(done)) {
       halt(concat(what, ", ", *hang));
-    } else if (done.end.ending == ProcessFate::stopped) {
+    } else if (done.end.ending == ProcessStatus::stopped) {
       throw Stopped();
     } else if (!done.log.errors.empty()) {
       halt(concat(what, ", ", done.log.errors.front()));

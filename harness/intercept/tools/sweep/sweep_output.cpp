@@ -9,7 +9,7 @@
 #include <cufault/launcher/tool_output.hpp>
 #include <cufault/record/json_parts.hpp>
 #include <cufault/record/junit_document.hpp>
-#include <cufault/record/machine_text.hpp>
+#include <cufault/record/machine.hpp>
 #include <cufault/sweep/sweep.hpp>
 
 namespace cufault {

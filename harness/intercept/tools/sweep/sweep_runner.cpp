@@ -129,9 +129,9 @@ void SweepRunner::check(SweepRun& run) const {
                                       .on_output = keep_tail_in(run.check_output)},
                                      *stop_);
   run.check_output = redacted_tail(run.check_output);
-  if (end.fate == ProcessFate::stopped) {
-    run.end.ending = ProcessFate::stopped;
-  } else if (end.fate != ProcessFate::exited) {
+  if (end.status == ProcessStatus::stopped) {
+    run.end.ending = ProcessStatus::stopped;
+  } else if (end.status != ProcessStatus::exited) {
     throw CommandError(exit_code::unhealthy, concat("The check ", describe(end), '.'));
   }
   // The shell's codes for a command that it could not start. They say nothing of the output.

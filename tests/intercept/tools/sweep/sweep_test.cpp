@@ -29,7 +29,7 @@ void set_counters(ShimLog& log, const Counters& counters) {
                                           sizeof counters);
 }
 
-ProgramRun run_that(ProcessFate ending, int code = 0, std::uint64_t fired = 1) {
+ProgramRun run_that(ProcessStatus ending, int code = 0, std::uint64_t fired = 1) {
   ProgramRun run{.end = {.ending = ending, .code = code}};
   set_counters(run.log, InjectCounters{{{{.fired = fired}}}});
   return run;
@@ -101,7 +101,7 @@ TEST(RuleFor, ARealFaultReplacesOnlyASimulatedKernelFault) {
 }
 
 TEST(Classify, OnlyAnExitIsJudged) {
-  using enum ProcessFate;
+  using enum ProcessStatus;
   EXPECT_EQ(classify(run_that(exited), true), SiteClass::recovered);
   EXPECT_EQ(classify(run_that(exited), false), SiteClass::ignored);
   EXPECT_EQ(classify(run_that(exited, 1), true), SiteClass::reported);
@@ -114,12 +114,12 @@ TEST(Classify, OnlyAnExitIsJudged) {
 }
 
 TEST(Classify, ACrashThatAShellPassesOnIsACrash) {
-  EXPECT_EQ(classify(run_that(ProcessFate::exited, 128 + SIGSEGV), false), SiteClass::crashed);
-  EXPECT_EQ(classify(run_that(ProcessFate::exited, 255), true), SiteClass::reported);
+  EXPECT_EQ(classify(run_that(ProcessStatus::exited, 128 + SIGSEGV), false), SiteClass::crashed);
+  EXPECT_EQ(classify(run_that(ProcessStatus::exited, 255), true), SiteClass::reported);
 }
 
 TEST(Classify, NothingIsBlamedOnAFaultThatWasNeverInjected) {
-  for (const ProcessFate ending : all_values<ProcessFate>()) {
+  for (const ProcessStatus ending : all_values<ProcessStatus>()) {
     EXPECT_EQ(classify(run_that(ending, SIGSEGV, 0), false), SiteClass::not_reached);
   }
 }
@@ -173,7 +173,7 @@ TEST(ConcludeSweep, WithNoSiteReachedNothingWasTested) {
 }
 
 TEST(ConcludeSweep, ARunThatFailsBeforeItsSiteIsNoPass) {
-  const SiteResult aborted{.end = {.ending = ProcessFate::signalled}};
+  const SiteResult aborted{.end = {.ending = ProcessStatus::signalled}};
   EXPECT_THAT(conclude_sweep({{.outcome = SiteClass::reported}, aborted}, {}).reason,
               HasSubstr("not repeatable"));
 }

@@ -50,7 +50,7 @@ struct SkippedFile {
 struct Audit {
   Platform platform{};
   std::vector<Binary> binaries{};
-  std::vector<SkippedFile> skipped{};  ///< Only files named on the command line.
+  std::vector<SkippedFile> skipped{};  ///< Files that were named, or that have unchecked code.
   std::vector<SkippedFile> unread{};
   std::size_t files = 0;            ///< Includes the unread files.
   bool has_unchecked_code = false;  ///< A skipped file may hold device code, so this is no pass.

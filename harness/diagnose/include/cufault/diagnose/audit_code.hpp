@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <compare>
 #include <cstddef>
 #include <optional>
@@ -7,6 +8,8 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include <cufault/base/names.hpp>
 
 // The device code that a file holds, as its headers describe it. Nothing here is decompressed.
 
@@ -16,6 +19,10 @@ enum class ImageKind { cubin, ptx };
 
 /// Which later GPUs can run a target: all (no suffix), its family (`f`), or none (`a`).
 enum class ArchSuffix { none, family, specific };
+
+constexpr auto names_of(ArchSuffix /*tag*/) {
+  return std::to_array<std::string_view>({"", "f", "a"});
+}
 
 struct Architecture {
   ImageKind kind = ImageKind::cubin;
@@ -27,12 +34,6 @@ struct Architecture {
 
 /// "sm_90a" or "compute_80".
 std::string architecture_name(const Architecture& target);
-
-/// "90a" or "80".
-std::string architecture_number(const Architecture& target);
-
-/// Parses "a", "f" or "".
-ArchSuffix parse_suffix(std::string_view suffix);
 
 struct Image {
   Architecture target{};
@@ -56,9 +57,9 @@ struct DeviceCode {
   std::vector<Fatbin> fatbins{};  ///< One for a PTX file. None for a cubin, which cuobjdump reads.
   /// The relocatable code behind the linked fatbins, which the driver can link again.
   std::vector<Fatbin> link_inputs{};
-  int shared_runtime = 0;           ///< 12 if it needs libcudart.so.12.
-  std::string skip_reason{};        ///< Empty if there is device code to judge.
-  bool has_unchecked_code = false;  ///< The file is skipped, but may hold device code.
+  int shared_runtime = 0;     ///< 12 if it needs libcudart.so.12.
+  std::string skip_reason{};  ///< Empty if there is device code to judge.
+  std::string unchecked{};    ///< Why some device code, or all, cannot be judged.
 };
 
 /// The file is of a kind that holds device code, and cannot be read as one.
@@ -69,6 +70,9 @@ class Unreadable : public std::runtime_error {
 
 /// Reads an ELF file, a static archive, a fatbin or PTX. The result points into `bytes`.
 DeviceCode find_device_code(std::string_view bytes);
+
+/// Whether a fatbin starts anywhere in the bytes.
+bool embeds_fatbin(std::string_view bytes);
 
 /// A fatbin file that holds just these images, in this order.
 std::string pack_images(const std::vector<Image>& images);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -47,16 +46,15 @@ constexpr auto names_of(Runs /*tag*/) {
 }
 
 /// Why code does not run, in the order in which a program would meet them.
+/// Each value is that of the cudaError_t.
 enum class LoadError {
-  runtime_too_new,
-  cubin_too_new,
-  no_image,
-  wrong_ptx_target,
-  ptx_too_new,
-  jit_off
+  runtime_too_new = 35,
+  cubin_too_new = 200,
+  no_image = 209,
+  wrong_ptx_target = 218,
+  ptx_too_new = 222,
+  jit_off = 223,
 };
-
-int cuda_error_of(LoadError load_error);
 
 /// Whether code for `target` can run on the GPU, given a driver that reads it.
 bool fits(const Architecture& target, int capability);

@@ -18,18 +18,20 @@ constexpr auto names_of(Topic /*tag*/) {
       {"gpu", "driver", "libcuda", "runtime", "nvcc", "cmake", "mps", "mig", "peers", "xids"});
 }
 
-/// From best to worst. The last three decide the exit code.
+/// From best to worst. The last four decide the exit code.
 enum class Status {
   ok,
-  note,     ///< Worth knowing, and no fault.
-  unknown,  ///< The topic could not be checked.
+  note,        ///< Worth knowing, but not a fault.
+  unknown,     ///< Not visible from here, as the kernel log in a container.
+  incomplete,  ///< The check should have been possible, and was not. JSON calls this unknown too.
   no_gpu,
   problem,
   unhealthy,  ///< The driver does not start, or a GPU does not answer.
 };
 
 constexpr auto names_of(Status /*tag*/) {
-  return std::to_array<std::string_view>({"ok", "note", "unknown", "no_gpu", "problem", "unwell"});
+  return std::to_array<std::string_view>(
+      {"ok", "note", "unknown", "unknown", "no_gpu", "problem", "unwell"});
 }
 
 struct Check {

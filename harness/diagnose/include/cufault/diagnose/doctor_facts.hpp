@@ -173,7 +173,8 @@ struct Facts {
   std::optional<std::string> visible_devices{};  ///< CUDA_VISIBLE_DEVICES.
   MpsFacts mps{};
   std::vector<Runtime> runtimes{};
-  std::vector<Nvcc> nvccs{};  ///< By source, and those of PATH in its order.
+  std::optional<std::string> runtimes_failure{};  ///< Set if that probe crashed or hung.
+  std::vector<Nvcc> nvccs{};                      ///< By source, and those of PATH in its order.
   std::vector<CmakeCache> caches{};
   std::optional<XidHistory> xids{};  ///< Nothing if the kernel log cannot be read.
 };

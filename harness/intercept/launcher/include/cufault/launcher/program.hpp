@@ -16,14 +16,14 @@
 
 namespace cufault {
 
-constexpr auto names_of(ProcessFate /*tag*/) {
+constexpr auto names_of(ProcessStatus /*tag*/) {
   return std::to_array<std::string_view>(
       {"exited", "signalled", "not_started", "timed_out", "stopped", "unkillable"});
 }
-static_assert(name_of(ProcessFate::unkillable) == "unkillable");
+static_assert(name_of(ProcessStatus::unkillable) == "unkillable");
 
 struct ProgramEnd {
-  ProcessFate ending = ProcessFate::exited;
+  ProcessStatus ending = ProcessStatus::exited;
   int code = 0;        ///< The exit status or the signal.
   std::string text{};  ///< "exited with status 3".
   double seconds = 0;
@@ -31,9 +31,9 @@ struct ProgramEnd {
   std::string errors{};
   std::vector<CallSite> hung_threads{};  ///< Where it was at the timeout: see HungThread.
 
-  [[nodiscard]] bool succeeded() const { return ending == ProcessFate::exited && code == 0; }
+  [[nodiscard]] bool succeeded() const { return ending == ProcessStatus::exited && code == 0; }
   [[nodiscard]] bool hung() const {
-    return ending == ProcessFate::timed_out || ending == ProcessFate::unkillable;
+    return ending == ProcessStatus::timed_out || ending == ProcessStatus::unkillable;
   }
 
   /// Also true of a shell that passes on the crash of its last command, as 128 + the signal.

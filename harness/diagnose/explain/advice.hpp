@@ -8,13 +8,43 @@
 #include <cufault/diagnose/explain.hpp>
 
 #include "evidence.hpp"
-#include "symptoms.hpp"
 
-// Parsers of the messages that carry details: device asserts, the reports of compute-sanitizer and
-// cuda-memcheck, and PyTorch's out-of-memory error. Unlike parse_device_assert(), they accept a
-// line that has a prefix, is wrapped, or is interrupted by another process's output.
+// What cufault knows of the messages of libraries, device asserts and compute-sanitizer.
 
 namespace cufault::explain {
+
+struct Advice {
+  std::string_view title{};
+  std::string_view cause{};
+  std::string_view remedy{};
+  std::string_view cases{};  ///< Separated by spaces.
+};
+
+/// Replaces those parts of `finding` that the advice has.
+void apply(const Advice& advice, LogFinding& finding);
+
+/// Which earlier failures can cause a symptom as a follow-on error.
+enum class CausedBy { nothing, lost_context, lost_context_or_memory, any_error, other_symptom };
+
+/// What a library or a tool prints in place of a CUDA error's name or message.
+struct Symptom {
+  std::string phrase{};
+  int code = 0;  ///< The CUDA error, if certain. `advice` then overrides that code's.
+  Advice advice{};
+  CausedBy caused_by = CausedBy::nothing;
+  std::string status{};  ///< The library's own name for the status.
+};
+
+std::span<const Symptom> symptoms();
+
+/// The index that represents every spelling of `status`, which must be in symptoms().
+int first_symptom_with(std::string_view status);
+
+/// An index of symptoms(). cuBLAS's numbers, unlike cuDNN's, are the same in every version.
+std::optional<int> symptom_for_cublas_status(int number);
+
+// Parsers of the messages that carry details. Unlike parse_device_assert(), they accept a line that
+// has a prefix, is wrapped, or is interrupted by another process's output.
 
 /// Parses what follows "thread: [", and returns the condition without filler, stored in `scratch`.
 /// The condition is empty if it was cut off. Returns nothing if the line is not an assert.

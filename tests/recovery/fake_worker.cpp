@@ -1,11 +1,11 @@
 // A worker over the fake runtime. A batch is a step, and any other batch is echoed. A step that
 // follows "once " is taken only by the first worker to get it, and later ones give their pid.
 //
-//   pid, crash, hang, throw, babble     what they say; babble writes to the supervisor's channel
+//   pid, crash, hang, throw, garble     as named; garble writes to the supervisor's channel
 //   reaper                              the pid of its parent
-//   shout                               writes more than a pipe holds to standard error
+//   flood                               writes more than a pipe holds to standard error
 //   hog STEP                            that step, in memory that fits only once and is never freed
-//   heritage                            whether a child of this worker would take itself for one
+//   child_is_worker                     whether a child of this worker is taken for a worker too
 //   dump [and go on]                    what the driver does at a fault if asked for a core dump
 //   call CODE                           an operation that returns it
 //   unchecked CODE                      a last error that nothing reads
@@ -74,13 +74,13 @@ std::string take(std::string step, WatchedStream& stream) {
     std::this_thread::sleep_for(std::chrono::minutes(5));
   } else if (step == "throw") {
     throw std::invalid_argument("bad\nbatch");
-  } else if (step == "babble") {
+  } else if (step == "garble") {
     write_all(channel_fd, std::string(100, '?'));
-  } else if (step == "shout") {
+  } else if (step == "flood") {
     write_all(STDERR_FILENO, std::string(1'000'000, '!'));
   } else if (step == "reaper") {
     return std::to_string(getppid());
-  } else if (step == "heritage") {
+  } else if (step == "child_is_worker") {
     return own_environment().contains("CUFAULT_WORKER") || !is_worker() ? "confused" : "clear";
   } else if (step.starts_with("dump")) {
     return dump_core(step);

@@ -1,4 +1,4 @@
-"""The kept records show today's drills passing, and a checked call in budget, on a real GPU."""
+"""The baselines show the drills passing, and a checked call in budget, on a real GPU."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from programs import SOURCE, execute
 from records import BASELINES
 
 
-def kept(kind):
+def baselines(kind):
     records = [json.loads(path.read_text()) for path in BASELINES.glob(f"{kind}-*.json")]
     assert records
     assert {(each["format"], each["version"]) for each in records} == {(f"cufault-{kind}", 1)}
@@ -21,13 +21,13 @@ def test_each_drill_is_documented_and_has_passed():
     drills = usage.partition("the drills are ")[2].strip().split(", ")
     names = re.findall(r"(?m)^\| `(\w+)` \|", section("guides/services.md", "Drills"))
     assert sorted(names) == sorted(drills)
-    for record in kept("drills"):
+    for record in baselines("drills"):
         assert record["machine"]["gpus"]
         verdicts = {each["name"]: each["verdict"] for each in record["drills"]}
         assert verdicts == dict.fromkeys(names, "pass")
 
 
 def test_the_default_level_was_within_its_budget():
-    for record in kept("checked-call"):
+    for record in baselines("checked-call"):
         costs = [each["more_nanoseconds"]["launch"]["high"] for each in record["results"]]
         assert max(costs) <= record["budget_nanoseconds"] == 100

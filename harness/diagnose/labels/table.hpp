@@ -7,9 +7,13 @@
 #include <string_view>
 #include <vector>
 
+#include "tally.hpp"
+
+// Reads a table of text: its rows, its fields and its layout.
+
 namespace cufault::labels {
 
-/// No label is this long. A field is cut off here.
+/// No label is this long. A longer field is truncated.
 inline constexpr std::size_t max_field_length = 256;
 /// With this separator, each line is one field.
 inline constexpr char no_separator = '\n';
@@ -66,5 +70,32 @@ class RowSplitter {
   bool keeping_ = false;
   bool after_return_ = false;
 };
+
+/// Removes surrounding spaces, no-break spaces included.
+std::string_view trimmed(std::string_view field);
+
+std::string lower_case(std::string_view text);
+
+/// Reads a trimmed field: 3, +3, 3.0, 3,0, 3e0, True, NA and so on.
+Label parse_label(std::string_view field);
+
+/// Whether the field looks like 1,000 or 12.345, whose separator may or may not be decimal.
+bool may_have_thousands_separator(std::string_view field);
+
+/// The layout is inferred from this many bytes at the start of the table.
+inline constexpr std::size_t layout_sample_size = std::size_t{1} << 20U;
+
+struct Layout {
+  char separator = no_separator;
+  std::size_t width = 1;
+  TableSource source{};
+  std::uint64_t first_line = 1;  ///< Rows that start before it hold no labels.
+  std::size_t title_rows = 0;    ///< The rows before it that are neither blank nor the header.
+  bool may_have_header = false;  ///< The first row of data is 0, 1, 2 and so on.
+};
+
+/// Finds the separator, the header and the label column from the start of a table. `is_all` says
+/// that `start` is the whole table. Throws std::runtime_error if the column is ambiguous.
+Layout find_layout(std::string_view start, bool is_all, const std::optional<std::string>& column);
 
 }  // namespace cufault::labels
