@@ -65,7 +65,7 @@ def test_the_readmes_counts_are_those_of_the_baseline():
     passed = [each for each in results if each["verdict"] == "pass"]
     codes = {each["expected"]["error"] for each in passed} - {None}
     risky = [each for each in results if each["risk"] == "xid"]
-    readme = (SOURCE / "README.md").read_text()
+    readme = " ".join((SOURCE / "README.md").read_text().split())
     assert f"[{len(results)} cases]" in readme
     assert f"The {len(passed)} that one GPU can run" in readme
     assert f"[{len(codes)} different error codes]" in readme

@@ -85,5 +85,5 @@ def test_the_fence_catches_the_stray_global_accesses_that_the_sanitizer_does():
             (result["attempts"][0]["fault"]["report"] or {}).get("text", ""),
         )
     ]
-    assert f"all {len(stray)};" in (SOURCE / "docs/guides/finding-bugs.md").read_text()
+    assert f"all {len(stray)};" in (SOURCE / "docs/reference/performance.md").read_text()
     assert [case for case in stray if not results[case, "fence"]["detected"]] == []
