@@ -17,15 +17,25 @@ function(cufault_add_library name)
   target_compile_features(cufault_${name} PUBLIC cxx_std_20)
 endfunction()
 
-# cufault_export(<name> IN <component>) installs cufault::<name> for find_package(), with this
-# folder's headers.
+# cufault_export(<name> IN <component> [HEADERS <file>...]) installs cufault::<name> for
+# find_package(), with all of this folder's headers. An internal library gives HEADERS: the files of
+# include/cufault/<name>/ that a public header reaches, if any.
 function(cufault_export name in component)
   if(NOT TARGET cufault::${name})
     add_library(cufault::${name} ALIAS cufault_${name})
   endif()
   set_target_properties(cufault_${name} PROPERTIES EXPORT_NAME ${name})
   install(TARGETS cufault_${name} EXPORT cufault-${component})
-  install(DIRECTORY include/ TYPE INCLUDE)
+  if(NOT "HEADERS" IN_LIST ARGN)
+    install(DIRECTORY include/ TYPE INCLUDE)
+    return()
+  endif()
+  cmake_parse_arguments(PARSE_ARGV 3 arg "" "" HEADERS)
+  foreach(header IN LISTS arg_HEADERS)
+    install(FILES include/cufault/${name}/${header}
+      DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/cufault/${name}"
+    )
+  endforeach()
 endfunction()
 
 # Puts a program at the same place in the build and in the installation, and links it so that it

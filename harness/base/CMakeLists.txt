@@ -9,4 +9,4 @@ cufault_add_library(base
   selection.cpp
   text.cpp
 )
-cufault_export(base IN base)
+cufault_export(base IN base HEADERS index3.hpp names.hpp)

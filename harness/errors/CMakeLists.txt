@@ -7,4 +7,4 @@ cufault_add_library(errors
   xid_table.cpp
 )
 target_link_libraries(cufault_errors PUBLIC cufault::base)
-cufault_export(errors IN base)
+cufault_export(errors IN base HEADERS device_assert.hpp error_class.hpp)

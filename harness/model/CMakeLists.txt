@@ -16,4 +16,6 @@ cufault_add_library(model
   result.cpp
 )
 target_link_libraries(cufault_model PUBLIC cufault::errors)
-cufault_export(model IN suite)
+cufault_export(model IN suite HEADERS
+  benchmark.hpp case_info.hpp detector.hpp expectation.hpp failed_check.hpp finding.hpp verdict.hpp
+)

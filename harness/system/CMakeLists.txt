@@ -13,4 +13,4 @@ cufault_add_library(system
   threads.cpp
 )
 target_link_libraries(cufault_system PUBLIC cufault::base Threads::Threads ${CMAKE_DL_LIBS})
-cufault_export(system IN base)
+cufault_export(system IN base HEADERS)

@@ -70,7 +70,21 @@ def test_it_brings_the_batch_script_and_the_report_package(prefix):
     assert not list(package.rglob("*.json"))
 
 
-def test_no_stand_in_driver_is_where_a_loader_looks(prefix):
+def test_it_has_exactly_the_headers_that_the_public_ones_reach(prefix):
+    include = prefix / "include"
+    reached = set()
+    pending = [path for path in (include / "cufault").iterdir() if path.is_file()]
+    while pending:
+        header = pending.pop()
+        if header not in reached:
+            reached.add(header)
+            names = re.findall(r"#include <(cufault/.+)>", header.read_text())
+            pending += [include / name for name in names]
+    installed = {path for path in include.rglob("*") if path.is_file()}
+    assert installed - reached == {include / "cufault/suite/detail/serve.hpp"}
+
+
+def test_no_stub_driver_is_where_a_loader_looks(prefix):
     assert {path.relative_to(prefix).parts[0] for path in prefix.rglob("libcuda*")} == {"libexec"}
 
 
