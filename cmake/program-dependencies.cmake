@@ -48,6 +48,7 @@ endfunction()
 
 cufault_find_static(cufault_re2 re2) # Its versions since 2023 also need parts of Abseil.
 cufault_find_static(cufault_zlib zlib)
+target_compile_definitions(cufault_zlib INTERFACE ZLIB_CONST) # Its input pointers are then const.
 
 # elfutils reads ELF files, archives and DWARF. It is under the LGPL, so only the program links it,
 # and nothing that users link into their own code.

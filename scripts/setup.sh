@@ -76,7 +76,7 @@ need_nvcc() {
       return
     fi
   done
-  say "There is no nvcc of CUDA 12 or later, so NVIDIA's toolkit wheels stand in"
+  say "There is no nvcc of CUDA 12 or later, so NVIDIA's toolkit wheels are used"
   need_wheels toolkit
   toolkit=$(wheel_toolkit)
   # nvcc and CMake look for these two, which a wheel cannot hold because they are links.

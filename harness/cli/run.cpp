@@ -6,8 +6,8 @@
 #include <cufault/machine/scheduler.hpp>
 #include <cufault/machine/suites.hpp>
 #include <cufault/run/console.hpp>
-#include <cufault/system/host.hpp>
 #include <cufault/run/run.hpp>
+#include <cufault/system/host.hpp>
 
 #include "targets.hpp"
 

@@ -1,12 +1,11 @@
+#include <zlib.h>
+
 #include <algorithm>
 #include <array>
 #include <ctime>
 #include <filesystem>
 #include <set>
 #include <stdexcept>
-
-#define ZLIB_CONST
-#include <zlib.h>
 
 #include <cufault/base/redaction.hpp>
 #include <cufault/base/text.hpp>

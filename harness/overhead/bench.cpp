@@ -72,7 +72,8 @@ void measure_all(const std::vector<ListedBenchmark>& benchmarks, const OpenSuite
       progress << concat('[', step + 1, '/', order.size(), "] ", info.name, '\n');
     }
     const int samples = samples_per_process(record.settings.samples, processes[index]);
-    const auto skip_reason = has_gpu ? find_unmet_need(info.needs, record.gpu.facts) : "needs a GPU";
+    const auto skip_reason =
+        has_gpu ? find_unmet_need(info.needs, record.gpu.facts) : "needs a GPU";
     const Measurement& measured = measurements[index].emplace_back(
         skip_reason ? Measurement{BenchStatus::skip, *skip_reason} : measure(suite, info, samples));
     record.results.resize(std::max(record.results.size(), index + 1));

@@ -20,12 +20,12 @@
 namespace cufault::explain {
 namespace {
 
-constexpr char escape = '\x1b';
+constexpr char escape_byte = '\x1b';
 constexpr char bell = '\a';
 
 constexpr auto special_bytes = [] {
   std::array<bool, 256> special{};
-  for (const char byte : {'\0', '\\', '"', '\'', escape}) {
+  for (const char byte : {'\0', '\\', '"', '\'', escape_byte}) {
     special.at(static_cast<unsigned char>(byte)) = true;
   }
   return special;
@@ -74,7 +74,7 @@ class LogCleaner {
       take_escaped(byte, text);
     } else if (mode == Mode::hex_digits) {
       take_hex_digit(byte, text);
-    } else if (mode == Mode::plain || byte == '\n' || byte == escape) {
+    } else if (mode == Mode::plain || byte == '\n' || byte == escape_byte) {
       take_plain(byte, text);
     } else if (mode == Mode::escape && byte == ']') {
       mode_ = Mode::command;
@@ -88,7 +88,7 @@ class LogCleaner {
   }
 
   void take_plain(char byte, std::string& text) {
-    if (byte == escape) {
+    if (byte == escape_byte) {
       mode_ = Mode::escape;
     } else if (byte == '\\') {
       mode_ = Mode::backslashes;

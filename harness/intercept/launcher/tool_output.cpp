@@ -2,8 +2,8 @@
 #include <iterator>
 #include <span>
 
-#include <cufault/base/text.hpp>
 #include <cufault/base/function_name.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/launcher/tool_output.hpp>
 #include <cufault/record/json_parts.hpp>
 #include <cufault/record/junit_document.hpp>
