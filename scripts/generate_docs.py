@@ -48,7 +48,8 @@ def other_detectors(case: Json) -> str:
             notes.append(f"not run under `{name}`")
         elif expected["finding"]:
             tool = case["sanitizer_tool"] if name == "sanitizer" else name
-            notes.append(f"{tool}: {expected['finding'].replace('_', ' ')}")
+            finding = expected["finding"].replace("slack_written", "redzone_write")
+            notes.append(f"{tool}: {finding.replace('_', ' ')}")
         elif name == "fence" and expected["error"] != case["expected"]["error"]:
             notes.append("fence: a fault")
         elif expected["masked"]:

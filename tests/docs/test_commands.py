@@ -1,4 +1,4 @@
-"""Runs the commands of the docs. One that needs a GPU must get as far as missing it."""
+"""Runs the commands of the docs. One that needs a GPU must report that there is none."""
 
 import gzip
 import re
@@ -17,7 +17,7 @@ from records import BASELINES, bench_record, run_record, save
 
 LOGS = SOURCE / "tests/diagnose/logs"
 NEEDS_GPU = re.compile(r"\bcufault (run|bench|inject|sweep|fence|doctor)\b")
-# By their first words, with who runs them instead.
+# Commands by their first words, and what runs them instead.
 NOT_RUN_HERE = {
     r"scripts/(run|test|lint|generate_docs\.py)": ".ci/run and its tests",
     r"cmake|ctest|mkdir -p /opt|tar |python3 -m venv|source |pip install": "tests/package",
@@ -139,7 +139,7 @@ def test_a_command_that_needs_no_gpu_works(command):
 
 
 @pytest.mark.parametrize("command", [c for c in COMMANDS if NEEDS_GPU.search(c.text)], ids=label)
-def test_a_command_that_needs_a_gpu_lacks_only_that(command, scripted):
+def test_a_command_that_needs_a_gpu_fails_only_for_that_reason(command, scripted):
     lookups = {"look_up/16M": {"unchecked": [], "reporting": []}}
     scripted(lookups, "lookup_bench", "scripted_benchmarks.py", gpu={"error": 100})
     done = run_as_written(command)

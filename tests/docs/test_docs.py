@@ -23,6 +23,14 @@ def test_links_to_headings_lead_to_them(page):
     assert broken == []
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_paths_that_a_page_names_exist(page):
+    pattern = r"`((?:harness|kernels|faults|tests|scripts)/[a-z0-9_./-]*)`"
+    paths = re.findall(pattern, page.read_text())
+    added_by_the_reader = {"harness/intercept/tools/count"}
+    assert {path for path in paths if not (SOURCE / path).exists()} <= added_by_the_reader
+
+
 def test_the_readme_lists_every_page():
     table = (SOURCE / "README.md").read_text().split("## Documentation")[1]
     pages = [page.relative_to(SOURCE) for page in SOURCE.glob("docs/**/*.md")]

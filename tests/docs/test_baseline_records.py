@@ -1,4 +1,4 @@
-"""Every kept record opens with today's readers, and is one that the folder's page describes."""
+"""Every baseline opens with today's readers, and is of a kind that the folder's page describes."""
 
 import json
 import re
@@ -44,11 +44,7 @@ def test_the_report_shows_all_of_it(path):
 
 @pytest.mark.parametrize("path", sorted(set(PATHS) - set(OF_CUFAULT)), ids=name)
 def test_a_scripts_record_is_of_a_format_that_is_still_written(path):
-    scripts = [
-        *SOURCE.glob("bench/**/*.py"),
-        *SOURCE.glob("bench/**/*.cu"),
-        *SOURCE.glob("bench/drills/*.py"),
-    ]
+    scripts = [*SOURCE.glob("bench/**/*.py"), *SOURCE.glob("bench/**/*.cu")]
     assert any(f'"{FORMATS[path]}"' in script.read_text() for script in scripts)
     assert json.loads(path.read_text())["version"] == 1
     assert FORMATS[path] in execute(CUFAULT, "diff", path, path).stderr
@@ -56,8 +52,8 @@ def test_a_scripts_record_is_of_a_format_that_is_still_written(path):
 
 def test_each_is_of_a_kind_whose_command_is_documented():
     kinds = re.findall(r"(?m)^\| `([a-z-]+)-<GPU>", (BASELINES / "README.md").read_text())
-    kept = {re.match(r"([a-z-]+)-[a-z]+\d+-driver", path.name)[1] for path in PATHS}
-    assert kept == set(kinds)
+    found = {re.match(r"([a-z-]+)-[a-z]+\d+-driver", path.name)[1] for path in PATHS}
+    assert found == set(kinds)
 
 
 def test_the_readmes_counts_are_those_of_the_baseline():
