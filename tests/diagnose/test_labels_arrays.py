@@ -68,7 +68,7 @@ OTHER_FILES = {
     "pickle": pickle.dumps(DIGITS),
     "JSON": '{"label": 1}\n',
     "binary": np.arange(9).tobytes(),
-    "UTF-16, but is cut short": "1\n2\n".encode("utf-16")[:-1],
+    "UTF-16, but is truncated": "1\n2\n".encode("utf-16")[:-1],
 }
 
 

@@ -14,7 +14,7 @@ USE_THE_CONTEXT = """
 """
 MATCHED_BY = {
     "alloc": "cuArrayCreate_v2 cuArray3DCreate_v2 cuMipmappedArrayCreate cuMemMap cuMemSetAccess",
-    "init:from=3": "cuGreenCtxCreate cuCtxCreate_v2 cuCtxCreate_v3 cuCtxCreate_v4",
+    "init:from=3,error=oom": "cuGreenCtxCreate cuCtxCreate_v2 cuCtxCreate_v3 cuCtxCreate_v4",
     "module:from=2": "cuModuleLoad cuModuleLoadDataEx cuLibraryLoadData cuLibraryLoadFromFile",
     "peer": "cuIpcOpenMemHandle_v2",
     "copy": "cuMemcpyWithAttributesAsync cuMemcpy3DWithAttributesAsync_ptsz cuMemcpyHtoA_v2",
