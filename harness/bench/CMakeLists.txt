@@ -1,5 +1,11 @@
 cufault_add_library(bench
-  bench.cpp main.cpp sampler.cpp serve.cpp timer.cpp timer_kernels.cu
+  bench.cpp
+  main.cpp
+  resources.cpp
+  sampler.cpp
+  serve.cpp
+  timer.cpp
+  timer_kernels.cu
 )
 target_link_libraries(cufault_bench PUBLIC cufault::suite PRIVATE benchmark::benchmark)
 # The timer's kernels must run wherever a user's benchmarks do.

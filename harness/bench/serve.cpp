@@ -3,7 +3,7 @@
 
 #include <cufault/base/exit_code.hpp>
 #include <cufault/bench.hpp>
-#include <cufault/model/protocol.hpp>
+#include <cufault/model/bench_protocol.hpp>
 #include <cufault/model/request.hpp>
 #include <cufault/suite/detail/serve.hpp>
 

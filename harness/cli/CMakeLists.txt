@@ -1,10 +1,13 @@
 add_executable(cufault
   audit.cpp
   bench.cpp
-  compare.cpp
+  completer.cpp
   completion.cpp
+  diff.cpp
+  diff_flags.cpp
   doctor.cpp
   explain.cpp
+  fleet.cpp
   labels.cpp
   list.cpp
   main.cpp

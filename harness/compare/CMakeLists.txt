@@ -8,6 +8,7 @@ cufault_add_library(compare
   fleet_baseline.cpp
   fleet_inventory.cpp
   fleet_peers.cpp
+  gzip.cpp
   json.cpp
   json_reading.cpp
   node_list.cpp

@@ -3,6 +3,7 @@
 #include <cufault/base/exit_code.hpp>
 #include <cufault/base/text.hpp>
 #include <cufault/execute/suite_client.hpp>
+#include <cufault/model/bench_protocol.hpp>
 #include <cufault/model/protocol.hpp>
 
 namespace cufault {

@@ -7,6 +7,7 @@
 #include <cufault/execute/suite_client.hpp>
 #include <cufault/machine/suites.hpp>
 #include <cufault/system/host.hpp>
+#include <cufault/system/toolkit.hpp>
 
 namespace cufault {
 namespace {

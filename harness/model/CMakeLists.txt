@@ -1,5 +1,6 @@
 cufault_add_library(model
   basis.cpp
+  bench_protocol.cpp
   benchmark.cpp
   case_info.cpp
   conclusion.cpp

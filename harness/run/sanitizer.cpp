@@ -6,6 +6,7 @@
 #include <cufault/system/host.hpp>
 #include <cufault/system/input_file.hpp>
 #include <cufault/system/scratch_folder.hpp>
+#include <cufault/system/toolkit.hpp>
 
 #include "detectors.hpp"
 

@@ -1,11 +1,15 @@
 cufault_add_library(suite
+  ctest.cpp
   gpu_probe.cpp
   hosted.cpp
   main.cpp
+  provenance.cpp
   scramble_kernel.cu
   serve.cpp
   standalone.cpp
   standalone_options.cpp
+  stream_gate.cpp
+  test_kernel.cpp
   trial.cpp
 )
 target_link_libraries(cufault_suite PUBLIC cufault::core cufault::model PRIVATE cufault::execute)

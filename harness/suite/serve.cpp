@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include <cufault/base/number.hpp>
+#include <cufault/model/bench_protocol.hpp>
 #include <cufault/model/protocol.hpp>
 #include <cufault/suite/case.hpp>
 #include <cufault/suite/detail/serve.hpp>

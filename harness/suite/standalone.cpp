@@ -1,17 +1,18 @@
 #include "standalone.hpp"
 
-#include <filesystem>
-#include <fstream>
 #include <iostream>
-#include <iterator>
-#include <set>
+#include <optional>
+#include <utility>
 
 #include <cufault/base/exit_code.hpp>
 #include <cufault/base/selection.hpp>
 #include <cufault/base/text.hpp>
 #include <cufault/execute/run_case.hpp>
 #include <cufault/model/details.hpp>
+#include <cufault/model/result.hpp>
 #include <cufault/system/host.hpp>
+
+#include "ctest.hpp"
 
 namespace cufault::detail {
 namespace {
@@ -83,63 +84,6 @@ void run_cases(const SuiteClient& suite, const std::vector<CaseInfo>& cases,
     outcome.results.push_back(std::move(*result));
   }
   outcome.halt = watch.halt_reason();
-}
-
-// CTest runs each case as a test, and succeeds even if it skips them all. So each test notes its
-// result in a log, and a last test fails the run if nothing passed.
-
-constexpr int ctest_skip = 77;  // The SKIP_RETURN_CODE in cufault-discover.cmake.
-
-constexpr const char* passed_entry = "passed";
-constexpr const char* inconclusive_entry = "inconclusive";
-
-void append_to_log(const std::string& log, const char* entry) {
-  if (!log.empty() && !(std::ofstream(log, std::ios::app) << entry << '\n' << std::flush)) {
-    throw CommandError(exit_code::unhealthy, "cannot write " + log);
-  }
-}
-
-/// The exit code of the test for one case, given the code that the run would have by itself. What
-/// neither passed nor failed is a skip. Appends the result to `log`, unless that is empty.
-int finish_ctest_case(const RunOutcome& outcome, const Policy& policy, int exit_code,
-                      const std::string& log) {
-  const bool judged = exit_code == exit_code::ok || exit_code == exit_code::nothing_tested;
-  if (!judged || outcome.results.size() != 1) {
-    return exit_code;
-  }
-  const Result& result = outcome.results.front();
-  const bool has_gpu = outcome.gpu.state == GpuState::ready;
-  if (result.verdict.kind == Verdict::pass) {
-    // Without a GPU, only a case whose control needs none either has run in full.
-    if (exit_code != exit_code::ok && result.info.needs.gpu != GpuUse::never) {
-      return exit_code;
-    }
-    append_to_log(log, passed_entry);
-    return exit_code::ok;
-  }
-  if (!has_gpu && !policy.allow_no_gpu) {
-    return exit_code;
-  }
-  if (has_gpu || !result.attempts.empty()) {
-    append_to_log(log, inconclusive_entry);
-  }
-  return ctest_skip;
-}
-
-/// The exit code of the last test. It is a skip if each case has failed, which CTest shows anyway,
-/// or lacks a GPU where that is allowed.
-int summarise_ctest_run(const std::string& log) {
-  std::ifstream file(log);
-  const std::set<std::string> entries(std::istream_iterator<std::string>(file), {});
-  if (entries.contains(passed_entry)) {
-    std::filesystem::remove(log);  // A failure keeps it, so that `ctest --repeat` fails again.
-    return exit_code::ok;
-  }
-  if (entries.contains(inconclusive_entry)) {
-    std::cout << "Nothing passed: the cases were skipped or unconfirmed.\n";
-    return exit_code::nothing_tested;
-  }
-  return ctest_skip;
 }
 
 std::string standalone_help(const std::string& program) {

@@ -1,58 +1,18 @@
-#include <chrono>
-#include <condition_variable>
-#include <mutex>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
 
 #include <cufault/core/stream.hpp>
 #include <cufault/model/detector_rules.hpp>
 #include <cufault/model/protocol.hpp>
 
-#include "gpu_probe.hpp"
 #include "run_trial.hpp"
+#include "stream_gate.hpp"
+#include "test_kernel.hpp"
 
 namespace cufault {
 namespace detail {
-
-/// Holds back a stream's work until the host opens the gate, or a second has passed. A host
-/// function does the waiting, so nothing spins on the GPU.
-class StreamGate {
- public:
-  /// The gate must outlive the stream's work.
-  void close(cudaStream_t stream) {
-    {
-      const std::scoped_lock lock(mutex_);
-      closed_ = true;
-      deadline_ = std::chrono::steady_clock::now() + std::chrono::seconds(1);
-    }
-    const auto wait = [](void* gate) { static_cast<StreamGate*>(gate)->wait(); };
-    check(cudaLaunchHostFunc(stream, wait, this), "cudaLaunchHostFunc");
-  }
-
-  void open() {
-    const std::scoped_lock lock(mutex_);
-    closed_ = false;
-    opened_.notify_all();
-  }
-
-  /// Whether the gate ever had to open by itself.
-  [[nodiscard]] bool expired() {
-    const std::scoped_lock lock(mutex_);
-    return expired_;
-  }
-
- private:
-  void wait() {
-    std::unique_lock lock(mutex_);
-    if (!opened_.wait_until(lock, deadline_, [&] { return !closed_; })) {
-      expired_ = true;
-    }
-  }
-
-  std::mutex mutex_;
-  std::condition_variable opened_;
-  std::chrono::steady_clock::time_point deadline_;
-  bool closed_ = false;
-  bool expired_ = false;
-};
 
 class TrialState {
  public:

@@ -3,6 +3,7 @@ cufault_add_library(system
   host.cpp
   input_file.cpp
   kernel.cpp
+  mps.cpp
   nvml.cpp
   output_file.cpp
   process.cpp
@@ -11,6 +12,7 @@ cufault_add_library(system
   scratch_folder.cpp
   stop_flag.cpp
   threads.cpp
+  toolkit.cpp
 )
 target_link_libraries(cufault_system PUBLIC cufault::base Threads::Threads ${CMAKE_DL_LIBS})
 cufault_export(system IN base HEADERS)

@@ -6,7 +6,6 @@
 #include <fstream>
 #include <string_view>
 
-#include <cufault/base/exit_code.hpp>
 #include <cufault/base/text.hpp>
 #include <cufault/system/host.hpp>
 
@@ -70,33 +69,6 @@ std::size_t terminal_columns(int fd) {
   constexpr std::size_t default_columns = 80;
   winsize size{};
   return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : default_columns;
-}
-
-std::filesystem::path mps_control_pipe(const std::map<std::string, std::string>& environment) {
-  const auto named = environment.find(mps_variable);
-  return (named == environment.end() ? "/tmp/nvidia-mps" : named->second) + "/control";
-}
-
-bool finds_mps_daemon(const std::map<std::string, std::string>& environment) {
-  std::error_code unreadable;
-  return std::filesystem::exists(mps_control_pipe(environment), unreadable);
-}
-
-std::filesystem::path installed_file(const std::string& name) {
-  return own_program().parent_path().parent_path() / "libexec" / "cufault" / name;
-}
-
-std::filesystem::path find_toolkit_program(const std::string& name, const std::string& variable,
-                                           std::map<std::string, std::string> environment) {
-  if (const std::string& chosen = environment[variable]; !chosen.empty()) {
-    if (!is_program(chosen)) {
-      throw CommandError(exit_code::usage, concat(variable, '=', chosen, " is not a program"));
-    }
-    return std::filesystem::absolute(chosen);
-  }
-  const std::string& home = environment["CUDA_HOME"];
-  return find_program(
-      name, concat(environment["PATH"], ':', home.empty() ? "/usr/local/cuda" : home, "/bin"));
 }
 
 }  // namespace cufault

@@ -1,5 +1,6 @@
 // All that a suite can answer. Whatever is read must come back the same when it is written again.
 
+#include <cufault/model/bench_protocol.hpp>
 #include <cufault/model/protocol.hpp>
 
 #include "fuzz.hpp"

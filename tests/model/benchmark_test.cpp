@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include <cufault/model/protocol.hpp>
+#include <cufault/model/bench_protocol.hpp>
 #include <cufault/model/request.hpp>
 
 #include "support/property.hpp"

@@ -1,21 +1,20 @@
 #include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include <cufault/base/text.hpp>
+#include <cufault/diagnose/doctor_facts.hpp>
 #include <cufault/errors/error_codes.hpp>
 #include <cufault/model/gpu.hpp>
 
+#include "cards.hpp"
 #include "checks.hpp"
-
-// The GPUs, and how they are shared: the topics gpu, peers, mig and mps.
 
 namespace cufault::doctor {
 namespace {
-
-std::vector<NvmlCard> reachable_cards(const Facts& facts) {
-  std::vector<NvmlCard> cards = facts.nvml.cards;
-  std::erase_if(cards, [](const NvmlCard& card) { return card.status != nvml_status::success; });
-  return cards;
-}
 
 Check describe_gpu(std::size_t index, const VisibleGpu& gpu) {
   std::string text = concat("GPU ", index, ": ", gpu.name, ", compute capability ",
@@ -96,53 +95,6 @@ std::optional<Check> check_gpu_count(const Facts& facts) {
   return std::nullopt;
 }
 
-/// Whether an NVML status is a failure. A container may have no NVML, and NVML denies access to a
-/// GPU that the job or container was not given.
-bool is_nvml_failure(int status) {
-  constexpr std::array harmless{nvml_status::success, nvml_status::no_permission,
-                                nvml_status::blocked_by_system, nvml_status::not_supported,
-                                nvml_status::function_not_found};
-  return std::ranges::count(harmless, status) == 0;
-}
-
-/// The GPUs to which the GPU `from` has that kind of access, as "1, 2".
-std::string peers_with(std::optional<bool> access, std::size_t from, const Facts& facts) {
-  std::vector<std::string> others;
-  for (const PeerAccess& peer : facts.driver.peers) {
-    if (peer.from == from && peer.possible == access) {
-      others.push_back(concat(peer.to));
-    }
-  }
-  return join(others, ", ");
-}
-
-/// Returns nothing if MIG is off and stays off after a reset.
-std::optional<Check> describe_mig(const NvmlCard& card) {
-  const std::string gpu = "the GPU at " + card.pci;
-  if (!card.mig) {
-    return Check{Status::unknown, "not_said", "NVML does not give the mode of " + gpu};
-  }
-  if (card.mig_after_reset != card.mig) {
-    return Check{Status::note, "pending",
-                 concat(*card.mig ? "on" : "off", " for ", gpu, ", until its next reset")};
-  }
-  if (!*card.mig) {
-    return std::nullopt;
-  }
-  if (card.mig_instances == 0) {
-    return Check{.status = Status::problem,
-                 .kind = "no_instance",
-                 .text = concat("on for ", gpu, ", with no instance that this process may use"),
-                 .commands = {shell_command({"nvidia-smi", "mig", "-lgip", "-i", card.pci})}};
-  }
-  const std::string instances =
-      card.mig_instances
-          ? ", with " + count_of(static_cast<std::size_t>(*card.mig_instances), "instance")
-          : "";
-  return Check{Status::note, "on",
-               concat("on for ", gpu, instances, "; CUDA_VISIBLE_DEVICES picks one by its UUID")};
-}
-
 }  // namespace
 
 std::optional<Check> check_device_list(const Facts& facts) {
@@ -192,78 +144,6 @@ Checks check_gpus(const Facts& facts) {
     }
   }
   return checks;
-}
-
-Checks check_peers(const Facts& facts) {
-  const std::size_t count = facts.driver.gpus.size();
-  if (count == 0) {
-    return {{Status::unknown, "not_listed", "CUDA lists no GPU"}};
-  }
-  if (count == 1) {
-    return {{Status::ok, "one_gpu", "there is one GPU, so no pair"}};
-  }
-  Checks checks;
-  for (std::size_t from = 0; from < count; ++from) {
-    if (const std::string refused = peers_with(false, from, facts); !refused.empty()) {
-      const std::string reached = peers_with(true, from, facts);
-      checks.push_back({Status::note, "no_access",
-                        concat("GPU ", from, " has no peer access to ", refused,
-                               reached.empty() ? "" : ", but has access to ", reached)});
-    }
-    if (const std::string others = peers_with(std::nullopt, from, facts); !others.empty()) {
-      checks.push_back(
-          {Status::incomplete, "not_said",
-           concat("the driver does not say if GPU ", from, " has access to ", others)});
-    }
-  }
-  if (checks.empty()) {
-    checks.push_back(
-        {Status::ok, "all", concat("each of the ", count, " GPUs has peer access to every other")});
-  }
-  return checks;
-}
-
-Checks check_mig(const Facts& facts) {
-  const std::vector<NvmlCard> cards = reachable_cards(facts);
-  if (!facts.driver.gpus.empty() && is_nvml_failure(facts.nvml.status)) {
-    return {{Status::incomplete, "nvml_failed",
-             concat("NVML fails with error ", facts.nvml.status,
-                    ", so neither MIG nor lost GPUs were checked")}};
-  }
-  if (cards.empty()) {
-    return {{Status::unknown, "not_listed", "NVML lists no GPU"}};
-  }
-  Checks checks;
-  for (const NvmlCard& card : cards) {
-    if (auto check = describe_mig(card)) {
-      // Another GPU of the node may be waiting for its instances while this job has what it needs.
-      if (check->status == Status::problem && !facts.driver.gpus.empty()) {
-        check->status = Status::note;
-      }
-      checks.push_back(std::move(*check));
-    }
-  }
-  return checks.empty() ? Checks{{Status::ok, "off", "off"}} : checks;
-}
-
-Checks check_mps(const Facts& facts) {
-  const MpsFacts& mps = facts.mps;
-  if (mps.pipe_exists && mps.daemon_seen) {
-    return {{Status::note, "on", "on: a daemon runs, and its pipe is " + mps.pipe}};
-  }
-  if (mps.pipe_exists) {
-    return {{Status::unknown, "daemon_not_seen",
-             concat("there is a pipe at ", mps.pipe, ", but no daemon is visible")}};
-  }
-  if (mps.daemon_seen) {
-    return {{Status::note, "other_pipe",
-             "off for this process: a daemon runs, but not at " + mps.pipe}};
-  }
-  if (mps.pipe_is_named) {
-    return {{Status::note, "no_daemon",
-             "off, though CUDA_MPS_PIPE_DIRECTORY is set: there is no " + mps.pipe}};
-  }
-  return {{Status::ok, "off", "off"}};
 }
 
 }  // namespace cufault::doctor

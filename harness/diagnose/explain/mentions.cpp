@@ -1,124 +1,14 @@
 #include "mentions.hpp"
 
-#include <algorithm>
 #include <array>
-#include <cctype>
-#include <cstdint>
-#include <queue>
 
 #include <cufault/base/number.hpp>
 
 #include "log_text.hpp"
+#include "phrase_finder.hpp"
 
 namespace cufault::explain {
 namespace {
-
-/// Finds the vocabulary's phrases in one pass, ignoring case and filler. It is an Aho-Corasick
-/// automaton: a regular expression would cost too much for each hit in a log of hits.
-class PhraseFinder {
- public:
-  /// If phrases differ only in case or filler, the first is reported.
-  PhraseFinder() {
-    for (std::size_t byte = 0; byte < columns_.size(); ++byte) {
-      columns_.at(byte) = is_filler(static_cast<char>(byte)) ? filler_column : foreign_column;
-    }
-    for (const Phrase& phrase : vocabulary()) {
-      for (const char letter : phrase.text) {
-        if (const auto byte = static_cast<unsigned char>(letter);
-            columns_.at(byte) == foreign_column) {
-          columns_.at(static_cast<std::size_t>(std::tolower(byte))) = width_;
-          columns_.at(static_cast<std::size_t>(std::toupper(byte))) = width_++;
-        }
-      }
-    }
-    add_state();
-    for (const Phrase& phrase : vocabulary()) {
-      add_phrase(without_filler(phrase.text));
-    }
-    add_fallbacks();
-  }
-
-  /// Replaces `hits`, which are sorted by both begin and end. A hit inside a longer hit is dropped.
-  void find(std::string_view text, std::vector<Mention>& hits) const {
-    hits.clear();
-    const std::vector<Phrase>& phrases = vocabulary();
-    const State* const table = table_.data();
-    std::size_t state = 0;
-    for (std::size_t at = 0; at < text.size(); ++at) {
-      state = (table + columns_[static_cast<unsigned char>(text[at])])[state];
-      if (table[state + found_column] == 0 || is_filler(text[at])) [[likely]] {
-        continue;
-      }
-      const std::size_t phrase = table[state + found_column] - 1;
-      std::size_t begin = at + 1;
-      for (std::size_t letters = lengths_[phrase]; letters > 0;) {
-        letters -= columns_[static_cast<unsigned char>(text[--begin])] == filler_column ? 0U : 1U;
-      }
-      while (!hits.empty() && hits.back().begin >= begin) {
-        hits.pop_back();
-      }
-      const auto& [spelling, role, value] = phrases[phrase];
-      hits.push_back({role, value, begin, at + 1, spelling});
-    }
-  }
-
- private:
-  using State = std::uint32_t;  ///< Where its row starts in `table_`.
-
-  // The columns of a state's row. The rest hold the next state for each letter of the phrases.
-  static constexpr std::uint8_t found_column = 0;  // 1 + the longest phrase that ends here, or 0.
-  static constexpr std::uint8_t filler_column = 1;
-  static constexpr std::uint8_t foreign_column = 2;
-  static constexpr std::uint8_t first_letter_column = 3;
-
-  State add_state() {
-    const auto state = static_cast<State>(table_.size());
-    table_.resize(table_.size() + width_);
-    table_[state + filler_column] = state;
-    return state;
-  }
-
-  void add_phrase(const std::string& letters) {
-    State state = 0;
-    for (const char letter : letters) {
-      const State edge = state + columns_.at(static_cast<unsigned char>(letter));
-      if (table_[edge] == 0) {
-        const State added = add_state();
-        table_[edge] = added;
-      }
-      state = table_[edge];
-    }
-    lengths_.push_back(letters.size());
-    if (table_[state + found_column] == 0 && state != 0) {
-      table_[state + found_column] = static_cast<State>(lengths_.size());
-    }
-  }
-
-  /// Where a state has no edge, it takes that of its longest proper suffix that is a state.
-  void add_fallbacks() {
-    std::queue<std::pair<State, State>> states_and_suffixes({{0, 0}});
-    for (; !states_and_suffixes.empty(); states_and_suffixes.pop()) {
-      const auto [state, suffix] = states_and_suffixes.front();
-      if (table_[state + found_column] == 0) {
-        table_[state + found_column] = table_[suffix + found_column];
-      }
-      for (State column = first_letter_column; column < width_; ++column) {
-        State& next = table_[state + column];
-        const State fallback = state == 0 ? 0 : table_[suffix + column];
-        if (next == 0) {
-          next = fallback;
-        } else {
-          states_and_suffixes.emplace(next, fallback);
-        }
-      }
-    }
-  }
-
-  std::array<std::uint8_t, 256> columns_{};
-  std::uint8_t width_ = first_letter_column;
-  std::vector<State> table_;
-  std::vector<std::size_t> lengths_;
-};
 
 std::string_view leading(std::string_view text, bool (*belongs)(char)) {
   return {text.begin(), std::ranges::find_if_not(text, belongs)};

@@ -3,52 +3,14 @@
 #include <algorithm>
 #include <initializer_list>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
-// Finds the phrases of a vocabulary in a log, and the role that each has there.
+#include "vocabulary.hpp"
+
+// Finds the phrases of the vocabulary in a log, and the role that each has there.
 
 namespace cufault::explain {
-
-enum class Role {
-  // These report an error. The phrase's value is the error code, unless noted otherwise.
-  name,
-  message,
-  common_message,  ///< Not only CUDA's, as "invalid argument": CUDA must be named nearby.
-  plain_words,     ///< So common that it must follow a prefix or a call.
-  symptom,         ///< The value is an index of symptoms().
-  assertion,
-  sanitizer_report,  ///< The value is an index of sanitizer_headlines().
-  xid_line,
-  xid_message,  ///< The value is the Xid.
-  // These report an error if a number follows.
-  error_prefix,  ///< As "CUDA error".
-  weak_prefix,   ///< As "code" or "returned": CUDA must be named before it.
-  xid_word,
-  cublas_prefix,
-  // These say whose error it is.
-  call,  ///< As "cudaMalloc" or "cuInit".
-  cuda_word,
-  gpu_word,
-  source_file,
-  disclaimer,  ///< What follows is not a CUDA error, as after "HIP error".
-  // These change the advice, or only hide a shorter phrase.
-  hint,  ///< The value is a Hint.
-  nothing,
-};
-
-enum class Hint { launches_block, errors_come_late, device_side_assertions };
-
-inline constexpr const char* xid_line_opening = "NVRM: Xid (";
-
-struct Phrase {
-  std::string text;
-  Role role;
-  int value = 0;
-};
-
-const std::vector<Phrase>& vocabulary();
 
 /// The bytes of text around a phrase that are examined.
 inline constexpr std::size_t context_size = 4096;

@@ -1,3 +1,5 @@
+#include "vocabulary.hpp"
+
 #include <algorithm>
 
 #include <cufault/errors/error_table.hpp>

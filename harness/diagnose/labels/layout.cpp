@@ -1,3 +1,5 @@
+// Finds a table's separator and its header.
+
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -11,172 +13,16 @@
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <utility>
 #include <vector>
 
-#include <cufault/base/number.hpp>
 #include <cufault/base/text.hpp>
 
+#include "column.hpp"
 #include "table.hpp"
-
-// Finds a table's separator, its header and the column that holds the labels.
 
 namespace cufault::labels {
 namespace {
-
-using Columns = std::vector<std::size_t>;
-using Wanted = std::optional<std::string>;
-
-bool is_number(std::string_view field) {
-  const Label::Kind kind = parse_label(field).kind;
-  return kind != Label::Kind::text && kind != Label::Kind::missing;
-}
-
-/// Empty beyond the row's end.
-std::string_view field_at(const Row& row, std::size_t column) {
-  return column < row.fields.size() ? std::string_view(row.fields[column]) : "";
-}
-
-template <class Predicate>
-Columns columns_where(std::size_t width, Predicate predicate) {
-  Columns columns;
-  for (std::size_t column = 0; column < width; ++column) {
-    if (predicate(column)) {
-      columns.push_back(column);
-    }
-  }
-  return columns;
-}
-
-/// The first rows of a table whose separator and header are known.
-struct Table {
-  const Row* header = nullptr;
-  std::span<const Row> data;
-  std::size_t width = 1;
-  bool is_named = false;  ///< The header has the label column's name.
-  bool may_have_decimal_commas = false;
-
-  [[nodiscard]] std::string_view name_at(std::size_t column) const {
-    return header != nullptr ? field_at(*header, column) : "";
-  }
-
-  template <class Predicate>
-  [[nodiscard]] bool any_field(std::size_t column, Predicate predicate) const {
-    return std::ranges::any_of(data,
-                               [&](const Row& row) { return predicate(field_at(row, column)); });
-  }
-};
-
-constexpr std::size_t max_columns_named = 8;
-
-/// Common names of a label column, in the form that simplified() returns.
-constexpr auto usual_names = std::to_array<std::string_view>(
-    {"label", "labels", "labelid", "labelidx", "labelindex", "class", "classes", "classid",
-     "classidx", "classindex", "classlabel", "target", "targets", "category", "categoryid", "y"});
-
-std::string simplified(std::string_view name) {
-  std::string simple = lower_case(name);
-  std::erase_if(simple, [](char each) {
-    return std::string_view(" _-.#").find(each) != std::string_view::npos;
-  });
-  return simple;
-}
-
-/// The columns to which `row` gives the wanted name or, if none is wanted, a usual one.
-Columns named_columns(const Row& row, const Wanted& wanted) {
-  const auto where = [&](auto matches) {
-    return columns_where(row.width, [&](std::size_t each) { return matches(row.fields[each]); });
-  };
-  if (wanted) {
-    const Columns exact = where([&](const std::string& name) { return name == *wanted; });
-    const std::string simple = simplified(*wanted);
-    return exact.empty() && !simple.empty()
-               ? where([&](const std::string& name) { return simplified(name) == simple; })
-               : exact;
-  }
-  const bool y_is_a_coordinate =
-      !where([](const std::string& name) { return simplified(name) == "x"; }).empty();
-  return where([&](const std::string& name) {
-    const std::string simple = simplified(name);
-    return std::ranges::find(usual_names, simple) != usual_names.end() &&
-           (simple != "y" || !y_is_a_coordinate);
-  });
-}
-
-std::string describe(const Table& table, const Columns& columns) {
-  std::vector<std::string> names;
-  for (const std::size_t column : columns) {
-    names.push_back(concat(column + 1, " ", in_quotes(table.name_at(column))));
-  }
-  return first_few(names, max_columns_named);
-}
-
-std::string describe_all(const Table& table) {
-  if (table.header == nullptr) {
-    return concat("it has ", count_of(table.width, "column"), " and no header");
-  }
-  return concat("the header on line ", table.header->line, " has ",
-                describe(table, columns_where(table.width, [](std::size_t) { return true; })));
-}
-
-std::size_t wanted_column(const Table& table, const std::string& wanted) {
-  const Columns named = table.header != nullptr ? named_columns(*table.header, wanted) : Columns{};
-  if (named.size() > 1) {
-    throw std::runtime_error(
-        concat("columns ", describe(table, named), " have one name; give --column its number"));
-  }
-  if (named.size() == 1) {
-    return named.front();
-  }
-  const std::size_t number = parse_number<std::size_t>(wanted).value_or(0);
-  if (number < 1 || number > table.width) {
-    throw std::runtime_error(concat("it has no column ", in_quotes(wanted), ": ",
-                                    describe_all(table),
-                                    "; --column takes a name, or a number from 1"));
-  }
-  return number - 1;
-}
-
-/// Whether the column is pandas's index, or the empty one after a trailing separator.
-bool is_index_or_empty(const Table& table, std::size_t column) {
-  const std::string_view name = table.name_at(column);
-  return name.starts_with("Unnamed: ") ||
-         (table.header != nullptr && column == 0 && name.empty()) ||
-         (name.empty() && !table.any_field(column, [](auto field) { return !field.empty(); }));
-}
-
-std::string_view other_remedy(const Table& table) {
-  if (table.header == nullptr && table.data.size() == 1) {
-    return ", or put each label on a line of its own";
-  }
-  return table.header == nullptr && table.may_have_decimal_commas
-             ? ", or add a first line 'label' if the commas are decimal"
-             : "";
-}
-
-std::size_t likely_column(const Table& table) {
-  const bool has_header = table.header != nullptr;
-  Columns candidates = has_header && table.is_named
-                           ? named_columns(*table.header, {})
-                           : columns_where(table.width, [&](std::size_t column) {
-                               return table.width == 1 || !is_index_or_empty(table, column);
-                             });
-  if (candidates.size() == 1) {
-    return candidates.front();
-  }
-  Columns numeric = candidates;
-  std::erase_if(numeric, [&](std::size_t column) { return !table.any_field(column, is_number); });
-  // A class's name beside its number; or a list of files, each followed by its class.
-  if (numeric.size() == 1 &&
-      (table.is_named || (!has_header && numeric.back() == candidates.back()))) {
-    return numeric.front();
-  }
-  if (table.is_named) {
-    throw std::runtime_error(concat("each of columns ", describe(table, candidates),
-                                    " may hold the labels; choose one with --column"));
-  }
-  throw std::runtime_error(concat("the labels' column is ambiguous: ", describe_all(table),
-                                  "; choose one with --column", other_remedy(table)));
-}
 
 constexpr std::size_t max_sampled_rows = 200;
 constexpr std::size_t max_title_rows = 30;

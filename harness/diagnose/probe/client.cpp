@@ -4,7 +4,8 @@
 
 #include <cufault/base/fields.hpp>
 #include <cufault/errors/error_codes.hpp>
-#include <cufault/system/host.hpp>
+#include <cufault/system/mps.hpp>
+#include <cufault/system/toolkit.hpp>
 
 namespace cufault::probe {
 namespace {

@@ -10,9 +10,9 @@
 #include <cufault/launcher/shim_folder.hpp>
 #include <cufault/model/environment.hpp>
 #include <cufault/model/protocol.hpp>
-#include <cufault/system/host.hpp>
 #include <cufault/system/input_file.hpp>
 #include <cufault/system/output_file.hpp>
+#include <cufault/system/toolkit.hpp>
 
 namespace cufault {
 

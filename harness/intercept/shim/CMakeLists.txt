@@ -2,7 +2,17 @@ cufault_optimise(-O2) # Every launch of a user's program runs this code.
 
 # The session, its services, and each tool's shim half: all that unit tests can link.
 add_library(cufault_shim_core OBJECT
-  driver.cpp hang_probe.cpp kernel_table.cpp log_writer.cpp session.cpp stack.cpp stream_table.cpp
+  allocation_table.cpp
+  allocator.cpp
+  device_code.cpp
+  driver.cpp
+  hang_probe.cpp
+  kernel_table.cpp
+  log_writer.cpp
+  session.cpp
+  site_table.cpp
+  stack.cpp
+  stream_table.cpp
 )
 cufault_public_headers(cufault_shim_core PUBLIC)
 target_link_libraries(cufault_shim_core PUBLIC cufault::intercept cufault::system CUDA::toolkit)

@@ -2,6 +2,7 @@
 
 #include <cufault/shim/driver.hpp>
 #include <cufault/system/host.hpp>
+#include <cufault/system/mps.hpp>
 
 namespace cufault::shim {
 namespace {

@@ -1,11 +1,16 @@
 #include "snapshot/snapshotter.hpp"
 
-#include <array>
 #include <atomic>
-#include <cstdlib>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <filesystem>
 #include <functional>
 #include <future>
 #include <stdexcept>
+#include <string>
+#include <string_view>
 #include <thread>
 #include <utility>
 
@@ -14,25 +19,18 @@
 #include <cufault/base/text.hpp>
 #include <cufault/system/descriptor.hpp>
 #include <cufault/system/host.hpp>
-#include <cufault/system/kernel.hpp>
 #include <cufault/system/library.hpp>
 #include <cufault/system/nvml.hpp>
 #include <cufault/system/output_file.hpp>
 
 #include "events/event_json.hpp"
 #include "options.hpp"
+#include "snapshot/xid_monitor.hpp"
 
 namespace cufault::recovery {
 namespace {
 
-constexpr std::size_t max_xids = 1000;
-constexpr std::size_t max_kernel_lines = 100;
-
-std::string pci_of(int device) {
-  std::array<char, 32> address{};
-  const cudaError_t code = cudaDeviceGetPCIBusId(address.data(), address.size() - 1, device);
-  return code == cudaSuccess ? address.data() : "";
-}
+namespace fs = std::filesystem;
 
 /// What libcuda has logged in this process: often the argument that it refused.
 std::vector<std::string> read_driver_log() {
@@ -47,84 +45,6 @@ std::vector<std::string> read_driver_log() {
   return split(std::string_view(text).substr(0, size), '\n');
 }
 
-}  // namespace
-
-/// Subscribes to a GPU's Xids, which cannot be queried afterwards. It needs no thread, because the
-/// events queue in the driver. It is thread-safe. A query that is unavailable throws
-/// std::runtime_error.
-class XidMonitor {
- public:
-  explicit XidMonitor(int device)
-      : pci_(pci_of(device)), nvml_(pci_), is_subscribed_(nvml_.subscribe_to_xids()) {}
-
-  [[nodiscard]] std::string pci() const {
-    if (pci_.empty()) {
-      throw std::runtime_error("CUDA does not give the GPU's address");
-    }
-    return pci_;
-  }
-
-  [[nodiscard]] NvmlReadings readings() const {
-    if (const auto readings = nvml_.readings()) {
-      return *readings;
-    }
-    throw std::runtime_error("NVML is missing, or does not reach the GPU");
-  }
-
-  /// The Xids of all processes since the last call. The queued Xids may all be old, so this then
-  /// waits up to `timeout` for more.
-  std::vector<int> xids(std::chrono::milliseconds timeout) {
-    const std::scoped_lock lock(mutex_);
-    std::vector<int> xids;
-    const auto take_one = [&](std::chrono::milliseconds wait) {
-      if (!is_subscribed_ || xids.size() == max_xids) {
-        return false;
-      }
-      const auto [xid, lost] = nvml_.next_xid(wait);
-      is_subscribed_ = !lost;
-      if (xid) {
-        xids.push_back(*xid);
-      }
-      return xid.has_value();
-    };
-    constexpr std::chrono::milliseconds short_wait(1);
-    for (auto wait : {short_wait, timeout}) {
-      while (take_one(wait)) {
-        wait = short_wait;
-      }
-    }
-    if (!is_subscribed_ && xids.empty()) {
-      throw std::runtime_error("NVML gives no events for the GPU");
-    }
-    return xids;
-  }
-
-  /// NVIDIA's latest lines in the kernel log, since the last call.
-  std::vector<std::string> kernel_lines() {
-    const std::scoped_lock lock(mutex_);
-    auto lines = log_.new_lines();
-    if (!lines) {
-      throw std::runtime_error(
-          concat("cannot read ", KernelLog::device, ", which usually needs root"));
-    }
-    std::erase_if(*lines, [](const auto& line) { return line.find("NVRM") == std::string::npos; });
-    if (lines->size() > max_kernel_lines) {
-      lines->erase(lines->begin(), lines->end() - max_kernel_lines);
-    }
-    return *lines;
-  }
-
- private:
-  std::string pci_;
-  std::mutex mutex_;
-  KernelLog log_;
-  NvmlDevice nvml_;
-  bool is_subscribed_;
-};
-
-namespace {
-
-namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 
 /// The rest of the deadline is for finishing the current part, and for writing the summary.

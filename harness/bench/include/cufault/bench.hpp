@@ -37,7 +37,7 @@ struct Variant {
 struct Work {
   /// The least that one launch must read and write. Left out, no GB/s are shown.
   std::uint64_t bytes = 0;
-  /// Spoils the output, so that no variant can pass on what the one before it left.
+  /// Corrupts the output, so that no variant can pass on what the one before it left.
   std::function<void()> reset{};
   /// Whether the output is right, after reset() and one launch.
   std::function<bool()> is_right{};

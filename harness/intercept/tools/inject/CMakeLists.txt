@@ -1,3 +1,6 @@
 cufault_add_tool(inject
-  HOST command.cpp SHIM shim/injector.cpp BOTH rule.cpp KERNELS shim/inject_kernels.cu
+  HOST command.cpp report.cpp
+  SHIM shim/injector.cpp
+  BOTH rule.cpp rule_syntax.cpp
+  KERNELS shim/inject_kernels.cu
 )

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include <cufault/base/replies.hpp>
-#include <cufault/model/benchmark.hpp>
 #include <cufault/model/case_info.hpp>
 #include <cufault/model/gpu.hpp>
 #include <cufault/model/observation.hpp>
@@ -19,8 +18,6 @@ inline constexpr const char* channel_variable = "CUFAULT_CHANNEL";
 
 std::string listing(const std::vector<CaseInfo>& cases);
 std::string gpu(const GpuFacts& facts);
-std::string benchmarks(const std::vector<BenchmarkInfo>& infos);
-std::string measurement(const Measurement& measured);
 
 /// Sent when a step starts and again when it ends.
 std::string step(const Step& step);
@@ -32,8 +29,6 @@ std::string broken(const std::string& reason);
 /// These throw ProtocolError.
 std::vector<CaseInfo> read_listing(std::string_view reply);
 GpuFacts read_gpu(std::string_view reply);
-std::vector<BenchmarkInfo> read_benchmarks(std::string_view reply);
-Measurement read_measurement(std::string_view reply);
 
 /// Keeps the steps before a problem. A truncated reply is `crashed`, and a malformed one `broken`.
 Observation read_trial(std::string_view reply);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <iterator>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -26,33 +25,15 @@ struct Allocation {
 /// The program's live device, pool and managed allocations, as the program sees them.
 class AllocationTable {
  public:
-  void add(const Allocation& allocation) {
-    const std::scoped_lock lock(mutex_);
-    by_start_.insert_or_assign(allocation.start, allocation);
-  }
+  void add(const Allocation& allocation);
 
   /// Nothing if no allocation starts there.
-  std::optional<Allocation> remove(CUdeviceptr start) {
-    const std::scoped_lock lock(mutex_);
-    const auto entry = by_start_.extract(start);
-    return entry ? std::optional(entry.mapped()) : std::nullopt;
-  }
+  std::optional<Allocation> remove(CUdeviceptr start);
 
   /// The allocation that holds the address.
-  [[nodiscard]] std::optional<Allocation> find(CUdeviceptr address) const {
-    const std::scoped_lock lock(mutex_);
-    const auto next = by_start_.upper_bound(address);
-    if (next == by_start_.begin()) {
-      return std::nullopt;
-    }
-    const Allocation& nearest = std::prev(next)->second;
-    return address - nearest.start < nearest.bytes ? std::optional(nearest) : std::nullopt;
-  }
+  [[nodiscard]] std::optional<Allocation> find(CUdeviceptr address) const;
 
-  void forget(CUcontext ended) {
-    const std::scoped_lock lock(mutex_);
-    std::erase_if(by_start_, [&](const auto& entry) { return entry.second.context == ended; });
-  }
+  void forget(CUcontext ended);
 
  private:
   mutable std::mutex mutex_;

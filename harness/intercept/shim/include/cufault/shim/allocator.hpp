@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <optional>
 
-#include <cufault/shim/driver.hpp>
 #include <cufault/shim/event.hpp>
 
 namespace cufault::shim {
@@ -42,23 +41,9 @@ class Allocator {
 
 class DriverAllocator final : public Allocator {
  public:
-  CUresult allocate(const AllocRequest& request, Block& block) override {
-    CUdeviceptr* const address = &block.address;
-    if (request.kind == MemoryKind::managed) {
-      return driver().cuMemAllocManaged(address, request.bytes, request.managed_flags);
-    }
-    if (!request.stream) {
-      return driver().cuMemAlloc_v2(address, request.bytes);
-    }
-    return request.kind == MemoryKind::pool
-               ? driver().cuMemAllocFromPoolAsync(address, request.bytes, request.pool,
-                                                  *request.stream)
-               : driver().cuMemAllocAsync(address, request.bytes, *request.stream);
-  }
+  CUresult allocate(const AllocRequest& request, Block& block) override;
 
-  CUresult free(CUdeviceptr address, std::optional<CUstream> stream) override {
-    return stream ? driver().cuMemFreeAsync(address, *stream) : driver().cuMemFree_v2(address);
-  }
+  CUresult free(CUdeviceptr address, std::optional<CUstream> stream) override;
 };
 
 }  // namespace cufault::shim

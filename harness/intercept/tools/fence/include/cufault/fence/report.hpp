@@ -9,10 +9,13 @@
 #include <cufault/fence/messages.hpp>
 #include <cufault/intercept/shim_log.hpp>
 #include <cufault/intercept/shim_plan.hpp>
+#include <cufault/launcher/tool_command.hpp>
 
 namespace cufault {
 
 void add_fence_to(ShimPlan& plan, const FenceSettings& settings);
+
+ToolReport fence_report(const ProgramRun& run, const FenceSettings& settings);
 
 /// The fence's part of a run's log.
 struct FenceLog {

@@ -1,21 +1,23 @@
-// `diff` and `fleet`, which compare stored records.
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+#include <ostream>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
 
-#include <iostream>
-
+#include <cufault/base/exit_code.hpp>
+#include <cufault/base/text.hpp>
 #include <cufault/compare/fleet.hpp>
+#include <cufault/compare/read_record.hpp>
 
 #include "commands.hpp"
+#include "diff_flags.hpp"
+#include "outputs.hpp"
 
 namespace cufault::cli {
 namespace {
-
-struct DiffFlags {
-  std::string before;
-  std::string after;
-  DiffOptions options;
-  OutputOption json;
-  OutputOption markdown;
-};
 
 struct FleetFlags {
   std::vector<std::string> records;
@@ -23,37 +25,6 @@ struct FleetFlags {
   FleetRules rules;
   OutputOption json;
 };
-
-/// A target for option_adder() that stores `read(path)`.
-auto read_from_file(auto& target, auto read) {
-  return [&target, read](auto /*flag*/, const std::string& path) { target = read(path); };
-}
-
-void add_diff_options(CLI::App& command, DiffOptions& options) {
-  const auto option = option_adder(command);
-  option("--accept", "FILE", read_from_file(options.acceptances, read_acceptances),
-         "A JSON list of reviewed changes, which are shown but do not fail");
-  option("--tolerance", "PCT", parsed(options.tolerance_percent, amount_value),
-         "Ignore a time that has changed by less than this (default: 10)");
-}
-
-int diff_command(const DiffFlags& flags) {
-  const auto json = open_output(flags.json, {flags.before, flags.after});
-  const auto markdown = open_output(flags.markdown, {flags.before, flags.after});
-  const StoredRecord before = read_record(flags.before);
-  const std::string after = latest_record(flags.after);
-  if (after != flags.after) {
-    warn("'", flags.after, "' is out of date: a later run tested nothing, and left '", after, "'");
-  }
-
-  const Diff diff = diff_records(before, read_record(after), flags.options);
-
-  Conclusion conclusion{diff.exit_code};
-  save(json, [&] { return diff_json(diff); }, conclusion);
-  save(markdown, [&] { return diff_markdown(diff); }, conclusion);
-  console_beside(json, markdown) << diff_text(diff);
-  return conclusion.exit_code;
-}
 
 FleetRecords read_baseline(const std::vector<std::string>& paths) {
   FleetRecords baseline = read_fleet(paths);
@@ -96,25 +67,6 @@ int fleet_command(FleetFlags& flags) {
 }
 
 }  // namespace
-
-Subcommand add_diff(CLI::App& app) {
-  const auto flags = std::make_shared<DiffFlags>();
-  CLI::App& command = *app.add_subcommand("diff", "Show what changed between two records");
-  command.add_option("OLD", flags->before, "A record: what run or bench wrote with --json")
-      ->required();
-  command.add_option("NEW", flags->after, "A later record of the same command")->required();
-  add_diff_options(command, flags->options);
-  add_json_option(command, flags->json);
-  add_output_option(command, flags->markdown, "--markdown", Syntax::markdown, "Markdown");
-  command.footer(R"(Examples:
-  cufault diff before.json after.json
-  cufault diff baseline.json run.json --accept accepted.json --markdown comment.md
-
-Exit codes:
-  0 same   1 changed, regressed or still failing   2 bad usage or a bad record
-  3 nothing to compare, nothing passed, or too noisy to tell)");
-  return {.parser = &command, .execute = [flags] { return diff_command(*flags); }};
-}
 
 Subcommand add_fleet(CLI::App& app) {
   const auto flags = std::make_shared<FleetFlags>();

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+// Where cufault's own files and the CUDA toolkit's programs are installed.
+
+namespace cufault {
+
+/// A suite or a library that comes with cufault. It is found relative to the program, so that an
+/// installed tree can be moved.
+std::filesystem::path installed_file(const std::string& name);
+
+/// A program of the CUDA toolkit: the one that `variable` names, or else the first on PATH or under
+/// CUDA_HOME. Empty if there is none. Throws a CommandError if the variable names no program.
+std::filesystem::path find_toolkit_program(const std::string& name, const std::string& variable,
+                                           std::map<std::string, std::string> environment);
+
+}  // namespace cufault
