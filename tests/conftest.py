@@ -11,10 +11,10 @@ def _own_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def scripted(tmp_path):
-    """Makes a suite that follows a script: see support/scripted_suite.py."""
+def fake_suite(tmp_path):
+    """Makes a fake suite that behaves as `cases` says: see support/fake_suite.py."""
 
-    def make(cases, name="scripted", source="scripted_suite.py", **script):
+    def make(cases, name="fake_suite", source="fake_suite.py", **script):
         program = tmp_path / name
         body = (SOURCE / "tests/support" / source).read_text()
         program.write_text(f"#!{sys.executable}\n{body}")

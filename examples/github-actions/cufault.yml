@@ -1,5 +1,5 @@
 # Copy this to .github/workflows/. It fails when the runner's GPU no longer behaves as the committed
-# baseline says. Make that on the runner, with:
+# baseline says. Record the baseline on the runner, with:
 #
 #   cufault run --json ci/cufault-baseline.json
 #

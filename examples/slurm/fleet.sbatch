@@ -69,7 +69,7 @@ check_time_limits() {
   [[ $node_timeout =~ ^[1-9][0-9]*$ ]] || refuse "--node-timeout takes seconds, not '$node_timeout'"
   local end
   end=$(SLURM_TIME_FORMAT=%s squeue --noheader --jobs="$SLURM_JOB_ID" --format=%e)
-  # A job without a limit has a word in place of its end.
+  # A job without a time limit has a word, not a timestamp, as its end time.
   if [[ $end =~ ^[0-9]+$ ]] && (($(date +%s) + node_timeout + closing_seconds > end)); then
     refuse "a node that hangs would outlast the job: raise sbatch's --time, or lower --node-timeout"
   fi

@@ -35,7 +35,7 @@ int main() {
   int* pinned = nullptr;
   std::vector<int> pageable;
   if (cudaMallocHost(&pinned, bytes) != cudaSuccess) {
-    cudaGetLastError();  // Or the launch's check would find this error.
+    cudaGetLastError();  // Clear the error, or the launch's check would report it.
     pageable.resize(count);
   }
   int* const staging = pinned != nullptr ? pinned : pageable.data();

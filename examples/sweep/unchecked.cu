@@ -46,8 +46,8 @@ int main() {
   }
 
   int result = 0;
-  add_up<<<count / 256, 256>>>(sum, values, weights);               // Bug: it may never start.
-  cudaDeviceSynchronize();                                          // Bug: it may have faulted.
+  add_up<<<count / 256, 256>>>(sum, values, weights);  // Bug: the launch may fail.
+  cudaDeviceSynchronize();                             // Bug: the kernel may have faulted.
   cudaMemcpy(&result, sum, sizeof result, cudaMemcpyDeviceToHost);  // Bug: the result may stay 0.
   std::printf("sum: %d\n", result);
 

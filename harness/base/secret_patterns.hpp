@@ -14,7 +14,7 @@ inline constexpr std::size_t min_searched_secret = 4;
 struct SecretSpan {
   std::size_t begin = 0;
   std::size_t end = 0;
-  std::string name{};  ///< Of the flag, variable or header that has it as a value.
+  std::string name{};  ///< The name of the flag, variable or header whose value is the secret.
 };
 
 bool is_cuda_setting(std::string_view name);

@@ -53,7 +53,7 @@ bool Timer::fit_delay_to(const Launch& launch) {
 
 double Timer::seconds(const Launch& launch, Mode mode) {
   if (mode == Mode::pipeline || mode == Mode::host) {
-    return seconds_in_a_row(launch, mode == Mode::pipeline ? pipeline_launches : 1);
+    return time_back_to_back(launch, mode == Mode::pipeline ? pipeline_launches : 1);
   }
   if (mode == Mode::cold) {
     flush_cache();
@@ -67,7 +67,7 @@ double Timer::seconds(const Launch& launch, Mode mode) {
   return stop_.seconds_since(start_);
 }
 
-double Timer::seconds_in_a_row(const Launch& launch, int launches) const {
+double Timer::time_back_to_back(const Launch& launch, int launches) const {
   return host_seconds([&] {
            for (int count = 0; count < launches; ++count) {
              launch();

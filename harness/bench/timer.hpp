@@ -28,7 +28,7 @@ class Timer {
 
   void delay(double seconds);
   void flush_cache();
-  [[nodiscard]] double seconds_in_a_row(const Launch& launch, int launches) const;
+  [[nodiscard]] double time_back_to_back(const Launch& launch, int launches) const;
   void wait() const;
 
   cudaStream_t stream_;

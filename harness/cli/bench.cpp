@@ -35,7 +35,7 @@ int bench_command(const BenchFlags& flags) {
   return test_each_target(targets.size(), [&](std::size_t index) {
     options.target = targets[index];
     BenchRecord record = bench(options, stop_on_interrupt(), std::cerr);
-    console_beside(json[index]) << bench_text(record) << std::flush;
+    console_stream(json[index]) << bench_text(record) << std::flush;
     save(json[index], [&] { return bench_json(record); }, record.conclusion);
     return record.conclusion.exit_code;
   });

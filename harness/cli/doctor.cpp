@@ -55,7 +55,7 @@ Subcommand add_doctor(CLI::App& app) {
       "doctor", "Check this machine's driver, toolkits and GPUs. Changes nothing");
   const auto option = option_adder(command);
   option("--build-dir", "DIR", flags->build_dirs,
-         "A CMake build to check; may be repeated (default: those under this folder)")
+         "A CMake build to check; may be repeated (default: the builds under the current folder)")
       ->allow_extra_args(false);
   option("--since", "HOURS", parsed(flags->rules.recent, hours_value),
          "Only an Xid error this recent is a problem (default: 24)");

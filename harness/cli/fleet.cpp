@@ -74,7 +74,9 @@ Subcommand add_fleet(CLI::App& app) {
   CLI::App& command =
       *app.add_subcommand("fleet", "Compare many GPUs with each other and with their baselines");
   const auto option = option_adder(command);
-  command.add_option("RECORD", flags->records, "What run and bench wrote with --json, or folders")
+  command
+      .add_option("RECORD", flags->records,
+                  "JSON records from run and bench, or folders of records")
       ->required();
   option("--baseline", "DIR", flags->baselines, "Earlier records of the same GPUs; may be repeated")
       ->allow_extra_args(false);
@@ -83,7 +85,7 @@ Subcommand add_fleet(CLI::App& app) {
   option("--nodes", "FILE", read_from_file(rules.nodes, read_node_list),
          "The nodes that must have records, one per line");
   option("--max-age", "HOURS", parsed(rules.max_age_hours, amount_value),
-         "Report an older record as stale");
+         "Report records older than this as stale");
   add_diff_options(command, rules.options);
   add_json_option(command, flags->json);
   command.footer(R"(Examples:

@@ -206,7 +206,7 @@ int save_and_print(const Output& json, const std::function<std::string()>& rende
                    const std::string& text, int exit_code) {
   Conclusion conclusion{exit_code};
   save(json, render, conclusion);
-  console_beside(json) << text;
+  console_stream(json) << text;
   return conclusion.exit_code;
 }
 

@@ -53,11 +53,11 @@ void refuse_overwriting(const OutputOption& option, const std::vector<std::strin
 
 /// Where text for a person goes: to standard error, if one of the outputs has taken standard
 /// output.
-std::ostream& console_beside(const auto&... outputs) {
+std::ostream& console_stream(const auto&... outputs) {
   return (outputs.is_standard_output || ...) ? std::cerr : std::cout;
 }
 
-/// Saves `json`, prints `text` to console_beside(json), and returns the exit code.
+/// Saves `json`, prints `text` to console_stream(json), and returns the exit code.
 int save_and_print(const Output& json, const std::function<std::string()>& render,
                    const std::string& text, int exit_code);
 

@@ -74,7 +74,7 @@ std::string rerun_command(const CLI::App& command, const RunOptions& options,
 }
 
 int run_and_save(const RunOptions& options, const Output& json, const Output& junit) {
-  std::ostream& stream = console_beside(json, junit);
+  std::ostream& stream = console_stream(json, junit);
   const int descriptor = &stream == &std::cerr ? STDERR_FILENO : STDOUT_FILENO;
   Console console(stream, console_style(terminal_columns(descriptor), own_environment()));
 
@@ -128,8 +128,9 @@ Subcommand add_run(CLI::App& app) {
          "xid (default), or quiet to skip the cases that make the driver log an Xid error");
   option("--max-skips", "N", parsed(options.policy.max_skips, count_value, 0, max_skips),
          "Fail if more than N cases are skipped");
-  command.add_flag("--strict", options.policy.strict,
-                   "Also fail an unconfirmed case, which differs from what other machines showed");
+  command.add_flag(
+      "--strict", options.policy.strict,
+      "Also fail an unconfirmed case, whose result differs from that seen on other machines");
   add_allow_no_gpu_flag(command, options.policy.allow_no_gpu);
   add_json_option(command, flags->json);
   add_junit_option(command, flags->junit);

@@ -70,7 +70,7 @@ int sweep_command(const SweepFlags& flags, const ProgramWords& program) {
   refuse_overwriting(flags.junit, program);
   const Output json = open_output(flags.json);
   const Output junit = open_output(flags.junit);
-  std::ostream& console = console_beside(json, junit);
+  std::ostream& console = console_stream(json, junit);
 
   SweepRecord record = sweep(options, stop_on_interrupt(), console);
 
@@ -85,22 +85,25 @@ int sweep_command(const SweepFlags& flags, const ProgramWords& program) {
 Subcommand add_sweep(CLI::App& app) {
   const auto flags = std::make_shared<SweepFlags>();
   CLI::App& command = *app.add_subcommand(
-      "sweep", "Fail each CUDA call site of a program in turn, and see whether it notices");
+      "sweep", "Fail each CUDA call site of a program in turn, and check that the program notices");
   const auto option = option_adder(command);
   const auto list = [&](const char* name, std::vector<std::string>& target, const char* help) {
     option(name, "LIST", target, help)->delimiter(',')->allow_extra_args(false);
   };
-  option("-j,--jobs", "N", flags->jobs, "Runs at a time (default: up to 8, as memory allows)");
+  option("-j,--jobs", "N", flags->jobs,
+         "Runs to execute in parallel (default: up to 8, as memory allows)");
   option("--timeout", "SECONDS", flags->timeout,
-         "For each run (default: 4 times a clean one, and at least 10)");
+         "Time limit for each run (default: 4 times a clean run, and at least 10)");
   option("--check", "COMMAND", flags->check,
-         "Exits with 0 if a run's results are right (default: compare them with clean runs)");
-  list("--calls", flags->calls, "Of init, alloc, copy, launch, sync, module, peer (default: all)");
+         "A command that exits with 0 if a run's results are right (default: compare with clean "
+         "runs)");
+  list("--calls", flags->calls,
+       "Calls to fail: init, alloc, copy, launch, sync, module, peer (default: all)");
   list("--refuse", flags->refused,
-       "Of launch, copy, module, peer: skip the call, and leave CUDA usable. A later kernel "
-       "could wait for ever, so use it on your own kernels only");
+       "Calls to skip with a non-sticky error: launch, copy, module, peer. A later kernel "
+       "could then hang, so use this on your own kernels only");
   list("--allow", flags->allowed,
-       "Of ignored, crashed, hung, not_reached: classes that do not fail the sweep");
+       "Outcomes that do not fail the sweep: ignored, crashed, hung, not_reached");
   command.add_flag("--no-isolation", flags->no_isolation,
                    "Let every run, faulted or not, write to the real files");
   add_json_option(command, flags->json);
@@ -112,9 +115,11 @@ Examples:
   cufault sweep --calls alloc --check 'grep -q "accuracy 0.9"' -- python3 train.py
 
 Exit codes:
-  0 every failure was recovered from or reported   1 one was ignored, or crashed or hung it
-  2 bad usage, or it fails with no fault   3 no GPU, or not every site could be tested
-  4 it hung with GPU work pending   128+N interrupted by signal N)");
+  0 every failure was recovered from or reported
+  1 the program ignored a failure, crashed or hung
+  2 bad usage, or the program fails with no fault injected
+  3 no GPU, or not every site could be tested   4 the program hung with GPU work pending
+  128+N interrupted by signal N)");
   return {
       .parser = &command,
       .execute_on = [flags](const ProgramWords& program) { return sweep_command(*flags, program); },

@@ -111,8 +111,9 @@ Subcommand add_tool(CLI::App& app, const ToolCommand& tool) {
       add_other_tool(command, other, *flags);
     }
   }
-  option_adder(command)("--timeout", "SECONDS", flags->timeout,
-                        "End the program after that long, and say where it was (default: never)");
+  option_adder(command)(
+      "--timeout", "SECONDS", flags->timeout,
+      "Time limit; on expiry, kill the program and report its stack (default: none)");
   add_json_option(command, flags->json);
   add_junit_option(command, flags->junit);
   command.footer("The program and its arguments follow --.\n\n" + tool.help);

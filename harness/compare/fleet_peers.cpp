@@ -48,8 +48,7 @@ std::string label_of(std::size_t index) {
 
 std::string why_odd(const Group& group, const Group& first) {
   if (&group == &first) {
-    return concat("group ", group.label,
-                  " is no larger than the next, so neither is the usual one");
+    return concat("group ", group.label, " is no larger than the next, so there is no majority");
   }
   std::vector<std::string> titles(group.differences.size());
   std::ranges::transform(group.differences, titles.begin(),

@@ -166,7 +166,7 @@ Risk risk_under(Detector detector, const CaseInfo& info) {
   return info.needs.gpu == GpuUse::always && risky ? Risk::xid : Risk::quiet;
 }
 
-std::optional<std::string> why_unfit(Detector detector, const CaseInfo& info) {
+std::optional<std::string> why_not_applicable(Detector detector, const CaseInfo& info) {
   if (const auto stated = info.unfit.find(detector); stated != info.unfit.end()) {
     return stated->second;
   }

@@ -59,7 +59,7 @@ std::optional<std::string> reason_to_skip(const CaseInfo& info, Detector detecto
   if (risk > max_risk) {
     return concat("its risk is ", name_of(risk), ", above --max-risk ", name_of(max_risk));
   }
-  if (auto reason = why_unfit(detector, info)) {
+  if (auto reason = why_not_applicable(detector, info)) {
     return reason;
   }
   if (gpu.state != GpuState::ready) {

@@ -77,7 +77,7 @@ Mismatch check_assertion(const Expectation& expected, const OutputDigest& output
       (output.assertion && matches(*expected.assertion, *output.assertion))) {
     return std::nullopt;
   }
-  return output.assertion ? "another device assert failed than the one expected"
+  return output.assertion ? "another device assert failed, not the expected assert"
                           : "the process printed no device assert";
 }
 
@@ -94,20 +94,20 @@ Mismatch check_point(const Expectation& expected, const std::vector<Step>& steps
   const std::string place = describe_place(failed);
   const std::string target = describe_place(expected);
   if (std::ranges::any_of(before, targets)) {
-    return concat("it came late, at ", place, ", after ", target, " had succeeded");
+    return concat("the error came late, at ", place, ", after ", target, " had succeeded");
   }
   if (targets(failed)) {
     return std::nullopt;
   }
   if (all_steps != nullptr && std::ranges::none_of(*all_steps, targets)) {
-    return concat("it came at ", place, ", and the case has no step ", target);
+    return concat("the error came at ", place, ", and the case has no step ", target);
   }
   const bool window_open =
       !expected.earliest.empty() && std::ranges::count(steps, expected.earliest, &Step::name) > 0;
   if (window_open && failed.declared) {
     return std::nullopt;
   }
-  return concat("it came early, at ", place, ", before ", target);
+  return concat("the error came early, at ", place, ", before ", target);
 }
 
 CaseVerdict compare_report(const Expectation& expected, const Observation& fault) {

@@ -43,7 +43,7 @@ bool Supervisor::wait_until_ready(Seconds timeout) {
 }
 
 bool Supervisor::gpu_is_usable() {
-  return parts_->ladder.admits_work() && parts_->pool.has_ready_worker();
+  return parts_->ladder.accepts_work() && parts_->pool.has_ready_worker();
 }
 
 }  // namespace cufault::recovery

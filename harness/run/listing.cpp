@@ -31,14 +31,14 @@ std::string describe_needs(const CaseInfo& info) {
     parts.push_back(feature);
   }
   if (info.alone) {
-    parts.emplace_back("no other case beside it");
+    parts.emplace_back("no other case running at the same time");
   }
   return join(parts, ", ");
 }
 
 Detail describe_under(Detector detector, const CaseInfo& info) {
   const std::string label(name_of(detector));
-  if (const auto reason = why_unfit(detector, info)) {
+  if (const auto reason = why_not_applicable(detector, info)) {
     return {label, "skipped: " + *reason};
   }
   return {label,
@@ -82,7 +82,7 @@ Json case_json(const ListedCase& listed) {
     by_detector[std::string(name_of(detector))] = {
         {"risk", name_of(risk_under(detector, info))},
         {"expected", expectation_json(expectation_under(detector, info))},
-        {"unfit", or_null(why_unfit(detector, info))}};
+        {"unfit", or_null(why_not_applicable(detector, info))}};
   }
   return {{"suite", listed.suite},
           {"name", info.name},

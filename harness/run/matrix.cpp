@@ -7,11 +7,12 @@
 namespace cufault {
 namespace {
 
-std::optional<Catch> catch_of(const Observation& fault) {
+std::optional<DetectionPoint> catch_of(const Observation& fault) {
   if (tool_finding(fault)) {
-    return Catch::tool;
+    return DetectionPoint::tool;
   }
-  return step_detected(fault) ? from_name<Catch>(name_of(failed_step(fault)->point)) : std::nullopt;
+  return step_detected(fault) ? from_name<DetectionPoint>(name_of(failed_step(fault)->point))
+                              : std::nullopt;
 }
 
 void count(const Result& result, MatrixRow& row) {
@@ -65,13 +66,14 @@ std::string matrix_text(const std::vector<MatrixRow>& rows) {
   const auto line = [&](auto family, auto detector, auto ran, auto caught, auto at, auto seconds) {
     std::string text =
         fmt::format("{:<{}}  {:<9} {:>5} {:>7} ", family, width, detector, ran, caught);
-    for (const Catch place : all_values<Catch>()) {
+    for (const DetectionPoint place : all_values<DetectionPoint>()) {
       text += fmt::format("{:>7}", at(place));
     }
     return text + fmt::format("{:>9}\n", seconds);
   };
 
-  std::string table = line("family", "detector", "ran", "caught", name_of<Catch>, "seconds");
+  std::string table =
+      line("family", "detector", "ran", "caught", name_of<DetectionPoint>, "seconds");
   const bool has_one_family = std::ranges::all_of(rows, [&](const MatrixRow& row) {
     return row.family.empty() || row.family == rows.front().family;
   });
@@ -83,7 +85,7 @@ std::string matrix_text(const std::vector<MatrixRow>& rows) {
     const std::string_view family = row.family.empty() ? all_families : row.family;
     table += line(
         family == previous ? "" : family, name_of(row.detector), row.ran, row.catches.size(),
-        [&](Catch place) { return count_or_dot(row.caught_at(place)); },
+        [&](DetectionPoint place) { return count_or_dot(row.caught_at(place)); },
         fmt::format("{:.1f}", row.seconds));
     previous = family;
   }

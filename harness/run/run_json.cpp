@@ -107,7 +107,7 @@ Json selection_json(const Selection& selection) {
 
 Json matrix_row_json(const MatrixRow& row) {
   Json caught_at;
-  for (const Catch place : all_values<Catch>()) {
+  for (const DetectionPoint place : all_values<DetectionPoint>()) {
     caught_at[std::string(name_of(place))] = row.caught_at(place);
   }
   return {{"family", text_or_null(row.family)},

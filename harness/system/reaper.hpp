@@ -14,7 +14,7 @@ struct Launch {
   const char* program;
   char* const* arguments;
   char* const* environment;
-  const char* directory;  ///< Null to stay in the current one.
+  const char* directory;  ///< Null to stay in the current directory.
   int input;              ///< Becomes the child's standard input. -1 for /dev/null.
   int output;  ///< Becomes the child's standard output, as `errors` does its standard error.
   int errors;

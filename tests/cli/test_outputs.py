@@ -37,10 +37,10 @@ OUTPUTS += [("run", "--junit"), ("diff", "--markdown")]
 
 
 @pytest.fixture(autouse=True)
-def _inputs(scripted):
+def _inputs(fake_suite):
     save("record.json", run_record())
     Path("labels.csv").write_text("0\n1\n")
-    scripted({"copy": {"off": [9, 9]}}, name="benchmarks", source="scripted_benchmarks.py")
+    fake_suite({"copy": {"off": [9, 9]}}, name="benchmarks", source="fake_benchmarks.py")
 
 
 def command(name, *flags, redirect=""):
@@ -148,8 +148,8 @@ def test_a_link_is_followed_both_to_check_and_to_write():
         assert json.loads(Path("new.json").read_text())["format"] == "cufault-run"
 
 
-def test_every_gpus_file_is_checked_before_the_first_gpu_is_tested(scripted):
-    suite = scripted({"a": "faults"})
+def test_every_gpus_file_is_checked_before_the_first_gpu_is_tested(fake_suite):
+    suite = fake_suite({"a": "faults"})
     Path("run-n1-gpu1.json").write_text("mine")
     machine = without_gpu(CUDA_VISIBLE_DEVICES="0,1", CUFAULT_NODE="n1")
     done = execute(CUFAULT, "run", "--suite", suite, "--device", "all", "--json", ".", env=machine)
@@ -157,8 +157,8 @@ def test_every_gpus_file_is_checked_before_the_first_gpu_is_tested(scripted):
     assert [path.read_text() for path in Path().glob("run-*")] == ["mine"]
 
 
-def test_a_file_that_appears_during_the_run_is_kept_and_so_is_the_result(scripted):
-    suite = scripted({"a": "faults"})
+def test_a_file_that_appears_during_the_run_is_kept_and_so_is_the_result(fake_suite):
+    suite = fake_suite({"a": "faults"})
     suite.write_text(suite.read_text() + 'Path("run.json").write_text("mine")\n')
     done = execute(CUFAULT, "run", "--suite", suite, "--json", "run.json")
     (spare,) = Path().glob("run.*.json")

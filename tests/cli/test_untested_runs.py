@@ -21,9 +21,9 @@ RECORD, UNTESTED = Path("records/run.json"), Path("records/run.untested.json")
 
 
 @pytest.fixture
-def run_again(scripted):
+def run_again(fake_suite):
     """Leaves a good record and JUnit file, and gives a function that runs with the same outputs."""
-    suite = scripted({"a": "faults"})
+    suite = fake_suite({"a": "faults"})
     RECORD.parent.mkdir()
 
     def run(*flags, env=GPU):
@@ -69,14 +69,14 @@ def test_the_baseline_is_kept_and_no_reader_takes_it_for_new(run_again, flags, e
     assert ask("fleet", RECORD.parent).exit_code == 0
 
 
-def test_a_halt_before_any_result_keeps_the_baseline(run_again, scripted):
-    scripted({"a": "faults"}, gpu={"error": 803})
+def test_a_halt_before_any_result_keeps_the_baseline(run_again, fake_suite):
+    fake_suite({"a": "faults"}, gpu={"error": 803})
     assert (run_again().returncode, is_kept()) == (4, True)
     assert json.loads(UNTESTED.read_text())["complete"] is False
 
 
-def test_an_interrupt_before_any_result_keeps_the_baseline(run_again, scripted):
-    suite, log = scripted({"a": "hangs"}), Path("scripted.log")
+def test_an_interrupt_before_any_result_keeps_the_baseline(run_again, fake_suite):
+    suite, log = fake_suite({"a": "hangs"}), Path("fake_suite.log")
     log.write_text("")
     with subprocess.Popen([CUFAULT, "run", "--suite", suite, "--json", RECORD], env=GPU) as cufault:
         wait_until(lambda: "fault" in log.read_text(), "the case starts")
@@ -84,8 +84,8 @@ def test_an_interrupt_before_any_result_keeps_the_baseline(run_again, scripted):
     assert (cufault.returncode, is_kept(), UNTESTED.exists()) == (143, True, True)
 
 
-def test_a_failing_run_replaces_the_record(run_again, scripted):
-    scripted({"a": "differs"})
+def test_a_failing_run_replaces_the_record(run_again, fake_suite):
+    fake_suite({"a": "differs"})
     run_again("--strict")
     assert json.loads(RECORD.read_text())["summary"]["failed"] == 1
 
@@ -98,7 +98,7 @@ def test_bad_usage_changes_nothing(run_again):
 def test_a_baseline_without_a_summary_is_kept(run_again):
     save(RECORD, json.loads(RECORD.read_text()) | {"summary": None})
     run_again(env=NO_GPU)
-    assert json.loads(RECORD.read_text())["environment"]["gpu"] == "Scripted"
+    assert json.loads(RECORD.read_text())["environment"]["gpu"] == "Fake"
 
 
 def test_a_record_without_results_is_replaced(run_again):
@@ -108,19 +108,19 @@ def test_a_record_without_results_is_replaced(run_again):
     assert list(RECORD.parent.iterdir()) == [RECORD]
 
 
-def test_a_gpu_that_has_vanished_does_not_stay_green(scripted):
-    command = [CUFAULT, "run", "--suite", scripted({"a": "faults"}), "--device", "all"]
+def test_a_gpu_that_has_vanished_does_not_stay_green(fake_suite):
+    command = [CUFAULT, "run", "--suite", fake_suite({"a": "faults"}), "--device", "all"]
     for visible in ("0,1", "0"):
         execute(*command, "--junit", ".", env=GPU | {"CUDA_VISIBLE_DEVICES": visible})
     assert [junit_errors(f"junit-n1-gpu{gpu}.xml") for gpu in (0, 1)] == [0, 1]
 
 
-def test_bench_keeps_its_baseline(scripted):
-    suite = scripted({"copy": {"off": [9, 9]}}, source="scripted_benchmarks.py")
+def test_bench_keeps_its_baseline(fake_suite):
+    suite = fake_suite({"copy": {"off": [9, 9]}}, source="fake_benchmarks.py")
     command = [CUFAULT, "bench", "--suite", suite, "--allow-no-gpu", "--json", "bench.json"]
     assert execute(*command).returncode == 0
     baseline = Path("bench.json").read_bytes()
-    scripted({"copy": {"off": [9, 9]}}, source="scripted_benchmarks.py", gpu={"error": 100})
+    fake_suite({"copy": {"off": [9, 9]}}, source="fake_benchmarks.py", gpu={"error": 100})
     assert execute(*command).returncode == 3
     assert Path("bench.json").read_bytes() == baseline
     assert json.loads(Path("bench.untested.json").read_text())["summary"]["measured"] == 0

@@ -46,8 +46,8 @@ def test_a_standalone_suite_rejects_bad_flags():
         assert arguments[0] in done.stderr
 
 
-def test_a_newer_suite_is_rejected_by_its_version(scripted):
-    done = execute(CUFAULT, "list", "--suite", scripted({}, protocol=2))
+def test_a_newer_suite_is_rejected_by_its_version(fake_suite):
+    done = execute(CUFAULT, "list", "--suite", fake_suite({}, protocol=2))
     assert done.returncode == 2
     assert "protocol 2" in done.stderr
 

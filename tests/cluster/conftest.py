@@ -20,13 +20,13 @@ def write_program(path, body):
     return path
 
 
-class ScriptedNodes:
+class FakeNodes:
     """A suite of cases and one of benchmarks, which say on each node what a test tells them to."""
 
-    def __init__(self, scripted, folder):
-        self._scripted = scripted
+    def __init__(self, fake_suite, folder):
+        self._fake_suite = fake_suite
         self._folder = folder
-        # Scripted cases state no risk, which means `xid`. Those of the family `quiet` get theirs.
+        # Fake cases state no risk, which means `xid`. Those of the family `quiet` get theirs.
         self.cases = write_program(
             folder / "cases",
             """\
@@ -51,8 +51,8 @@ class ScriptedNodes:
         for node in nodes:
             uuids = {f"gpu_{index}": {"uuid": f"GPU-{node}-{index}"} for index in (0, 1)}
             gpu = {"libcuda": f"/x/libcuda.so.{driver}"}
-            self._scripted(cases, f"cases-{node}", gpu=gpu, **uuids)
-            self._scripted(benchmarks, f"benchmarks-{node}", source="scripted_benchmarks.py")
+            self._fake_suite(cases, f"cases-{node}", gpu=gpu, **uuids)
+            self._fake_suite(benchmarks, f"benchmarks-{node}", source="fake_benchmarks.py")
 
     def has_started_a_case(self, node):
         log = self._folder / f"cases-{node}.log"
@@ -66,13 +66,13 @@ def program(tmp_path):
 
 
 @pytest.fixture
-def nodes(scripted, tmp_path):
-    return ScriptedNodes(scripted, tmp_path)
+def nodes(fake_suite, tmp_path):
+    return FakeNodes(fake_suite, tmp_path)
 
 
 @pytest.fixture
 def prefix(nodes, tmp_path):
-    """An installation whose cufault has the scripted suites in place of its own."""
+    """An installation whose cufault has the fake suites in place of its own."""
     cufault, cases, benchmarks = (
         shlex.quote(str(path)) for path in (CUFAULT, nodes.cases, nodes.benchmarks)
     )

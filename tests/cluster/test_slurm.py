@@ -1,4 +1,4 @@
-"""examples/slurm/fleet.sbatch on a real Slurm cluster, whose GPUs are scripted."""
+"""examples/slurm/fleet.sbatch on a real Slurm cluster, whose GPUs are fake."""
 
 import getpass
 import json

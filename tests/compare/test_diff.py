@@ -187,8 +187,8 @@ def test_a_failure_counts_even_if_the_old_run_did_not_ask_for_the_case():
     assert kinds(diff(old, with_verdict(run_record(), "crash"))) == [("failed", LAUNCH)]
 
 
-def test_records_with_nothing_in_common_are_not_the_same(scripted):
-    suite = scripted({"a": "faults", "b": "faults"})
+def test_records_with_nothing_in_common_are_not_the_same(fake_suite):
+    suite = fake_suite({"a": "faults", "b": "faults"})
     env = environment(CUDA_VISIBLE_DEVICES="0")
     shards = [run("--suite", suite, "--shard", part, env=env).record for part in ("1/2", "2/2")]
     answer = diff(*shards)
@@ -215,11 +215,13 @@ def test_the_environment_comes_before_the_changes_and_another_build_is_warned_of
     assert answer["changes"][0]["rerun"].endswith("--driver-dir '/a b'")
 
 
-def test_the_rerun_command_runs_that_case(scripted):
+def test_the_rerun_command_runs_that_case(fake_suite):
     env = environment(CUDA_VISIBLE_DEVICES="0,1")
     flags = ("--detector", "soft", "--device", "1")
     records = [
-        run("--suite", scripted({"a": way, "b": "faults"}, name="my suite"), *flags, env=env).record
+        run(
+            "--suite", fake_suite({"a": way, "b": "faults"}, name="my suite"), *flags, env=env
+        ).record
         for way in ("faults", "differs")
     ]
     (change,) = diff(*records)["changes"]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from programs import CUFAULT, SOURCE, execute
-from records import BASELINES, ask, kept_path
+from records import BASELINES, ask, baseline_path
 from schemas import validate
 
 from cufault_report.cli import main as report
@@ -57,7 +57,7 @@ def test_each_is_of_a_kind_whose_command_is_documented():
 
 
 def test_the_readmes_counts_are_those_of_the_baseline():
-    results = json.loads(kept_path("run").read_text())["results"]
+    results = json.loads(baseline_path("run").read_text())["results"]
     passed = [each for each in results if each["verdict"] == "pass"]
     codes = {each["expected"]["error"] for each in passed} - {None}
     risky = [each for each in results if each["risk"] == "xid"]

@@ -139,9 +139,9 @@ def test_a_command_that_needs_no_gpu_works(command):
 
 
 @pytest.mark.parametrize("command", [c for c in COMMANDS if NEEDS_GPU.search(c.text)], ids=label)
-def test_a_command_that_needs_a_gpu_fails_only_for_that_reason(command, scripted):
+def test_a_command_that_needs_a_gpu_fails_only_for_that_reason(command, fake_suite):
     lookups = {"look_up/16M": {"unchecked": [], "reporting": []}}
-    scripted(lookups, "lookup_bench", "scripted_benchmarks.py", gpu={"error": 100})
+    fake_suite(lookups, "lookup_bench", "fake_benchmarks.py", gpu={"error": 100})
     done = run_as_written(command)
     assert done.returncode == 3, done.stdout + done.stderr
     assert re.search(

@@ -6,7 +6,7 @@ import re
 import pytest
 from catalogue import cases, runtime
 from programs import SOURCE
-from records import BASELINES, kept_path
+from records import BASELINES, baseline_path
 from schemas import validate
 
 PATHS = sorted(BASELINES.glob("run-*.json"))
@@ -37,7 +37,7 @@ def find_unproven(catalogue, record, detectors):
 
 
 def all_detectors_record():
-    return json.loads(kept_path("run", suffix="-all-detectors").read_text())
+    return json.loads(baseline_path("run", suffix="-all-detectors").read_text())
 
 
 def test_every_case_that_one_gpu_can_run_has_passed(record):

@@ -17,9 +17,9 @@ PAGEABLE_MEMORY_ACCESS = 88
 
 
 @pytest.fixture
-def verdicts(scripted):
+def verdicts(fake_suite):
     def judge(behaviours, gpu):
-        suite = scripted(behaviours, listing_of=str(CATALOGUE), gpu=H100 | gpu)
+        suite = fake_suite(behaviours, listing_of=str(CATALOGUE), gpu=H100 | gpu)
         done = run("--suite", suite, *behaviours, env=environment(CUDA_VISIBLE_DEVICES="0"))
         return done.verdicts
 

@@ -5,25 +5,25 @@ import json
 import pytest
 from catalogue import DRIVERS
 from programs import CUFAULT, SOURCE, execute, run
-from records import ask, kept_path
+from records import ask, baseline_path
 from schemas import validate
 
 
 def test_two_runs_under_one_driver_show_no_change():
-    answer = ask("diff", kept_path("run"), kept_path("run", suffix="-all-detectors"))
+    answer = ask("diff", baseline_path("run"), baseline_path("run", suffix="-all-detectors"))
     assert answer["old"]["started"] != answer["new"]["started"]
     assert (answer["verdict"], answer["changes"]) == ("same", [])
 
 
 def test_two_runs_of_one_build_differ_only_in_what_they_chose_to_run():
-    answer = ask("diff", kept_path("quiet"), kept_path("run"))
+    answer = ask("diff", baseline_path("quiet"), baseline_path("run"))
     assert {each["kind"] for each in answer["changes"]} == {"added"}
     assert [each["name"] for each in answer["environment"]] == ["selection", "xids"]
     assert answer["warnings"] == []
 
 
 def test_runtime_13_changed_the_code_of_a_bad_launch_configuration():
-    answer = ask("diff", kept_path("run", runtime="12.9"), kept_path("run"))
+    answer = ask("diff", baseline_path("run", runtime="12.9"), baseline_path("run"))
     assert (answer["verdict"], {each["kind"] for each in answer["changes"]}) == (
         "changed",
         {"error"},
@@ -36,7 +36,9 @@ def test_runtime_13_changed_the_code_of_a_bad_launch_configuration():
 
 def test_the_example_accepts_just_those_changes():
     accepted = SOURCE / "examples/accepted-cuda13.json"
-    answer = ask("diff", kept_path("run", runtime="12.9"), kept_path("run"), "--accept", accepted)
+    answer = ask(
+        "diff", baseline_path("run", runtime="12.9"), baseline_path("run"), "--accept", accepted
+    )
     assert (answer.exit_code, len(answer["warnings"])) == (0, 1)
     assert accepted.read_text() in (SOURCE / "docs/reference/diff-and-fleet.md").read_text()
 
@@ -44,8 +46,8 @@ def test_the_example_accepts_just_those_changes():
 @pytest.mark.parametrize(
     ("page", "old", "new"),
     [
-        ("guides/driver-upgrade", kept_path("run"), kept_path("run", driver=595)),
-        ("reference/diff-and-fleet", kept_path("run", runtime="12.9"), kept_path("run")),
+        ("guides/driver-upgrade", baseline_path("run"), baseline_path("run", driver=595)),
+        ("reference/diff-and-fleet", baseline_path("run", runtime="12.9"), baseline_path("run")),
     ],
     ids=["driver", "toolkit"],
 )
@@ -55,7 +57,7 @@ def test_the_docs_show_the_real_diff(page, old, new):
 
 
 def test_the_quiet_cases_left_no_xid():
-    record = json.loads(kept_path("quiet").read_text())
+    record = json.loads(baseline_path("quiet").read_text())
     validate(record)
     assert record["xids"] == {"source": "nvml", "seen": []}
     assert (record["complete"], record["summary"]["exit_code"]) == (True, 0)

@@ -51,8 +51,8 @@ def index_type(torch, seed):
     return torch.int32 if seed % 2 else torch.int64
 
 
-def size_up_to(most):
-    return round(most ** random.random())
+def size_up_to(limit):
+    return round(limit ** random.random())
 
 
 def test_cross_entropy(torch, dtype, index_type):

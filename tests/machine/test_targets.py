@@ -27,9 +27,11 @@ def records():
 @pytest.mark.parametrize(
     ("path", "stem"), [("out", "out/run"), ("out/a.json", "out/a"), ("out/a", "out/a")]
 )
-def test_each_gpu_gets_its_own_record(scripted, path, stem):
+def test_each_gpu_gets_its_own_record(fake_suite, path, stem):
     Path("out").mkdir()
-    assert run_on_all(scripted({"a": "faults"}), "--json", path, "--junit", "out/").returncode == 0
+    assert (
+        run_on_all(fake_suite({"a": "faults"}), "--json", path, "--junit", "out/").returncode == 0
+    )
     uuids = {name: record["environment"]["uuid"] for name, record in records().items()}
     assert uuids == {f"{stem}-n7-gpu0.json": "GPU-1", f"{stem}-n7-gpu1.json": "GPU-0"}
     assert records()[f"{stem}-n7-gpu1.json"]["results"][0]["rerun"].endswith("--device 1")
@@ -37,9 +39,9 @@ def test_each_gpu_gets_its_own_record(scripted, path, stem):
     assert execute(CUFAULT, "fleet", "out").stdout.startswith("ok: 2 GPUs on 1 node")
 
 
-def test_benchmarks_do_the_same(scripted):
-    suite = scripted(
-        {"a": {"off": [900, 1000]}}, source="scripted_benchmarks.py", gpu={"device_count": 2}
+def test_benchmarks_do_the_same(fake_suite):
+    suite = fake_suite(
+        {"a": {"off": [900, 1000]}}, source="fake_benchmarks.py", gpu={"device_count": 2}
     )
     done = execute(
         CUFAULT, "bench", "--suite", suite, "--device", "all", "--json", ".", env=TWO_GPUS
@@ -50,42 +52,42 @@ def test_benchmarks_do_the_same(scripted):
 @pytest.mark.parametrize(
     ("case", "script"), [("hangs_on_1", {}), ("faults", {"gpu_1": {"miscomputed": 1}})]
 )
-def test_an_unhealthy_gpu_does_not_keep_the_next_from_being_tested(scripted, case, script):
-    done = run_on_all(scripted({"a": case}, **script), "--timeout", "5", "--json", ".")
+def test_an_unhealthy_gpu_does_not_keep_the_next_from_being_tested(fake_suite, case, script):
+    done = run_on_all(fake_suite({"a": case}, **script), "--timeout", "5", "--json", ".")
     assert done.returncode == 4
     assert done.stdout.endswith("Exit codes: GPU 0: 4, GPU 1: 0\n")
     assert records()["run-n7-gpu1.json"]["summary"]["passed"] == 1
 
 
 @pytest.mark.parametrize("gone", ["gpu_0", "gpu_1"])
-def test_a_gpu_that_is_gone_has_a_record_that_says_so(scripted, gone):
+def test_a_gpu_that_is_gone_has_a_record_that_says_so(fake_suite, gone):
     Path("out").mkdir()
     lost = {gone: {"error": 100, "name": "", "uuid": ""}}
-    assert run_on_all(scripted({"a": "faults"}, **lost), "--json", "out").returncode == 3
+    assert run_on_all(fake_suite({"a": "faults"}, **lost), "--json", "out").returncode == 3
     assert sorted(each["summary"]["passed"] for each in records().values()) == [0, 1]
     assert "it has records of 1 of its 2 GPUs" in execute(CUFAULT, "fleet", "out").stdout
 
 
-def test_where_cuda_cannot_count_the_gpus_nvml_does(scripted):
+def test_where_cuda_cannot_count_the_gpus_nvml_does(fake_suite):
     env = with_nvml()
     del env["CUDA_VISIBLE_DEVICES"]
-    done = run_on_all(scripted({"a": "faults"}, gpu_0={"error": 999}), env=env)
+    done = run_on_all(fake_suite({"a": "faults"}, gpu_0={"error": 999}), env=env)
     assert done.stdout.endswith("Exit codes: GPU 0: 4, GPU 1: 0\n")
 
 
-def test_an_interrupt_ends_them_all(scripted):
+def test_an_interrupt_ends_them_all(fake_suite):
     command = [
         CUFAULT,
         "run",
         "--suite",
-        scripted({"a": "hangs"}),
+        fake_suite({"a": "hangs"}),
         "--device",
         "all",
         "--json",
         ".",
     ]
     with subprocess.Popen(command, env=TWO_GPUS, stdout=subprocess.DEVNULL) as process:
-        log = Path("scripted.log")
+        log = Path("fake_suite.log")
         wait_until(lambda: log.exists() and "fault" in log.read_text(), "the case")
         process.send_signal(signal.SIGINT)
         assert process.wait(30) == 130
@@ -94,15 +96,17 @@ def test_an_interrupt_ends_them_all(scripted):
     }
 
 
-def test_a_node_without_a_gpu_still_writes_a_record(scripted):
-    done = run_on_all(scripted({"a": "faults"}), "--json", ".", env=without_gpu(CUFAULT_NODE="a/b"))
+def test_a_node_without_a_gpu_still_writes_a_record(fake_suite):
+    done = run_on_all(
+        fake_suite({"a": "faults"}), "--json", ".", env=without_gpu(CUFAULT_NODE="a/b")
+    )
     assert (done.returncode, list(records())) == (3, ["run-a_b-gpu0.json"])
 
 
 @pytest.mark.parametrize("path", ["-", "/dev/null", "absent/"])
-def test_records_that_could_not_be_kept_apart_are_refused_before_any_case(scripted, path):
-    assert run_on_all(scripted({"a": "faults"}), "--json", path).returncode == 2
-    assert not Path("scripted.log").exists()
+def test_records_that_could_not_be_kept_apart_are_refused_before_any_case(fake_suite, path):
+    assert run_on_all(fake_suite({"a": "faults"}), "--json", path).returncode == 2
+    assert not Path("fake_suite.log").exists()
 
 
 @pytest.fixture
@@ -114,8 +118,8 @@ def candidate(tmp_path):
     return library
 
 
-def test_a_candidate_driver_comes_first_and_the_module_is_not_under_test(scripted, candidate):
-    suite = scripted({"a": "faults"}, gpu={"libcuda": str(candidate)})
+def test_a_candidate_driver_comes_first_and_the_module_is_not_under_test(fake_suite, candidate):
+    suite = fake_suite({"a": "faults"}, gpu={"libcuda": str(candidate)})
     env = ONE_GPU | {"LD_LIBRARY_PATH": "/usual"}
     done = run("--suite", suite, "--driver-dir", "new driver", env=env)
     validate(done.record)
@@ -129,9 +133,9 @@ def test_a_candidate_driver_comes_first_and_the_module_is_not_under_test(scripte
 
 
 @pytest.mark.parametrize(("command", "source"), [(run, "suite"), (bench, "benchmarks")])
-def test_another_library_than_the_candidate_fails_the_run(scripted, candidate, command, source):
-    suite = scripted(
-        {"a": "faults"}, source=f"scripted_{source}.py", gpu={"libcuda": "/usr/libcuda.so.5"}
+def test_another_library_than_the_candidate_fails_the_run(fake_suite, candidate, command, source):
+    suite = fake_suite(
+        {"a": "faults"}, source=f"fake_{source}.py", gpu={"libcuda": "/usr/libcuda.so.5"}
     )
     done = command("--suite", suite, "--driver-dir", candidate.parent, env=ONE_GPU)
     assert (done.exit_code, done.record["complete"], done.record["results"]) == (4, False, [])
@@ -148,9 +152,9 @@ def test_a_candidate_that_does_not_load_fails_even_where_no_gpu_is_allowed(candi
     ("folder", "cause"),
     [("absent", "is not a folder"), (".", "ldconfig -n ."), ("a:b", "one of :;$")],
 )
-def test_a_folder_that_is_no_driver_is_refused(scripted, folder, cause):
+def test_a_folder_that_is_no_driver_is_refused(fake_suite, folder, cause):
     Path("a:b").mkdir()
-    done = execute(CUFAULT, "run", "--suite", scripted({}), "--driver-dir", folder)
+    done = execute(CUFAULT, "run", "--suite", fake_suite({}), "--driver-dir", folder)
     assert done.returncode == 2
     assert cause in done.stderr
 
@@ -164,10 +168,10 @@ def with_nvml(**variables):
     return ONE_GPU | {"LD_LIBRARY_PATH": str(SUITES / "nvml")} | variables
 
 
-def test_the_xids_of_faults_are_counted_and_nvml_gives_the_modes(scripted):
+def test_the_xids_of_faults_are_counted_and_nvml_gives_the_modes(fake_suite):
     done = run(
         "--suite",
-        scripted({"a": "faults"}, gpu=ON_THE_BUS),
+        fake_suite({"a": "faults"}, gpu=ON_THE_BUS),
         env=with_nvml(FAKE_XIDS="43 31 43"),
     )
     validate(done.record)
@@ -181,22 +185,22 @@ def test_the_xids_of_faults_are_counted_and_nvml_gives_the_modes(scripted):
 @pytest.mark.parametrize(
     ("xids", "flags"), [("31 48", []), ("31", ["--max-risk", "quiet"]), ("79 lost", [])]
 )
-def test_an_xid_that_no_case_should_leave_is_a_finding(scripted, xids, flags):
-    suite = scripted({"a": "faults"}, gpu=ON_THE_BUS)
+def test_an_xid_that_no_case_should_leave_is_a_finding(fake_suite, xids, flags):
+    suite = fake_suite({"a": "faults"}, gpu=ON_THE_BUS)
     done = run("--suite", suite, *flags, "--junit", "a.xml", env=with_nvml(FAKE_XIDS=xids))
     assert done.exit_code == 1
     assert "which nothing in this run should cause" in done.console
     assert JUnitXml.fromfile("a.xml").errors == 1
 
 
-def test_a_benchmark_should_leave_no_xid(scripted):
-    suite = scripted({"a": {"off": [900, 1000]}}, source="scripted_benchmarks.py", gpu=ON_THE_BUS)
+def test_a_benchmark_should_leave_no_xid(fake_suite):
+    suite = fake_suite({"a": {"off": [900, 1000]}}, source="fake_benchmarks.py", gpu=ON_THE_BUS)
     assert bench("--suite", suite, env=with_nvml(FAKE_XIDS="13")).exit_code == 1
 
 
 @pytest.mark.parametrize("variables", [{}, {"FAKE_XIDS": "lost"}])
-def test_without_nvmls_events_it_is_the_kernel_log_or_unknown(scripted, variables):
-    done = run("--suite", scripted({"a": "faults"}, gpu=ON_THE_BUS), env=with_nvml(**variables))
+def test_without_nvmls_events_it_is_the_kernel_log_or_unknown(fake_suite, variables):
+    done = run("--suite", fake_suite({"a": "faults"}, gpu=ON_THE_BUS), env=with_nvml(**variables))
     can_read_log = execute("dd", "if=/dev/kmsg", "count=0").returncode == 0
     assert done.record["xids"] == {
         "source": "kernel_log" if can_read_log else "unknown",

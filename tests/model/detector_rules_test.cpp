@@ -103,17 +103,18 @@ TEST(RiskUnder, AQuietOverrunIsNotQuietOnceMemcheckStopsIt) {
 
 TEST(WhyUnfit, GivesTheCasesOwnReasonForThatDetectorAlone) {
   const CaseInfo info{.unfit = {{Detector::blocking, "nothing overlaps"}}};
-  EXPECT_EQ(why_unfit(Detector::blocking, info), "nothing overlaps");
-  EXPECT_EQ(why_unfit(Detector::sanitizer, info), std::nullopt);
+  EXPECT_EQ(why_not_applicable(Detector::blocking, info), "nothing overlaps");
+  EXPECT_EQ(why_not_applicable(Detector::sanitizer, info), std::nullopt);
 }
 
 TEST(WhyUnfit, KeepsTheSanitizerFromCasesThatItWouldNotSeeOrWouldChange) {
   const CaseInfo on_host{.needs = {.gpu = GpuUse::never}};
   const CaseInfo hides_gpus{.faulty_environment = {{"CUDA_VISIBLE_DEVICES", ""}}};
-  EXPECT_THAT(why_unfit(Detector::sanitizer, on_host), Optional(HasSubstr("never reaches a GPU")));
-  EXPECT_THAT(why_unfit(Detector::sanitizer, hides_gpus),
+  EXPECT_THAT(why_not_applicable(Detector::sanitizer, on_host),
+              Optional(HasSubstr("never reaches a GPU")));
+  EXPECT_THAT(why_not_applicable(Detector::sanitizer, hides_gpus),
               Optional(HasSubstr("CUDA_VISIBLE_DEVICES")));
-  EXPECT_EQ(why_unfit(Detector::plain, hides_gpus), std::nullopt);
+  EXPECT_EQ(why_not_applicable(Detector::plain, hides_gpus), std::nullopt);
 }
 
 TEST(RiskUnder, UnderTheFenceASilentCaseMayFaultWhateverItSays) {

@@ -11,12 +11,12 @@ namespace {
 template <class Int>
 void expect_exact() {
   test::expect_property([](Int any, Int other, unsigned shift) {
-    constexpr Int most = std::numeric_limits<Int>::max();
-    const Int chosen = std::max<Int>((any & most) >> (shift % (8 * sizeof(Int))), 1);
-    for (const Int divisor : {chosen, Int{1}, Int{1024}, most}) {
-      const Int multiple = most / divisor * divisor;
+    constexpr Int max_value = std::numeric_limits<Int>::max();
+    const Int chosen = std::max<Int>((any & max_value) >> (shift % (8 * sizeof(Int))), 1);
+    for (const Int divisor : {chosen, Int{1}, Int{1024}, max_value}) {
+      const Int multiple = max_value / divisor * divisor;
       for (const Int dividend :
-           {Int{0}, other & most, divisor - 1, divisor, multiple - 1, multiple, most}) {
+           {Int{0}, other & max_value, divisor - 1, divisor, multiple - 1, multiple, max_value}) {
         const auto [quotient, remainder] = Divisor(divisor).divide(dividend);
         RC_ASSERT(quotient == dividend / divisor);
         RC_ASSERT(remainder == dividend % divisor);

@@ -1,4 +1,4 @@
-"""cufault bench, against a suite whose timings are scripted."""
+"""cufault bench, against a suite whose timings are fake."""
 
 from pathlib import Path
 
@@ -14,15 +14,15 @@ GATE = ("--gate", "soft", "--max-overhead", 2)
 
 
 @pytest.fixture
-def suite(scripted):
+def suite(fake_suite):
     return lambda cases, **script: (
         "--suite",
-        scripted(cases, source="scripted_benchmarks.py", **script),
+        fake_suite(cases, source="fake_benchmarks.py", **script),
     )
 
 
 def requests():
-    return [line for line in Path("scripted.log").read_text().splitlines() if "measure" in line]
+    return [line for line in Path("fake_suite.log").read_text().splitlines() if "measure" in line]
 
 
 def test_the_record_compares_each_variant_with_the_baseline(suite):
@@ -155,7 +155,7 @@ def test_bad_usage_is_rejected_before_anything_is_timed(suite, arguments, exit_c
     done = execute(CUFAULT, "bench", *suite({"gather": CHEAP}), *arguments)
     assert done.returncode == exit_code
     assert message in done.stderr
-    assert not Path("scripted.log").exists() or requests() == []
+    assert not Path("fake_suite.log").exists() or requests() == []
 
 
 def test_a_suite_of_cases_is_not_a_suite_of_benchmarks():

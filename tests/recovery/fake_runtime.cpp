@@ -46,8 +46,8 @@ cudaError_t refuse(cudaError_t code) { return last_error = code; }
 using namespace cufault::test;
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
-const char* cudaGetErrorName(cudaError_t /*code*/) { return "scripted"; }
-const char* cudaGetErrorString(cudaError_t /*code*/) { return "scripted"; }
+const char* cudaGetErrorName(cudaError_t /*code*/) { return "fake"; }
+const char* cudaGetErrorString(cudaError_t /*code*/) { return "fake"; }
 cudaError_t cudaGetLastError() { return std::exchange(last_error, cudaSuccess); }
 cudaError_t cudaDeviceSynchronize() { return wait(); }
 cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) { return wait(); }

@@ -210,7 +210,7 @@ TEST(Ladder, KeepsWorkFromTheGpuUntilAProbeIsHealthy) {
   EXPECT_EQ(rig.reporter.counters().open_breakers, 1);
 
   rig.workers.seconds += 10;
-  EXPECT_TRUE(rig.ladder.admits_work());
+  EXPECT_TRUE(rig.ladder.accepts_work());
   EXPECT_EQ(rig.reporter.counters().open_breakers, 0);
   EXPECT_EQ(rig.workers.asked, "bbbbpp");
 }
@@ -222,7 +222,7 @@ TEST(Ladder, TheCpuDoesNotWaitForAnotherThreadsProbe) {
   const auto during_the_probe = rig.reporter.subscribe([&](const Event& /*probe_failed*/) {
     std::jthread([&] { meanwhile = rig.ladder.submit("y").result; }).join();
   });
-  EXPECT_FALSE(rig.ladder.admits_work());
+  EXPECT_FALSE(rig.ladder.accepts_work());
   EXPECT_EQ(meanwhile, "cpu y");
 }
 
@@ -272,7 +272,7 @@ TEST(Ladder, ServesManyThreads) {
               rig.ladder.submit(std::to_string(number)).result.substr(4) == std::to_string(number)
                   ? 1
                   : 0;
-          rig.ladder.admits_work();
+          rig.ladder.accepts_work();
         }
       });
     }

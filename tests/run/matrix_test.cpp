@@ -30,12 +30,14 @@ TEST(Matrix, CountsWhereEachFamilysMistakesAreCaught) {
                        ran("memory/near", Detector::plain, finished({failed(Point::none, 0)})),
                        ran("api/a/b", Detector::plain, finished({failed(Point::call, 1)})),
                        result_with(Verdict::skip, "peers/copy")}),
-      ElementsAre(FieldsAre("api", Detector::plain, 1, 0, ElementsAre(Catch::call), 1),
-                  FieldsAre("memory", Detector::plain, 2, 0, ElementsAre(Catch::sync), 2),
-                  FieldsAre("memory", Detector::sanitizer, 1, 0, ElementsAre(Catch::tool), 1),
-                  FieldsAre("peers", Detector::plain, 0, 1, IsEmpty(), 0),
-                  FieldsAre("", Detector::plain, 3, 1, ElementsAre(Catch::sync, Catch::call), 3),
-                  FieldsAre("", Detector::sanitizer, 1, 0, ElementsAre(Catch::tool), 1)));
+      ElementsAre(
+          FieldsAre("api", Detector::plain, 1, 0, ElementsAre(DetectionPoint::call), 1),
+          FieldsAre("memory", Detector::plain, 2, 0, ElementsAre(DetectionPoint::sync), 2),
+          FieldsAre("memory", Detector::sanitizer, 1, 0, ElementsAre(DetectionPoint::tool), 1),
+          FieldsAre("peers", Detector::plain, 0, 1, IsEmpty(), 0),
+          FieldsAre("", Detector::plain, 3, 1,
+                    ElementsAre(DetectionPoint::sync, DetectionPoint::call), 3),
+          FieldsAre("", Detector::sanitizer, 1, 0, ElementsAre(DetectionPoint::tool), 1)));
 }
 
 TEST(Matrix, AnErrorThatTheControlHasTooIsNoCatch) {

@@ -12,19 +12,19 @@ ASSERT, LAUNCH_FAILURE, ILLEGAL_ADDRESS = 710, 719, 700
 
 
 @pytest.fixture
-def run_with_codes(scripted):
+def run_with_codes(fake_suite):
     """Runs a case that expects an assert, and whose runs give these codes in a cycle."""
 
     def run_it(codes, *flags, gpu=0):
-        Path("scripted.log").unlink(missing_ok=True)
-        suite = scripted({"a": codes}, expected_error=ASSERT)
+        Path("fake_suite.log").unlink(missing_ok=True)
+        suite = fake_suite({"a": codes}, expected_error=ASSERT)
         return run("--suite", suite, *flags, env=environment(CUDA_VISIBLE_DEVICES=str(gpu)))
 
     return run_it
 
 
 def fault_runs():
-    return Path("scripted.log").read_text().count("fault a")
+    return Path("fake_suite.log").read_text().count("fault a")
 
 
 def test_it_is_retried_and_every_output_says_so(run_with_codes):

@@ -19,12 +19,12 @@ def read_junit():
     return xml, {case.name: case for suite in xml for case in suite}
 
 
-def test_records_follow_their_schema(scripted):
+def test_records_follow_their_schema(fake_suite):
     validate(run_suite("host_cases", "--detector", "all", "--shard", "1/1").record)
     validate(run_suite("bad_days", "crash", "halt", "*garbled*", "--timeout", 1).record)
     env = without_gpu(CUDA_VISIBLE_DEVICES="0")
-    validate(run("--suite", scripted({"a": "faults"}), env=env).record)
-    validate(run("--suite", scripted({"a": "faults"}, gpu={"error": 803}), env=env).record)
+    validate(run("--suite", fake_suite({"a": "faults"}), env=env).record)
+    validate(run("--suite", fake_suite({"a": "faults"}, gpu={"error": 803}), env=env).record)
 
 
 @pytest.mark.parametrize("command", [["list"], ["show", "missed/markup"]])

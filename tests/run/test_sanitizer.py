@@ -1,4 +1,4 @@
-"""The `sanitizer` detector and the matrix, with a scripted suite and compute-sanitizer."""
+"""The `sanitizer` detector and the matrix, with a fake suite and compute-sanitizer."""
 
 import json
 import sys
@@ -23,7 +23,7 @@ def machine(tmp_path):
     def install(**script):
         program = tmp_path / "tools" / "compute-sanitizer"
         program.parent.mkdir()
-        source = (SOURCE / "tests/support/scripted_sanitizer.py").read_text()
+        source = (SOURCE / "tests/support/fake_sanitizer.py").read_text()
         program.write_text(f"#!{sys.executable}\n{source}")
         program.chmod(0o755)
         program.with_suffix(".json").write_text(json.dumps(script))
@@ -40,9 +40,9 @@ def sanitize(suite, env):
     return done
 
 
-def test_a_finding_is_read_from_the_report_which_is_then_removed(scripted, machine):
+def test_a_finding_is_read_from_the_report_which_is_then_removed(fake_suite, machine):
     env = machine(fault=BAD_WRITE, control=CLEAN)
-    done = sanitize(scripted(CASES), env)
+    done = sanitize(fake_suite(CASES), env)
     result = done.results["memory/null"]
     assert (done.exit_code, result["observed"]["finding"]) == (0, "invalid_access")
     assert result["attempts"][0]["fault"]["report"] == {
@@ -56,16 +56,16 @@ def test_a_finding_is_read_from_the_report_which_is_then_removed(scripted, machi
     assert list(Path(env["TMPDIR"]).iterdir()) == []
 
 
-def test_a_tool_that_stops_finding_the_fault_fails_the_case(scripted, machine):
-    done = sanitize(scripted(CASES), machine(fault=CLEAN, control=CLEAN))
+def test_a_tool_that_stops_finding_the_fault_fails_the_case(fake_suite, machine):
+    done = sanitize(fake_suite(CASES), machine(fault=CLEAN, control=CLEAN))
     assert (done.exit_code, done.verdicts) == (1, {"memory/null": "missed"})
     (child,) = [line for line in done.console.splitlines() if line.startswith("    child")]
     assert "--tool=memcheck" in child
     assert "--save" not in child
 
 
-def test_a_finding_in_the_control_is_shown_with_its_line(scripted, machine):
-    done = sanitize(scripted(CASES), machine(fault=BAD_WRITE, control=BAD_WRITE))
+def test_a_finding_in_the_control_is_shown_with_its_line(fake_suite, machine):
+    done = sanitize(fake_suite(CASES), machine(fault=BAD_WRITE, control=BAD_WRITE))
     assert done.verdicts == {"memory/null": "control_failed"}
     assert "in fill at fill.cu:7" in done.console
     assert "\x1b" not in done.console
@@ -80,28 +80,28 @@ def test_a_finding_in_the_control_is_shown_with_its_line(scripted, machine):
     ],
     ids=["absent", "cut short", "huge"],
 )
-def test_a_report_that_cannot_be_read_is_never_a_clean_one(scripted, machine, script, cause):
-    done = sanitize(scripted(CASES), machine(fault=BAD_WRITE, **script))
+def test_a_report_that_cannot_be_read_is_never_a_clean_one(fake_suite, machine, script, cause):
+    done = sanitize(fake_suite(CASES), machine(fault=BAD_WRITE, **script))
     assert (done.exit_code, done.verdicts) == (4, {"memory/null": "harness_error"})
     assert cause in done.console
 
 
-def test_without_the_program_each_case_is_skipped_with_the_reason(scripted, tmp_path):
+def test_without_the_program_each_case_is_skipped_with_the_reason(fake_suite, tmp_path):
     env = environment(CUDA_VISIBLE_DEVICES="0", PATH="", CUDA_HOME=str(tmp_path))
-    done = sanitize(scripted(CASES), env)
+    done = sanitize(fake_suite(CASES), env)
     assert (done.exit_code, done.verdicts) == (3, {"memory/null": "skip"})
     assert "compute-sanitizer is not installed" in done.console
 
 
-def test_one_that_refuses_the_gpu_stops_the_run_before_any_case(scripted, machine):
+def test_one_that_refuses_the_gpu_stops_the_run_before_any_case(fake_suite, machine):
     env = machine(refuses=True)
-    done = run("--suite", scripted(CASES), "--detector", "plain,sanitizer", env=env)
+    done = run("--suite", fake_suite(CASES), "--detector", "plain,sanitizer", env=env)
     assert (done.exit_code, done.record["results"]) == (4, [])
     assert "Device not supported" in done.console
 
 
-def test_the_variable_chooses_the_program_and_must_name_one(scripted, machine):
-    suite = scripted(CASES)
+def test_the_variable_chooses_the_program_and_must_name_one(fake_suite, machine):
+    suite = fake_suite(CASES)
     env = machine(fault=BAD_WRITE, control=CLEAN)
     chosen = f"{env['PATH']}/compute-sanitizer"
     assert sanitize(suite, env | {"PATH": "", "CUFAULT_COMPUTE_SANITIZER": chosen}).exit_code == 0
@@ -117,8 +117,8 @@ def test_a_suite_by_itself_says_who_can_run_the_sanitizer():
     assert "cufault run --suite" in done.stderr
 
 
-def test_several_detectors_end_in_the_matrix_and_one_does_not(scripted, machine):
-    suite = scripted(CASES | {"labels/stray": "faults"})
+def test_several_detectors_end_in_the_matrix_and_one_does_not(fake_suite, machine):
+    suite = fake_suite(CASES | {"labels/stray": "faults"})
     env = machine(fault=BAD_WRITE, control=CLEAN)
     done = run("--suite", suite, "--detector", "all", env=env)
     lines = done.console.splitlines()

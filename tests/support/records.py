@@ -18,13 +18,13 @@ LAUNCH, ASSERT, WINDOW = (
 ROUND_TRIP = "launch/round_trip"
 
 
-def kept_path(name, driver=580, runtime="13.0", suffix=""):
+def baseline_path(name, driver=580, runtime="13.0", suffix=""):
     return BASELINES / f"{name}-h100-driver{driver}-cuda{runtime}{suffix}.json"
 
 
 @functools.cache
 def _baseline(name):
-    return json.loads(kept_path(name).read_text())
+    return json.loads(baseline_path(name).read_text())
 
 
 def run_record(**environment):

@@ -42,7 +42,7 @@ SelectTypeParameters=CR_Core_Memory
 GresTypes=gpu
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 PartitionName=all Nodes=ALL Default=YES
-NodeName=DEFAULT CPUs=2 RealMemory=1000 Gres=gpu:scripted:{gpus}
+NodeName=DEFAULT CPUs=2 RealMemory=1000 Gres=gpu:fake:{gpus}
 """
 
 
@@ -140,7 +140,7 @@ class Cluster:
         for index, device in enumerate(GPU_DEVICES):
             link = self.folder / f"gpu{index}"
             link.symlink_to(device)
-            lines.append(f"Name=gpu Type=scripted File={link}\n")
+            lines.append(f"Name=gpu Type=fake File={link}\n")
         (self.folder / "gres.conf").write_text("".join(lines))
 
     def _start_munge(self):

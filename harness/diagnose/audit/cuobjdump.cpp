@@ -70,7 +70,7 @@ std::vector<Contents> Cuobjdump::run(std::string_view file, const char* flag,
                    .directory = folder.path(),
                    .timeout = time_limit,
                    .on_output = [&](std::string_view bytes) { reader.feed(bytes); },
-                   .on_errors = keep_up_to(max_error_output, error_output)},
+                   .on_errors = append_up_to(max_error_output, error_output)},
                   *stop_);
   throw_if_interrupted(*stop_);
   if (end.status != ProcessStatus::exited && end.status != ProcessStatus::signalled) {

@@ -54,8 +54,8 @@ constexpr auto advice_table = std::to_array<Advice>({
      "empty file in the driver's place.",
      "Remove the file, or reinstall the driver's libraries."},
     {Topic::libcuda, "stale",
-     "It is left from another driver, or from a forward-compatibility package that does not suit "
-     "this one.",
+     "It is left over from another driver, or from a forward-compatibility package that does not "
+     "suit this driver.",
      ""},
     {Topic::libcuda, "bare_stub", "",
      "Stubs are for linking: put their folder on LIBRARY_PATH, not LD_LIBRARY_PATH."},
@@ -66,7 +66,8 @@ constexpr auto advice_table = std::to_array<Advice>({
     {Topic::nvcc, "lacks_gpu", "",
      "Install a toolkit that knows this GPU, and put its nvcc first on PATH."},
     {Topic::nvcc, "older_first",
-     "Builds take the older, and may mix it with the newer toolkit's headers and libraries.", ""},
+     "Builds use the older nvcc, and may mix it with the newer toolkit's headers and libraries.",
+     ""},
     {Topic::nvcc, "no_version", "", "See why it fails, or try a longer --timeout."},
     {Topic::nvcc, "no_targets", "", "It may be older than the GPU. Use a newer toolkit's nvcc."},
     {Topic::cmake, "unreadable", "", "Fix or remove it, or name other builds with --build-dir."},
@@ -78,7 +79,8 @@ constexpr auto advice_table = std::to_array<Advice>({
      "The daemon runs outside this container, or has died and left its pipe.",
      "Query the daemon. If none answers, programs run without MPS.",
      "echo get_server_list | nvidia-cuda-mps-control"},
-    {Topic::mps, "other_pipe", "", "To use it, set CUDA_MPS_PIPE_DIRECTORY as the daemon has it."},
+    {Topic::mps, "other_pipe", "",
+     "To use MPS, set CUDA_MPS_PIPE_DIRECTORY to the daemon's value."},
     {Topic::mps, "no_daemon", "",
      "If MPS is wanted, start its daemon, or mount its folder in the container."},
     {Topic::mig, "no_instance",
@@ -88,7 +90,7 @@ constexpr auto advice_table = std::to_array<Advice>({
     {Topic::mig, "nvml_failed", "",
      "See whether nvidia-smi fails too, and which libnvidia-ml.so.1 the loader finds.", find_nvml},
     {Topic::peers, "no_access",
-     "Many GeForce cards have none, nor have GPUs of different types or under two PCIe roots. "
+     "Many GeForce cards lack peer access, as do GPUs of different types or PCIe roots. "
      "Copies between them still work, through the host's memory.",
      "Call cudaDeviceCanAccessPeer before enabling it, and give a job GPUs that are linked.",
      "nvidia-smi topo -m"},

@@ -28,7 +28,7 @@ std::string output_of(const std::vector<std::string>& command, const ChildOption
   const ProcessEnd end = run_process({.arguments = command,
                                       .environment = options.environment,
                                       .timeout = options.timeout,
-                                      .on_output = keep_up_to(max_length, output)},
+                                      .on_output = append_up_to(max_length, output)},
                                      *options.stop);
   return end.status == ProcessStatus::exited && end.code == 0 ? output : "";
 }

@@ -159,7 +159,7 @@ Explanation interpret(const Evidence& evidence) {
   if (evidence.hints.contains(Hint::device_side_assertions) && !findings.empty()) {
     findings.front().notes.emplace_back(
         "Setting TORCH_USE_CUDA_DSA at run time does nothing: it is an option for building "
-        "PyTorch. PyTorch names it after every CUDA error, with or without an assert.");
+        "PyTorch. PyTorch mentions it after every CUDA error, with or without an assert.");
   }
   return {findings, evidence.left_out};
 }

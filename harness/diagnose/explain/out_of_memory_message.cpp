@@ -100,9 +100,9 @@ void describe_memory(std::string_view message, LogFinding& finding) {
     why = fmt::format("This process holds {}, and other processes about {}.",
                       size_text(total - free - others), size_text(others));
     apply({.title = "other processes hold most of the GPU's memory",
-           .remedy =
-               "Find them with nvidia-smi on the host, and choose another GPU or wait. Check that "
-               "the ranks of one job do not all use GPU 0. A smaller batch would gain little."},
+           .remedy = "Find those processes with nvidia-smi on the host, and choose another GPU or "
+                     "wait. Check that the ranks of one job do not all use GPU 0. A smaller batch "
+                     "would gain little."},
           finding);
   } else if (const double outside = total - free - others - allocated - cached;
              outside > total / 2) {

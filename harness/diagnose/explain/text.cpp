@@ -65,7 +65,7 @@ std::string_view restart_text(const LogFinding& finding) {
 std::string_view trace_text(const LogFinding& finding) {
   if (finding.trace == Trace::late) {
     return "Not to be trusted: a kernel's fault shows at some later call. Start the process with "
-           "CUDA_LAUNCH_BLOCKING=1 to get the right one.";
+           "CUDA_LAUNCH_BLOCKING=1 to get the right stack trace.";
   }
   if (finding.trace == Trace::unknown) {
     return finding.status.empty() ? "" : "Not to be trusted until an earlier fault is ruled out.";

@@ -94,7 +94,7 @@ class Diagnosis {
 
   /// Detects one-hot, multi-hot or probability vectors, whose 0 and 1 would pass as class numbers.
   bool explain_as_vectors() {
-    const std::optional<double> sum = tally_->sum_if_all_within_one();
+    const std::optional<double> sum = tally_->sum_if_probabilities();
     const bool has_fractions = tally_->counts().fractions > 0;
     if (!sum || *sum == 0) {
       return false;

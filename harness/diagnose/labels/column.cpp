@@ -72,7 +72,7 @@ std::string_view Table::name_at(std::size_t column) const {
   return header != nullptr ? field_at(*header, column) : "";
 }
 
-Columns named_columns(const Row& row, const Wanted& wanted) {
+Columns named_columns(const Row& row, const RequestedColumn& wanted) {
   const auto where = [&](auto matches) {
     return columns_where(row.width, [&](std::size_t each) { return matches(row.fields[each]); });
   };

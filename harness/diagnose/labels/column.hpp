@@ -15,7 +15,7 @@
 namespace cufault::labels {
 
 using Columns = std::vector<std::size_t>;
-using Wanted = std::optional<std::string>;
+using RequestedColumn = std::optional<std::string>;
 
 bool is_number(std::string_view field);
 
@@ -51,7 +51,7 @@ struct Table {
 };
 
 /// The columns to which `row` gives the wanted name or, if none is wanted, a usual one.
-Columns named_columns(const Row& row, const Wanted& wanted);
+Columns named_columns(const Row& row, const RequestedColumn& wanted);
 
 std::size_t wanted_column(const Table& table, const std::string& wanted);
 

@@ -64,7 +64,7 @@ Row tidied(Row row, char separator) {
 class Sample {
  public:
   Sample(std::string_view text, bool is_all, char separator, std::uint64_t first_line,
-         const Wanted& wanted)
+         const RequestedColumn& wanted)
       : separator_(separator) {
     split(text, is_all, first_line);
     measure();
@@ -88,7 +88,7 @@ class Sample {
 
   [[nodiscard]] bool empty() const { return rows_.empty(); }
 
-  [[nodiscard]] Layout layout(const Wanted& wanted) const {
+  [[nodiscard]] Layout layout(const RequestedColumn& wanted) const {
     const std::size_t column = wanted ? wanted_column(table(), *wanted) : likely_column(table());
     Layout layout{
         .separator = separator_, .width = table().width, .source = {.column = column + 1}};
@@ -170,7 +170,7 @@ class Sample {
 
   /// The first row that has the name, unless a later one above the labels is more like a header:
   /// a title may have the name too.
-  [[nodiscard]] std::optional<std::size_t> find_named_header(const Wanted& wanted) const {
+  [[nodiscard]] std::optional<std::size_t> find_named_header(const RequestedColumn& wanted) const {
     std::optional<std::size_t> header;
     std::size_t column = 0;
     for (std::size_t index = 0; index < std::min(rows_.size(), max_title_rows + 1); ++index) {

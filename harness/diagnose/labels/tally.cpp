@@ -112,7 +112,7 @@ std::int64_t Tally::classes_used() const {
   return std::ssize(each_class_) - std::ranges::count(each_class_, 0U);
 }
 
-std::optional<double> Tally::sum_if_all_within_one() const {
+std::optional<double> Tally::sum_if_probabilities() const {
   const Range whole = range().value_or(Range{});
   if (whole.min < 0 || whole.max > 1 || !fractions_within_one_) {
     return std::nullopt;

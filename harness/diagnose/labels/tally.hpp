@@ -77,7 +77,7 @@ class Tally {
   [[nodiscard]] const std::map<std::int64_t, std::uint64_t>& outside() const { return outside_; }
 
   /// The sum of the numbers, if all of them are from 0 to 1.
-  [[nodiscard]] std::optional<double> sum_if_all_within_one() const;
+  [[nodiscard]] std::optional<double> sum_if_probabilities() const;
 
  private:
   bool add_unusual(const Label& label);

@@ -106,7 +106,7 @@ Reply ask(const std::string& question, Variables environment, Seconds timeout,
                                       .environment = environment,
                                       .timeout = timeout,
                                       .on_output = [](std::string_view) {},
-                                      .on_channel = keep_up_to(max_reply_bytes, text)},
+                                      .on_channel = append_up_to(max_reply_bytes, text)},
                                      stop);
   if (end.status == ProcessStatus::not_started) {
     throw std::runtime_error(concat(program, ", which comes with cufault, ", describe(end)));

@@ -74,7 +74,7 @@ CUresult Session::dispatch(const Event& event, const Run& run) {
   if (!has_gpu_.load(std::memory_order_acquire) && event.is_among(site_events & ~events<Init>)) {
     log_first_gpu();
   }
-  return run_through(tools_, event, run);
+  return run_tool_chain(tools_, event, run);
 }
 
 CUresult Session::allocate(const AllocRequest& request, CUdeviceptr* address, const Run& run) {
@@ -132,14 +132,14 @@ void Session::after_exit() {
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): once for each tool.
-CUresult Session::run_through(std::span<const Subscriber> tools, const Event& event,
-                              const Run& run) {
+CUresult Session::run_tool_chain(std::span<const Subscriber> tools, const Event& event,
+                                 const Run& run) {
   const auto first =
       std::ranges::find_if(tools, [&](const auto& each) { return event.is_among(each.wants); });
   if (first == tools.end()) {
     return run();
   }
-  const auto next = [&] { return run_through({first + 1, tools.end()}, event, run); };
+  const auto next = [&] { return run_tool_chain({first + 1, tools.end()}, event, run); };
   return first->tool->intercept(event, std::cref(next));
 }
 

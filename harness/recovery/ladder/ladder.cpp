@@ -65,7 +65,7 @@ Answer Ladder::submit(std::string_view batch) {
   return std::move(state.answer);
 }
 
-bool Ladder::admits_work() {
+bool Ladder::accepts_work() {
   // A health check must not queue behind a long batch.
   const std::unique_lock lock(gpu_, std::try_to_lock);
   if (!lock) {

@@ -30,7 +30,7 @@ class Ladder {
   Answer submit(std::string_view batch);
 
   /// Whether the breaker is closed, after a probe if one is due.
-  bool admits_work();
+  bool accepts_work();
 
  private:
   /// The progress of one batch through the tiers.

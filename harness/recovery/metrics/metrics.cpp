@@ -116,7 +116,7 @@ class Metrics::Series final : public prometheus::Collectable {
   CounterFamily* errors_ =
       family(prometheus::BuildCounter(), "errors_total", "CUDA errors, by code and class.");
   CounterFamily* batches_ =
-      family(prometheus::BuildCounter(), "batches_total", "Batches, by what became of them.");
+      family(prometheus::BuildCounter(), "batches_total", "Batches, by outcome.");
   CounterFamily* recoveries_ =
       family(prometheus::BuildCounter(), "recoveries_total",
              "Batches answered after a failure, by the highest tier used.");

@@ -4,15 +4,15 @@ import copy
 import json
 from pathlib import Path
 
-from records import BASELINES, kept_path
+from records import BASELINES, baseline_path
 
 SHIPPED = [
     path
     for path in sorted(BASELINES.glob("*.json"))
     if json.loads(path.read_bytes()).get("format") in ("cufault-run", "cufault-bench")
 ]
-ALL_DETECTORS = kept_path("run", suffix="-all-detectors")
-BENCHMARKS = kept_path("bench")
+ALL_DETECTORS = baseline_path("run", suffix="-all-detectors")
+BENCHMARKS = baseline_path("bench")
 
 
 def save(document, name="record.json"):

@@ -25,19 +25,19 @@ namespace cufault {
 
 /// One way to do a benchmark's work.
 struct Variant {
-  /// Queues the work on Bench::stream(). It may wait for the GPU, and is then charged for that.
+  /// Queues the work on Bench::stream(). Any wait for the GPU counts towards the measured time.
   std::function<void()> launch{};
   /// Replaces Work::is_right, for a variant that leaves its result elsewhere.
   std::function<bool()> is_right{};
-  /// Whether it may be captured in a graph, which is how its kernels' registers are found.
+  /// Whether the launch may be captured in a graph, which gives its kernels' register counts.
   bool capturable = true;
 };
 
 /// What a benchmark's variants have in common.
 struct Work {
-  /// The least that one launch must read and write. Left out, no GB/s are shown.
+  /// The minimum bytes that one launch reads and writes. If unset, no GB/s are shown.
   std::uint64_t bytes = 0;
-  /// Corrupts the output, so that no variant can pass on what the one before it left.
+  /// Corrupts the output, so that no variant can pass on the previous variant's output.
   std::function<void()> reset{};
   /// Whether the output is right, after reset() and one launch.
   std::function<bool()> is_right{};
@@ -68,7 +68,7 @@ class Bench {
   BenchmarkInfo info_;
   std::vector<std::string> wanted_;
   int samples_;
-  // So that work whose stream was forgotten waits for this one, and is timed with the rest.
+  // Blocking, so that work launched on the default stream by mistake is still timed.
   Stream stream_{cudaStreamDefault};
   std::map<std::string, Variant> variants_;
   std::optional<Measurement> measurement_;

@@ -49,28 +49,29 @@ class FenceTool final : public HostTool {
 };
 
 ToolCommand fence_command() {
-  return {
-      .name = "fence",
-      .description = "Put guard pages around a program's device memory, so that overruns fault",
-      .flags = {{.name = "--side",
-                 .value = "SIDE",
-                 .help = "end (default) or start: which touches a guard page",
-                 .choices = all_names<FenceSide>()},
-                {.name = "--align", .value = "BYTES", .help = "Of each allocation (default: 512)"},
-                {.name = "--blocking",
-                 .help =
-                     "Wait for each kernel and check the redzones, to name the kernel at fault"},
-                {.name = "--max-extra",
-                 .value = "MIB",
-                 .help = "Memory that whole pages may waste (default: a quarter of what is free)"},
-                {.name = "--except",
-                 .value = "SITES",
-                 .help = "Leave these allocations out, as an earlier run has advised",
-                 .is_list = true},
-                {.name = "--fail-on-leaks", .help = "Count a leak as a failure"}},
-      .help =
-          R"(It does not see reads of the redzone that alignment leaves, or overruns within one allocation, as
-in a pooling allocator. Each allocation takes whole pages of 2 MiB.
+  return {.name = "fence",
+          .description = "Put guard pages around a program's device memory, so that overruns fault",
+          .flags =
+              {{.name = "--side",
+                .value = "SIDE",
+                .help = "The side of each allocation next to a guard page: end (default) or start",
+                .choices = all_names<FenceSide>()},
+               {.name = "--align",
+                .value = "BYTES",
+                .help = "Alignment of each allocation (default: 512)"},
+               {.name = "--blocking",
+                .help = "Wait for each kernel and check the redzones, to name the kernel at fault"},
+               {.name = "--max-extra",
+                .value = "MIB",
+                .help = "Limit on the memory lost to page rounding (default: 25% of free memory)"},
+               {.name = "--except",
+                .value = "SITES",
+                .help = "Do not guard allocations from these site IDs, which an earlier run prints",
+                .is_list = true},
+               {.name = "--fail-on-leaks", .help = "Count a leak as a failure"}},
+          .help =
+              R"(fence does not detect reads of the redzone that alignment leaves, or overruns
+within one allocation, as in a pooling allocator. Each allocation takes whole pages of 2 MiB.
 
 Examples:
   cufault fence -- ./solver
@@ -79,7 +80,7 @@ Examples:
 
 Exit codes:
   0 nothing found   1 a fault, a write to a redzone, or the program failed   2 bad usage
-  3 no GPU, or not all was checked   4 the program used CUDA IPC on guarded memory, or the GPU is
+  3 no GPU, or checks were incomplete   4 the program used CUDA IPC on guarded memory, or the GPU is
   unhealthy   128+N interrupted by signal N)"};
 }
 

@@ -44,7 +44,7 @@ ToolCommand inject_command() {
           .flags = {{.name = "RULE", .help = "CALL or CALL:PART,PART..."}},
           .help = R"(Calls:    init alloc copy launch sync module peer
 Which:    kernel=NAME (with *)  size=4000, 1M.. or 1M..2G  to=device|host  site=ID
-When:     nth=N  from=N  p=0.01 with seed=N  (default: every one)
+When:     nth=N  from=N  p=0.01 with seed=N  (default: every matching call)
 Effects:  error=NAME|NUMBER|oom|ecc|off-bus|launch-timeout|driver-mismatch
           assert  illegal-address  delay=50ms  flip  nan[=f16|bf16|f32|f64] with at=N
           (default: the error that such a call most often gives)
@@ -55,8 +55,8 @@ Examples:
   cufault inject sync:p=0.01,seed=7,error=ecc copy:to=host,nth=1,nan -- ./solver
 
 Exit codes:
-  0 every rule fired, whatever status the program gave   1 it crashed or hung   2 bad usage
-  3 a rule never fired, or no GPU   4 an effect failed, or the GPU is unhealthy
+  0 every rule fired, whatever the program's exit status   1 the program crashed or hung
+  2 bad usage   3 a rule never fired, or no GPU   4 an effect failed, or the GPU is unhealthy
   128+N interrupted by signal N)"};
 }
 

@@ -182,7 +182,7 @@ void check_together(const Rule& rule, const std::set<std::string_view>& given) {
     refuse_rule("a rule has one effect; give another rule for the second");
   }
   if (given.contains("nth") && (given.contains("from") || given.contains("p"))) {
-    refuse_rule("nth picks one call, so it goes with neither from nor p");
+    refuse_rule("nth picks one call, so it cannot be combined with from or p");
   }
   if (given.contains("at") && !corrupts_data(rule.effect)) {
     refuse_rule("at goes with flip or nan");

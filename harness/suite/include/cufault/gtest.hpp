@@ -15,7 +15,7 @@
 ///
 /// A body without parameters is taken as one launch followed by a sync; one that takes a
 /// `cufault::Trial&` declares its own steps. It runs in a new process, which repeats the test from
-/// its start up to this point, so the test's own process keeps the use of CUDA.
+/// its start up to this point, so the test's own process can still use CUDA.
 // The loop runs at most once. Unlike an `if`, it cannot capture the caller's `else`.
 #define EXPECT_CUDA_FAULT(...)                                                                  \
   for (auto cufault_verdict = ::cufault::detail::expect_fault(__FILE__, __LINE__, __VA_ARGS__); \
@@ -88,7 +88,7 @@ CaseVerdict expect_fault(const char* file, int line, const Expectation& expected
 
 }  // namespace detail
 
-/// A fixture for tests that use the GPU themselves. Without one it fails them, or skips them if
+/// A fixture for tests that use the GPU themselves. Without a GPU they fail, or are skipped if
 /// CUFAULT_ALLOW_NO_GPU=1 is set.
 class GpuTest : public testing::Test {
  protected:

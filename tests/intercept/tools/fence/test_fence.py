@@ -333,10 +333,12 @@ SILENT = {"point": "none"}
         ("peek=4096", FAULTS, {"FAKE_NO_VIRTUAL_MEMORY": "1"}, "skip"),
     ],
 )
-def test_the_detector_fences_a_case_on_both_sides(scripted, mistake, expected, variables, verdict):
-    suite = scripted(
+def test_the_detector_fences_a_case_on_both_sides(
+    fake_suite, mistake, expected, variables, verdict
+):
+    suite = fake_suite(
         {"memory/case": {"mistake": mistake, "expected": expected}},
-        source="scripted_fenced_suite.py",
+        source="fake_fenced_suite.py",
         program=str(STEPS),
         libcuda=str(DRIVER),
     )
@@ -347,11 +349,11 @@ def test_the_detector_fences_a_case_on_both_sides(scripted, mistake, expected, v
 
 @needs_plain_shim
 @pytest.mark.parametrize("scope", ["environment", "faulty_environment"])
-def test_the_detector_adds_the_shim_to_what_a_case_preloads(scripted, scope):
+def test_the_detector_adds_the_shim_to_what_a_case_preloads(fake_suite, scope):
     case = {"mistake": "peek=4096", "expected": FAULTS, scope: "LD_PRELOAD=libm.so.6"}
-    suite = scripted(
+    suite = fake_suite(
         {"memory/case": case},
-        source="scripted_fenced_suite.py",
+        source="fake_fenced_suite.py",
         program=str(STEPS),
         libcuda=str(DRIVER),
     )

@@ -148,8 +148,8 @@ TEST(Rule, AKeyOfAnotherCallIsRefusedWithThoseThatFit) {
 TEST(Rule, PartsThatContradictEachOtherAreRefused) {
   EXPECT_THAT(error_of("alloc:nth=1,nth=2"), HasSubstr("nth is given twice"));
   EXPECT_THAT(error_of("copy:flip,error=1"), HasSubstr("one effect"));
-  EXPECT_THAT(error_of("alloc:nth=1,from=2"), HasSubstr("neither from nor p"));
-  EXPECT_THAT(error_of("alloc:p=0.5,nth=2"), HasSubstr("neither from nor p"));
+  EXPECT_THAT(error_of("alloc:nth=1,from=2"), HasSubstr("cannot be combined with from or p"));
+  EXPECT_THAT(error_of("alloc:p=0.5,nth=2"), HasSubstr("cannot be combined with from or p"));
   EXPECT_THAT(error_of("copy:at=1"), HasSubstr("flip or nan"));
 }
 

@@ -51,7 +51,7 @@ struct Rules {
 };
 
 struct Examination {
-  std::vector<Check> checks{};  ///< By topic, with at least one of each.
+  std::vector<Check> checks{};  ///< Sorted by topic; every topic has at least one entry.
   Status worst = Status::ok;
   std::string headline{};
   int exit_code = 0;

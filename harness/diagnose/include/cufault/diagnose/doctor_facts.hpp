@@ -174,7 +174,7 @@ struct Facts {
   MpsFacts mps{};
   std::vector<Runtime> runtimes{};
   std::optional<std::string> runtimes_failure{};  ///< Set if that probe crashed or hung.
-  std::vector<Nvcc> nvccs{};                      ///< By source, and those of PATH in its order.
+  std::vector<Nvcc> nvccs{};                      ///< Sorted by source, then in PATH order.
   std::vector<CmakeCache> caches{};
   std::optional<XidHistory> xids{};  ///< Nothing if the kernel log cannot be read.
 };

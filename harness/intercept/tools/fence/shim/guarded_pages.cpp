@@ -28,7 +28,7 @@ std::variant<Mapping, Unfenced> GuardedPages::map(std::size_t bytes) {
   }
   mapping.bytes = round_up(bytes, page);
   mapping.wasted = mapping.bytes - bytes;
-  if (mapping.bytes < bytes || !may_waste(mapping.wasted) || !take_pages(mapping)) {
+  if (mapping.bytes < bytes || !padding_fits_budget(mapping.wasted) || !take_pages(mapping)) {
     return Unfenced::no_room;
   }
   if (!take_addresses(mapping, page) ||
@@ -89,7 +89,7 @@ std::size_t GuardedPages::page_size(CUdevice device) {
 }
 
 // Without a limit, a program with many small allocations would fill the card.
-bool GuardedPages::may_waste(std::size_t bytes) {
+bool GuardedPages::padding_fits_budget(std::size_t bytes) {
   if (!max_extra_) {
     std::size_t free = 0;
     std::size_t total = 0;

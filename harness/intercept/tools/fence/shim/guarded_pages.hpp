@@ -50,7 +50,7 @@ class GuardedPages {
   };
 
   [[nodiscard]] std::size_t page_size(CUdevice device);
-  [[nodiscard]] bool may_waste(std::size_t bytes);
+  [[nodiscard]] bool padding_fits_budget(std::size_t bytes);
   [[nodiscard]] bool take_pages(Mapping& mapping);
   [[nodiscard]] bool take_addresses(Mapping& mapping, std::size_t page);
   [[nodiscard]] CUresult give_access(const Mapping& mapping) const;

@@ -77,7 +77,7 @@ constexpr auto names_of(BenchStatus /*tag*/) {
 struct Measurement {
   BenchStatus status = BenchStatus::measured;
   std::string reason{};     ///< Why it was not measured.
-  std::uint64_t bytes = 0;  ///< The least that one launch must read and write; 0 if not stated.
+  std::uint64_t bytes = 0;  ///< The minimum memory traffic of one launch; 0 if not stated.
   std::vector<Series> series{};
 
   bool operator==(const Measurement&) const = default;

@@ -86,7 +86,7 @@ Expectation expectation_under(Detector detector, const CaseInfo& info);
 Risk risk_under(Detector detector, const CaseInfo& info);
 
 /// Why the detector leaves the case out on every machine, if it does.
-std::optional<std::string> why_unfit(Detector detector, const CaseInfo& info);
+std::optional<std::string> why_not_applicable(Detector detector, const CaseInfo& info);
 
 /// What makes a name unusable, as the end of a sentence about its owner.
 std::optional<std::string> find_name_defect(const std::string& name);

@@ -13,7 +13,7 @@ struct Command {
   std::vector<std::string> arguments{};
   std::vector<std::string> unset{};
   Variables set{};
-  std::string directory{};  ///< Empty for the current one.
+  std::string directory{};  ///< Empty for the current directory.
 };
 
 /// The command as a shell line, with a variable in place of each secret in its arguments.

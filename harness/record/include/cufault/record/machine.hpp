@@ -20,7 +20,7 @@ struct SuiteRecord {
 /// Where a record was made, apart from what CUDA reports about the GPU.
 struct Machine {
   std::string host{};
-  std::optional<std::string> driver{};  ///< The installed one, as NVML gives it.
+  std::optional<std::string> driver{};  ///< The installed driver, according to NVML.
   std::optional<std::string> kernel_module{};
   std::optional<bool> open_kernel_module{};
   std::optional<std::string> driver_dir{};  ///< Where a candidate user-mode driver was taken from.

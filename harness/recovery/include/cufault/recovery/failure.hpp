@@ -32,7 +32,7 @@ struct Operation {
 };
 
 /// A CUDA error, and where it surfaced. A kernel's fault surfaces at some later call, so its cause
-/// is this operation or one of those in flight.
+/// is this operation or another operation in flight.
 struct Failure {
   cudaError_t code = cudaSuccess;
   ErrorClass error_class = ErrorClass::mistake;

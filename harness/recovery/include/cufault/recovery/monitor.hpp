@@ -30,16 +30,16 @@ constexpr auto names_of(Level /*tag*/) {
 }
 
 struct SnapshotOptions {
-  std::filesystem::path folder{};  ///< Gets a folder for each snapshot. If empty, none is taken.
+  std::filesystem::path folder{};  ///< Holds a folder per snapshot. Empty disables snapshots.
   Seconds deadline{2};             ///< The longest that a snapshot delays its error.
-  std::uint64_t most_bytes = std::uint64_t{64} << 20U;  ///< For all buffers of a snapshot.
+  std::uint64_t most_bytes = std::uint64_t{64} << 20U;  ///< Limit on a snapshot's buffers in total.
   std::size_t most_snapshots = 8;  ///< The limit in `folder` for each error class.
 };
 
 struct MonitorOptions {
   Level level = Level::launch;
-  std::string level_variable = "CUFAULT_CHECK_LEVEL";  ///< If it is set, it replaces `level`.
-  std::size_t ring_size = 64;                          ///< The operations kept of each stream.
+  std::string level_variable = "CUFAULT_CHECK_LEVEL";  ///< If set, overrides `level`.
+  std::size_t ring_size = 64;                          ///< Operations recorded per stream.
   SnapshotOptions snapshots{};
 };
 

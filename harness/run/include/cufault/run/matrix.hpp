@@ -12,7 +12,7 @@
 namespace cufault {
 
 /// Where a mistake was reported.
-enum class Catch {
+enum class DetectionPoint {
   init,
   call,
   launch,
@@ -20,7 +20,7 @@ enum class Catch {
   tool,  ///< In the report of compute-sanitizer or the fence, whatever the program saw afterwards.
 };
 
-constexpr auto names_of(Catch /*tag*/) {
+constexpr auto names_of(DetectionPoint /*tag*/) {
   return std::to_array<std::string_view>({"init", "call", "launch", "sync", "tool"});
 }
 
@@ -30,10 +30,10 @@ struct MatrixRow {
   Detector detector = Detector::plain;
   std::size_t ran = 0;
   std::size_t skipped = 0;
-  std::vector<Catch> catches{};  ///< One for each case whose mistake was reported.
-  double seconds = 0;            ///< The sum over its cases, with their controls.
+  std::vector<DetectionPoint> catches{};  ///< One for each case whose mistake was reported.
+  double seconds = 0;                     ///< The sum over its cases, with their controls.
 
-  [[nodiscard]] std::ptrdiff_t caught_at(Catch place) const {
+  [[nodiscard]] std::ptrdiff_t caught_at(DetectionPoint place) const {
     return std::ranges::count(catches, place);
   }
 };

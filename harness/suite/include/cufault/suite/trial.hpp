@@ -54,11 +54,11 @@ class Trial {
   /// Whether to make the mistake. False in the control, which must be clean.
   [[nodiscard]] bool faulty() const;
 
-  /// A non-blocking stream, made on first use. The harness starts no CUDA before the body does.
+  /// A non-blocking stream, made on first use. The harness makes no CUDA call before the body.
   [[nodiscard]] cudaStream_t stream();
 
-  /// The checks to give a kernel: soft under the `soft` detector, and else hard. sync() reports a
-  /// soft one that has failed.
+  /// The checks to give a kernel: soft under the `soft` detector, otherwise hard. sync() reports a
+  /// failed soft check.
   [[nodiscard]] Checks checks();
 
   /// A step that starts CUDA.
@@ -84,13 +84,13 @@ class Trial {
     launch("launch", action);
   }
 
-  /// A step that opens the gate, and waits for all the device's work.
+  /// A step that releases any work held back on stream(), and synchronises the device.
   void sync(const std::string& name = "sync");
 
   /// A check of the output, which fails at Point::result. `claim` says what should hold.
   void verify(const std::string& claim, bool holds);
 
-  /// A look for damage that a program would never notice, which fails at Point::none.
+  /// A check for silent corruption, which a program would never notice. Fails at Point::none.
   void evidence(const std::string& damage, bool seen);
 
   /// Holds back the work queued on stream() from now until sync(), so that a kernel's fault cannot

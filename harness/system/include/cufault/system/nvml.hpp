@@ -30,12 +30,12 @@ inline constexpr int version_mismatch = 18;  ///< Between NVML and the kernel mo
 
 /// A GPU as NVML sees it, whatever CUDA_VISIBLE_DEVICES says.
 struct NvmlCard {
-  int status = nvml_status::success;  ///< Of opening it. After a failure the rest is unknown.
+  int status = nvml_status::success;  ///< From opening the device. On failure the rest is unknown.
   std::string name{};
   std::string pci{};
   std::optional<bool> mig{};
   std::optional<bool> mig_after_reset{};
-  std::optional<int> mig_instances{};  ///< Those that this process may see.
+  std::optional<int> mig_instances{};  ///< The instances visible to this process.
 };
 
 /// Visits the GPUs in nvidia-smi's order. Returns the status of starting NVML and counting them.

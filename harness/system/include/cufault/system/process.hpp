@@ -20,7 +20,7 @@ inline constexpr int channel_fd = 3;
 struct ProcessSpec {
   std::vector<std::string> arguments{};  ///< The first is the program's path; PATH is not searched.
   std::map<std::string, std::string> environment{};
-  std::string directory{};  ///< Empty for the current one.
+  std::string directory{};  ///< Empty for the current directory.
   Seconds timeout{};
   Seconds kill_timeout{10};    ///< A process that outlives SIGKILL for this long is `unkillable`.
   std::optional<int> input{};  ///< A descriptor for its standard input, which is otherwise empty.
@@ -58,7 +58,7 @@ ProcessEnd run_process(const ProcessSpec& spec, const StopFlag& stop);
 std::string describe(const ProcessEnd& end);
 
 /// For a child's output: appends it to `text`, and drops what would make that longer than `limit`.
-inline auto keep_up_to(std::size_t limit, std::string& text) {
+inline auto append_up_to(std::size_t limit, std::string& text) {
   return [limit, &text](std::string_view bytes) { text += bytes.substr(0, limit - text.size()); };
 }
 

@@ -25,14 +25,14 @@ inline std::string to_string(const CheckedValue& value) {
 
 /// What soft checks found: the first offender, and how many there were.
 struct CheckFailure {
-  std::string claim{};  ///< Its first 64 bytes.
-  std::string file{};   ///< Its last 64 bytes.
+  std::string claim{};  ///< Truncated to the first 64 bytes.
+  std::string file{};   ///< Truncated to the last 64 bytes.
   int line = 0;
   std::int64_t position = 0;
   CheckedValue value{};
-  CheckedValue low{};  ///< The least value allowed, as `high` is the greatest.
+  CheckedValue low{};  ///< The minimum allowed; `high` is the maximum.
   CheckedValue high{};
-  std::uint64_t count = 0;  ///< Of all the checks that share the log.
+  std::uint64_t count = 0;  ///< Summed over all checks that share the log.
 };
 
 inline std::string to_string(const CheckFailure& failure) {

@@ -18,7 +18,7 @@
 namespace cufault {
 
 /// Where soft checks report. Any number of streams, threads and graphs on the device that was
-/// current when it was made may share one. It must outlive their kernels.
+/// current when it was made may share a log. It must outlive their kernels.
 class CheckLog {
  public:
   CheckLog() {
@@ -35,7 +35,7 @@ class CheckLog {
   /// The failure since the last call, if failed(). Only then does it wait for the device, so that
   /// the report is whole. No other thread may launch with this log, or capture, meanwhile.
   [[nodiscard]] std::optional<CheckFailure> take() {
-    // Only when they run short: kernels in flight and graphs still hold the earlier tickets.
+    // Only when tickets run short: kernels in flight and graphs still hold the earlier tickets.
     if (launches_ > detail::last_ranked_launch / 2) {
       launches_ = 0;
     }
@@ -48,7 +48,7 @@ class CheckLog {
     return failure;
   }
 
-  /// Throws what take() gives as a CheckError.
+  /// Throws take()'s failure, if any, as a CheckError.
   void throw_if_failed() {
     if (auto failure = take()) {
       throw CheckError(std::move(*failure));

@@ -23,7 +23,7 @@ extern "C" __host__ __device__ void __assert_fail(const char*, const char*, unsi
 
 namespace cufault {
 
-/// What a check says should hold, such as "label < classes", and where it says so.
+/// A check's condition as text, such as "label < classes", and its source location.
 struct Claim {
   // NOLINTNEXTLINE(*-explicit-constructor): made from a literal, so that it gets the caller's line.
   __host__ __device__ Claim(const char* claim, const char* in_file = __builtin_FILE(),
@@ -90,18 +90,18 @@ __device__ __noinline__ void report(CheckRecord* record, std::uint32_t launch, c
 
 }  // namespace detail
 
-/// Checks values inside a kernel, which takes one by value and is a template on `policy`.
+/// Checks values inside a kernel, which takes a Checker by value and is a template on `policy`.
 ///
 /// Each check returns whether the kernel may go on to use the value. If not, leave the access out,
 /// and write NaN or the like where its result would have gone. `position` is the place of the value
-/// in its array: the offender with the lowest is the one reported. For that to be the same on
+/// in its array: the failure at the lowest position is reported. For that to be the same on
 /// every run, a check's line and a position must together stand for one value.
 template <Check policy>
 class Checker {
  public:
   Checker() { static_assert(policy != Check::soft, "a soft Checker needs a CheckLog"); }
 
-  /// Make one for each launch: that is how the log knows which launch came first.
+  /// Make a Checker for each launch: that is how the log knows which launch came first.
   explicit Checker(CheckLog& log) : ticket_(log.next_ticket()) {}
 
   /// 0 <= value < size.
@@ -113,7 +113,7 @@ class Checker {
     return judge(wide >= 0 && wide < size, wide, std::int64_t{0}, size - 1, position, claim);
   }
 
-  /// low <= value <= high, which NaN is not.
+  /// low <= value <= high. NaN fails.
   template <class T>
   __device__ bool between(T value, detail::Compared<T> low, detail::Compared<T> high,
                           std::int64_t position, Claim claim) const {

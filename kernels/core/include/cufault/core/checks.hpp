@@ -7,8 +7,8 @@ namespace cufault {
 /// What a kernel does about a bad value.
 enum class Check {
   off,   ///< Nothing: the check is compiled out.
-  hard,  ///< A device assert, whether or not NDEBUG is defined. The process loses the use of CUDA.
-  soft,  ///< It skips the access, and reports to a CheckLog.
+  hard,  ///< A device assert, whether or not NDEBUG is defined. The error is sticky.
+  soft,  ///< The kernel skips the access, and reports to a CheckLog.
 };
 
 /// A policy that is chosen at run time. with_checker() turns it into a kernel's Checker.

@@ -6,7 +6,7 @@
 
 namespace cufault {
 
-/// Of the current device.
+/// Queries the current device.
 inline int device_attribute(cudaDeviceAttr attribute) {
   int device = 0;
   int value = 0;

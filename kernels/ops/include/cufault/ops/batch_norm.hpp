@@ -23,7 +23,7 @@ struct BatchNormOptions {
 };
 
 /// The forward pass in training. `input` is (batch, channels, ...), and `output` may be `input`.
-/// One value for each channel is refused, since it has no variance; an empty batch does nothing.
+/// A channel with only one value has no variance, and is rejected; an empty batch does nothing.
 /// Checks that each channel's mean and variance are finite. With soft checks, a bad channel's
 /// output and saved statistics are NaN, and its running statistics stay as they were.
 void batch_norm(Context& context, Checks checks, const Input& input, const Output& output,

@@ -28,12 +28,12 @@ class Context {
 
   [[nodiscard]] int multiprocessors();
 
-  /// The most that one multiprocessor can hold.
+  /// The maximum resident on one multiprocessor.
   [[nodiscard]] int resident_threads();
 
  private:
   cudaStream_t stream_;
-  /// The last is in use. Those that it outgrew stay, since queued work or a graph may need them.
+  /// The last buffer is in use. Outgrown buffers stay, since queued work or a graph may need them.
   std::vector<Buffer<std::byte>> scratch_;
   std::optional<Buffer<unsigned>> counter_;
   int multiprocessors_ = 0;

@@ -12,7 +12,7 @@ namespace cufault::ops {
 Shape gathered_shape(const Shape& data, const Shape& indices, int axis);
 
 /// ONNX's Gather: a negative index counts from the end of the axis. Checks each index. With soft
-/// checks, the slices of a bad one are NaN.
+/// checks, the slices of a bad index are NaN.
 void gather(Context& context, Checks checks, const Input& data, const Input& indices, int axis,
             const Output& output);
 

@@ -10,7 +10,7 @@ namespace cufault::ops {
 
 inline constexpr std::int64_t max_boxes = std::int64_t{1} << 24U;
 
-/// Unlike -1, it is no index to gather() either.
+/// Marks an invalid result. Unlike -1, gather() also rejects it as an index.
 inline constexpr std::int32_t spoiled_index = INT32_MIN;
 
 /// Non-maximum suppression: drops each box whose intersection over union with a better one that is
@@ -26,7 +26,7 @@ void nms(Context& context, Checks checks, const Input& boxes, const Input& score
 
 namespace reference {
 
-/// What `kept` gets.
+/// The indices that nms() writes to `kept`.
 HostTensor nms(const HostTensor& boxes, const HostTensor& scores, double threshold);
 
 }  // namespace reference

@@ -24,7 +24,7 @@ HostTensor round_to(Type type, HostTensor tensor);
 void upload(const HostTensor& from, const Output& to, cudaStream_t stream);
 HostTensor download(const Input& from, cudaStream_t stream);
 
-/// Owns an array in device memory, and passes for an Input or an Output.
+/// Owns an array in device memory, and converts to an Input or an Output.
 class Tensor {
  public:
   /// Leaves the elements uninitialised.

@@ -18,7 +18,7 @@ struct NamedTool {
 struct ToolRecord : ProgramRecord {
   ProgramEnd end{};
   std::vector<ToolReport> reports{};    ///< The command's own tool first.
-  std::vector<ToolFinding> findings{};  ///< Of all tools, and where the program hung.
+  std::vector<ToolFinding> findings{};  ///< Every tool's findings, and any hang location.
 };
 
 /// Runs the command once. It keeps this process's standard streams, except that its standard output

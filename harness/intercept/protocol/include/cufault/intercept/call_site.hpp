@@ -29,7 +29,7 @@ constexpr auto names_of(Destination /*tag*/) {
 /// frame has no module.
 struct Frame {
   std::string module{};
-  std::uint64_t offset = 0;  ///< Of the call instruction, from the module's load address.
+  std::uint64_t offset = 0;  ///< The call instruction's offset from the module's base.
   std::string function{};
   std::string file{};
   int line = 0;  ///< 0 without debug information.

@@ -41,7 +41,7 @@ class KernelTable {
 
   /// A graph has the null handle. The reference stays valid.
   const Kernel& of(CUfunction handle) {
-    const Known* const recent = slot_of(handle).load(std::memory_order_acquire);
+    const CacheEntry* const recent = slot_of(handle).load(std::memory_order_acquire);
     return recent != nullptr && recent->first == handle ? *recent->second : look_up(handle);
   }
 
@@ -55,9 +55,9 @@ class KernelTable {
   void forget_handles();
 
  private:
-  using Known = std::pair<CUfunction, const Kernel*>;
+  using CacheEntry = std::pair<CUfunction, const Kernel*>;
 
-  std::atomic<const Known*>& slot_of(CUfunction handle) {
+  std::atomic<const CacheEntry*>& slot_of(CUfunction handle) {
     return recent_[scramble(reinterpret_cast<std::uintptr_t>(handle), 0) % recent_.size()];
   }
 
@@ -69,9 +69,9 @@ class KernelTable {
   std::map<std::string, Kernel> by_symbol_;
   /// By handle, since two modules may each have their own kernel of one name.
   std::map<CUfunction, std::vector<Parameter>> parameters_;
-  std::set<Known> ever_known_;  ///< Never erased from, since a reader holds no lock.
+  std::set<CacheEntry> ever_known_;  ///< Never erased from, since a reader holds no lock.
   /// A lock-free cache: a lock would slow a launch by a few percent.
-  std::array<std::atomic<const Known*>, 4096> recent_{};
+  std::array<std::atomic<const CacheEntry*>, 4096> recent_{};
 };
 
 }  // namespace cufault::shim

@@ -94,8 +94,8 @@ class Session {
     std::unique_ptr<Tool> tool;
   };
 
-  static CUresult run_through(std::span<const Subscriber> tools, const Event& event,
-                              const Run& run);
+  static CUresult run_tool_chain(std::span<const Subscriber> tools, const Event& event,
+                                 const Run& run);
   void subscribe(std::unique_ptr<Tool> tool);
   void log_first_gpu();
   [[nodiscard]] Tool* choose_launch_tool() const;

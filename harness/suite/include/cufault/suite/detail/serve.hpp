@@ -9,7 +9,7 @@ namespace cufault::detail {
 /// A child's pipe to the harness. Without a harness, as in a debugger, it is standard error.
 class Channel {
  public:
-  /// Sends the greeting.
+  /// Sends the protocol's hello message.
   Channel();
 
   /// Unbuffered, so that a crash loses nothing that was sent.

@@ -29,7 +29,7 @@ struct FenceSettings {
   FenceSide side = FenceSide::end;
   int alignment = default_alignment;
   bool blocking = false;
-  /// The device memory that whole pages may waste. Left out, a quarter of what is free.
+  /// The device memory that page rounding may waste. Default: a quarter of free memory.
   std::optional<std::uint64_t> max_extra_bytes{};
   std::vector<std::uint64_t> excepted_sites{};  ///< Their allocations get no guard pages.
   bool fails_on_leaks = false;                  ///< For the host half alone.

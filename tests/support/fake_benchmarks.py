@@ -1,7 +1,7 @@
 """Benchmarks that report what a test tells them to, as docs/internals/protocol.md specifies.
 
-In the script, each case is a benchmark: a word for a way to fail, or each variant's least and
-greatest nanoseconds, between which its samples are spread. The script's `mode` is that of every
+In the script, each case is a benchmark: a word for a way to fail, or each variant's minimum and
+maximum nanoseconds, between which its samples are spread. The script's `mode` is that of every
 benchmark, and its `slowdowns` are factors that a benchmark's processes take in turn.
 """
 
@@ -36,8 +36,8 @@ def measure(times, count, variants, slowdown=1):
         send("measured", status="wrong_result", reason="the output is \x1b[31mwrong")
         return
     for variant in [] if times == "silent" else variants:
-        least, most = times["blocking"] if blocking else times.get(variant, times["off"])
-        samples = [least + (most - least) * index // (count - 1) for index in range(count)]
+        low, high = times["blocking"] if blocking else times.get(variant, times["off"])
+        samples = [low + (high - low) * index // (count - 1) for index in range(count)]
         samples = [round(slowdown * sample) for sample in samples]
         send("series", variant=variant, mode=mode, nanoseconds=samples, kernels=1, registers=32)
     send("measured", status="measured", bytes=10**8)
@@ -52,7 +52,7 @@ if request == "benchmarks":
         send("benchmark", name=name, variant=variants, mode=mode, memory=2**50 * (times == "huge"))
     send("listed")
 elif request in ("probe", "health"):
-    gpu = {"runtime_version": 13000, "driver_version": 13000, "device_count": 1, "name": "Scripted"}
+    gpu = {"runtime_version": 13000, "driver_version": 13000, "device_count": 1, "name": "Fake"}
     gpu |= {"capability": 90, "memory": 2**36} | script.get("gpu", {})
     send("gpu", **gpu | (script.get("gpu_afterwards", {}) if "measure" in earlier else {}))
 elif request == "copy":

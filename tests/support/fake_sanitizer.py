@@ -1,4 +1,4 @@
-"""Stands in for compute-sanitizer: it runs the suite, and saves the report that a test gave it.
+"""A fake compute-sanitizer: it runs the suite, and saves the report that a test gave it.
 
 Its script is in the file of its own name plus ".json". A request without an entry gets no file.
 """

@@ -34,12 +34,12 @@ send("hello", protocol=1)
 if request == "list":
     for name, case in script["cases"].items():
         variables = {key: value for key, value in case.items() if key.endswith("environment")}
-        send("case", name=name, file="scripted.cu", line=1, **variables)
+        send("case", name=name, file="fake_suite.cu", line=1, **variables)
         send("expect", detector="plain", point="none")
         send("expect", detector="fence", **case["expected"])
     send("listed")
 elif request in ("probe", "health"):
-    gpu = {"device_count": 1, "name": "Scripted", "capability": 90, "memory": 2**36}
+    gpu = {"device_count": 1, "name": "Fake", "capability": 90, "memory": 2**36}
     send("gpu", runtime_version=13000, driver_version=13000, libcuda=script["libcuda"], **gpu)
 else:
     try_case(script["cases"][sys.argv[3]])

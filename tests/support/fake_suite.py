@@ -30,7 +30,7 @@ def describe_gpu():
     if visible[0] not in ("0", "1"):
         send("gpu", error=100, **gpu)
         return
-    gpu |= {"device_count": len(visible), "name": "Scripted", "uuid": f"GPU-{visible[0]}"}
+    gpu |= {"device_count": len(visible), "name": "Fake", "uuid": f"GPU-{visible[0]}"}
     gpu |= {"capability": 90, "memory": 2**36} | script.get("gpu", {})
     gpu |= script.get(f"gpu_{visible[0]}", {}) if len(visible) == 1 else {}
     if "fault" in earlier:
@@ -65,7 +65,7 @@ if request == "list" and "listing_of" in script:
 send("hello", protocol=script.get("protocol", 1))
 if request == "list":
     for name in script["cases"]:
-        send("case", name=name, file="scripted.cu", line=1)
+        send("case", name=name, file="fake_suite.cu", line=1)
         error = script.get("expected_error", 700)
         send("expect", detector="plain", error=error, point="sync", sticky=1, observed_on=90)
     send("listed")
