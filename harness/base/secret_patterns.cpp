@@ -27,8 +27,10 @@ constexpr std::string_view cuda_setting_names =
 
 /// These mark a secret anywhere in a name, and also as the end of a word, as in PGPASSWORD.
 constexpr auto secret_words = std::to_array<std::string_view>(
-    {"token", "secret", "secrets", "password", "passwd", "passphrase", "credential", "credentials",
-     "apikey", "accesskey", "secretkey", "privatekey", "accountkey", "authkey"});
+    {"token",      "secret",      "secrets",     "password",  "passwd",    "passphrase",
+     "credential", "credentials", "apikey",      "accesskey", "secretkey", "privatekey",
+     "accountkey", "authkey",     "creds",       "passwords", "apikeys",   "accesskeys",
+     "apitokens",  "authtokens",  "accesstokens"});
 constexpr std::string_view secret_last_words =
     " key pass pwd pw auth authorization bearer cookie pat jwt sig signature webhook ";
 /// --eos-token and --sort-key hold no secret.
@@ -85,6 +87,16 @@ bool is_harmless_value(std::string_view value) {
                          [](unsigned char letter) { return std::tolower(letter); });
   return value.empty() || is_listed(harmless_values, lower) || value.starts_with("$(") ||
          (value.starts_with('$') && value.find_first_not_of(reference) == std::string_view::npos);
+}
+
+/// A short number or lower-case word, as in `--token-dropout 0.25` or `--token-mode fast`.
+bool looks_like_setting(std::string_view value) {
+  const auto has_only = [&](std::string_view allowed) {
+    return value.find_first_not_of(allowed) == std::string_view::npos;
+  };
+  return value.size() < min_searched_secret ||
+         (value.size() < min_likely_secret &&
+          (has_only("0123456789.e-") || has_only("abcdefghijklmnopqrstuvwxyz_-")));
 }
 
 /// A prefix, and then a long run of letters and digits, which hf_hub_download_timeout lacks.
@@ -181,7 +193,8 @@ void find_value_of(std::string_view name, std::string_view text, std::size_t at,
 }
 
 /// For `user:password@host` and `token@host`, which begin at `at`.
-void find_url_login(std::string_view text, std::size_t at, std::vector<SecretSpan>& found) {
+void find_url_login(std::string_view scheme, std::string_view text, std::size_t at,
+                    std::vector<SecretSpan>& found) {
   const std::string_view rest = text.substr(at, text.find_first_of(" \t\r\n\"'", at) - at);
   std::size_t end = rest.substr(0, rest.find('/')).rfind('@');
   const std::size_t colon = rest.find(':');
@@ -190,7 +203,10 @@ void find_url_login(std::string_view text, std::size_t at, std::vector<SecretSpa
     end = rest.find('@');  // No port follows the colon, so the slash is part of a password.
   }
   const std::size_t begin = colon < end ? colon + 1 : 0;
-  if (end != std::string_view::npos && (begin > 0 || end >= 2 * min_likely_secret) &&
+  // Over HTTP a lone user is a token. Elsewhere a short one is an account, as in ssh://git@host.
+  const bool is_credential =
+      begin > 0 || scheme.starts_with("http") || end >= 2 * min_likely_secret;
+  if (end != std::string_view::npos && is_credential &&
       !is_harmless_value(rest.substr(begin, end - begin))) {
     found.push_back({at + begin, at + end, "url_password"});
   }
@@ -220,7 +236,7 @@ bool is_secret(std::string_view name, std::string_view value) {
     const bool is_ambiguous = !pair.ends_with("password") && !pair.ends_with("secret");
     if (is_marked && !(is_ambiguous && is_listed(harmless_words_before, before)) &&
         (is_last ||
-         (value.size() >= min_likely_secret && !is_listed(harmless_last_words, words.back())))) {
+         (!looks_like_setting(value) && !is_listed(harmless_last_words, words.back())))) {
       return true;
     }
   }
@@ -238,7 +254,7 @@ std::vector<SecretSpan> find_secrets(std::string_view text) {
     if (has_token_shape(word)) {
       found.push_back({at, end, "token"});
     } else if (text.substr(end).starts_with("://")) {
-      find_url_login(text, end + 3, found);
+      find_url_login(word, text, end + 3, found);
     } else if (word.starts_with("KEY-----") && text.substr(0, at).ends_with("PRIVATE ")) {
       const std::size_t last = std::min(text.find("-----END", end), text.size());
       found.push_back({end, last, "private_key"});

@@ -20,6 +20,10 @@ TEST(Redactor, ReplacesEachSecretWithAVariable) {
       {"env|WANDB_API_KEY=a b|x", "env|WANDB_API_KEY=${WANDB_API_KEY}|x"},
       {"env|PGPASSWORD=1|CUDA_REGISTRY=abcd",
        "env|PGPASSWORD=${PGPASSWORD}|CUDA_REGISTRY=${CUDA_REGISTRY}"},
+      {"env|HF_TOKEN_READ=aB3d|DB_PASSWORD_PROD=abc123",
+       "env|HF_TOKEN_READ=${HF_TOKEN_READ}|DB_PASSWORD_PROD=${DB_PASSWORD_PROD}"},
+      {"--api-keys|a,b|--creds=c", "--api-keys|${API_KEYS}|--creds=${CREDS}"},
+      {"git+https://abc@host/x", "git+https://${URL_PASSWORD}@host/x"},
       {"+wandb.apiKey=abc", "+wandb.apiKey=${WANDB_APIKEY}"},
       {"sh|-c|TOKEN=abc run --secret 'a b'; x", "sh|-c|TOKEN=${TOKEN} run --secret '${SECRET}'; x"},
       {"--db=pg://me:p@ss@host:5/x", "--db=pg://me:${URL_PASSWORD}@host:5/x"},
@@ -41,7 +45,7 @@ TEST(Redactor, LeavesLookAlikesReadable) {
         "--token-file|/run/secrets/hf", "--sort-key=loss", "--key-dim|64",
         "--use-auth-token|--fast", "auth=false", "sh|-c|run --token $HF_TOKEN",
         "https://host:80/a@b", "ssh://git@host/x", "env|CUDA_VISIBLE_DEVICES=0",
-        "hf_hub_download_timeout", "--monkey=1"}) {
+        "hf_hub_download_timeout", "--monkey=1", "--token-dropout=0.25", "--token-mode|fast"}) {
     EXPECT_EQ(redacted_command(given), given);
   }
 }
