@@ -1,6 +1,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <deque>
 
 #include <cufault/base/text.hpp>
 #include <cufault/sweep/expected_results.hpp>
@@ -13,6 +14,13 @@ namespace {
 bool is_log(const std::string& path) {
   static const RE2 pattern(R"([/._-]log(\.txt|\.\d+)?$)");
   return RE2::PartialMatch('/' + path, pattern);
+}
+
+/// "run-#/#.pt" for "run-20260131/epoch3.pt". Times, process ids and most run ids have a digit.
+std::string name_pattern(std::string name) {
+  static const RE2 word_with_digit(R"([[:alnum:]]*\d[[:alnum:]]*)", RE2::Latin1);
+  RE2::GlobalReplace(&name, word_with_digit, "#");
+  return name;
 }
 
 }  // namespace
@@ -52,11 +60,17 @@ ExpectedResults::ExpectedResults(const RunResults& first)
 
 void ExpectedResults::learn(const RunResults& clean) {
   output_.learn(clean.output);
+  for (const auto& [name, content] : files_) {
+    if (!clean.files.contains(name)) {
+      varying_patterns_.insert(name_pattern(name));
+    }
+  }
+  const auto written = pair_files(clean);
   for (auto file = files_.begin(); file != files_.end();) {
-    if (const auto again = clean.files.find(file->first); again != clean.files.end()) {
+    if (const auto again = written.find(file->first); again != written.end()) {
       (file++)->second.learn(again->second);
     } else {
-      varying_names_.push_back(file->first);
+      unpaired_names_.push_back(file->first);
       file = files_.erase(file);
     }
   }
@@ -68,11 +82,42 @@ void ExpectedResults::learn(const RunResults& clean) {
     const bool varies = again == clean.copies.end() || again->second != site.second;
     varying_bytes_ += varies ? site.second.count : 0;
     if (varies) {
-      varying_sites_.insert(site.first);
+      varying_sites_.emplace(site.first, site.second.count);
     }
     return varies;
   });
-  std::erase_if(varying_sites_, [&](std::uint64_t site) { return !clean.copies.contains(site); });
+  std::erase_if(varying_sites_,
+                [&](const auto& site) { return !clean.copies.contains(site.first); });
+  for (auto& [site, min_bytes] : varying_sites_) {
+    min_bytes = clean.copies.at(site).count == min_bytes ? min_bytes : 0;
+  }
+}
+
+RunResults::Files ExpectedResults::pair_files(const RunResults& run) const {
+  RunResults::Files paired;
+  std::map<std::string, std::deque<std::filesystem::path>> renamed;  // By pattern.
+  for (const auto& [name, path] : run.files) {
+    if (files_.contains(name)) {
+      paired.emplace(name, path);
+    } else if (const std::string pattern = name_pattern(name);
+               varying_patterns_.contains(pattern)) {
+      renamed[pattern].push_back(path);
+    }
+  }
+  for (const auto& [name, content] : files_) {
+    if (auto& paths = renamed[name_pattern(name)]; !paths.empty() && !paired.contains(name)) {
+      paired.emplace(name, paths.front());
+      paths.pop_front();
+    }
+  }
+  return paired;
+}
+
+bool ExpectedResults::skips_varying_copy(const RunResults& run) const {
+  return std::ranges::any_of(varying_sites_, [&](const auto& site) {
+    const auto copied = run.copies.find(site.first);
+    return copied == run.copies.end() || copied->second.count < site.second;
+  });
 }
 
 CopyMatch ExpectedResults::compare_copies(const RunResults& run) const {
@@ -80,8 +125,7 @@ CopyMatch ExpectedResults::compare_copies(const RunResults& run) const {
   if (has_stable_copies() && all_copies_ == run.all_copies) {
     return CopyMatch::same;
   }
-  bool is_complete = std::ranges::all_of(
-      varying_sites_, [&](std::uint64_t site) { return run.copies.contains(site); });
+  bool is_complete = !skips_varying_copy(run);
   for (const auto& [site, expected] : copies_) {
     const auto copied = run.copies.find(site);
     if (copied == run.copies.end() || copied->second.count != expected.count) {
@@ -101,12 +145,13 @@ std::optional<std::string> ExpectedResults::find_difference(const RunResults& ru
   // With the same result files, "using the CPU" may replace "using the GPU". A number may not
   // change, since the files might hold only settings.
   const Match for_messages = has_result_file() ? Match::number_lines : Match::every_line;
+  const auto written = pair_files(run);
   for (const auto& [name, content] : files_) {
-    const auto file = run.files.find(name);
+    const auto file = written.find(name);
     if (is_log(name) && results_are_known) {
       continue;
     }
-    if (file == run.files.end()) {
+    if (file == written.end()) {
       return "did not write " + name;
     }
     if (const auto place =
@@ -138,6 +183,13 @@ bool ExpectedResults::has_stable_data() const {
                              [](const auto& file) { return file.second.has_stable_number(); });
 }
 
+bool ExpectedResults::has_uncompared_file() const {
+  return !std::ranges::all_of(unpaired_names_, is_log) ||
+         std::ranges::any_of(files_, [](const auto& file) {
+           return !is_log(file.first) && file.second.varies() && !file.second.can_judge();
+         });
+}
+
 bool ExpectedResults::has_result_file() const {
   return std::ranges::any_of(
       files_, [](const auto& file) { return !is_log(file.first) && file.second.can_judge(); });
@@ -156,7 +208,7 @@ std::vector<std::string> ExpectedResults::varying_parts() const {
       parts.push_back(name);
     }
   }
-  parts.insert(parts.end(), varying_names_.begin(), varying_names_.end());
+  parts.insert(parts.end(), unpaired_names_.begin(), unpaired_names_.end());
   return parts;
 }
 

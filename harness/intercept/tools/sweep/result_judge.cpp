@@ -23,6 +23,11 @@ std::optional<Comparison> ResultJudge::judge(const SweepRun& run, const Rule& ru
     return Comparison{false, *difference};
   }
 
+  // The missing results may have been computed on the CPU or lost, and that file would tell which.
+  if (copies == CopyMatch::incomplete && expected_.has_uncompared_file()) {
+    return std::nullopt;
+  }
+
   // The output is the same, which means something only if it shows the results.
   const bool is_proven = [&] {
     if (copies == CopyMatch::same) {
@@ -34,6 +39,9 @@ std::optional<Comparison> ResultJudge::judge(const SweepRun& run, const Rule& ru
     return first_->log.counters<ResultCounters>().launches > 0 ? expected_.has_stable_data()
                                                                : expected_.has_stable_output();
   }();
+  if (is_proven && copies == CopyMatch::incomplete && expected_.skips_varying_copy(run.results)) {
+    return std::nullopt;  // Stable output cannot stand for results that vary.
+  }
   if (is_proven) {
     return Comparison{true, "computed the same results"};
   }

@@ -77,6 +77,35 @@ def test_a_cache_that_a_variable_has_moved_is_no_result(folder, expected):
     assert classes(done) == [expected]
 
 
+def two_stages(first, between):
+    script = f"'{BATCH_USER}' {first}; {between}; exec '{BATCH_USER}' check print"
+    return recorded("sweep", ALLOCS, ["sh", "-c", script])
+
+
+@needs_plain_shim
+@pytest.mark.parametrize(("policy", "expected"), [("ignore", "ignored"), ("cpu", "recovered")])
+@pytest.mark.parametrize(
+    "move", ["mv result.txt out-$$.txt", "mkdir run$$; echo 1 >run$$/1; mv result.txt run$$/2"]
+)
+def test_a_result_is_compared_though_its_name_varies(policy, expected, move):
+    assert classes(two_stages(f"{policy} file", move))[0] == expected
+
+
+@needs_plain_shim
+@pytest.mark.parametrize(
+    ("first", "between"),
+    [
+        ("ignore file random", "true"),
+        ("ignore print random", "true"),
+        ("ignore file", "mv result.txt $(echo $$ | tr 0-9 a-j)"),
+    ],
+)
+def test_a_later_stage_does_not_prove_a_result_that_cannot_be_compared(first, between):
+    done = two_stages(first, between)
+    assert (done.exit_code, "recovered" in classes(done)) == (3, False)
+    assert "--check" in done.reason
+
+
 def test_output_that_does_not_show_the_results_is_no_pass():
     done = batch("check timing random", "--calls", "launch", "--refuse", "launch")
     assert (done.exit_code, classes(done)) == (3, [])
