@@ -95,6 +95,9 @@ bool matches(const Acceptance& entry, const Change& change) {
 std::vector<Acceptance> read_acceptances(const std::string& path) {
   return with_file_name(path, [&] {
     const nlohmann::json document = parse_json(read_text(path, max_accepted_mebibytes));
+    if (document.is_array()) {
+      throw std::runtime_error(R"(it is a bare list: wrap it as {"accepted": [...]})");
+    }
     const JsonView root(document);
     return root["accepted"].required().map(acceptance_of);
   });

@@ -260,6 +260,19 @@ void read_summary(const JsonView& summary, StoredRecord& record) {
   }
 }
 
+void require_timings(StoredRecord& record) {
+  for (const StoredResult& result : *record.results) {
+    const auto is_its_timing = [&](const Timing& timing) {
+      return timing.key.suite == result.key.suite && timing.key.name == result.key.name;
+    };
+    if (record.complete && result.verdict == name_of(BenchStatus::measured) &&
+        std::ranges::none_of(record.timings, is_its_timing)) {
+      record.complete = false;
+      record.reason = concat("It has no time for ", title_of(result.key), '.');
+    }
+  }
+}
+
 StoredRecord record_of(const nlohmann::json& document, const std::string& path) {
   StoredRecord record;
   record.path = path;
@@ -279,6 +292,9 @@ StoredRecord record_of(const nlohmann::json& document, const std::string& path) 
   }
   record.max_skips = root["options"]["max_skips"].if_present(&JsonView::integer);
   read_summary(root["summary"], record);
+  if (record.format == Format::bench) {
+    require_timings(record);
+  }
   return record;
 }
 

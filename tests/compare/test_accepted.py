@@ -68,6 +68,12 @@ def test_a_bad_entry_is_rejected(flaw, cause):
     assert f"cannot use 'accepted.json': {cause}" in done.stderr
 
 
+def test_a_bare_list_is_told_its_shape():
+    flag = ("--accept", save("accepted.json", [ENTRY]))
+    done = execute(CUFAULT, "diff", *[save("a.json", run_record())] * 2, *flag)
+    assert (done.returncode, '{"accepted": [...]}' in done.stderr) == (2, True)
+
+
 @pytest.mark.parametrize(
     ("text", "accepted"),
     [

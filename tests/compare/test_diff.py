@@ -95,8 +95,12 @@ def test_a_failure_on_both_sides_is_a_regression_until_it_is_accepted():
 def test_nothing_passed_is_never_the_same():
     answer = diff(with_nothing_passed(), with_nothing_passed())
     assert (answer.exit_code, answer["verdict"]) == (3, "not_compared")
+
+
+def test_measured_benchmarks_without_times_are_incomplete():
     untimed = bench_record() | {"results": []}
-    assert diff(untimed, untimed).exit_code == 3
+    answer = diff(untimed, untimed)
+    assert (answer.exit_code, kinds(answer)) == (1, [("incomplete", None)])
 
 
 def test_a_record_with_fewer_results_than_planned_is_incomplete():
@@ -283,11 +287,16 @@ def without_times(status):
 
 
 @pytest.mark.parametrize(
-    ("status", "kind"), [("skip", "skipped"), ("timeout", "failed"), ("measured", "missing")]
+    ("status", "changes"),
+    [
+        ("skip", [("skipped", ROUND_TRIP)]),
+        ("timeout", [("failed", ROUND_TRIP)]),
+        ("measured", [("incomplete", None), ("missing", ROUND_TRIP)]),
+    ],
 )
-def test_a_benchmark_without_times_is_a_regression(status, kind):
+def test_a_benchmark_without_times_is_a_regression(status, changes):
     answer = diff(bench_record(), without_times(status))
-    assert (answer["verdict"], kinds(answer)) == ("regressed", [(kind, ROUND_TRIP)])
+    assert (answer["verdict"], kinds(answer)) == ("regressed", changes)
 
 
 def test_the_times_of_a_fixed_benchmark_are_no_further_change():

@@ -357,6 +357,13 @@ def test_a_record_dated_in_the_future_is_stale():
     assert problems("--max-age", "2") == problems(*UPGRADE) == {"n1": {"stale"}}
 
 
+def test_a_measured_benchmark_must_have_a_time():
+    record = with_time(bench_record(), 9, 10, 11)
+    record["results"] = [each for each in record["results"] if each["benchmark"] != "launch/queued"]
+    put("n2", record)
+    assert problems() == {"n2": {"incomplete"}}
+
+
 def test_a_record_with_fewer_results_than_planned_or_none_that_passed():
     short = run_record()
     short["summary"]["planned"] = 211
