@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include <cufault/compare/diff.hpp>
 
@@ -12,7 +13,8 @@ namespace cufault::cli {
 
 /// A target for option_adder() that stores `read(path)`.
 auto read_from_file(auto& target, auto read) {
-  return [&target, read](auto /*flag*/, const std::string& path) { target = read(path); };
+  return
+      [&target, read](std::string_view /*flag*/, const std::string& path) { target = read(path); };
 }
 
 void add_diff_options(CLI::App& command, DiffOptions& options);

@@ -6,7 +6,7 @@ import pickle
 
 import numpy as np
 import pytest
-from label_files import DIGITS, check, npy, places, error_for
+from label_files import DIGITS, check, error_for, npy, places
 
 
 @pytest.mark.parametrize("order", "<>")

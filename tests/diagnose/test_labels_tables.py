@@ -1,7 +1,7 @@
 """How labels reads tables, as people save them."""
 
 import pytest
-from label_files import check, places, error_for
+from label_files import check, error_for, places
 
 # Each holds the labels 3, 0 and 12; the number is the line of the 12.
 SAVED_FORMS = {

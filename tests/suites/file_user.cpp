@@ -55,6 +55,7 @@ int main(int count, char** arguments) {  // NOLINT(bugprone-exception-escape)
   wait(nullptr);
 
   unsetenv("LD_PRELOAD");
+  // NOLINTNEXTLINE(bugprone-command-processor): system() is what is being tested.
   require(std::system("echo system >>kept.txt") == 0);
   require(dlopen("libnvidia-ml.so.1", RTLD_LAZY) != nullptr);
   Dl_info library{};  // It must be the one on this program's RUNPATH.

@@ -70,10 +70,13 @@ Checks check_runtimes(const Facts& facts) {
   if (const Nvcc* const nvcc = default_nvcc(facts); nvcc != nullptr && nvcc->version != 0) {
     runtimes.push_back({RuntimeSource::nvcc, nvcc->version, nvcc->path});
   }
-  std::ranges::stable_sort(runtimes, {}, &Runtime::source);
   Checks checks;
-  for (const Runtime& runtime : runtimes) {
-    checks.push_back(check_runtime(runtime, runtimes, facts));
+  for (const RuntimeSource source : all_values<RuntimeSource>()) {
+    for (const Runtime& runtime : runtimes) {
+      if (runtime.source == source) {
+        checks.push_back(check_runtime(runtime, runtimes, facts));
+      }
+    }
   }
   if (facts.runtimes_failure) {
     checks.push_back({Status::incomplete, "unanswered",

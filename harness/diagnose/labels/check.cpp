@@ -81,7 +81,9 @@ std::vector<ValueCount> commonest_outside(const Tally& tally) {
   for (const auto& [value, count] : tally.outside()) {
     values.push_back({value, count});
   }
-  std::ranges::stable_sort(values, std::greater{}, &ValueCount::count);
+  std::ranges::sort(values, [](const ValueCount& one, const ValueCount& other) {
+    return one.count != other.count ? one.count > other.count : one.value < other.value;
+  });
   values.resize(std::min(values.size(), max_examples));
   return values;
 }
@@ -107,8 +109,9 @@ void find_lacking_classes(std::vector<FileCheck>& files) {
     if (file.classes) {
       const std::vector<bool>& present = file.classes->present;
       in_any.resize(present.size());
-      std::transform(present.begin(), present.end(), in_any.begin(), in_any.begin(),
-                     std::logical_or{});
+      for (std::size_t number = 0; number < present.size(); ++number) {
+        in_any[number] = in_any[number] || present[number];
+      }
     }
   }
   for (FileCheck& file : files) {

@@ -159,9 +159,10 @@ std::optional<std::string> StableContent::find_difference(const std::filesystem:
     next = is_in_place ? others->begin() +
                              static_cast<std::ptrdiff_t>(std::min(line.number - 1, others->size()))
                        : std::find_if(next, others->end(), matches);
-    if (next == others->end() || !matches(*next++)) {
+    if (next == others->end() || !matches(*next)) {
       return concat("line ", line.number);
     }
+    ++next;
   }
   if (is_in_place && others->size() != line_count_) {
     return concat("line ", std::min(others->size(), line_count_) + 1);

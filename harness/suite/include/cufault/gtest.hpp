@@ -38,7 +38,7 @@ class RequireOnePass : public testing::Environment {
   }
 };
 
-// NOLINTNEXTLINE(cert-err58-cpp,cppcoreguidelines-owning-memory): GoogleTest takes it over.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it must register before main().
 inline const testing::Environment* const require_one_pass =
     testing::AddGlobalTestEnvironment(new RequireOnePass);
 

@@ -70,7 +70,8 @@ int copy_up(Node& node, bool keeps_contents, off_t& budget) {
   struct stat status{};
   kernel(SYS_newfstatat, AT_FDCWD, node.path.c_str(), &status, AT_SYMLINK_NOFOLLOW);
   const off_t bytes = keeps_contents ? status.st_size : 0;
-  if ((budget -= bytes) < 0) {
+  budget -= bytes;
+  if (budget < 0) {
     return refuse("each run would need a copy of over 4 GiB, to change or move " + node.path);
   }
   copy_up_folder(parent_of(node));
@@ -139,7 +140,7 @@ int modify(Node& node, bool keeps_contents) {
   if (prepare_to_read(node) != 0) {
     return -1;
   }
-  if (node.in_upper || !(S_ISREG(node.mode) || S_ISLNK(node.mode))) {
+  if (node.in_upper || (!S_ISREG(node.mode) && !S_ISLNK(node.mode))) {
     return 0;
   }
   off_t budget = max_copied_bytes;
@@ -188,7 +189,10 @@ int prepare_to_open(Node& node, int flags) {
 
 int remove_node(const Node& node, bool is_folder) {
   int error = existence_error(node);
-  if (error != 0 || (!node.is_shared && (error = removal_error(node, is_folder)) != 0)) {
+  if (error == 0 && !node.is_shared) {
+    error = removal_error(node, is_folder);
+  }
+  if (error != 0) {
     return fail(error);
   }
   if (node.in_lower && (prepare_parent(node) != 0 || add_whiteout(node.path) != 0)) {
@@ -201,7 +205,7 @@ int remove_node(const Node& node, bool is_folder) {
              : 0;
 }
 
-int rename_node(Node from, Node to, unsigned flags) {
+int rename_node(Node from, const Node& to, unsigned flags) {
   int error = existence_error(from) != 0 ? existence_error(from) : to.error;
   if (error == 0 && (flags & ~unsigned{RENAME_NOREPLACE}) != 0) {
     error = EINVAL;  // As on a file system that cannot exchange two files.

@@ -18,6 +18,6 @@ int prepare_to_create(Node& node);
 int prepare_to_open(Node& node, int flags);
 
 int remove_node(const Node& node, bool is_folder);
-int rename_node(Node from, Node to, unsigned flags);
+int rename_node(Node from, const Node& to, unsigned flags);
 
 }  // namespace cufault::overlay

@@ -31,6 +31,7 @@ constexpr int no_follow = AT_SYMLINK_NOFOLLOW;
 /// Calls `call` with the real path. Of `flags`, only AT_SYMLINK_NOFOLLOW matters.
 template <class Call>
 int redirect(Prepare prepare, int folder, Path path, int flags, Call call) {
+  // NOLINTNEXTLINE(misc-const-correctness): `prepare` may change it.
   Node node = resolve(folder, path, (flags & no_follow) == 0);
   return prepare(node) != 0
              ? -1
@@ -76,9 +77,10 @@ int stat_at(int folder, Path path, void* status, int flags) {
 }
 
 int link_at(int from_folder, Path from, int to_folder, Path to, int flags) {
-  const int follows = (flags & AT_SYMLINK_FOLLOW) != 0 ? 0 : no_follow;
+  const int lookup_flags = (flags & AT_SYMLINK_FOLLOW) != 0 ? 0 : no_follow;
   return redirect(prepare_to_create, to_folder, to, no_follow, [&](Path real) {
-    return call_at(SYS_linkat, prepare_to_modify, from_folder, from, follows, cwd, real, flags);
+    return call_at(SYS_linkat, prepare_to_modify, from_folder, from, lookup_flags, cwd, real,
+                   flags);
   });
 }
 
@@ -293,6 +295,9 @@ CUFAULT_INTERPOSE(mkdtemp, char*, (char* pattern)) {
 CUFAULT_INTERPOSE(tmpfile, FILE*, ()) {
   std::string path = run_folder() + "/XXXXXX";
   const int file = interposed_mkstemp(path.data());
+  if (file < 0) {
+    return nullptr;
+  }
   interposed_unlink(path.c_str());
   return fdopen(file, "w+");
 }

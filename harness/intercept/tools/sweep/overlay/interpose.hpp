@@ -32,6 +32,7 @@ namespace cufault::overlay {
 /// A system call that is not redirected. It fails as the C library does, with -1 and errno.
 template <class... Arguments>
 long kernel(long number, Arguments... arguments) {
+  // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): its first call finds it.
   static auto* const next = reinterpret_cast<long (*)(long, ...)>(dlsym(RTLD_NEXT, "syscall"));
   return next(number, arguments...);
 }

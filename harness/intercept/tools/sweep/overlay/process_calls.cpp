@@ -83,6 +83,7 @@ int start_program(const std::string& path, Strings environment, Start start) {
 }
 
 /// The arguments of execl(), with the null at their end.
+// NOLINTNEXTLINE(readability-non-const-parameter): execv() takes pointers to non-const.
 std::vector<char*> collect_arguments(char* first, va_list& rest) {
   std::vector<char*> arguments{first};
   while (arguments.back() != nullptr) {

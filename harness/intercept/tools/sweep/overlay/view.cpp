@@ -63,7 +63,7 @@ mode_t mode_of(const std::string& real_path) {
 Node child_of(const Node& folder, std::string path) {
   Node node{.path = std::move(path)};
   // A whiteout's folder is in the upper layer, so most paths cost one call for each of their parts.
-  if (folder.in_lower && !(folder.in_upper && mode_of(whiteout_path(node.path)) != 0)) {
+  if (folder.in_lower && (!folder.in_upper || mode_of(whiteout_path(node.path)) == 0)) {
     node.mode = mode_of(node.path);
     node.in_lower = node.mode != 0;
     node.error = node.in_lower || errno == ENOENT ? 0 : errno;
@@ -73,6 +73,11 @@ Node child_of(const Node& folder, std::string path) {
     node.in_upper = true;
   }
   return node;
+}
+
+std::string absolute_target(const Node& link) {
+  const std::string target = read_link(link.real_path());
+  return target.starts_with('/') ? target : link.parent() + '/' + target;
 }
 
 /// At a link or "..", it leaves in `path` what to walk next. Otherwise it clears `path`.
@@ -99,8 +104,7 @@ Node walk(std::string& path, bool follow) {
       node = child_of(node, next);
     }
     if (S_ISLNK(node.mode) && (follow || !rest.empty())) {
-      const std::string target = read_link(node.real_path());
-      path = (target.starts_with('/') ? target : node.parent() + '/' + target) + rest;
+      path = absolute_target(node) + rest;
       return {};
     }
   }

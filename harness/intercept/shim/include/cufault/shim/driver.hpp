@@ -60,9 +60,10 @@ struct EagerFunction : DriverFunction<Function> {
 
 /// The functions that the shim calls for its own purposes.
 struct Driver {
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member.
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares a member.
 #define CUFAULT_BIND(name) \
   EagerFunction<decltype(::name)> name { #name }
+  // NOLINTEND(bugprone-macro-parentheses)
   CUFAULT_BIND(cuCtxGetCurrent);
   CUFAULT_BIND(cuCtxGetDevice);
   CUFAULT_BIND(cuCtxPopCurrent_v2);
