@@ -2,7 +2,7 @@
 
 namespace cufault {
 
-std::optional<Comparison> ResultJudge::judge(const SweepRun& run, const Rule& rule) {
+std::optional<ResultCheck> ResultJudge::judge(const SweepRun& run, const Rule& rule) {
   const std::scoped_lock lock(mutex_);
   // The copies would not show results that are in managed memory, that a graph copies, or that
   // an error has lost.
@@ -20,7 +20,7 @@ std::optional<Comparison> ResultJudge::judge(const SweepRun& run, const Rule& ru
                                                         : in_output;
   });
   if (difference) {
-    return Comparison{false, *difference};
+    return ResultCheck{false, *difference};
   }
 
   // The missing results may have been computed on the CPU or lost, and that file would tell which.
@@ -43,10 +43,10 @@ std::optional<Comparison> ResultJudge::judge(const SweepRun& run, const Rule& ru
     return std::nullopt;  // Stable output cannot stand for results that vary.
   }
   if (is_proven) {
-    return Comparison{true, "computed the same results"};
+    return ResultCheck{true, "computed the same results"};
   }
   if (copies == CopyMatch::incomplete) {
-    return Comparison{false, "did not copy its results to the host"};
+    return ResultCheck{false, "did not copy its results to the host"};
   }
   return std::nullopt;
 }

@@ -13,7 +13,7 @@
 
 namespace cufault {
 
-struct Comparison {
+struct ResultCheck {
   bool is_right = false;
   std::string reason{};  ///< "wrote a different out.csv (line 3)".
 };
@@ -33,7 +33,7 @@ class ResultJudge {
   ExpectedResults& expected() { return expected_; }
 
   /// For a run that exited with 0. Nothing if no result is stable enough to tell by.
-  std::optional<Comparison> judge(const SweepRun& run, const Rule& rule);
+  std::optional<ResultCheck> judge(const SweepRun& run, const Rule& rule);
 
  private:
   /// The first clean runs were close together, so a clock may have looked stable in them. A

@@ -238,7 +238,7 @@ class Sweep {
       rule = *real;
       done = run_with(rule);
     }
-    const std::optional<Comparison> comparison = judge(done, rule);
+    const std::optional<ResultCheck> comparison = judge(done, rule);
     if (!comparison) {
       return std::nullopt;
     }
@@ -255,20 +255,20 @@ class Sweep {
   }
 
   /// The reason continues the sentence "it exited with status 0".
-  std::optional<Comparison> judge(const SweepRun& done, const Rule& rule) {
+  std::optional<ResultCheck> judge(const SweepRun& done, const Rule& rule) {
     if (classify(done, true) == SiteClass::not_reached) {
-      return Comparison{true, " without making this call"};
+      return ResultCheck{true, " without making this call"};
     }
     if (!done.end.succeeded()) {
       const int error = follow_on_error(done, rule, first_.log);
-      return Comparison{
+      return ResultCheck{
           error == 0,
           error == 0 ? "" : concat(", but only after going on to cause ", error_name(error))};
     }
-    std::optional<Comparison> comparison =
+    std::optional<ResultCheck> comparison =
         judge_ ? judge_->judge(done, rule)
-               : Comparison{done.passes_check,
-                            done.passes_check ? "passed the check" : "failed the check"};
+               : ResultCheck{done.passes_check,
+                             done.passes_check ? "passed the check" : "failed the check"};
     if (comparison) {
       comparison->reason.insert(0, ", and ");
     }
