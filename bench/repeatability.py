@@ -104,8 +104,12 @@ def main() -> int:
     ]
     is_repeatable = has_no_false_alarm(cufault, normal)
 
-    delay_ns = round(1000 * SLOWDOWN * typical_microseconds(normal))
+    usual = typical_microseconds(normal)
+    delay_ns = round(1000 * SLOWDOWN * usual)
     arguments = [DELAYED_BENCHMARK, "--suite", str(options.slow_suite.resolve())]
+    # The busy-wait's own reads of the clock add to the delay, so measure by how much.
+    trial = run_bench(cufault, arguments, options.out / "calibration.json", delay_ns)
+    delay_ns -= round(1000 * (typical_microseconds([trial]) - (1 + SLOWDOWN) * usual))
     delayed = [
         run_bench(cufault, arguments, options.out / f"delayed-{number}.json", delay_ns)
         for number in range(options.delayed_runs)

@@ -193,7 +193,8 @@ Timing timing_of(const JsonView& result) {
           .microseconds = interval_of(result),
           .host_bound = mode == name_of(Mode::pipeline) || mode == name_of(Mode::host) ||
                         variant == blocking_variant || may_wait,
-          .processes = result["processes"].if_present(&JsonView::integer).value_or(1)};
+          .processes = result["processes"].if_present(&JsonView::integer).value_or(1),
+          .drifts = mode == name_of(Mode::host)};
 }
 
 StoredResults read_cases(const JsonView& record) {

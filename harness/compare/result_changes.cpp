@@ -209,7 +209,10 @@ std::optional<ChangeKind> compare_times(const Timing& before, const Timing& afte
   constexpr double process_noise_percent = 15;
   const bool misses_process_noise =
       after.host_bound && std::min(before.processes, after.processes) < min_processes_for_interval;
-  const double allowed = tolerance_percent + (misses_process_noise ? process_noise_percent : 0);
+  // On a shared host, the intervals of a pageable copy lay up to 13% apart within five minutes.
+  const double drift_percent = after.drifts ? 10 : 0;
+  const double allowed =
+      tolerance_percent + (misses_process_noise ? process_noise_percent : drift_percent);
   const Interval& old = before.microseconds;
   const Interval& now = after.microseconds;
   if (is_slower(now, old, allowed)) {

@@ -278,6 +278,20 @@ def test_a_host_bound_time_from_one_process_gets_more_tolerance(benchmark, facto
     assert diff(old, new)["verdict"] == verdict
 
 
+@pytest.mark.parametrize(
+    ("benchmark", "new", "verdict"),
+    [
+        ("copy/pageable_to_device", (10640, 11016, 11443), "same"),
+        ("copy/pageable_to_device", (11640, 12160, 12230), "regressed"),
+        ("launch/queued", (10640, 11016, 11443), "regressed"),
+    ],
+)
+def test_a_time_on_the_hosts_clock_may_drift_between_runs(benchmark, new, verdict):
+    """The first pair is from two runs on one H100. The second is the older run, 30% slower."""
+    old = with_time(bench_record(), 8951, 9352, 9406, benchmark)
+    assert diff(old, with_time(bench_record(), *new, benchmark))["verdict"] == verdict
+
+
 def without_times(status):
     record = bench_record()
     record["results"] = [each for each in record["results"] if each["benchmark"] != ROUND_TRIP]

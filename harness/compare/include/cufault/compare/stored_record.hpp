@@ -76,6 +76,7 @@ struct Timing {
   Interval microseconds{};
   bool host_bound = false;  ///< Whether the host's speed is part of the time.
   int processes = 1;
+  bool drifts = false;  ///< Whether other work on the host moves it for longer than a run lasts.
 };
 
 /// "12.30 us [12.10, 12.55]".
