@@ -1,4 +1,4 @@
-cufault_optimise(-O2) # It reads logs and label files of gigabytes.
+cufault_optimise(-O3) # It reads logs and label files of gigabytes.
 
 cufault_add_library(diagnose compatibility.cpp prose.cpp)
 target_link_libraries(cufault_diagnose PUBLIC cufault::machine PRIVATE cufault_elfutils cufault_re2)
