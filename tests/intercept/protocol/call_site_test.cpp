@@ -13,7 +13,7 @@ using testing::ElementsAre;
 using testing::IsEmpty;
 
 Frame native(std::string function, std::string file = "", int line = 0,
-             std::string module = "/work/solver") {
+             std::string module = "/src/solver") {
   return {std::move(module), 0x12f4, std::move(function), std::move(file), line};
 }
 
@@ -62,13 +62,13 @@ TEST(SiteId, IsSixteenHexadecimalDigits) {
 TEST(PythonTraceback, KeepsTheUsersFramesOnceEach) {
   EXPECT_THAT(read_python_traceback(R"(Stack (most recent call first):
   File "/env/lib/python3.11/site-packages/torch/nn/linear.py", line 125 in forward
-  File "/work/a "b", line 1 in c.py", line 7 in descend
-  File "/work/a "b", line 1 in c.py", line 7 in descend
+  File "/src/a "b", line 1 in c.py", line 7 in descend
+  File "/src/a "b", line 1 in c.py", line 7 in descend
   File "train.py", line 12 in <module>
   File "<frozen runpy>", line 88 in _run_code
   ...
 )"),
-              ElementsAre(python("descend", R"(/work/a "b", line 1 in c.py)", 7),
+              ElementsAre(python("descend", R"(/src/a "b", line 1 in c.py)", 7),
                           python("<module>", "train.py", 12)));
 }
 

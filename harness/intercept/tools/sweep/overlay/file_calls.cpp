@@ -76,11 +76,10 @@ int stat_at(int folder, Path path, void* status, int flags) {
   return call_at(SYS_newfstatat, prepare_to_read, folder, path, flags, status, flags);
 }
 
-int link_at(int from_folder, Path from, int to_folder, Path to, int flags) {
-  const int lookup_flags = (flags & AT_SYMLINK_FOLLOW) != 0 ? 0 : no_follow;
+int link_at(int from_folder, Path from, int to_folder, Path to, int options) {
+  const int flags = (options & AT_SYMLINK_FOLLOW) != 0 ? 0 : no_follow;
   return redirect(prepare_to_create, to_folder, to, no_follow, [&](Path real) {
-    return call_at(SYS_linkat, prepare_to_modify, from_folder, from, lookup_flags, cwd, real,
-                   flags);
+    return call_at(SYS_linkat, prepare_to_modify, from_folder, from, flags, cwd, real, options);
   });
 }
 
