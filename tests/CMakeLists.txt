@@ -101,8 +101,14 @@ set_target_properties(fake_nvml PROPERTIES
 )
 
 add_library(fake_driver SHARED
-  support/fake_driver.cpp support/fake_driver_kernels.cpp support/fake_driver_memory.cpp
+  support/fake_driver.cpp support/fake_driver_copies.cpp support/fake_driver_dumps.cpp
+  support/fake_driver_kernels.cpp support/fake_driver_memory.cpp support/fake_driver_streams.cpp
 )
+target_include_directories(fake_driver PRIVATE
+  "${PROJECT_SOURCE_DIR}/harness/intercept/tools/fence/include"
+)
+# It checks thousands of bytes of redzones after each launch.
+set_source_files_properties(support/fake_driver_kernels.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_compile_features(fake_driver PRIVATE cxx_std_20)
 target_link_libraries(fake_driver PRIVATE CUDA::toolkit)
 target_link_options(fake_driver PRIVATE LINKER:-Bsymbolic) # Or it would call the shim.
@@ -111,6 +117,17 @@ set_target_properties(fake_driver PROPERTIES
   SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/driver"
 )
+
+# The fence knows a framework or a CUDA library by the name of its file.
+foreach(name IN ITEMS libc10_cuda xla_cuda_plugin libcublas)
+  add_library(fake_${name} MODULE support/fake_framework.cpp)
+  target_link_libraries(fake_${name} PRIVATE CUDA::toolkit fake_driver)
+  set_target_properties(fake_${name} PROPERTIES
+    PREFIX ""
+    OUTPUT_NAME ${name}
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/frameworks"
+  )
+endforeach()
 
 add_library(fake_jit SHARED support/fake_jit.cpp)
 target_link_libraries(fake_jit PRIVATE cufault::ptx CUDA::toolkit)
@@ -121,13 +138,20 @@ set_target_properties(fake_jit PROPERTIES
 )
 
 # The tests know the lines and the stacks of these programs' calls.
-foreach(program IN ITEMS batch_user driver_lookup driver_steps driver_user file_user old_kernel)
+foreach(program IN ITEMS
+  batch_user driver_lookup driver_steps driver_user file_user old_kernel tensor_churn
+  tensor_races
+)
   add_executable(${program} suites/${program}.cpp)
   target_compile_features(${program} PRIVATE cxx_std_20)
   target_compile_options(${program} PRIVATE -g -O0)
   target_link_libraries(${program} PRIVATE CUDA::toolkit Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
-target_link_libraries(driver_steps PRIVATE fake_driver)
+target_sources(driver_steps PRIVATE suites/fence_steps.cpp)
+foreach(program IN ITEMS driver_steps tensor_churn tensor_races)
+  target_link_libraries(${program} PRIVATE fake_driver)
+  add_dependencies(${program} fake_libc10_cuda fake_xla_cuda_plugin fake_libcublas)
+endforeach()
 target_link_libraries(driver_user PRIVATE fake_driver)
 target_link_libraries(batch_user PRIVATE fake_driver)
 cufault_link_statically(batch_user)
@@ -169,6 +193,8 @@ if(CUFAULT_BUILD_CATALOGUE AND CUFAULT_BUILD_BENCH)
   endforeach()
   set_target_properties(runtime_user_shared PROPERTIES CUDA_RUNTIME_LIBRARY Shared)
   target_compile_options(runtime_user_per_thread PRIVATE --default-stream=per-thread)
+  add_executable(fence_user suites/fence_user.cu)
+  target_compile_options(fence_user PRIVATE -g -lineinfo -UNDEBUG)
 
   add_python_test(bench host)
   add_python_test(faults host)

@@ -1,5 +1,4 @@
-// A worker of cost.py. For each line of its input, it prints the seconds that one launch takes the
-// host.
+// A worker of workers.py. Each sample is the time that one launch takes the host.
 
 #include <algorithm>
 #include <array>
@@ -29,7 +28,12 @@ double time_a_burst() {
 }  // namespace
 
 int main() try {
-  for (std::string line; std::getline(std::cin, line);) {
+  std::string line;
+  std::cout << "ready 0\n" << std::flush;
+  std::getline(std::cin, line);
+  time_a_burst();
+  std::cout << "mebibytes 0\n" << std::flush;
+  while (std::getline(std::cin, line)) {
     std::array<double, 25> bursts{};
     std::ranges::generate(bursts, time_a_burst);
     std::ranges::sort(bursts);

@@ -2,6 +2,7 @@
 #include <array>
 #include <iterator>
 
+#include <cufault/fence/findings.hpp>
 #include <cufault/fence/report.hpp>
 #include <cufault/launcher/shim_folder.hpp>
 #include <cufault/system/host.hpp>
@@ -34,8 +35,9 @@ std::optional<Report> report_of(const FenceLog& log, const CaseInfo& info) {
 
 /// The words before a command that make `cufault fence` do what the detector did.
 std::vector<std::string> wrapper_for(const FenceSettings& settings, const CaseInfo& info) {
-  std::vector<std::string> words{own_program(), "fence", "--side",
-                                 std::string(name_of(settings.side))};
+  std::vector<std::string> words{own_program(), "fence",
+                                 "--side",      std::string(name_of(settings.side)),
+                                 "--align",     std::to_string(settings.alignment)};
   for (const std::uint64_t site : settings.excepted_sites) {
     words.insert(words.end(), {"--except", site_id_text(site)});
   }
@@ -104,7 +106,7 @@ FencedRun run_fenced(FenceSettings& settings, const std::filesystem::path& real_
     seen.detail = shim_log.errors.front();
   }
   const bool is_conclusive = seen.ending != Ending::finished || seen.report ||
-                             !log.faults.empty() || log.counters.fenced == 0;
+                             !log.faults.empty() || !log.has_guarded_any();
   return {std::move(seen), is_conclusive};
 }
 
@@ -118,7 +120,10 @@ void set_up_fence(CaseOptions& options) {
   }
   options.observe = [real_driver](const SuiteClient& suite, const CaseInfo& info, Role role,
                                   Detector) {
-    FenceSettings settings;
+    // A case says whether its overrun faults or lands in a redzone, which the alignment decides.
+    // It is judged by its error alone, and has no framework.
+    FenceSettings settings{
+        .alignment = FenceSettings::driver_alignment, .dumps_core = false, .keeps_pools = true};
     FencedRun first = run_fenced(settings, real_driver, suite, info, role);
     if (first.is_conclusive) {
       return std::move(first.observation);

@@ -17,7 +17,7 @@ namespace cufault::detail {
 namespace {
 
 // Variables carry the request, because the test program's main() may refuse unknown flags.
-constexpr const char* ordinal_variable = "CUFAULT_FAULT_ORDINAL";
+using protocol::ordinal_variable;
 constexpr const char* request_variable = "CUFAULT_FAULT_REQUEST";
 
 const GpuStatus& known_gpu() {

@@ -96,7 +96,7 @@ def lay_out_records():
 
 
 def lay_out_programs():
-    for name in ("solver", "server", "checked", "unchecked", "runtime_user"):
+    for name in ("solver", "server", "checked", "unchecked", "runtime_user", "fence_user"):
         write_program(name, "exit 0")
     write_program("bin/python3", f"exec '{sys.executable}' \"$@\"")
     Path("bench").symlink_to(SOURCE / "bench")

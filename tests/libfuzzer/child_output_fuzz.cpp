@@ -1,8 +1,7 @@
-// Text that other programs print: device asserts, Python's tracebacks, and functions' names.
+// Text that other programs print: device asserts and functions' names.
 
 #include <cufault/base/function_name.hpp>
 #include <cufault/base/text.hpp>
-#include <cufault/intercept/call_site.hpp>
 #include <cufault/model/output_digest.hpp>
 
 #include "fuzz.hpp"
@@ -50,10 +49,6 @@ void check_assert(const std::string& line) {
 
 CUFAULT_FUZZ(child_output) {
   check_digest(bytes);
-  for (const Frame& frame : read_python_traceback(bytes)) {
-    CUFAULT_INVARIANT(holds(bytes, concat("File \"", frame.file, "\", line ")));
-    CUFAULT_INVARIANT(holds(bytes, " in " + frame.function));
-  }
   for (const std::string& line : split(bytes, '\n')) {
     check_assert(line);
     const std::string name = bare_name(line);

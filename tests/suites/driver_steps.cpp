@@ -1,6 +1,8 @@
 // Makes the driver's calls that its arguments name, as NAME or NAME=VALUE, and prints "NAME CODE"
 // for each. It goes on after an error. Tests find a call's line by the comment at its end.
 
+#include "driver_steps.hpp"
+
 #include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,22 +17,9 @@
 #include <thread>
 #include <vector>
 
-#include <cuda.h>
-
 namespace {
 
-using Text = const std::string&;
-
-/// Steps work on the latest buffer, stream and device.
-struct State {
-  CUdevice device = 0;
-  CUcontext context = nullptr;
-  CUcontext previous_context = nullptr;
-  CUmodule module = nullptr;
-  CUstream stream = nullptr;
-  CUdeviceptr buffer = 0;
-  std::size_t bytes = 0;
-};
+using namespace cufault::test::steps;
 
 CUresult start(State& state, Text device) {
   state.device = std::stoi(device);
@@ -220,8 +209,6 @@ CUresult echo_input(State& /*state*/, Text /*value*/) {
   return CUDA_SUCCESS;
 }
 
-using Step = CUresult (*)(State&, Text);
-
 Step step_named(Text name) {
   const std::map<std::string, Step> steps{
       {"start", start},
@@ -257,7 +244,7 @@ Step step_named(Text name) {
       {"quit", [](State&, Text) -> CUresult { std::_Exit(0); }},
       {"abort", [](State&, Text) -> CUresult { std::abort(); }},
   };
-  return steps.at(name);
+  return steps.contains(name) ? steps.at(name) : fence_step_named(name);
 }
 
 /// Prints only the failures, as "NAME CODE at INDEX", counting from 1.

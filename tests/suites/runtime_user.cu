@@ -240,7 +240,6 @@ int main(int argc, char** argv) {
       {"million_launches", million_launches},
       {"polling", polling},
       {"one_past", [] { stray_write(size); }},
-      {"far_past", [] { stray_write(2 * size); }},
       {"one_before", [] { stray_write(-1); }},
       {"use_after_free", [] { use_after_free(false); }},
       {"use_after_free_async", [] { use_after_free(true); }},

@@ -1,4 +1,4 @@
-// Devices, contexts, streams, and the look-up of entry points.
+// Devices, contexts, faults, and the look-up of entry points.
 
 #include "fake_driver.hpp"
 
@@ -19,8 +19,8 @@ namespace {
 struct State {
   std::mutex mutex;
   std::array<Context, 2> contexts{{{.device = 0}, {.device = 1}}};
-  std::deque<char> streams;  ///< Only their addresses count.
   CUresult fault = CUDA_SUCCESS;
+  std::chrono::steady_clock::time_point fault_time;
 };
 
 /// Never destroyed, since the shim calls the driver as the program exits.
@@ -71,41 +71,21 @@ CUresult in_context(const std::function<CUresult(Call&)>& body) {
     return CUDA_ERROR_INVALID_CONTEXT;
   }
   Call call(*context, std::move(lock));
-  return state().fault != CUDA_SUCCESS ? state().fault : body(call);
+  const CUresult fault = current_fault();
+  return fault != CUDA_SUCCESS ? fault : body(call);
 }
 
-CUresult Call::queue(CUstream stream, Work work) {
-  constexpr std::size_t max_queued = 1024;
-  context_->queue.push_back({stream, std::move(work)});
-  return context_->queue.size() < max_queued ? CUDA_SUCCESS : wait_for_context();
+CUresult current_fault() {
+  const bool is_due =
+      state().fault != CUDA_SUCCESS && std::chrono::steady_clock::now() >= state().fault_time;
+  return is_due ? state().fault : CUDA_SUCCESS;
 }
 
-CUresult Call::wait_for_stream(CUstream stream) {
-  return run_queued([&](CUstream each) { return each == stream; });
-}
-
-CUresult Call::wait_for_context() {
-  return run_queued([](CUstream) { return true; });
-}
-
-CUresult Call::run_queued(const std::function<bool(CUstream)>& is_wanted) {
-  std::deque<Queued>& queue = context_->queue;
-  for (auto next = queue.begin(); next != queue.end() && state().fault == CUDA_SUCCESS;) {
-    if (!is_wanted(next->stream)) {
-      ++next;
-      continue;
-    }
-    const CUresult result = next->work();
-    if (result == CUDA_ERROR_NOT_READY) {
-      lock_.unlock();  // The work stays queued, so others who wait for it block too.
-      while (true) {
-        pause();
-      }
-    }
-    state().fault = result;
-    next = queue.erase(next);
+void set_fault(CUresult fault, std::chrono::milliseconds delay) {
+  if (state().fault == CUDA_SUCCESS && fault != CUDA_SUCCESS) {
+    state().fault = fault;
+    state().fault_time = std::chrono::steady_clock::now() + delay;
   }
-  return state().fault;
 }
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-*): the driver's interface.
@@ -153,6 +133,9 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
     case CU_DEVICE_ATTRIBUTE_COMPUTE_MODE:
       *value = env_number("FAKE_EXCLUSIVE") != 0 ? CU_COMPUTEMODE_EXCLUSIVE_PROCESS
                                                  : CU_COMPUTEMODE_DEFAULT;
+      break;
+    case CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED:
+      *value = env_number("FAKE_RDMA");
       break;
     case mps_enabled:
       *value = env_number("FAKE_MPS");
@@ -269,16 +252,18 @@ CUresult cuCtxEnablePeerAccess(CUcontext peer, unsigned /*flags*/) {
 
 CUresult cuCtxSynchronize() { return in_context(&Call::wait_for_context); }
 
-CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
-  return in_context([&](Call&) {
-    *stream = reinterpret_cast<CUstream>(&state().streams.emplace_back());
+CUresult cuCtxGetFlags(unsigned* flags) {
+  return in_context([&](Call& call) {
+    *flags = call.context().flags;
     return CUDA_SUCCESS;
   });
 }
 
-CUresult cuStreamIsCapturing(CUstream /*stream*/, CUstreamCaptureStatus* status) {
-  *status = CU_STREAM_CAPTURE_STATUS_NONE;
-  return CUDA_SUCCESS;
+CUresult cuCtxSetFlags(unsigned flags) {
+  return in_context([&](Call& call) {
+    call.context().flags = flags;
+    return CUDA_SUCCESS;
+  });
 }
 
 /// Stands for a function that is newer than cuda.h. It succeeds only if every argument arrives.
@@ -289,12 +274,7 @@ CUresult cuFromTheFuture(int a, int b, int c, int d, int e, int f, int g, float 
   return is_intact ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
-CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* /*mode*/) { return CUDA_SUCCESS; }
-
 }  // extern "C"
-
-FAKE_TWINS(cuStreamSynchronize, _ptsz, (CUstream stream),
-           return call.wait_for_stream(or_default(stream)))
 // NOLINTEND(readability-identifier-naming, readability-inconsistent-*)
 
 }  // namespace cufault::test::driver

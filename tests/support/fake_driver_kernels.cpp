@@ -1,8 +1,18 @@
 // Modules and launches. A module has a kernel of every name, and those not listed here do nothing.
+// With "hidden_" before its name a kernel has no parameter information, and so stands for one that
+// reads its pointers from memory.
 
+#include <algorithm>
+#include <atomic>
+#include <cstring>
 #include <map>
+#include <numeric>
 #include <span>
 #include <string_view>
+#include <utility>
+#include <vector>
+
+#include <cufault/fence/redzone_check.hpp>
 
 #include "fake_driver.hpp"
 
@@ -57,20 +67,97 @@ Work corrupt(CUdevice device, void** arguments) {
                                  [=](unsigned byte) { return (byte & keep) ^ toggle; });
 }
 
-Binder binder_of(const std::string& symbol) {
-  if (symbol == env_text("FAKE_ENDLESS_KERNEL")) {
-    return end_with<CUDA_ERROR_NOT_READY>;
-  }
-  const std::map<std::string_view, Binder> known{{"_Z5scalePfj", scale},
-                                                 {"_Z4pokePh", poke},
-                                                 {"_Z4peekPKh", peek},
-                                                 {"cufault_corrupt", corrupt},
-                                                 {"cufault_assert", end_with<CUDA_ERROR_ASSERT>}};
-  const auto found = known.find(symbol);
-  return found != known.end() ? found->second : end_with<CUDA_SUCCESS>;
+/// Each of a warp's threads reads a byte.
+Work gather(CUdevice device, void** arguments) {
+  return for_each<unsigned char>(device, arguments, 32, [](unsigned byte) { return byte; });
 }
 
-using Kernels = std::map<std::string, Binder>;
+/// Takes a pointer, a size and a byte. If it only compares, it traps at any other byte.
+template <bool OnlyCompares>
+Work fill(CUdevice device, void** arguments) {
+  return [device, address = argument<CUdeviceptr>(arguments, 0),
+          bytes = argument<unsigned>(arguments, 1), value = argument<int>(arguments, 2)] {
+    unsigned char* const first = reach(device, address, bytes);
+    if (first == nullptr) {
+      return CUDA_ERROR_ILLEGAL_ADDRESS;
+    }
+    if (!OnlyCompares) {
+      std::memset(first, value, bytes);
+      return CUDA_SUCCESS;
+    }
+    const bool is_same =
+        std::cmp_equal(*first, value) && std::memcmp(first, first + 1, bytes - 1) == 0;
+    return is_same ? CUDA_SUCCESS : CUDA_ERROR_LAUNCH_FAILED;
+  };
+}
+
+void refill(CUdeviceptr first, std::size_t bytes) {
+  for (CUdeviceptr address = first; address < first + bytes; ++address) {
+    *on_host(address) = shim::redzone_byte(address);
+  }
+}
+
+/// As fence_kernels.cu.
+Work check_redzones(CUdevice device, void** arguments) {
+  return [device, request = argument<shim::CheckRequest>(arguments, 0)] {
+    auto& board = *reinterpret_cast<shim::CheckBoard*>(on_host(request.board));
+    for (const shim::RedzoneCheck& check : std::span(request.checks).first(request.count)) {
+      const shim::Redzones& zones = check.zones;
+      const CUdeviceptr first = zones.start - zones.before;
+      if (zones.before + zones.after > 0 &&
+          reach(device, first, zones.end() + zones.after - first) == nullptr) {
+        return CUDA_ERROR_ILLEGAL_ADDRESS;
+      }
+      const auto damage = find_damage(zones, on_host(first), on_host(zones.end()));
+      if (damage.changed > 0 && !request.only_fills) {
+        shim::RedzoneReport& report =
+            board.reports[board.report_count++ % std::size(board.reports)];
+        report.check = check;
+        report.damage = damage;
+        std::atomic_ref(report.number) = board.report_count;
+      }
+      if (damage.changed > 0) {
+        refill(first, zones.before);
+        refill(zones.end(), zones.after);
+      }
+    }
+    if (request.launch != 0) {
+      board.finished[request.launch % std::size(board.finished)] = request.launch;
+    }
+    return CUDA_SUCCESS;
+  };
+}
+
+struct Kernel {
+  Binder bind = end_with<CUDA_SUCCESS>;
+  std::vector<std::size_t> parameter_bytes{};
+  unsigned readers = 0;  ///< See KernelFault.
+};
+
+Kernel kernel_named(std::string_view symbol) {
+  if (symbol == env_text("FAKE_ENDLESS_KERNEL")) {
+    return {end_with<CUDA_ERROR_NOT_READY>};
+  }
+  const std::map<std::string_view, Kernel> known{{"_Z5scalePfj", {scale, {8, 4}}},
+                                                 {"_Z4pokePh", {poke, {8}}},
+                                                 {"_Z4peekPKh", {peek, {8}, 1}},
+                                                 {"gather", {gather, {8}, 32}},
+                                                 {"fill", {fill<false>, {8, 4, 4}}},
+                                                 {"expect", {fill<true>, {8, 4, 4}}},
+                                                 {"pair", {.parameter_bytes = {8, 8}}},
+                                                 {"in_struct", {.parameter_bytes = {16}}},
+                                                 {"cufault_redzones", {check_redzones}},
+                                                 {"cufault_corrupt", {corrupt}},
+                                                 {"cufault_assert", {end_with<CUDA_ERROR_ASSERT>}}};
+  constexpr std::string_view hidden = "hidden_";
+  const bool is_hidden = symbol.starts_with(hidden);
+  const auto found = known.find(symbol.substr(is_hidden ? hidden.size() : 0));
+  Kernel kernel = found != known.end() ? found->second : Kernel{};
+  kernel.parameter_bytes.resize(is_hidden ? 0 : kernel.parameter_bytes.size());
+  return kernel;
+}
+
+using Kernels = std::map<std::string, Kernel>;
 
 Kernels& kernels() {
   static auto* const only = new Kernels;
@@ -86,7 +173,16 @@ CUresult launch(Call& call, CUfunction kernel, CUstream stream, void** arguments
   if (kernel == nullptr) {
     return CUDA_ERROR_INVALID_HANDLE;
   }
-  const CUresult queued = call.queue(stream, kernel_of(kernel).second(call.device(), arguments));
+  const auto& [symbol, known] = kernel_of(kernel);
+  const KernelFault fault{.symbol = symbol,
+                          .address = known.readers > 0 ? argument<CUdeviceptr>(arguments, 0) : 0,
+                          .readers = known.readers};
+  const CUresult queued = call.queue(stream, [fault, work = known.bind(call.device(), arguments)] {
+    const CUresult result = work();
+    return result == CUDA_SUCCESS || result == CUDA_ERROR_NOT_READY
+               ? result
+               : raise_fault({result, fault.symbol, fault.address, fault.readers});
+  });
   return blocks ? call.wait_for_stream(stream) : queued;
 }
 
@@ -104,8 +200,9 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   return in_context([&](Call&) {
     const bool is_ptx =
         std::string_view(static_cast<const char*>(image)).find(".target") != std::string_view::npos;
-    if (is_ptx && env_number("FAKE_NO_JIT") != 0) {
-      return CUDA_ERROR_JIT_COMPILER_NOT_FOUND;
+    const bool is_fatbin = *static_cast<const unsigned char*>(image) == 0x50;
+    if ((is_ptx || is_fatbin) && env_number("FAKE_NO_JIT") != 0) {
+      return is_ptx ? CUDA_ERROR_JIT_COMPILER_NOT_FOUND : CUDA_ERROR_NO_BINARY_FOR_GPU;
     }
     *module = reinterpret_cast<CUmodule>(&kernels());
     return CUDA_SUCCESS;
@@ -117,7 +214,7 @@ CUresult cuModuleGetFunction(CUfunction* kernel, CUmodule module, const char* sy
     return CUDA_ERROR_INVALID_HANDLE;
   }
   const Lock lock = lock_driver();
-  *kernel = reinterpret_cast<CUfunction>(&*kernels().emplace(symbol, binder_of(symbol)).first);
+  *kernel = reinterpret_cast<CUfunction>(&*kernels().emplace(symbol, kernel_named(symbol)).first);
   return CUDA_SUCCESS;
 }
 
@@ -126,14 +223,14 @@ CUresult cuFuncGetName(const char** symbol, CUfunction kernel) {
   return CUDA_SUCCESS;
 }
 
-// Only `scale` has any: a pointer and a count.
 CUresult cuFuncGetParamInfo(CUfunction kernel, std::size_t index, std::size_t* offset,
                             std::size_t* bytes) {
-  if (kernel_of(kernel).first != "_Z5scalePfj" || index > 1) {
+  const std::vector<std::size_t>& sizes = kernel_of(kernel).second.parameter_bytes;
+  if (index >= sizes.size()) {
     return CUDA_ERROR_INVALID_VALUE;
   }
-  *offset = index * sizeof(CUdeviceptr);
-  *bytes = index == 0 ? sizeof(CUdeviceptr) : sizeof(unsigned);
+  *offset = std::reduce(sizes.begin(), sizes.begin() + static_cast<std::ptrdiff_t>(index));
+  *bytes = sizes[index];
   return CUDA_SUCCESS;
 }
 

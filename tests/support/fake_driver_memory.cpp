@@ -1,9 +1,9 @@
-// Allocations, copies and virtual memory.
+// Allocations, pools and virtual memory.
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <cstring>
 #include <map>
 #include <span>
 
@@ -21,10 +21,6 @@ constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) {
   return (bytes + unit - 1) / unit * unit;
 }
 
-unsigned char* on_host(CUdeviceptr address) {
-  return reinterpret_cast<unsigned char*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
-
 /// At `address`, or anywhere if that is 0.
 CUdeviceptr map_anonymous(CUdeviceptr address, std::size_t bytes, int protection) {
   const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address != 0 ? MAP_FIXED : 0);
@@ -37,6 +33,8 @@ struct Block {
   CUdevice device = 0;
   CUmemorytype type = CU_MEMORYTYPE_DEVICE;
   unsigned users = 0;  ///< Of a mapping: a bit for each device that may reach it.
+  bool is_stream_ordered = false;
+  bool allows_rdma = true;
 };
 
 using Blocks = std::map<CUdeviceptr, Block>;
@@ -50,8 +48,9 @@ struct Memory {
   /// One file has all pages, since a process may have few open. A handle is an offset in it.
   int file = memfd_create("fake-driver", MFD_CLOEXEC);
   std::size_t file_bytes = page_bytes;
-  std::map<CUmemGenericAllocationHandle, std::size_t> pages;
+  std::map<CUmemGenericAllocationHandle, Block> pages;
   Blocks mappings;
+  std::array<char, 2> pools{};  ///< Each device's. Only their addresses count.
 
   std::size_t total = static_cast<std::size_t>(env_number("FAKE_FREE_MIB", 16384)) * mebibyte;
   std::size_t free = total;
@@ -78,20 +77,26 @@ const Blocks::value_type* block_at(CUdeviceptr address) {
 
 unsigned bit_of(CUdevice device) { return 1U << static_cast<unsigned>(device); }
 
-CUresult allocate(const Call& call, CUdeviceptr* pointer, std::size_t bytes,
-                  CUmemorytype type = CU_MEMORYTYPE_DEVICE) {
+CUresult allocate(CUdeviceptr* pointer, const Block& block) {
   Memory& all = memory();
-  if (pointer == nullptr || bytes == 0) {
+  if (pointer == nullptr || block.bytes == 0) {
     return CUDA_ERROR_INVALID_VALUE;
   }
-  if (bytes > all.free || bytes > heap_bytes - all.heap_used) {
+  if (!block.is_stream_ordered && is_unsafe_during_capture()) {
+    return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  }
+  if (block.bytes > all.free || block.bytes > heap_bytes - all.heap_used) {
     return CUDA_ERROR_OUT_OF_MEMORY;
   }
   *pointer = all.heap + all.heap_used;
-  all.heap_used += round_up(bytes, alignment);
-  all.free -= bytes;
-  all.allocations[*pointer] = {.bytes = bytes, .device = call.device(), .type = type};
+  all.heap_used += round_up(block.bytes, alignment);
+  all.free -= block.bytes;
+  all.allocations[*pointer] = block;
   return CUDA_SUCCESS;
+}
+
+CUresult allocate_on(const Context& context, CUdeviceptr* pointer, std::size_t bytes) {
+  return allocate(pointer, {.bytes = bytes, .device = context.device, .is_stream_ordered = true});
 }
 
 CUresult release(CUdeviceptr pointer) {
@@ -101,28 +106,6 @@ CUresult release(CUdeviceptr pointer) {
   }
   memory().free += entry.mapped().bytes;
   return CUDA_SUCCESS;
-}
-
-/// `on_device` is `to` or `from`.
-CUresult queue_copy(Call& call, void* to, const void* from, CUdeviceptr on_device,
-                    std::size_t bytes, CUstream stream) {
-  const CUdevice device = call.device();
-  if (reach(device, on_device, bytes) == nullptr) {
-    return CUDA_ERROR_INVALID_VALUE;
-  }
-  return call.queue(stream, [=] {
-    if (reach(device, on_device, bytes) == nullptr) {
-      return CUDA_ERROR_ILLEGAL_ADDRESS;
-    }
-    std::memcpy(to, from, bytes);
-    return CUDA_SUCCESS;
-  });
-}
-
-CUresult copy(Call& call, void* to, const void* from, CUdeviceptr on_device, std::size_t bytes,
-              CUstream stream) {
-  const CUresult queued = queue_copy(call, to, from, on_device, bytes, stream);
-  return queued == CUDA_SUCCESS ? call.wait_for_stream(stream) : queued;
 }
 
 }  // namespace
@@ -145,24 +128,24 @@ void free_memory_of(CUdevice device) {
 }
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-*): the driver's interface.
-FAKE_TWINS(cuMemAllocAsync, _ptsz, (CUdeviceptr * pointer, std::size_t bytes, CUstream),
-           return allocate(call, pointer, bytes))
+FAKE_TWINS(cuMemAllocAsync, _ptsz, (CUdeviceptr * pointer, std::size_t bytes, CUstream stream),
+           return allocate_on(call.context_of(stream), pointer, bytes))
+FAKE_TWINS(cuMemAllocFromPoolAsync, _ptsz,
+           (CUdeviceptr * pointer, std::size_t bytes, CUmemoryPool, CUstream stream),
+           return allocate_on(call.context_of(stream), pointer, bytes))
 FAKE_TWINS(cuMemFreeAsync, _ptsz, (CUdeviceptr pointer, CUstream), return release(pointer))
-FAKE_TWINS(cuMemcpyHtoD_v2, _ptds, (CUdeviceptr to, const void* from, std::size_t bytes),
-           return copy(call, on_host(to), from, to, bytes, or_default()))
-FAKE_TWINS(cuMemcpyDtoH_v2, _ptds, (void* to, CUdeviceptr from, std::size_t bytes),
-           return copy(call, to, on_host(from), from, bytes, or_default()))
-FAKE_TWINS(cuMemcpyHtoDAsync_v2, _ptsz,
-           (CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream),
-           return queue_copy(call, on_host(to), from, to, bytes, or_default(stream)))
-FAKE_TWINS(cuMemcpyDtoHAsync_v2, _ptsz,
-           (void* to, CUdeviceptr from, std::size_t bytes, CUstream stream),
-           return queue_copy(call, to, on_host(from), from, bytes, or_default(stream)))
+FAKE_TWINS(cuStreamAttachMemAsync, _ptsz,
+           (CUstream, CUdeviceptr pointer, std::size_t bytes, unsigned),
+           const auto found = memory().allocations.find(pointer);
+           return found != memory().allocations.end() &&
+                          (bytes == 0 || bytes == found->second.bytes)
+                      ? CUDA_SUCCESS
+                      : CUDA_ERROR_INVALID_VALUE)
 
 extern "C" {
 
 CUresult cuMemAlloc_v2(CUdeviceptr* pointer, std::size_t bytes) {
-  return in_context([&](Call& call) { return allocate(call, pointer, bytes); });
+  return in_context([&](Call& call) { return allocate(pointer, {bytes, call.device()}); });
 }
 
 CUresult cuMemAllocPitch_v2(CUdeviceptr* pointer, std::size_t* pitch, std::size_t width,
@@ -178,7 +161,7 @@ CUresult cuMemAllocManaged(CUdeviceptr* pointer, std::size_t bytes, unsigned /*f
 CUresult cuMemAllocHost_v2(void** pointer, std::size_t bytes) {
   return in_context([&](Call& call) {
     CUdeviceptr address = 0;
-    const CUresult result = allocate(call, &address, bytes, CU_MEMORYTYPE_HOST);
+    const CUresult result = allocate(&address, {bytes, call.device(), CU_MEMORYTYPE_HOST});
     *pointer = on_host(address);
     return result;
   });
@@ -186,9 +169,34 @@ CUresult cuMemAllocHost_v2(void** pointer, std::size_t bytes) {
 
 CUresult cuMemFree_v2(CUdeviceptr pointer) {
   return in_context([&](Call& call) {
-    const CUresult waited = call.wait_for_context();
+    if (is_unsafe_during_capture()) {
+      return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+    }
+    const auto* const block = block_at(pointer);
+    const bool waits = block == nullptr || !block->second.is_stream_ordered;
+    const CUresult waited = waits ? call.wait_for_context() : CUDA_SUCCESS;
     return waited == CUDA_SUCCESS ? release(pointer) : waited;
   });
+}
+
+CUresult cuMemHostRegister_v2(void* /*pointer*/, std::size_t /*bytes*/, unsigned /*flags*/) {
+  return in_context([](Call&) { return CUDA_SUCCESS; });
+}
+
+CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr* address, void* pointer, unsigned /*flags*/) {
+  *address = reinterpret_cast<CUdeviceptr>(pointer);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetMemPool(CUmemoryPool* pool, CUdevice device) {
+  *pool = reinterpret_cast<CUmemoryPool>(&memory().pools.at(static_cast<std::size_t>(device)));
+  return CUDA_SUCCESS;
+}
+
+// Every device reaches the heap anyway.
+CUresult cuMemPoolSetAccess(CUmemoryPool /*pool*/, const CUmemAccessDesc* /*users*/,
+                            std::size_t /*count*/) {
+  return CUDA_SUCCESS;
 }
 
 CUresult cuMemGetInfo_v2(std::size_t* free, std::size_t* total) {
@@ -228,11 +236,23 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* attributes,
           block != nullptr ? static_cast<unsigned>(block->second.type) : 0;
     } else if (attributes[index] == CU_POINTER_ATTRIBUTE_DEVICE_POINTER) {
       *static_cast<CUdeviceptr*>(values[index]) = block != nullptr ? address : 0;
+    } else if (attributes[index] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) {
+      *static_cast<int*>(values[index]) = block != nullptr ? block->second.device : -1;
+    } else if (attributes[index] == CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE) {
+      *static_cast<int*>(values[index]) = block != nullptr && block->second.allows_rdma ? 1 : 0;
     } else {
       return CUDA_ERROR_NOT_SUPPORTED;
     }
   }
   return CUDA_SUCCESS;
+}
+
+CUresult cuPointerSetAttribute(const void* /*value*/, CUpointer_attribute /*attribute*/,
+                               CUdeviceptr address) {
+  return in_context([&](Call&) {
+    return holder_of(memory().allocations, address) != nullptr ? CUDA_SUCCESS
+                                                               : CUDA_ERROR_NOT_SUPPORTED;
+  });
 }
 
 CUresult cuMemGetAllocationGranularity(std::size_t* bytes, const CUmemAllocationProp* /*kind*/,
@@ -251,17 +271,18 @@ CUresult cuMemAddressReserve(CUdeviceptr* start, std::size_t bytes, std::size_t 
 }
 
 CUresult cuMemCreate(CUmemGenericAllocationHandle* handle, std::size_t bytes,
-                     const CUmemAllocationProp* /*kind*/, unsigned long long /*flags*/) {
+                     const CUmemAllocationProp* kind, unsigned long long /*flags*/) {
   const Lock lock = lock_driver();
   Memory& all = memory();
-  if (bytes == 0 || bytes % page_bytes != 0) {
+  const bool allows_rdma = kind->allocFlags.gpuDirectRDMACapable != 0;
+  if (bytes == 0 || bytes % page_bytes != 0 || (allows_rdma && env_number("FAKE_RDMA") == 0)) {
     return CUDA_ERROR_INVALID_VALUE;
   }
   if (bytes > all.free || ftruncate(all.file, static_cast<off_t>(all.file_bytes + bytes)) != 0) {
     return CUDA_ERROR_OUT_OF_MEMORY;
   }
   *handle = all.file_bytes;
-  all.pages[*handle] = bytes;
+  all.pages[*handle] = {.bytes = bytes, .device = kind->location.id, .allows_rdma = allows_rdma};
   all.file_bytes += bytes;
   all.free -= bytes;
   return CUDA_SUCCESS;
@@ -273,7 +294,9 @@ CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {
   if (!entry) {
     return CUDA_ERROR_INVALID_VALUE;
   }
-  memory().free += entry.mapped();
+  memory().free += entry.mapped().bytes;
+  fallocate(memory().file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(handle),
+            static_cast<off_t>(entry.mapped().bytes));
   return CUDA_SUCCESS;
 }
 
@@ -282,13 +305,13 @@ CUresult cuMemMap(CUdeviceptr start, std::size_t bytes, std::size_t /*offset*/,
   const Lock lock = lock_driver();
   Memory& all = memory();
   const auto pages = all.pages.find(handle);
-  if (pages == all.pages.end() || pages->second != bytes || start % page_bytes != 0 ||
+  if (pages == all.pages.end() || pages->second.bytes != bytes || start % page_bytes != 0 ||
       block_at(start) != nullptr ||
       mmap(on_host(start), bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, all.file,
            static_cast<off_t>(handle)) == MAP_FAILED) {
     return CUDA_ERROR_INVALID_VALUE;
   }
-  all.mappings[start] = {.bytes = bytes};
+  all.mappings[start] = pages->second;
   return CUDA_SUCCESS;
 }
 

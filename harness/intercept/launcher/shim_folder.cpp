@@ -24,6 +24,8 @@ namespace {
 /// A program built with ASan would refuse any preloaded library.
 constexpr const char* asan_allows_preload = "verify_asan_link_order=0";
 
+constexpr const char* python_folder = "python";
+
 /// The text of follow_file::variables.
 std::string variables_to_follow(const fs::path& folder, const Variables& planned) {
   std::string text;
@@ -33,6 +35,9 @@ std::string variables_to_follow(const fs::path& folder, const Variables& planned
   add("LD_PRELOAD", folder / shim_file::shim);
   add("LD_PRELOAD", folder / follow_file::library);
   add("ASAN_OPTIONS", asan_allows_preload);
+  if (fs::exists(folder / python_folder)) {
+    add("PYTHONPATH", folder / python_folder);
+  }
   for (const auto& [name, value] : planned) {
     add(name, value);
   }
@@ -85,6 +90,11 @@ ShimFolder::ShimFolder(ShimPlan plan, const fs::path& real_driver, std::optional
   }
   fs::create_symlink(real_driver, folder() / shim_file::driver);
   fs::create_symlink(installed_library(follow_file::library), folder() / follow_file::library);
+  if (!plan.python_startup.empty()) {
+    fs::create_directory(folder() / python_folder);
+    fs::create_symlink(installed_library(plan.python_startup),
+                       folder() / python_folder / "sitecustomize.py");
+  }
   OutputFile(folder() / follow_file::variables).write(variables_to_follow(folder(), environment_));
   fs::create_directory(run_folder());
   OutputFile(folder() / shim_file::plan).write(write_plan(plan));
@@ -99,6 +109,9 @@ Variables ShimFolder::variables(Variables inherited) const {
       {"LD_LIBRARY_PATH", colon_list(folder(), inherited["LD_LIBRARY_PATH"])},
       {"ASAN_OPTIONS", colon_list(asan_allows_preload, inherited["ASAN_OPTIONS"])},
       {"CUFAULT_RUN_DIR", run_folder()}};
+  if (fs::exists(folder() / python_folder)) {
+    variables["PYTHONPATH"] = colon_list(folder() / python_folder, inherited["PYTHONPATH"]);
+  }
   variables.insert(environment_.begin(), environment_.end());
   return variables;
 }

@@ -54,9 +54,14 @@ int find_local_debug_file(Dwfl_Module* module, void** data, const char* name, Dw
   return -1;
 }
 
+struct FunctionSymbol {
+  const char* name;
+  std::uint64_t end;
+};
+
 /// The function symbols by address. libdw would search all of them again for each offset.
-std::map<std::uint64_t, const char*> function_symbols(Dwfl_Module* module) {
-  std::map<std::uint64_t, const char*> symbols;
+std::map<std::uint64_t, FunctionSymbol> function_symbols(Dwfl_Module* module) {
+  std::map<std::uint64_t, FunctionSymbol> symbols;
   for (int index = 1, count = dwfl_module_getsymtab(module); index < count; ++index) {
     GElf_Sym symbol{};
     GElf_Addr address = 0;
@@ -64,7 +69,7 @@ std::map<std::uint64_t, const char*> function_symbols(Dwfl_Module* module) {
         dwfl_module_getsym_info(module, index, &symbol, &address, nullptr, nullptr, nullptr);
     if (name != nullptr && GELF_ST_TYPE(symbol.st_info) == STT_FUNC &&
         symbol.st_shndx != SHN_UNDEF) {
-      symbols.try_emplace(address, name);
+      symbols.try_emplace(address, FunctionSymbol{name, address + symbol.st_size});
     }
   }
   return symbols;
@@ -171,7 +176,9 @@ bool look_up_offsets(const std::string& module, FramesByOffset& frames) {
   const auto symbols = function_symbols(file);
   for (auto& [offset, named] : frames) {
     const auto next = symbols.upper_bound(offset);
-    named = {{.function = next == symbols.begin() ? "" : demangle(std::prev(next)->second)}};
+    // In a stripped library, most code lies between the symbols that are left.
+    const bool is_named = next != symbols.begin() && offset < std::prev(next)->second.end;
+    named = {{.function = is_named ? demangle(std::prev(next)->second.name) : ""}};
   }
   // Unit by unit, since Clang writes no table from addresses to units.
   Dwarf_Addr bias = 0;
@@ -188,14 +195,13 @@ bool look_up_offsets(const std::string& module, FramesByOffset& frames) {
   return true;
 }
 
-/// Shorter, and the same in every checkout.
+}  // namespace
+
 std::string relative_if_below(const std::filesystem::path& file) {
   const std::filesystem::path normal = file.lexically_normal();
   const std::filesystem::path relative = normal.lexically_relative(std::filesystem::current_path());
   return relative.empty() || *relative.begin() == ".." ? normal : relative;
 }
-
-}  // namespace
 
 std::vector<std::string> symbolize(ShimLog& log, const StopFlag& stop) {
   std::map<std::string, FramesByOffset> modules;

@@ -17,6 +17,9 @@ std::vector<Detail> details_of(const ToolFinding& finding) {
     details.push_back({label, text});
   }
   details.push_back({finding.site_label, stack_text(finding.site)});
+  for (const auto& [label, site] : finding.other_sites) {
+    details.push_back({label, stack_text(site)});
+  }
   return details;
 }
 
@@ -55,13 +58,17 @@ Json finding_json(const ToolFinding& finding) {
       details.push_back({{"label", label}, {"text", text}});
     }
   }
+  const auto labelled = [](const LabelledSite& other) {
+    return with_stack({{"label", other.label}}, other.site);
+  };
   return with_stack({{"tool", finding.tool},
                      {"kind", finding.kind},
                      {"message", finding.message},
                      {"failed", finding.failed},
                      {"kernel", text_or_null(finding.kernel)},
                      {"details", details},
-                     {"stack_label", finding.site_label}},
+                     {"stack_label", finding.site_label},
+                     {"other_stacks", array_of(finding.other_sites, labelled)}},
                     finding.site);
 }
 

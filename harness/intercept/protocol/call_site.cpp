@@ -5,7 +5,6 @@
 
 #include <cufault/base/flag_values.hpp>
 #include <cufault/base/function_name.hpp>
-#include <cufault/base/number.hpp>
 #include <cufault/base/scramble.hpp>
 #include <cufault/base/text.hpp>
 #include <cufault/intercept/call_site.hpp>
@@ -26,22 +25,6 @@ bool has_any(std::string_view text, Parts parts) {
 
 bool starts_with_any(std::string_view text, Parts starts) {
   return std::ranges::any_of(starts, [&](std::string_view each) { return text.starts_with(each); });
-}
-
-/// `  File "train.py", line 12 in step`.
-std::optional<Frame> read_python_frame(std::string_view line) {
-  constexpr std::string_view before_file = "  File \"";
-  constexpr std::string_view before_line = "\", line ";
-  constexpr std::string_view before_function = " in ";
-  const std::size_t file_end = line.rfind(before_line);
-  const std::size_t line_end = line.find(before_function, file_end);
-  if (!line.starts_with(before_file) || line_end == npos || file_end < before_file.size()) {
-    return std::nullopt;
-  }
-  const std::size_t digits = file_end + before_line.size();
-  return Frame{.function = std::string(line.substr(line_end + before_function.size())),
-               .file = std::string(line.substr(before_file.size(), file_end - before_file.size())),
-               .line = parse_number(line.substr(digits, line_end - digits)).value_or(0)};
 }
 
 bool is_installed_python(const Frame& frame) {
@@ -110,13 +93,12 @@ std::uint64_t site_value(std::string_view flag, std::string_view text) {
   return *id;
 }
 
-std::vector<Frame> read_python_traceback(std::string_view text) {
+std::vector<Frame> user_python_frames(const std::vector<Frame>& stack) {
   std::vector<Frame> frames;
-  for (const std::string& line : split(text, '\n')) {
+  for (const Frame& frame : stack) {
     // Each frame is kept once, or every depth of a recursion would be a site.
-    if (const auto frame = read_python_frame(line);
-        frame && std::ranges::count(frames, *frame) == 0) {
-      frames.push_back(*frame);
+    if (std::ranges::count(frames, frame) == 0) {
+      frames.push_back(frame);
     }
   }
   if (!std::ranges::all_of(frames, is_installed_python)) {
@@ -144,8 +126,9 @@ std::vector<Frame> user_frames(std::vector<Frame> stack) {
 
 bool has_user_source(const Frame& frame) {
   return frame.line != 0 && !frame.file.starts_with("/usr/include/") &&
-         !has_any(frame.file, {"/include/c++/", "/include/cccl/", "/include/cub/",
-                               "/include/thrust/", "/include/cuda/"});
+         !has_any(frame.file,
+                  {"/include/c++/", "/include/cccl/", "/include/cub/", "/include/thrust/",
+                   "/include/cuda/", "-linux/include/", "/cuda/include/"});
 }
 
 const Frame* source_frame(const CallSite& site) {

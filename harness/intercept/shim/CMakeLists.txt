@@ -9,12 +9,16 @@ add_library(cufault_shim_core OBJECT
   hang_probe.cpp
   kernel_table.cpp
   log_writer.cpp
+  python_frames.cpp
   session.cpp
   site_table.cpp
   stack.cpp
+  stack_table.cpp
   stream_table.cpp
 )
 cufault_public_headers(cufault_shim_core PUBLIC)
+# Or the compiler could inline no function that another library might replace.
+set_target_properties(cufault_shim_core PROPERTIES CXX_VISIBILITY_PRESET hidden)
 target_link_libraries(cufault_shim_core PUBLIC cufault::intercept cufault::system CUDA::toolkit)
 
 # The shim needs the real driver under another name, which is a link at run time. This empty
@@ -27,6 +31,7 @@ add_library(cufault_shim MODULE
   entries/contexts.cpp
   entries/copies.cpp
   entries/forwarders.cpp
+  entries/graphs.cpp
   entries/loader.cpp
   entries/memory.cpp
   entries/work.cpp

@@ -7,18 +7,24 @@ namespace cufault::shim {
 
 CUresult DeviceCode::launch(const KernelCall& call, CUstream stream) {
   const ScopedContext scope;
-  const std::scoped_lock lock(mutex_);
-  CUmodule& module = modules_[{current_context(), call.ptx}];
   CUfunction kernel = nullptr;
-  CUresult result = module != nullptr ? CUDA_SUCCESS : driver().cuModuleLoadData(&module, call.ptx);
-  if (result == CUDA_SUCCESS) {
-    result = driver().cuModuleGetFunction(&kernel, module, call.name);
+  const CUresult found = find(*call.images, call.name, kernel);
+  return found != CUDA_SUCCESS
+             ? found
+             : driver().cuLaunchKernel(kernel, call.blocks, 1U, 1U, call.threads, 1U, 1U, 0U,
+                                       stream, call.arguments, nullptr);
+}
+
+CUresult DeviceCode::find(const KernelImages& images, const char* name, CUfunction& kernel) {
+  const ScopedContext scope;
+  const std::scoped_lock lock(mutex_);
+  CUmodule& module = modules_[{current_context(), &images}];
+  CUresult loaded =
+      module != nullptr ? CUDA_SUCCESS : driver().cuModuleLoadData(&module, images.fatbin);
+  if (loaded != CUDA_SUCCESS) {
+    loaded = driver().cuModuleLoadData(&module, images.ptx);
   }
-  if (result == CUDA_SUCCESS) {
-    result = driver().cuLaunchKernel(kernel, call.blocks, 1U, 1U, call.threads, 1U, 1U, 0U, stream,
-                                     call.arguments, nullptr);
-  }
-  return result;
+  return loaded != CUDA_SUCCESS ? loaded : driver().cuModuleGetFunction(&kernel, module, name);
 }
 
 void DeviceCode::forget(CUcontext ended) {

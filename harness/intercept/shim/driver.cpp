@@ -15,10 +15,6 @@ std::optional<int> find_attribute(CUdevice device, int attribute) {
                                                                               : std::nullopt;
 }
 
-int attribute_of(CUdevice device, int attribute) {
-  return find_attribute(device, attribute).value_or(0);
-}
-
 /// Unlike cuPointerGetAttribute, this does not fail on memory that CUDA does not know.
 template <class Value>
 Value pointer_attribute(CUdeviceptr address, CUpointer_attribute attribute) {
@@ -39,6 +35,14 @@ CUcontext current_context() {
   CUcontext context = nullptr;
   driver().cuCtxGetCurrent(&context);
   return context;
+}
+
+CUcontext context_of(std::optional<CUstream> stream) {
+  CUcontext context = nullptr;
+  // The driver may take a question about a stream that is being captured for a misuse.
+  const bool is_known = stream && !is_capturing(*stream) &&
+                        driver().cuStreamGetCtx(*stream, &context) == CUDA_SUCCESS;
+  return is_known ? context : current_context();
 }
 
 std::optional<GpuFacts> describe_current_gpu() {
@@ -70,6 +74,10 @@ std::optional<GpuFacts> describe_current_gpu() {
   return facts;
 }
 
+int attribute_of(CUdevice device, int attribute) {
+  return find_attribute(device, attribute).value_or(0);
+}
+
 bool is_under_mps() {
   CUdevice device = 0;
   driver().cuCtxGetDevice(&device);
@@ -85,6 +93,13 @@ bool is_capturing(CUstream stream) {
   // The query fails for the legacy stream while a stream that it would wait for is captured.
   return driver().cuStreamIsCapturing(stream, &status) == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT ||
          status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+CUgraph captured_graph(CUstream stream) {
+  auto status = CU_STREAM_CAPTURE_STATUS_NONE;
+  CUgraph graph = nullptr;
+  driver().cuStreamGetCaptureInfo_v2(stream, &status, nullptr, &graph, nullptr, nullptr);
+  return status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? graph : nullptr;
 }
 
 std::optional<CUdeviceptr> device_address_of(CUdeviceptr address) {

@@ -5,13 +5,13 @@
 #include <unistd.h>
 
 #include <chrono>
-#include <csignal>
 #include <future>
 #include <mutex>
 #include <set>
 #include <thread>
 
 #include <cufault/intercept/hang_probe.hpp>
+#include <cufault/shim/background_thread.hpp>
 #include <cufault/shim/driver.hpp>
 #include <cufault/shim/session.hpp>
 #include <cufault/shim/stack.hpp>
@@ -29,7 +29,7 @@ class HangProbe final : public Tool {
   [[nodiscard]] EventMask wants() const override { return all_events; }
 
   CUresult before(const Event& event) override {
-    std::call_once(started_, [this] { start_thread(); });
+    std::call_once(started_, [this] { start_background_thread([this] { probe(); }); });
     const auto thread = static_cast<pid_t>(syscall(SYS_gettid));
     CUcontext context = current_context();
     const std::scoped_lock lock(mutex_);
@@ -44,16 +44,6 @@ class HangProbe final : public Tool {
   }
 
  private:
-  void start_thread() {
-    // The thread inherits the mask, so none of the program's signals goes to it.
-    sigset_t all;
-    sigset_t previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    std::thread([this] { probe(); }).detach();
-    pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  }
-
   void probe() {
     std::this_thread::sleep_until(deadline_);
     ++shared(counters_->late_processes);

@@ -47,6 +47,19 @@ std::vector<std::byte> packed_arguments(void* const* extra) {
 
 }  // namespace
 
+std::vector<std::byte> pack_arguments(const Launch& launch, std::span<const Parameter> parameters) {
+  if (launch.arguments == nullptr) {
+    return packed_arguments(launch.extra);
+  }
+  std::vector<std::byte> packed(
+      parameters.empty() ? 0 : parameters.back().offset + parameters.back().bytes);
+  void* const* argument = launch.arguments;
+  for (const auto [offset, bytes] : parameters) {
+    std::memcpy(packed.data() + offset, *argument++, bytes);
+  }
+  return packed;
+}
+
 std::size_t KernelTable::add_filter(std::function<bool(const Kernel&)> filter) {
   if (filters_.size() == Kernel::max_filters) {
     throw std::length_error("the tools have too many filters of kernels");
@@ -66,19 +79,6 @@ std::vector<Parameter> KernelTable::parameters_of(CUfunction handle) {
     }
   }
   return entry->second;
-}
-
-std::vector<std::byte> KernelTable::arguments_of(const Launch& launch) {
-  if (launch.arguments == nullptr) {
-    return packed_arguments(launch.extra);
-  }
-  std::vector<std::byte> packed;
-  void* const* argument = launch.arguments;
-  for (const auto [offset, bytes] : parameters_of(launch.function)) {
-    packed.resize(offset + bytes);
-    std::memcpy(packed.data() + offset, *argument++, bytes);
-  }
-  return packed;
 }
 
 void KernelTable::forget_handles() {

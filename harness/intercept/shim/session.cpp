@@ -68,7 +68,7 @@ void Session::set_sticky_error(CUresult error) {
 
 CUresult Session::dispatch(const Event& event, const Run& run) {
   const CUresult error = sticky_error_.load(std::memory_order_relaxed);
-  if (error != CUDA_SUCCESS && !event.is_among(events<ContextRelease, ContextEnd>)) {
+  if (error != CUDA_SUCCESS && !event.is_among(events<ContextRelease, ContextEnd, Unmap>)) {
     return error;
   }
   if (!has_gpu_.load(std::memory_order_acquire) && event.is_among(site_events & ~events<Init>)) {
@@ -92,7 +92,7 @@ CUresult Session::allocate(const AllocRequest& request, CUdeviceptr* address, co
   allocations_.add({.start = *address,
                     .bytes = request.bytes,
                     .kind = request.kind,
-                    .context = current_context(),
+                    .context = context_of(request.stream),
                     .hides_bounds = block.hides_bounds});
   return result;
 }

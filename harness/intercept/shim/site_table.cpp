@@ -14,13 +14,13 @@ CallSite SiteTable::describe(const Event& event) const {
                 .function = event.entry.name,
                 .kernel = kernels_->of(event.function()).name,
                 .bytes = event.bytes(),
-                .stack = frames_of(current_stack(Depth::full))};
+                .stack = frames_of(current_stack())};
   site.id = site_id(site.kind, site.stack);
   return site;
 }
 
 std::uint64_t SiteTable::id_of(const Event& event) {
-  std::pair key(event.call_kind(), current_stack(Depth::full));
+  std::pair key(event.call_kind(), current_stack());
   std::unique_lock lock(mutex_);
   if (const auto known = ids_.find(key); known != ids_.end()) {
     return known->second;

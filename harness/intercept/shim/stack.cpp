@@ -1,6 +1,4 @@
-#include <dlfcn.h>
 #include <link.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <unwind.h>
@@ -15,9 +13,8 @@
 #include <thread>
 
 #include <cufault/intercept/shim_plan.hpp>
-#include <cufault/shim/driver.hpp>
+#include <cufault/shim/python_frames.hpp>
 #include <cufault/shim/stack.hpp>
-#include <cufault/system/descriptor.hpp>
 #include <cufault/system/host.hpp>
 
 namespace cufault::shim {
@@ -28,71 +25,37 @@ namespace cufault::shim {
 
 namespace {
 
-void* find_in_process(const char* name) { return dlsym(RTLD_DEFAULT, name); }
-
-template <class Function>
-using InProcess = LazyFunction<Function, find_in_process>;
+bool is_in_shim(std::uintptr_t address) {
+  return reinterpret_cast<std::uintptr_t>(&own_code_start) <= address &&
+         address < reinterpret_cast<std::uintptr_t>(&own_code_end);
+}
 
 /// Takes a stack in three steps, so that walk() can run in a signal handler.
 class StackWalk {
  public:
-  explicit StackWalk(Depth depth) : frames_left_(depth == Depth::full ? 256 : 16) {
-    addresses_.reserve(frames_left_);
-    if (depth == Depth::full && has_python()) {
-      traceback_ = Descriptor(memfd_create("cufault-traceback", MFD_CLOEXEC));
-    }
-  }
+  StackWalk() { addresses_.reserve(frames_left_); }
 
   /// Reads the calling thread's frames, and allocates nothing.
   void walk() {
     _Unwind_Backtrace(take_frame, this);
-    // PyTorch releases the interpreter's lock around CUDA calls, and taking it could deadlock.
-    // faulthandler's function needs no lock, and this thread's frames cannot change meanwhile.
-    if (void* const thread = traceback_.get() >= 0 ? python_thread.get()() : nullptr) {
-      dump_traceback.get()(traceback_.get(), thread);
-    }
+    python_.read();
   }
 
-  [[nodiscard]] Stack result() const {
-    Stack stack{.addresses = addresses_};
-    const off_t size = traceback_.get() >= 0 ? lseek(traceback_.get(), 0, SEEK_CUR) : 0;
-    std::string text(static_cast<std::size_t>(std::max<off_t>(size, 0)), 0);
-    if (size > 0 && pread(traceback_.get(), text.data(), text.size(), 0) > 0) {
-      stack.python = read_python_traceback(text);
-    }
-    return stack;
-  }
+  [[nodiscard]] Stack result() const { return {addresses_, python_.resolve()}; }
 
  private:
-  static inline constinit const InProcess<int()> python_is_running{"Py_IsInitialized"};
-  static inline constinit const InProcess<void*()> python_thread{"PyGILState_GetThisThreadState"};
-  static inline constinit const InProcess<void(int, void*)> dump_traceback{"_Py_DumpTraceback"};
-
-  static bool has_python() {
-    auto* const is_running = python_is_running.get();
-    return is_running != nullptr && python_thread.get() != nullptr &&
-           dump_traceback.get() != nullptr && is_running() != 0;
-  }
-
   static _Unwind_Reason_Code take_frame(_Unwind_Context* context, void* state) {
     StackWalk& self = *static_cast<StackWalk*>(state);
     int is_interrupted = 0;
     std::uintptr_t address = _Unwind_GetIPInfo(context, &is_interrupted);
     address -= is_interrupted != 0 ? 0 : 1;  // A return address may belong to the next line.
-    // The shim's frames do not count, or a site's ID would depend on the tools that are running.
-    if (reinterpret_cast<std::uintptr_t>(&own_code_start) <= address &&
-        address < reinterpret_cast<std::uintptr_t>(&own_code_end)) {
-      return _URC_NO_REASON;
-    }
-    if (std::ranges::count(self.addresses_, address) == 0) {
-      self.addresses_.push_back(address);
-    }
-    return --self.frames_left_ > 0 ? _URC_NO_REASON : _URC_END_OF_STACK;
+    add_frame(self.addresses_, address);
+    return is_in_shim(address) || --self.frames_left_ > 0 ? _URC_NO_REASON : _URC_END_OF_STACK;
   }
 
-  std::size_t frames_left_;
+  std::size_t frames_left_ = 256;
   std::vector<std::uintptr_t> addresses_;
-  Descriptor traceback_;
+  PythonFrames python_;
 };
 
 std::atomic<StackWalk*> requested_walk{nullptr};
@@ -139,14 +102,20 @@ int place_addresses_in(dl_phdr_info* module, std::size_t /*size*/, void* state) 
 
 }  // namespace
 
-Stack current_stack(Depth depth) {
-  StackWalk walk(depth);
+void add_frame(std::vector<std::uintptr_t>& addresses, std::uintptr_t address) {
+  if (!is_in_shim(address) && std::ranges::count(addresses, address) == 0) {
+    addresses.push_back(address);
+  }
+}
+
+Stack current_stack() {
+  StackWalk walk;
   walk.walk();
   return walk.result();
 }
 
 std::optional<Stack> stop_for_stack(pid_t thread) {
-  auto* const walk = new StackWalk(Depth::full);  // Never freed: the handler may yet run.
+  auto* const walk = new StackWalk;  // Never freed: the handler may yet run.
   requested_walk = walk;
   struct sigaction action{};
   action.sa_handler = walk_and_stop;

@@ -38,8 +38,8 @@ EventMask StreamTable::wants() const {
 }
 
 CUresult StreamTable::intercept(const Event& event, const Run& next) {
-  // Taken first, since a wait says nothing of work that another thread queues meanwhile.
-  const Clock awaited = awaited_by(event);
+  // Taken first, since a wait or an event says nothing of what another thread queues meanwhile.
+  const Clock covered = covered_by(event);
   const CUresult result = next();
   if (result != CUDA_SUCCESS) {
     return result;
@@ -48,12 +48,14 @@ CUresult StreamTable::intercept(const Event& event, const Run& next) {
   const bool is_captured =
       event.is_among(queued_work | events<EventRecord, StreamWait>) && is_capturing(event.stream);
   const std::scoped_lock lock(mutex_);
+  if (const auto* const recorded = event.as<EventRecord>()) {
+    events_[recorded->event] = is_captured ? Clock() : covered;
+    return result;
+  }
   if (!is_captured) {
     record(event);
-  } else if (const auto* const recorded = event.as<EventRecord>()) {
-    events_.erase(recorded->event);
   }
-  advance(finished_, awaited);
+  advance(finished_, covered);
   return result;
 }
 
@@ -62,6 +64,12 @@ StreamPosition StreamTable::position_of(CUstream stream) const {
   const std::scoped_lock lock(mutex_);
   const auto clock = streams_.find(id);
   return {id, clock != streams_.end() ? value_or_empty(clock->second, id) : 0};
+}
+
+StreamPosition StreamTable::add_own_work(CUstream stream) {
+  const StreamId id(stream);
+  const std::scoped_lock lock(mutex_);
+  return {id, ++streams_[id][id]};
 }
 
 bool StreamTable::has_finished(const StreamPosition& position) const {
@@ -75,13 +83,9 @@ bool StreamTable::precedes(const StreamPosition& position, CUstream stream) cons
   }
   const StreamId id(stream);
   const std::scoped_lock lock(mutex_);
-  return position.operations <= value_or_empty(value_or_empty(streams_, id), position.stream);
-}
-
-void StreamTable::note_wait(std::optional<CUstream> stream) {
-  const Sync sync{.scope = stream ? Sync::Scope::stream : Sync::Scope::context};
-  const std::scoped_lock lock(mutex_);
-  advance(finished_, clock_of(sync, stream.value_or(nullptr)));
+  const auto clock = streams_.find(id);
+  return clock != streams_.end() &&
+         position.operations <= value_or_empty(clock->second, position.stream);
 }
 
 CUstream StreamTable::side_stream() {
@@ -93,10 +97,11 @@ CUstream StreamTable::side_stream() {
   return stream;
 }
 
-StreamTable::Clock StreamTable::awaited_by(const Event& event) const {
+StreamTable::Clock StreamTable::covered_by(const Event& event) const {
   const auto* const copy = event.as<Copy>();
   const auto* const sync = event.as<Sync>();
-  if (sync == nullptr && (copy == nullptr || !waits_for_stream(*copy))) {
+  if (sync == nullptr && event.as<EventRecord>() == nullptr &&
+      (copy == nullptr || !waits_for_stream(*copy))) {
     return {};
   }
   const std::scoped_lock lock(mutex_);
@@ -124,8 +129,6 @@ void StreamTable::record(const Event& event) {
   const StreamId id(event.stream);
   if (event.is_among(queued_work)) {
     ++streams_[id][id];
-  } else if (const auto* const recorded = event.as<EventRecord>()) {
-    events_[recorded->event] = value_or_empty(streams_, id);
   } else if (const auto* const destroyed = event.as<EventDestroy>()) {
     events_.erase(destroyed->event);
   } else if (const auto* const wait = event.as<StreamWait>()) {

@@ -126,6 +126,12 @@ class FindingDetail(Struct, kw_only=True):
     text: str
 
 
+class LabelledStack(Struct, kw_only=True):
+    label: str
+    source: Source | None = None
+    stack: tuple[Frame, ...]
+
+
 class ToolFinding(Struct, kw_only=True):
     tool: str
     kind: str
@@ -134,6 +140,7 @@ class ToolFinding(Struct, kw_only=True):
     kernel: str | None = None
     details: tuple[FindingDetail, ...]
     stack_label: str
+    other_stacks: tuple[LabelledStack, ...] = ()
     source: Source | None = None
     stack: tuple[Frame, ...]
 

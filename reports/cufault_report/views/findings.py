@@ -7,10 +7,11 @@ from cufault_report.documents.common import (
     FindingDetail,
     Frame,
     HungThread,
+    LabelledStack,
     ToolFinding,
     ToolRecord,
 )
-from cufault_report.documents.fence import Fault, Fence, Leak, SlackWrite
+from cufault_report.documents.fence import EvidentPool, Fault, Fence, Leak, SlackWrite
 from cufault_report.text import count_of
 from cufault_report.views.program import describe_address, describe_line
 
@@ -23,12 +24,12 @@ def findings_of(record: ToolRecord) -> list[ToolFinding]:
     return sorted(findings, key=lambda finding: not finding.failed)
 
 
-def source_frame(place: ToolFinding | CallSite | HungThread) -> Frame | None:
+def source_frame(place: ToolFinding | LabelledStack | CallSite | HungThread) -> Frame | None:
     line = (place.source.file, place.source.line) if place.source else None
     return next((frame for frame in place.stack if (frame.file, frame.line) == line), None)
 
 
-def describe_place(place: ToolFinding) -> str:
+def describe_place(place: ToolFinding | EvidentPool) -> str:
     if place.source:
         return f"{place.source.file}:{place.source.line}"
     places = (describe_line(frame) or describe_address(frame) for frame in place.stack)

@@ -167,8 +167,11 @@ def _tool_verdict(record: Inject | Fence) -> Verdict:
         tested = sum(rule.fired > 0 for rule in record.rules)
         headline = f"{tested} of {count_of(len(record.rules), 'rule')} fired"
     else:
-        tested = record.fenced
-        headline = f"{count_of(tested, 'allocation')} fenced"
+        with_redzones = sum(group.count for group in record.unfenced if group.redzones)
+        tested = record.fenced + with_redzones
+        headline = f"{count_of(record.fenced, 'allocation')} fenced"
+        if with_redzones:
+            headline += f", {with_redzones:,} with only redzones"
     findings = findings_of(record)
     failed = sum(finding.failed for finding in findings)
     if findings:

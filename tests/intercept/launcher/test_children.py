@@ -55,7 +55,9 @@ def test_a_child_keeps_its_own_variables_and_gets_the_tools():
     done = recorded("fence", ["--blocking"], child)
     seen = dict(line.split("=", 1) for line in done.lines)
     assert seen.pop("LD_PRELOAD").startswith("libm.so.6:/")
-    assert seen.keys() == {"OWN", "ASAN_OPTIONS", "CUDA_LAUNCH_BLOCKING"}
+    jax = {"XLA_PYTHON_CLIENT_ALLOCATOR", "XLA_PYTHON_CLIENT_PREALLOCATE"}
+    pools = {"PYTHONPATH", "PYTORCH_NO_CUDA_MEMORY_CACHING", *jax}
+    assert seen.keys() == {"OWN", "ASAN_OPTIONS", "CUDA_LAUNCH_BLOCKING", *pools}
 
 
 @pytest.mark.parametrize("name", [DRIVER, DRIVER.with_suffix(""), "libcuda.so"], ids=str)

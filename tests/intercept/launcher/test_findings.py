@@ -31,7 +31,7 @@ def junit_problems():
 
 
 def test_text_json_and_junit_have_the_same_findings():
-    done = under("fence --blocking --junit junit.xml", "alloc=8 alloc=4000 poke=4000 free")
+    done = under("fence --blocking --junit junit.xml", "alloc=8 alloc=4004 poke=4004 free")
     assert kinds(done) == [("fence", "redzone_write", True), ("fence", "leak", False)]
     assert junit_problems() == [
         ("failure", "exit 1"),
@@ -64,7 +64,7 @@ def test_junit_is_green_only_with_exit_0(words, steps, problems):
 
 @pytest.mark.parametrize("words", ["fence --inject alloc:nth=2", "inject alloc:nth=2 --fence"])
 def test_the_fence_sees_the_overrun_that_an_injected_failure_leads_to(words):
-    done = under(words, "alloc=4000 alloc=8000 poke=4000 free")
+    done = under(words, "alloc=4004 alloc=8000 poke=4004 free")
     assert (done.exit_code, done.lines[:2]) == (1, ["alloc 0", "alloc 2"])
     assert kinds(done) == [("fence", "redzone_write", True)]
     (other,) = done.record["other_tools"]

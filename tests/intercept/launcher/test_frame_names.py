@@ -64,3 +64,17 @@ def test_a_module_that_is_gone_keeps_its_offsets_and_a_note_says_why():
     done = recorded("inject", ["init"], ["sh", "-c", "./app; rm app"])
     assert "app+0x" in done.errors
     assert "app cannot be read" in done.errors
+
+
+def test_a_stripped_librarys_frame_does_not_get_the_name_of_the_symbol_before_it():
+    Path("lib.cpp").write_text(
+        'extern "C" int cuInit(unsigned);\n'
+        "int exported() { return 1; }\n"
+        "static int hidden() { return cuInit(0); }\n"
+        "int entry() { return hidden(); }\n"
+    )
+    Path("app.cpp").write_text("int entry(); int main() { return entry(); }")
+    subprocess.run(["c++", "-shared", "-fPIC", "-s", "lib.cpp", DRIVER, "-o", "lib.so"], check=True)
+    link = f"-Wl,-rpath-link,{DRIVER.parent}"
+    subprocess.run(["c++", "app.cpp", "./lib.so", link, "-o", "app"], check=True)
+    assert [name for name, _, _ in frames()] == ["", "entry", "main"]

@@ -28,7 +28,7 @@ def test_a_child_that_outlives_the_program_finishes_its_file(command, flags):
 
 
 def test_an_overrun_in_such_a_child_is_found():
-    script = f"'{STEPS}' alloc=8 free; (sleep 0.3; '{STEPS}' alloc=4000 poke=4000 free) &"
+    script = f"'{STEPS}' alloc=8 free; (sleep 0.3; '{STEPS}' alloc=4004 poke=4004 free) &"
     done = recorded("fence", [], shell(script))
     assert (done.exit_code, len(done.record["slack_writes"])) == (1, 1)
 

@@ -59,36 +59,18 @@ TEST(SiteId, IsSixteenHexadecimalDigits) {
   }
 }
 
-TEST(PythonTraceback, KeepsTheUsersFramesOnceEach) {
-  EXPECT_THAT(read_python_traceback(R"(Stack (most recent call first):
-  File "/env/lib/python3.11/site-packages/torch/nn/linear.py", line 125 in forward
-  File "/src/a "b", line 1 in c.py", line 7 in descend
-  File "/src/a "b", line 1 in c.py", line 7 in descend
-  File "train.py", line 12 in <module>
-  File "<frozen runpy>", line 88 in _run_code
-  ...
-)"),
-              ElementsAre(python("descend", R"(/src/a "b", line 1 in c.py)", 7),
-                          python("<module>", "train.py", 12)));
+TEST(PythonFrames, KeepsTheUsersFramesOnceEach) {
+  const Frame recursive = python("descend", "/src/tree.py", 7);
+  const Frame outermost = python("<module>", "train.py", 12);
+  EXPECT_THAT(
+      user_python_frames({python("forward", "/env/site-packages/torch/linear.py", 125), recursive,
+                          recursive, outermost, python("_run_code", "<frozen runpy>", 88)}),
+      ElementsAre(recursive, outermost));
 }
 
-TEST(PythonTraceback, KeepsInstalledFramesIfThereAreNoOthers) {
-  EXPECT_THAT(read_python_traceback("  File \"/x/site-packages/serve.py\", line ??? in main\n"),
-              ElementsAre(python("main", "/x/site-packages/serve.py", 0)));
-}
-
-TEST(PythonTraceback, SkipsLinesThatAreNoFrames) {
-  EXPECT_THAT(read_python_traceback("  <no Python frame>\n  File \"a.py\", line 3\n"
-                                    "  File \", line 3 in f\n  File ???, line 3 in f\n"),
-              IsEmpty());
-}
-
-TEST(PythonTraceback, ReadsBackAnyFileName) {
-  expect_property([](std::string file, std::uint16_t line) {
-    std::erase(file, '\n');
-    const std::string text = "  File \"" + file + "\", line " + std::to_string(line) + " in f\n";
-    RC_ASSERT(read_python_traceback(text) == std::vector{python("f", file, line)});
-  });
+TEST(PythonFrames, KeepsInstalledFramesIfThereAreNoOthers) {
+  const Frame installed = python("main", "/x/site-packages/serve.py", 3);
+  EXPECT_THAT(user_python_frames({installed}), ElementsAre(installed));
 }
 
 TEST(UserFrames, DropsTheRuntimeTheLaunchStubAndTheStartUpCode) {

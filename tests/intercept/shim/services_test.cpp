@@ -55,11 +55,11 @@ TEST_F(ShimServices, ArgumentsAreTheSameHoweverTheyArePassed) {
   std::vector<std::byte> expected(sizeof words);
   std::memcpy(expected.data(), words.data(), sizeof words);
   std::array<void*, 2> each{words.data(), &words[2]};
-  EXPECT_EQ(kernels.arguments_of({.function = scale, .arguments = each.data()}), expected);
+  EXPECT_EQ(pack_arguments({.arguments = each.data()}, kernels.parameters_of(scale)), expected);
   std::size_t size = sizeof words;
   std::array<void*, 5> extra{CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_BUFFER_POINTER,
                              words.data(), CU_LAUNCH_PARAM_END};
-  EXPECT_EQ(kernels.arguments_of({.function = scale, .extra = extra.data()}), expected);
+  EXPECT_EQ(pack_arguments({.extra = extra.data()}, {}), expected);
 }
 
 TEST_F(ShimServices, AnEventOrdersOnlyTheWorkBeforeItsRecord) {
@@ -115,7 +115,8 @@ TEST_F(ShimServices, DeviceCodeRunsAKernelOnTheGivenStream) {
   std::array<unsigned, 3> values{1, 0, 7};
   std::array<void*, 4> arguments{&buffer, values.data(), &values[1], &values[2]};
   CUstream stream = new_stream();
-  ASSERT_EQ(DeviceCode().launch({"ptx", "cufault_corrupt", arguments.data()}, stream),
+  const KernelImages images{"a fatbin", "its PTX"};
+  ASSERT_EQ(DeviceCode().launch({&images, "cufault_corrupt", arguments.data()}, stream),
             CUDA_SUCCESS);
   cuStreamSynchronize(stream);
   char byte = 0;

@@ -74,7 +74,7 @@ std::vector<std::string> repairs_for(Strings environment) {
     const std::string_view name = name_in(needed);
     const std::string_view value = needed.substr(name.size());
     const std::string_view given = find_variable(environment, name);
-    const bool is_list = name == "LD_PRELOAD=" || name == "ASAN_OPTIONS=";
+    const bool is_list = name == "LD_PRELOAD=" || name == "ASAN_OPTIONS=" || name == "PYTHONPATH=";
     if (is_list ? given.find(value) != std::string_view::npos : !given.empty()) {
       continue;
     }

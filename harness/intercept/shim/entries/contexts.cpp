@@ -21,9 +21,14 @@ CUresult start_driver(const Entry& entry, const Run& run) {
   });
 }
 
-/// The calls that end a primary context name only its device. Null until it has been retained.
-std::atomic<CUcontext>& primary_context(CUdevice device) {
-  static constinit std::array<std::atomic<CUcontext>, 1024> contexts{};
+/// The calls that end a primary context name only its device.
+struct PrimaryContext {
+  std::atomic<CUcontext> handle{nullptr};  ///< Null until it has been retained.
+  std::atomic<int> users{0};
+};
+
+PrimaryContext& primary_context(CUdevice device) {
+  static constinit std::array<PrimaryContext, 1024> contexts{};
   return contexts.at(std::min(static_cast<std::size_t>(device), contexts.size() - 1));
 }
 
@@ -31,17 +36,19 @@ CUresult retain_primary(const Entry& entry, const CUcontext* context, CUdevice d
                         const Run& run) {
   const CUresult result = dispatch(entry, Init{}, run);
   if (result == CUDA_SUCCESS) {
-    primary_context(device) = *context;
+    primary_context(device).handle = *context;
+    ++primary_context(device).users;
   }
   return result;
 }
 
-CUresult release_primary(const Entry& entry, CUdevice device, const Run& run) {
-  CUcontext context = primary_context(device);
+/// `may_end` is false for a release that leaves other users.
+CUresult release_primary(const Entry& entry, CUdevice device, bool may_end, const Run& run) {
+  CUcontext context = primary_context(device).handle;
   if (context == nullptr) {
     return run();
   }
-  const CUresult result = dispatch(entry, ContextRelease{context}, run);
+  const CUresult result = may_end ? dispatch(entry, ContextRelease{context}, run) : run();
   unsigned flags = 0;
   int is_active = 1;
   driver().cuDevicePrimaryCtxGetState(device, &flags, &is_active);
@@ -75,13 +82,13 @@ CUFAULT_ENTRY(cuDevicePrimaryCtxRetain, (CUcontext * context, CUdevice device), 
 #undef cuDevicePrimaryCtxRelease
 #undef cuDevicePrimaryCtxReset
 CUFAULT_ENTRY(cuDevicePrimaryCtxRelease, (CUdevice device), (device),
-              release_primary(entry, device, run))
+              release_primary(entry, device, --primary_context(device).users <= 0, run))
 CUFAULT_ENTRY(cuDevicePrimaryCtxReset, (CUdevice device), (device),
-              release_primary(entry, device, run))
+              release_primary(entry, device, true, run))
 CUFAULT_ENTRY(cuDevicePrimaryCtxRelease_v2, (CUdevice device), (device),
-              release_primary(entry, device, run))
+              release_primary(entry, device, --primary_context(device).users <= 0, run))
 CUFAULT_ENTRY(cuDevicePrimaryCtxReset_v2, (CUdevice device), (device),
-              release_primary(entry, device, run))
+              release_primary(entry, device, true, run))
 CUFAULT_ENTRY(cuCtxDestroy_v2, (CUcontext context), (context), destroy_context(entry, context, run))
 
 CUFAULT_ENTRY(cuModuleUnload, (CUmodule module), (module),
@@ -92,6 +99,12 @@ CUFAULT_ENTRY(cuCtxEnablePeerAccess, (CUcontext peer, unsigned flags), (peer, fl
               dispatch(entry, PeerAccess{peer}, run))
 CUFAULT_ENTRY(cuIpcGetMemHandle, (CUipcMemHandle * handle, CUdeviceptr address), (handle, address),
               dispatch(entry, IpcExport{address}, run))
+CUFAULT_ENTRY(cuMemPoolExportPointer, (CUmemPoolPtrExportData * handle, CUdeviceptr address),
+              (handle, address), dispatch(entry, IpcExport{address}, run))
+CUFAULT_ENTRY(cuMemPoolSetAccess,
+              (CUmemoryPool pool, const CUmemAccessDesc* users, std::size_t count),
+              (pool, users, count),
+              dispatch(entry, PoolAccess{pool, {users, users != nullptr ? count : 0}}, run))
 
 // NOLINTBEGIN(readability-identifier-naming, misc-use-internal-linkage): they are exported.
 CUFAULT_OPAQUE_ENTRY(cuCtxCreate_v2, Init{})

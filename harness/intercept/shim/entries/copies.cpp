@@ -93,24 +93,32 @@ CUresult copy_shaped(const Entry& entry, const Shape* shape, std::optional<CUstr
   const bool is_host = shape->dstMemoryType == CU_MEMORYTYPE_HOST;
   const CUdeviceptr base = is_host ? address_of(shape->dstHost) : shape->dstDevice;
   region.to = shape->dstMemoryType != CU_MEMORYTYPE_ARRAY ? base + region.to : 0;
+  if (shape->srcMemoryType != CU_MEMORYTYPE_ARRAY) {
+    const bool is_from_host = shape->srcMemoryType == CU_MEMORYTYPE_HOST;
+    region.from = is_from_host ? address_of(shape->srcHost) : shape->srcDevice;
+  }
   if (shape->dstMemoryType != CU_MEMORYTYPE_UNIFIED) {
     region.stated_destination = is_host ? to_host : to_device;
   }
   return copy_regions(entry, {&region, 1}, stream, run);
 }
 
-CUresult copy_batch(const Entry& entry, const CUdeviceptr* to, const std::size_t* sizes,
-                    std::size_t count, CUstream stream, const Run& run) {
+CUresult copy_batch(const Entry& entry, const CUdeviceptr* to, const CUdeviceptr* from,
+                    const std::size_t* sizes, std::size_t count, CUstream stream, const Run& run) {
   std::vector<CopyRegion> regions;
-  for (std::size_t index = 0; to != nullptr && sizes != nullptr && index < count; ++index) {
-    regions.push_back({.to = to[index], .width = sizes[index]});
+  for (std::size_t index = 0; to != nullptr && from != nullptr && sizes != nullptr && index < count;
+       ++index) {
+    regions.push_back({.to = to[index], .from = from[index], .width = sizes[index]});
   }
   return copy_regions(entry, regions, stream, run);
 }
 
 CopyRegion region_of(const BoxCopy& box) {
   const auto [width, rows, slices] = box.extent;
-  CopyRegion region{.width = width, .rows = rows, .slices = slices};
+  CopyRegion region{.from = box.from.type == 1 ? box.from.address : 0,
+                    .width = width,
+                    .rows = rows,
+                    .slices = slices};
   if (box.to.type != 1) {
     region.stated_destination = to_device;
   } else if (box.from.type != 1) {  // The extent is in the array's elements, of unknown size.
@@ -208,13 +216,13 @@ CUFAULT_STREAM_ENTRY(cuMemcpyBatchAsync, _ptsz,
                       CopyAttributes* attributes, std::size_t* starts, std::size_t kinds,
                       std::size_t* failed, CUstream stream),
                      (to, from, sizes, count, attributes, starts, kinds, failed, stream),
-                     copy_batch(entry, to, sizes, count, stream, run))
+                     copy_batch(entry, to, from, sizes, count, stream, run))
 CUFAULT_STREAM_ENTRY(cuMemcpyBatchAsync_v2, _ptsz,
                      (CUdeviceptr * to, CUdeviceptr* from, std::size_t* sizes, std::size_t count,
                       CopyAttributes* attributes, std::size_t* starts, std::size_t kinds,
                       CUstream stream),
                      (to, from, sizes, count, attributes, starts, kinds, stream),
-                     copy_batch(entry, to, sizes, count, stream, run))
+                     copy_batch(entry, to, from, sizes, count, stream, run))
 CUFAULT_STREAM_ENTRY(cuMemcpy3DBatchAsync, _ptsz,
                      (std::size_t count, DriverBoxCopy* boxes, std::size_t* failed,
                       unsigned long long flags, CUstream stream),

@@ -21,7 +21,7 @@
     static constinit const DriverFunction<decltype(name)> real(#name);         \
     [[maybe_unused]] const Entry entry{#name, default_stream};                 \
     const auto forward = [&] { return real arguments; };                       \
-    const Run run = std::cref(forward);                                        \
+    [[maybe_unused]] const Run run = std::cref(forward);                       \
     return __VA_ARGS__;                                                        \
   }
 // NOLINTEND(bugprone-macro-parentheses)

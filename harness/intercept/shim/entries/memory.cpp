@@ -1,5 +1,5 @@
-// Allocating and freeing, and the queries that the driver would answer wrongly for memory from a
-// tool's allocator.
+// Allocating and freeing, and the calls that the driver would get wrong for memory from a tool's
+// allocator.
 
 #include <limits>
 
@@ -14,8 +14,9 @@ CUresult allocate(const Entry& entry, AllocRequest request, CUdeviceptr* address
   if (request.stream) {
     request.stream = entry.resolve(*request.stream);
   }
+  const auto through_session = [&] { return session().allocate(request, address, run); };
   return dispatch(entry, Alloc{request.kind, request.bytes}, request.stream.value_or(nullptr),
-                  [&] { return session().allocate(request, address, run); });
+                  std::cref(through_session));
 }
 
 /// Only the driver knows the pitch, so with an allocator it is first asked for one row.
@@ -42,8 +43,8 @@ CUresult allocate_pitched(const Entry& entry, const Real& real, CUdeviceptr* add
 
 CUresult release(const Entry& entry, CUdeviceptr address, std::optional<CUstream> stream,
                  const Run& run) {
-  return dispatch(entry, Free{address}, stream.value_or(nullptr),
-                  [&] { return session().free(address, stream, run); });
+  const auto through_session = [&] { return session().free(address, stream, run); };
+  return dispatch(entry, Free{address}, stream.value_or(nullptr), std::cref(through_session));
 }
 
 template <class Value>
@@ -80,6 +81,50 @@ CUresult find_attributes(unsigned count, const CUpointer_attribute* attributes, 
     }
   }
   return result;
+}
+
+/// RDMA libraries set SYNC_MEMOPS on each buffer, which mapped pages refuse. The context's flag has
+/// the same effect.
+CUresult set_attribute(const Entry& entry, const void* value, CUpointer_attribute attribute,
+                       CUdeviceptr address, const Run& run) {
+  return dispatch(entry, OtherCall{}, [&] {
+    constexpr unsigned context_sync_memops = 0x80;  // Not declared before CUDA 12.1.
+    const CUresult result = run();
+    const auto allocation = session().find_hidden(address);
+    if (!allocation || value == nullptr || attribute != CU_POINTER_ATTRIBUTE_SYNC_MEMOPS ||
+        (result != CUDA_ERROR_NOT_SUPPORTED && result != CUDA_ERROR_INVALID_VALUE)) {
+      return result;
+    }
+    const ScopedContext scope(allocation->context);
+    unsigned flags = 0;
+    driver().cuCtxGetFlags(&flags);
+    return *static_cast<const unsigned char*>(value) != 0
+               ? driver().cuCtxSetFlags(flags | context_sync_memops)
+               : CUDA_SUCCESS;
+  });
+}
+
+/// The driver attaches only whole allocations, as it knows them.
+template <class Real>
+CUresult attach(const Entry& entry, const Real& real, CUstream stream, CUdeviceptr address,
+                std::size_t bytes, unsigned flags) {
+  return dispatch(entry, OtherCall{}, [&] {
+    const auto allocation = session().find_hidden(address);
+    if (allocation && allocation->start == address && (bytes == 0 || bytes == allocation->bytes)) {
+      driver().cuMemGetAddressRange_v2(&address, &bytes, allocation->start);
+    }
+    return real(stream, address, bytes, flags);
+  });
+}
+
+template <class Real>
+CUresult create_texture(const Entry& entry, const Real& real, CUtexObject* texture,
+                        const CUDA_RESOURCE_DESC* resource, const CUDA_TEXTURE_DESC* sampling,
+                        const CUDA_RESOURCE_VIEW_DESC* view) {
+  CUDA_RESOURCE_DESC copy = resource != nullptr ? *resource : CUDA_RESOURCE_DESC{};
+  return dispatch(entry, TextureCreate{texture, &copy}, [&] {
+    return real(texture, resource != nullptr ? &copy : nullptr, sampling, view);
+  });
 }
 
 }  // namespace
@@ -127,7 +172,9 @@ CUFAULT_ENTRY(cuMemMap,
               (CUdeviceptr address, std::size_t bytes, std::size_t offset,
                CUmemGenericAllocationHandle pages, unsigned long long flags),
               (address, bytes, offset, pages, flags),
-              dispatch(entry, Alloc{MemoryKind::mapping, bytes}, run))
+              dispatch(entry, Alloc{MemoryKind::mapping, bytes, address}, run))
+CUFAULT_ENTRY(cuMemUnmap, (CUdeviceptr address, std::size_t bytes), (address, bytes),
+              dispatch(entry, Unmap{address, bytes}, run))
 CUFAULT_ENTRY(cuMemSetAccess,
               (CUdeviceptr address, std::size_t bytes, const CUmemAccessDesc* users,
                std::size_t count),
@@ -144,6 +191,21 @@ CUFAULT_ENTRY(cuPointerGetAttributes,
               (unsigned count, CUpointer_attribute* attributes, void** slots, CUdeviceptr address),
               (count, attributes, slots, address),
               find_attributes(count, attributes, slots, address, run))
+CUFAULT_ENTRY(cuPointerSetAttribute,
+              (const void* value, CUpointer_attribute attribute, CUdeviceptr address),
+              (value, attribute, address), set_attribute(entry, value, attribute, address, run))
+CUFAULT_STREAM_ENTRY(cuStreamAttachMemAsync, _ptsz,
+                     (CUstream stream, CUdeviceptr address, std::size_t bytes, unsigned flags),
+                     (stream, address, bytes, flags),
+                     attach(entry, real, stream, address, bytes, flags))
+
+CUFAULT_ENTRY(cuTexObjectCreate,
+              (CUtexObject * texture, const CUDA_RESOURCE_DESC* resource,
+               const CUDA_TEXTURE_DESC* sampling, const CUDA_RESOURCE_VIEW_DESC* view),
+              (texture, resource, sampling, view),
+              create_texture(entry, real, texture, resource, sampling, view))
+CUFAULT_ENTRY(cuTexObjectDestroy, (CUtexObject texture), (texture),
+              dispatch(entry, TextureDestroy{texture}, run))
 
 // NOLINTBEGIN(readability-identifier-naming, misc-use-internal-linkage): they are exported.
 CUFAULT_OPAQUE_ENTRY(cuArrayCreate_v2, Alloc{MemoryKind::array})

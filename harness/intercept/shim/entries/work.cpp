@@ -91,5 +91,7 @@ CUFAULT_ENTRY(cuEventDestroy_v2, (CUevent event), (event),
               dispatch(entry, EventDestroy{event}, run))
 CUFAULT_STREAM_ENTRY(cuStreamWaitEvent, _ptsz, (CUstream stream, CUevent event, unsigned flags),
                      (stream, event, flags), dispatch(entry, StreamWait{event}, stream, run))
+CUFAULT_ENTRY(cuStreamDestroy_v2, (CUstream stream), (stream),
+              dispatch(entry, StreamDestroy{}, stream, run))
 
 }  // namespace cufault::shim

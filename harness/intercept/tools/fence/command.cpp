@@ -13,6 +13,9 @@ namespace {
 
 FenceSettings read_fence_flags(const FlagValues& flags) {
   FenceSettings settings{.blocking = flags.has("--blocking"),
+                         .reuses = !flags.has("--no-reuse"),
+                         .dumps_core = !flags.has("--no-core-dump"),
+                         .keeps_pools = flags.has("--keep-pools"),
                          .fails_on_leaks = flags.has("--fail-on-leaks")};
   if (const auto side = flags.one("--side")) {
     settings.side = choice_value<FenceSide>("--side", *side);
@@ -27,6 +30,9 @@ FenceSettings read_fence_flags(const FlagValues& flags) {
     constexpr int max_mebibytes = 1 << 24;
     settings.max_extra_bytes =
         static_cast<std::uint64_t>(count_value("--max-extra", *extra, 1, max_mebibytes)) << 20U;
+  }
+  if (const auto percent = flags.one("--min-coverage")) {
+    settings.min_coverage_percent = count_value("--min-coverage", *percent, 0, 100);
   }
   for (const std::string& text : flags.all("--except")) {
     settings.excepted_sites.push_back(site_value("--except", text));
@@ -49,38 +55,49 @@ class FenceTool final : public HostTool {
 };
 
 ToolCommand fence_command() {
-  return {.name = "fence",
-          .description = "Put guard pages around a program's device memory, so that overruns fault",
-          .flags =
-              {{.name = "--side",
-                .value = "SIDE",
-                .help = "The side of each allocation next to a guard page: end (default) or start",
-                .choices = all_names<FenceSide>()},
-               {.name = "--align",
-                .value = "BYTES",
-                .help = "Alignment of each allocation (default: 512)"},
-               {.name = "--blocking",
-                .help = "Wait for each kernel and check the redzones, to name the kernel at fault"},
-               {.name = "--max-extra",
-                .value = "MIB",
-                .help = "Limit on the memory lost to page rounding (default: 25% of free memory)"},
-               {.name = "--except",
-                .value = "SITES",
-                .help = "Do not guard allocations from these site IDs, which an earlier run prints",
-                .is_list = true},
-               {.name = "--fail-on-leaks", .help = "Count a leak as a failure"}},
-          .help =
-              R"(fence does not detect reads of the redzone that alignment leaves, or overruns
-within one allocation, as in a pooling allocator. Each allocation takes whole pages of 2 MiB.
+  return {
+      .name = "fence",
+      .description = "Put guard pages around a program's device memory, so that overruns fault",
+      .flags = {{.name = "--side",
+                 .value = "SIDE",
+                 .help = "The side of each allocation next to a guard page: end (default) or start",
+                 .choices = all_names<FenceSide>()},
+                {.name = "--align",
+                 .value = "BYTES",
+                 .help = "Least alignment of each allocation (default: 16; cudaMalloc gives 512)"},
+                {.name = "--blocking",
+                 .help =
+                     "Wait for each kernel, so that the program stops at the launch that faults"},
+                {.name = "--max-extra",
+                 .value = "MIB",
+                 .help = "Limit on the memory lost to page rounding (default: 25% of free memory)"},
+                {.name = "--except",
+                 .value = "SITES",
+                 .help =
+                     "Do not guard allocations from these site IDs, which an earlier run prints",
+                 .is_list = true},
+                {.name = "--keep-pools",
+                 .help = "Leave memory pools on, and accept that overruns inside them go unseen"},
+                {.name = "--min-coverage",
+                 .value = "PERCENT",
+                 .help = "Exit with 3 if less of the device memory was guarded (default: 50)"},
+                {.name = "--no-reuse",
+                 .help = "Unmap each freed tensor, which is slow but catches a use after free"},
+                {.name = "--no-core-dump",
+                 .help = "Do not look up a fault's line and thread in a GPU core dump"},
+                {.name = "--fail-on-leaks", .help = "Count a leak as a failure"}},
+      .help =
+          R"(fence turns off the memory pools of PyTorch, CuPy and JAX, and guards each array on its own.
+Build kernels with -lineinfo to see the line of a fault.
 
 Examples:
   cufault fence -- ./solver
+  cufault fence -- python3 train.py
   cufault fence --inject alloc:nth=3 -- ./solver
-  PYTORCH_NO_CUDA_MEMORY_CACHING=1 cufault fence --blocking -- python3 train.py
 
 Exit codes:
   0 nothing found   1 a fault, a write to a redzone, or the program failed   2 bad usage
-  3 no GPU, or checks were incomplete   4 the program used CUDA IPC on guarded memory, or the GPU is
+  3 no GPU, or checks were incomplete   4 the fence kept the program from working, or the GPU is
   unhealthy   128+N interrupted by signal N)"};
 }
 

@@ -1,80 +1,45 @@
+// The fence's coverage, its record and its conclusion.
+
 #include <algorithm>
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
-#include <cufault/base/function_name.hpp>
 #include <cufault/base/text.hpp>
-#include <cufault/errors/error_codes.hpp>
+#include <cufault/fence/findings.hpp>
+#include <cufault/fence/frameworks.hpp>
 #include <cufault/fence/report.hpp>
-#include <cufault/launcher/tool_command.hpp>
 #include <cufault/launcher/tool_output.hpp>
 #include <cufault/record/json_parts.hpp>
 
 namespace cufault {
 namespace {
 
-std::string suspects_of(const KernelFault& fault, bool blocking) {
-  std::vector<std::string> names(fault.kernels.size());
-  std::ranges::transform(fault.kernels, names.begin(), [](const std::string& kernel) {
-    return kernel.empty() ? "a graph or an unnamed kernel" : bare_name(kernel);
-  });
-  if (names.empty()) {
-    return "a kernel whose launch was not seen";
-  }
-  if (names.size() == 1 && !fault.more_kernels) {
-    return names.front();
-  }
-  return concat("one of ", join(names, ", "), fault.more_kernels ? " or an earlier kernel" : "",
-                blocking ? "" : "; --blocking names it");
+std::string size_text(std::uint64_t bytes) {
+  return bytes >= std::uint64_t{10} << 20U ? mebibytes(bytes) : count_of(bytes, "byte");
 }
 
-std::vector<ToolFinding> findings_of(const FenceLog& log, const FenceSettings& settings) {
-  std::vector<ToolFinding> findings;
-  for (const KernelFault& fault : log.faults) {
-    const bool has_one_suspect = fault.kernels.size() == 1 && !fault.more_kernels;
-    findings.push_back(
-        {.kind = "fault",
-         .message = concat(error_name(fault.error), " in ", suspects_of(fault, settings.blocking)),
-         .kernel = has_one_suspect ? fault.kernels.front() : "",
-         .details = {{"seen by",
-                      fault.function.empty() ? "no call of the program's" : fault.function}},
-         .site = fault.site});
-  }
-  for (const RedzoneWrite& write : log.redzone_writes) {
-    findings.push_back({.kind = "redzone_write",
-                        .message = describe(write),
-                        .kernel = write.kernel,
-                        .site_label = "allocated",
-                        .site = write.site});
-    if (!settings.blocking) {
-      findings.back().details["kernel"] = "unknown; --blocking names it";
-    }
-  }
-  for (const Leak& leak : log.leaks) {
-    findings.push_back(
-        {.kind = "leak",
-         .message = concat("leaked ", describe(leak), " from ", describe_location(leak.site)),
-         .failed = settings.fails_on_leaks,
-         .site_label = "allocated",
-         .site = leak.site});
-  }
-  return findings;
-}
-
-std::string coverage_text(const FenceCounters& counters, const FenceSettings& settings) {
+std::string coverage_text(const FenceLog& log, const FenceSettings& settings) {
+  const FenceCounters& counters = log.counters;
   std::string text =
-      report_line("fenced ", count_of(counters.fenced, "allocation"), " at the ",
+      report_line("fenced ", count_of(counters.fenced.count, "allocation"), " at the ",
                   name_of(settings.side), ", aligned to ", settings.alignment, " bytes");
   for (const Unfenced reason : all_values<Unfenced>()) {
-    if (const std::uint64_t count = counters.unfenced_for(reason); count > 0) {
-      text +=
-          report_line("could not fence ", count_of(count, "allocation"), ": ", describe(reason));
+    if (const std::uint64_t count = counters.unfenced_for(reason).count; count > 0) {
+      text += report_line(has_redzones(reason) ? "only redzones around " : "could not fence ",
+                          count_of(count, "allocation"), ": ", describe(reason));
     }
+  }
+  if (const GuardedShare share = log.share(); share.bytes > 0) {
+    text +=
+        report_line("guarded ", share.percent(), "% of the program's ", size_text(share.bytes),
+                    " of device memory", log.pools.empty() ? "" : ", but a pool only as a whole");
+  }
+  if (counters.unfilled > 0) {
+    text += report_line(count_of(counters.unfilled, "allocation"),
+                        " had no redzones, since the fence's own kernel could not run");
   }
   if (counters.unchecked_processes > 0) {
     text += report_line("a process ended without exit(), so what it had not freed is unchecked");
@@ -82,20 +47,47 @@ std::string coverage_text(const FenceCounters& counters, const FenceSettings& se
   return text;
 }
 
-Json fault_json(const KernelFault& fault) {
+Json place_json(const CallSite& site) { return with_stack(Json::object(), site); }
+
+Json logged_place_json(std::uint64_t id, const FenceLog& log) {
+  return id != 0 ? place_json(log.stack(id)) : Json();
+}
+
+Json fault_json(const FaultStory& story, const FenceLog& log) {
+  const KernelFault& fault = story.fault;
+  const auto allocation_json = [&](const FaultAllocation& allocation) {
+    return with_stack({{"bytes", or_null(allocation.site.bytes)},
+                       {"offset", or_null(allocation.offset)},
+                       {"freed", logged_place_json(allocation.free_stack, log)}},
+                      allocation.site);
+  };
+  Json access;
+  if (fault.access) {
+    access = {{"kind", name_of(*fault.access)},
+              {"space", name_of(fault.space)},
+              {"bytes", or_null(fault.access_bytes)},
+              {"address", fault.address ? Json("0x" + hex_digits(*fault.address, 1)) : Json()}};
+  }
   Json object;
   add_error(object, fault.error);
   object.update({{"function", text_or_null(fault.function)},
                  {"kernels", array_of(fault.kernels, text_or_null)},
-                 {"more_kernels", fault.more_kernels}});
+                 {"more_kernels", fault.more_kernels},
+                 {"device", story.device.stack.empty() ? Json() : place_json(story.device)},
+                 {"block", or_null(fault.block)},
+                 {"thread", fault.is_thread_exact ? or_null(fault.thread) : Json()},
+                 {"access", access},
+                 {"launch", logged_place_json(fault.launch_stack, log)},
+                 {"allocations", array_of(story.allocations, allocation_json)}});
   return with_stack(std::move(object), fault.site);
 }
 
-Json redzone_json(const RedzoneWrite& write) {
+Json redzone_json(const RedzoneWrite& write, const FenceLog& log) {
   return with_stack({{"bytes", or_null(write.site.bytes)},
                      {"offset", write.offset},
                      {"changed", write.changed},
-                     {"kernel", text_or_null(write.kernel)}},
+                     {"kernel", write.more_kernels ? Json() : text_or_null(write.kernel)},
+                     {"launch", logged_place_json(write.launch_stack, log)}},
                     write.site);
 }
 
@@ -103,49 +95,126 @@ Json leak_json(const Leak& leak) {
   return with_stack({{"count", leak.count}, {"bytes", leak.bytes}}, leak.site);
 }
 
+Json pool_json(const EvidentPool& pool) {
+  return with_stack(
+      {{"framework", text_or_null(pool.framework)}, {"bytes", or_null(pool.site.bytes)}},
+      pool.site);
+}
+
 Json fence_json(const FenceLog& log, const FenceSettings& settings) {
   Json unfenced = Json::array();
   for (const Unfenced reason : all_values<Unfenced>()) {
-    if (const std::uint64_t count = log.counters.unfenced_for(reason); count > 0) {
-      unfenced.push_back({{"reason", name_of(reason)}, {"count", count}});
+    if (const auto [count, bytes] = log.counters.unfenced_for(reason); count > 0) {
+      unfenced.push_back({{"reason", name_of(reason)},
+                          {"count", count},
+                          {"bytes", bytes},
+                          {"redzones", has_redzones(reason)}});
     }
   }
+  const GuardedShare share = log.share();
   return {{"options",
            {{"side", name_of(settings.side)},
             {"alignment", settings.alignment},
             {"blocking", settings.blocking},
             {"max_extra_bytes", or_null(settings.max_extra_bytes)},
             {"except", array_of(settings.excepted_sites, site_id_text)},
-            {"fail_on_leaks", settings.fails_on_leaks}}},
-          {"fenced", log.counters.fenced},
+            {"fail_on_leaks", settings.fails_on_leaks},
+            {"keep_pools", settings.keeps_pools},
+            {"reuse", settings.reuses},
+            {"core_dump", settings.dumps_core},
+            {"min_coverage_percent", settings.min_coverage_percent}}},
+          {"fenced", log.counters.fenced.count},
           {"unfenced", unfenced},
+          {"coverage",
+           {{"bytes", share.bytes},
+            {"guard_page_bytes", share.with_guard_pages},
+            {"redzone_bytes", share.with_redzones},
+            {"percent", share.percent()}}},
+          {"pools", array_of(log.pools, pool_json)},
           {"checked_at_exit", log.counters.unchecked_processes == 0},
-          {"faults", array_of(log.faults, fault_json)},
-          {"slack_writes", array_of(log.redzone_writes, redzone_json)},
+          {"faults", array_of(log.faults, [&](const auto& each) { return fault_json(each, log); })},
+          {"slack_writes",
+           array_of(log.redzone_writes, [&](const auto& each) { return redzone_json(each, log); })},
           {"leaks", array_of(log.leaks, leak_json)}};
 }
 
-Conclusion conclude_fence(const FenceLog& log, const ProgramRun& run, bool has_failed_finding) {
-  if (!log.ipc_sites.empty()) {
-    std::vector<std::string> sites(log.ipc_sites.size());
-    std::ranges::transform(log.ipc_sites, sites.begin(), site_id_text);
-    return {exit_code::unhealthy, concat("Fenced memory cannot be shared with another process. To "
-                                         "leave those allocations out, add --except ",
-                                         join(sites, ","))};
+std::string ipc_remedy(const FenceLog& log) {
+  std::vector<std::string> sites(log.ipc_sites.size());
+  std::ranges::transform(log.ipc_sites, sites.begin(), site_id_text);
+  return concat(
+      "Fenced memory cannot be shared with another process. To leave those allocations out, add "
+      "--except ",
+      join(sites, ","));
+}
+
+std::string pool_remedy(const EvidentPool& pool) {
+  constexpr std::string_view otherwise = ", or accept that with --keep-pools.";
+  const auto* const framework = std::ranges::find(frameworks, pool.framework, &Framework::name);
+  if (framework != frameworks.end()) {
+    return concat("Not tested: overruns inside ", pool.framework,
+                  "'s memory pool, which stayed on. ", framework->remedy, otherwise);
   }
-  if (has_failed_finding) {
+  return concat("Not tested: overruns inside what seems to be a memory pool, the ",
+                size_text(pool.site.bytes.value_or(0)), " from ", describe_location(pool.site),
+                ". Give each buffer a cudaMalloc of its own", otherwise);
+}
+
+std::string share_remedy(const FenceLog& log) {
+  Unfenced largest = Unfenced::mapped;
+  const auto bytes_of = [&](Unfenced reason) {
+    return counts_in_share(reason) && !has_redzones(reason)
+               ? log.counters.unfenced_for(reason).peak_bytes
+               : 0;
+  };
+  for (const Unfenced reason : all_values<Unfenced>()) {
+    largest = bytes_of(reason) > bytes_of(largest) ? reason : largest;
+  }
+  return concat("Only ", log.share().percent(), "% of the memory was guarded. Most of the rest is ",
+                describe(largest), ": allocate it with cudaMalloc",
+                largest == Unfenced::graph ? " before the capture" : "",
+                ", or accept that with --min-coverage ", log.share().percent(), '.');
+}
+
+/// Why a run that found nothing is no pass.
+std::optional<std::string> find_unchecked(const FenceLog& log, const FenceSettings& settings) {
+  if (!log.pools.empty() && !settings.keeps_pools) {
+    return pool_remedy(log.pools.front());
+  }
+  if (log.find_gap() || log.counters.unchecked_processes > 0 || log.counters.unfilled > 0) {
+    return "Nothing was found, but not all was checked.";
+  }
+  if (log.share().percent() < settings.min_coverage_percent) {
+    return share_remedy(log);
+  }
+  return std::nullopt;
+}
+
+Conclusion conclude_fence(const FenceLog& log, const ProgramRun& run,
+                          const FenceSettings& settings) {
+  if (!log.faults.empty() || !log.redzone_writes.empty()) {
     return {exit_code::finding, ""};
   }
-  if (log.counters.fenced == 0) {
+  if (log.has_texture_in_graph) {
+    return {exit_code::unhealthy,
+            "A graph ran beside a texture on memory that the fence had aligned to less than a "
+            "texture needs, so it may have read old values. Add --align 512"};
+  }
+  const auto failure = conclude_if_failed(run);
+  // A library that can do without IPC just takes another route.
+  if (failure && !log.ipc_sites.empty()) {
+    return {exit_code::unhealthy, ipc_remedy(log)};
+  }
+  if (settings.fails_on_leaks && !log.leaks.empty()) {
+    return {exit_code::finding, ""};
+  }
+  if (!log.has_guarded_any()) {
     return {exit_code::nothing_tested, "Nothing was tested: no allocation was fenced."};
   }
-  if (const auto failure = conclude_if_failed(run)) {
+  if (failure) {
     return *failure;
   }
-  if (log.find_gap() || log.counters.unchecked_processes > 0) {
-    return {exit_code::nothing_tested, "Nothing was found, but not all was checked."};
-  }
-  return {};
+  const auto unchecked = find_unchecked(log, settings);
+  return unchecked ? Conclusion{exit_code::nothing_tested, *unchecked} : Conclusion{};
 }
 
 }  // namespace
@@ -155,64 +224,28 @@ void add_fence_to(ShimPlan& plan, const FenceSettings& settings) {
   if (settings.blocking) {
     plan.environment["CUDA_LAUNCH_BLOCKING"] = "1";
   }
+  if (settings.keeps_pools) {
+    return;
+  }
+  plan.python_startup = "fence_startup.py";
+  plan.environment["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false";  // Or JAX takes most of the card.
+  for (const Framework& framework : frameworks) {
+    if (framework.value != nullptr) {
+      plan.environment[framework.variable] = framework.value;
+    }
+  }
 }
 
 ToolReport fence_report(const ProgramRun& run, const FenceSettings& settings) {
   const FenceLog log(run.log);
-  const std::vector<ToolFinding> findings = findings_of(log, settings);
-  return {
-      .text = coverage_text(log.counters, settings),
-      .json = fence_json(log, settings),
-      .findings = findings,
-      .conclusion = conclude_fence(log, run, std::ranges::any_of(findings, &ToolFinding::failed))};
-}
-
-FenceLog::FenceLog(const ShimLog& log)
-    : counters(log.counters<FenceCounters>()),
-      faults(log.all<KernelFault>()),
-      redzone_writes(log.all<RedzoneWrite>()),
-      leaks(log.all<Leak>()) {
-  std::ranges::sort(leaks, std::greater{}, &Leak::bytes);
-  for (const auto [site] : log.all<IpcFailure>()) {
-    if (ipc_sites.size() < ShimLog::max_entries && std::ranges::count(ipc_sites, site) == 0) {
-      ipc_sites.push_back(site);
-    }
+  ToolReport report{.text = coverage_text(log, settings),
+                    .json = fence_json(log, settings),
+                    .findings = findings_of(log, settings),
+                    .conclusion = conclude_fence(log, run, settings)};
+  if (!log.ipc_sites.empty() && report.conclusion.reason != ipc_remedy(log)) {
+    report.text += report_line(ipc_remedy(log));
   }
-}
-
-std::optional<Unfenced> FenceLog::find_gap() const {
-  for (const Unfenced reason : {Unfenced::no_room, Unfenced::unsupported, Unfenced::mps}) {
-    if (counters.unfenced_for(reason) > 0) {
-      return reason;
-    }
-  }
-  return std::nullopt;
-}
-
-std::string_view describe(Unfenced reason) {
-  switch (reason) {
-    case Unfenced::managed: return "managed memory";
-    case Unfenced::host: return "pinned host memory";
-    case Unfenced::mapped: return "memory that the program maps itself";
-    case Unfenced::pool: return "memory from a pool that the program names";
-    case Unfenced::graph: return "memory that a captured graph owns";
-    case Unfenced::excepted: return "left out by --except";
-    case Unfenced::no_room: return "no room was left for whole pages; see --max-extra";
-    case Unfenced::unsupported: return "the GPU or its driver cannot map guard pages";
-    case Unfenced::mps: break;
-  }
-  return "under MPS, a fault would reach other clients";
-}
-
-std::string describe(const RedzoneWrite& write) {
-  const std::uint64_t size = write.site.bytes.value_or(0);
-  return concat("a write ", write.offset < 0 ? "before the start" : "past the end",
-                " of an allocation of ", count_of(size, "byte"), ": ",
-                count_of(write.changed, "byte"), " changed, the nearest at offset ", write.offset);
-}
-
-std::string describe(const Leak& leak) {
-  return concat(count_of(leak.bytes, "byte"), " in ", count_of(leak.count, "allocation"));
+  return report;
 }
 
 }  // namespace cufault

@@ -1,6 +1,4 @@
-#include <variant>
-
-#include "harness/intercept/tools/fence/shim/fault_tracker.hpp"
+#include "harness/intercept/tools/fence/shim/guarded_pages.hpp"
 #include "harness/intercept/tools/fence/shim/redzones.hpp"
 #include "intercept/shim/fake_session.hpp"
 
@@ -13,9 +11,9 @@ using FenceParts = FakeSession;
 
 TEST_F(FenceParts, MappingsHaveAGuardPageBetweenThemAndNeverShareAnAddress) {
   GuardedPages pages(std::nullopt);
-  const auto first = std::get<Mapping>(pages.map(1));
+  const auto first = pages.map(1).value_or(Mapping{});
   pages.unmap(first);
-  const auto second = std::get<Mapping>(pages.map(fake_page_bytes + 1));
+  const auto second = pages.map(fake_page_bytes + 1).value_or(Mapping{});
   EXPECT_EQ(second.start, first.start + (2 * fake_page_bytes));
   EXPECT_EQ(second.bytes, 2 * fake_page_bytes);
   EXPECT_TRUE(pages.has_reserved(first.start));
@@ -23,47 +21,36 @@ TEST_F(FenceParts, MappingsHaveAGuardPageBetweenThemAndNeverShareAnAddress) {
 
 TEST_F(FenceParts, WholePagesWasteNoMoreThanTheLimit) {
   GuardedPages pages(fake_page_bytes);
-  const auto first = std::get<Mapping>(pages.map(8));
-  EXPECT_EQ(std::get<Unfenced>(pages.map(8)), Unfenced::no_room);
+  const auto first = pages.map(8).value_or(Mapping{});
+  EXPECT_FALSE(pages.map(8));
   pages.unmap(first);
-  EXPECT_TRUE(std::holds_alternative<Mapping>(pages.map(8)));
+  EXPECT_TRUE(pages.map(8));
 }
 
 TEST_F(FenceParts, RedzonesShowTheNearestChangedByteOnEitherSide) {
   GuardedPages pages(std::nullopt);
-  const auto mapping = std::get<Mapping>(pages.map(100));
+  const auto mapping = pages.map(100).value_or(Mapping{});
   const CUdeviceptr start = mapping.start + 512;
-  const Redzones redzones(mapping, start, 100);
-  ASSERT_EQ(redzones.fill(nullptr), CUDA_SUCCESS);
+  const Redzones zones = redzones_of({start, 100}, {mapping.start, mapping.bytes});
+  ASSERT_EQ(fill_redzones(zones, nullptr), CUDA_SUCCESS);
   const auto offset_after_write_to = [&](CUdeviceptr address) {
     cuMemcpyHtoD(address, "", 1);
-    return redzones.find_write(nullptr).value_or(RedzoneWrite{}).offset;
+    return check_redzones(zones, nullptr).value_or(RedzoneDamage{}).offset;
   };
   EXPECT_EQ(offset_after_write_to(start + 99), 0);
   EXPECT_EQ(offset_after_write_to(start - 512), -512);
   EXPECT_EQ(offset_after_write_to(start + 107), 107);
 }
 
-TEST_F(FenceParts, AKernelThatAnEventHasSeenFinishIsNoSuspect) {
-  Session session({}, folder.path());
-  FaultTracker faults(false, session);
-  const auto send = [&](const EventDetails& details) {
-    session.streams().intercept({.details = details}, succeed);
+TEST(Redzones, NeverTouchMoreWordsThanTheKernelHasThreads) {
+  const auto words = [](CUdeviceptr first, CUdeviceptr end) {
+    return ((end + 7) / 8) - (first / 8);
   };
-  const Kernel early{.name = "early"};
-  const Kernel late{.name = "late"};
-  send(Launch{});
-  faults.note_launch(early, CU_STREAM_LEGACY, CUDA_SUCCESS);
-  send(EventRecord{});
-  send(Launch{});
-  faults.note_launch(late, CU_STREAM_LEGACY, CUDA_SUCCESS);
-  send(Sync{.scope = Sync::Scope::event});
-  faults.note_result(CUDA_ERROR_ILLEGAL_ADDRESS, "cuFirst");
-  faults.note_result(CUDA_ERROR_ILLEGAL_ADDRESS, "cuSecond");
-  const auto logged = read_log().all<KernelFault>();
-  ASSERT_EQ(logged.size(), 1U);
-  EXPECT_EQ(logged[0].function, "cuFirst");
-  EXPECT_THAT(logged[0].kernels, testing::ElementsAre("late"));
+  for (CUdeviceptr start = 8192; start < 8200; ++start) {
+    const Redzones zones = redzones_of({start, 4001}, {0, fake_page_bytes});
+    EXPECT_EQ(words(start - zones.before, start), CheckRequest::threads);
+    EXPECT_EQ(words(zones.end(), zones.end() + zones.after), CheckRequest::threads);
+  }
 }
 
 }  // namespace

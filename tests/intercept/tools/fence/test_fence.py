@@ -22,28 +22,8 @@ from driver_programs import (
     source_of,
     with_driver,
 )
-from programs import execute, run
-
-POKE = "poke(unsigned char*)"
-PEEK = "peek(unsigned char const*)"
-MIB = 2**20
-
-
-def fence(steps, flags="", **variables):
-    return recorded("fence", flags.split(), [STEPS, *steps.split()], **variables)
-
-
-def findings(done):
-    return [kind for kind in ("faults", "slack_writes", "leaks") if done.record[kind]]
-
-
-def unfenced(done):
-    return {each["reason"]: each["count"] for each in done.record["unfenced"]}
-
-
-def without_cufault(steps, **variables):
-    """What the program prints without cufault."""
-    return execute(STEPS, *steps.split(), env=with_driver(**variables)).stdout.splitlines()
+from fence_runs import MIB, PEEK, POKE, fence, findings, unfenced, without_cufault
+from programs import run
 
 
 @pytest.mark.parametrize("flags", ["", "--side start", "--align 1 --blocking --fail-on-leaks"])
@@ -63,6 +43,7 @@ def test_a_correct_program_sees_no_difference(flags):
     [
         ("alloc=4096 poke=4096", "", POKE),
         ("alloc=4096 peek=4096", "", PEEK),
+        ("alloc=4000 peek=4000", "", PEEK),
         ("alloc=4001 peek=4001", "--align 1", PEEK),
         (f"alloc={2 * MIB} peek=-1", "", PEEK),
         ("alloc=4000 peek=-1", "--side start", PEEK),
@@ -81,21 +62,6 @@ def test_a_stray_access_that_would_go_unseen_faults(steps, flags, kernel):
     assert f"cudaErrorIllegalAddress in {kernel[:4]}" in done.errors
 
 
-def test_the_suspects_are_the_kernels_since_the_last_wait_and_blocking_names_one():
-    steps = "alloc=512 launch=early sync launch=before poke=512 launch=after sync"
-    done = fence(steps)
-    assert done.record["faults"][0]["kernels"] == ["after", POKE, "before"]
-    assert "--blocking" in done.errors
-    (fault,) = fence(steps, "--blocking").record["faults"]
-    assert (fault["kernels"], fault["source"]) == ([POKE], source_of(STEPS, "launch"))
-
-
-def test_a_long_list_of_suspects_says_that_it_is_cut():
-    launches = " ".join(f"launch=k{number}" for number in range(20))
-    (fault,) = fence(f"alloc=512 poke=512 {launches} sync").record["faults"]
-    assert (fault["kernels"][0], len(fault["kernels"]), fault["more_kernels"]) == ("k19", 8, True)
-
-
 @pytest.mark.parametrize("ending", ["", "reset", "release"])
 def test_a_fault_that_the_program_never_asks_about_is_found(ending):
     done = fence(f"alloc=512 poke=512 {ending}")
@@ -104,48 +70,16 @@ def test_a_fault_that_the_program_never_asks_about_is_found(ending):
     assert (fault["function"], fault["kernels"]) == (None, [POKE])
 
 
-@pytest.mark.parametrize(
-    ("flags", "offset", "ending"),
-    [
-        ("", 4000, "free"),
-        ("", 4095, "free-async"),
-        ("", -1, "reset"),
-        ("", -4096, ""),
-        ("--side start", 4000, "free"),
-        ("--side start", 4000 + 4095, ""),
-    ],
-)
-def test_a_write_to_a_redzone_is_found_when_the_memory_goes(flags, offset, ending):
-    done = fence(f"alloc=4000 poke={offset} {ending}", flags)
-    (write,) = done.record["slack_writes"]
-    assert (done.exit_code, done.record["faults"]) == (1, [])
-    assert (write["bytes"], write["offset"], write["changed"]) == (4000, offset, 1)
-    assert (write["kernel"], write["source"]) == (None, source_of(STEPS, "alloc"))
-    assert ("before the start" if offset < 0 else "past the end") in done.errors
-    assert place_of(STEPS, "alloc") in done.errors
-
-
-def test_the_nearest_changed_byte_is_reported():
-    (write,) = fence("alloc=4000 poke=4010 poke=4002 poke=-9 free").record["slack_writes"]
-    assert (write["offset"], write["changed"]) == (4002, 3)
-    (write,) = fence("alloc=4000 poke=-9 poke=-2 free").record["slack_writes"]
-    assert (write["offset"], write["changed"]) == (-2, 2)
-
-
-def test_blocking_names_the_kernel_that_wrote_even_if_the_program_then_dies():
-    done = fence("alloc=4000 launch=before poke=4000 launch=after abort", "--blocking")
-    assert [write["kernel"] for write in done.record["slack_writes"]] == [POKE]
-
-
-def test_a_read_of_a_redzone_goes_unseen():
-    done = fence("alloc=4000 peek=4000 free")
-    assert (done.exit_code, findings(done)) == (0, [])
-
-
 @pytest.mark.parametrize("alignment", [1, 16, 512, 4096])
 def test_allocations_are_aligned_as_asked_and_no_more(alignment):
     done = fence("alloc=1 alignment free", f"--align {alignment}")
     assert f"aligned to {alignment}" in done.lines
+
+
+def test_an_allocation_with_only_redzones_is_aligned_too():
+    done = fence("managed=1 alignment managed=1 alignment managed=1 alignment", "--align 4096")
+    alignments = [int(line.split()[-1]) for line in done.lines if line.startswith("aligned")]
+    assert [each % 4096 for each in alignments] == [0, 0, 0]
 
 
 def test_a_stream_ordered_free_lets_earlier_work_finish():
@@ -174,9 +108,9 @@ def test_leaks_are_summed_by_site_and_fail_only_if_asked():
 
 
 def test_a_reset_leaks_what_was_live_and_the_fence_goes_on():
-    done = fence("alloc=100 reset start=0 alloc=4000 poke=4000 free")
+    done = fence("alloc=100 reset start=0 alloc=4004 poke=4004 free")
     assert [leak["bytes"] for leak in done.record["leaks"]] == [100]
-    assert [write["bytes"] for write in done.record["slack_writes"]] == [4000]
+    assert [write["bytes"] for write in done.record["slack_writes"]] == [4004]
     assert fence("alloc=100 reset start=0 peek=0 sync").lines[-1] == "sync 700"
 
 
@@ -186,10 +120,27 @@ def test_releasing_a_context_that_has_another_user_keeps_its_memory():
 
 
 def test_a_child_process_is_fenced_and_a_fork_reports_nothing_twice():
-    done = fence("alloc=100 fork child=alloc=4000,poke=4000,free")
+    done = fence("alloc=100 fork child=alloc=4004,poke=4004,free")
     assert [leak["bytes"] for leak in done.record["leaks"]] == [100]
-    assert [write["bytes"] for write in done.record["slack_writes"]] == [4000]
+    assert [write["bytes"] for write in done.record["slack_writes"]] == [4004]
     assert (done.record["fenced"], done.record["checked_at_exit"]) == (2, True)
+
+
+def test_each_of_many_calls_gets_its_own_stack():
+    done = fence(
+        " ".join(["alloc=1 alloc-async=10 times=2 alloc=100 times=2 alloc-async=1000"] * 5)
+    )
+    leaks = [
+        (each["bytes"], each["source"], "repeat(" in each["stack"][1]["function"])
+        for each in done.record["leaks"]
+    ]
+    plain, on_stream = source_of(STEPS, "alloc"), source_of(STEPS, "alloc-async")
+    assert leaks == [
+        (10000, on_stream, True),
+        (1000, plain, True),
+        (50, on_stream, False),
+        (5, plain, False),
+    ]
 
 
 def test_threads_allocate_at_once():
@@ -230,11 +181,6 @@ def test_a_run_with_allocations_left_out_for_lack_of_room_is_no_pass():
     assert fence("alloc=16 alloc=16", "--max-extra 2").exit_code == 3
 
 
-def test_a_sync_of_another_device_clears_no_suspect():
-    steps = "alloc=4096 poke=4096 start=1 sync start=0 launch=innocent sync"
-    assert fence(steps, FAKE_DEVICES="2").record["faults"][0]["kernels"] == ["innocent", POKE]
-
-
 def test_freed_pages_make_room_again():
     done = fence(" ".join(["alloc=16 free"] * 30), "--max-extra 2")
     assert (done.record["fenced"], unfenced(done)) == (30, {})
@@ -247,16 +193,15 @@ def test_an_allocation_that_just_fits_does_not_fail_for_the_fence():
 
 
 @pytest.mark.parametrize(
-    ("step", "variables", "reason"),
+    ("variables", "reason"),
     [
-        ("managed", {}, "managed"),
-        ("alloc", {"FAKE_MPS": "1"}, "mps"),
-        ("alloc", {"FAKE_NO_VIRTUAL_MEMORY": "1"}, "unsupported"),
+        ({"FAKE_MPS": "1"}, "mps"),
+        ({"FAKE_NO_VIRTUAL_MEMORY": "1"}, "unsupported"),
     ],
 )
-def test_with_nothing_fenced_nothing_was_tested(step, variables, reason):
-    done = fence(f"{step}=512 poke=512 free", **variables)
-    assert done.lines == [f"{step} 0", "poke 0", "free 0"]
+def test_with_nothing_fenced_nothing_was_tested(variables, reason):
+    done = fence("alloc=512 poke=512 free", **variables)
+    assert done.lines == ["alloc 0", "poke 0", "free 0"]
     assert (done.exit_code, done.record["fenced"], unfenced(done)) == (3, 0, {reason: 1})
     assert "could not fence 1 allocation" in done.errors
 
@@ -267,9 +212,20 @@ def test_a_failure_that_the_fence_causes_is_not_blamed_on_the_program():
     assert "cannot be shared with another process" in done.reason
 
 
+def test_a_failed_export_that_the_program_does_without_is_only_a_note():
+    done = fence("alloc=8 share free")
+    assert (done.exit_code, done.lines[1]) == (0, "share 1")
+    assert "--except" in done.errors
+    assert fence("alloc=8 share poke=8 free exit=1").exit_code == 1
+
+
+def test_memory_that_is_left_alone_can_be_shared_right_after_a_padded_allocation():
+    assert fence("pooled=512 cublas=512 share").lines[-1] == "share 0"
+
+
 def test_the_allocations_that_it_advises_to_leave_out_can_then_be_shared():
     steps = "alloc=8 share alloc-async=8"
-    advice = " ".join(fence(steps).reason.split()[-2:])
+    advice = " ".join(fence(f"{steps} exit=1").reason.split()[-2:])
     done = fence(steps, f"{advice} --blocking")
     assert done.lines == without_cufault(steps)
     assert (done.exit_code, done.record["fenced"], unfenced(done)) == (0, 1, {"excepted": 1})
@@ -290,14 +246,16 @@ def test_a_hang_with_gpu_work_pending_is_told_from_a_finding():
 
 
 def test_an_interrupt_keeps_the_findings_so_far():
-    steps = ("alloc=4000", "poke=4000", "free", "hang")
+    steps = ("alloc=4004", "poke=4004", "free", "hang")
     assert interrupted(signal.SIGINT, "fence", "--json", "record.json", "--", STEPS, *steps) == 130
     record = read_record()
     assert (record["complete"], len(record["slack_writes"])) == (False, 1)
 
 
 def test_a_hostile_kernel_name_stays_text():
-    done = recorded("fence", [], [STEPS, "alloc=512", f"launch={HOSTILE}", "poke=512", "sync"])
+    done = recorded(
+        "fence", [], [STEPS, "alloc=512", f"launch={HOSTILE}", "poke=512", "sync"], FAKE_NO_JIT="1"
+    )
     assert r"\x1b[2J" in done.errors
     assert is_inert(done.errors)
 
@@ -310,6 +268,7 @@ def test_a_hostile_kernel_name_stays_text():
         ("--align 0", "4096"),
         ("--align 8192", "4096"),
         ("--max-extra -1", "--max-extra"),
+        ("--min-coverage 101", "100"),
     ],
 )
 def test_bad_flags_are_refused_before_the_program_runs(flags, why):

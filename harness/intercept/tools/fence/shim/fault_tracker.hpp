@@ -1,43 +1,50 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
 #include <mutex>
+#include <optional>
+#include <vector>
 
-#include <cufault/shim/session.hpp>
+#include "core_dump_watch.hpp"
+#include "fault_report.hpp"
+#include "fence_state.hpp"
 
 namespace cufault::shim {
 
-/// Logs a process's first kernel fault, with the kernels that may have caused it.
+/// Notices a process's first kernel fault, logs it, and sees that the program gets its error.
 class FaultTracker {
  public:
-  /// If launches are `blocking`, each has ended before the next begins.
-  FaultTracker(bool blocking, Session& session)
-      : blocking_(blocking), session_(&session), streams_(&session.streams()) {}
+  explicit FaultTracker(FenceState& state);
 
-  /// Call once a launch has returned, and before note_result().
-  void note_launch(const Kernel& kernel, CUstream stream, CUresult result);
+  /// Call once, when the driver has started.
+  void arm_core_dump();
 
-  /// `function` is the entry point that gave the result to the program, or empty if none did.
-  void note_result(CUresult result, const char* function);
+  /// Whether each launch has ended when it returns.
+  [[nodiscard]] bool launches_block() const { return launches_block_; }
+
+  void note_launch(RecentLaunch launch);
+
+  /// Says that a group's check follows that launch.
+  void note_check(std::uint64_t number);
+
+  /// Returns what the program should get in place of `result`. `function` is the entry point that
+  /// it called, or empty if it did not ask. `has_waited` says whether the call may have waited for
+  /// work.
+  CUresult review(CUresult result, const char* function, bool has_waited);
 
   [[nodiscard]] bool has_seen_fault() const { return has_seen_fault_; }
 
  private:
-  struct Suspect {
-    const Kernel* kernel = nullptr;
-    StreamPosition position;
-  };
+  CUresult log_fault(CUresult error, const char* function);
 
-  void drop_finished_suspects();
-
-  bool blocking_;
-  const Session* session_;
-  const StreamTable* streams_;
+  FenceState* state_;
+  bool launches_block_;
+  CoreDumpWatch core_dump_;
+  std::mutex launches_mutex_;
+  std::vector<std::optional<RecentLaunch>> launches_;  ///< A ring.
+  std::mutex fault_mutex_;
   std::atomic<bool> has_seen_fault_{false};
-  std::mutex mutex_;
-  std::deque<Suspect> suspects_;  ///< The latest first.
-  bool more_suspects_ = false;
+  CUresult error_ = CUDA_SUCCESS;
 };
 
 }  // namespace cufault::shim

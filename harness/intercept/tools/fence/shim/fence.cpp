@@ -1,26 +1,39 @@
-// The shim half of `fence`: the calls at which it checks.
+// The shim half of `fence`: which of its parts each call goes to.
 
-#include <optional>
+#include <pthread.h>
+
+#include <atomic>
+#include <mutex>
 
 #include <cufault/fence/messages.hpp>
-#include <cufault/shim/allocator.hpp>
 #include <cufault/shim/driver.hpp>
-#include <cufault/shim/session.hpp>
 #include <cufault/shim/tool.hpp>
 
+#include "aligned_textures.hpp"
 #include "fault_tracker.hpp"
 #include "fence_allocator.hpp"
+#include "fence_state.hpp"
+#include "work_tracker.hpp"
 
 namespace cufault::shim {
 namespace {
 
+CUdevice device_of(CUcontext context) {
+  const ScopedContext scope(context);
+  CUdevice device = 0;
+  driver().cuCtxGetDevice(&device);
+  return device;
+}
+
 class Fence final : public Tool {
  public:
   Fence(const FenceSettings& settings, Session& session)
-      : is_blocking_(settings.blocking),
-        session_(&session),
-        faults_(settings.blocking, session),
-        allocator_(settings, session) {}
+      : state_(settings, session),
+        faults_(state_),
+        groups_(state_, faults_),
+        textures_(state_),
+        work_(state_, faults_, groups_, textures_),
+        allocator_(state_) {}
 
   /// Any call may be the first to return a kernel's fault.
   [[nodiscard]] EventMask wants() const override { return all_events; }
@@ -31,78 +44,199 @@ class Fence final : public Tool {
   }
 
   CUresult intercept(const Event& event, const Run& next) override {
-    if (const auto* const release = event.as<ContextRelease>()) {
-      check_before_release(release->context);
+    if (is_forked_child) {
+      // It cannot use the driver, and another thread may have held any lock at the fork. A pool's
+      // free would still succeed.
+      return event.as<Free>() != nullptr && allocator_.has_tensors() ? CUDA_SUCCESS : next();
     }
-    // The name is looked up first, since the driver may not answer once the kernel has faulted.
-    const bool starts_kernel =
-        event.is_among(events<Launch, GraphLaunch>) && !is_capturing(event.stream);
-    const Kernel* const kernel =
-        starts_kernel ? &session_->kernels().of(event.function()) : nullptr;
-
-    const CUresult result = next();
-
-    if (kernel != nullptr) {
-      faults_.note_launch(*kernel, event.stream, result);
+    if (const auto* const end = event.as<ContextEnd>()) {
+      forget(end->context);
+      return next();
     }
-    if (result != CUDA_SUCCESS) {
-      after_failure(event, result);
-    } else if (kernel != nullptr && is_blocking_) {
-      allocator_.check_redzones(nullptr, kernel->name);
-    } else {
+    if (!event.is_among(events<Init, ContextRelease, Unmap>)) {
+      state_.checks.set_up();
+    }
+    const bool has_waited = may_wait(event);
+    const CUresult result = run(event, next);
+    if (result == CUDA_SUCCESS) {
       after_success(event);
     }
-    return result;
+    if (has_waited || result != CUDA_SUCCESS || event.is_among(events<Launch, GraphLaunch>)) {
+      state_.checks.log_findings();
+    }
+    return faults_.review(result, event.entry.name, has_waited);
   }
 
-  void before_exit() override { check_before_release(nullptr); }
+  void before_exit() override {
+    if (!is_forked_child) {
+      check_before_release(nullptr);
+    }
+  }
 
   void after_exit() override {
     // After a fault nothing can be freed.
-    allocator_.finish(!faults_.has_seen_fault() && !session_->has_injected_fault());
+    allocator_.finish(!faults_.has_seen_fault() && !state_.session->has_injected_fault());
   }
 
  private:
+  CUresult run(const Event& event, const Run& next) {
+    if (event.is_among(events<Launch, GraphLaunch, Copy, Memset>)) {
+      return work_.run(event, next);
+    }
+    if (event.as<Alloc>() != nullptr) {
+      const CUresult result = next();
+      if (result != CUDA_ERROR_OUT_OF_MEMORY) {
+        return result;
+      }
+      groups_.flush_all(current_context());
+      return allocator_.release_cache() ? next() : result;
+    }
+    if (const auto* const texture = event.as<TextureCreate>()) {
+      return textures_.create(*texture, next);
+    }
+    if (const auto* const texture = event.as<TextureDestroy>()) {
+      return textures_.destroy(texture->texture, next);
+    }
+    if (const auto* const exported = event.as<IpcExport>()) {
+      return refuse_ipc(exported->address) ? CUDA_ERROR_INVALID_VALUE : next();
+    }
+    if (event.as<CaptureEnd>() != nullptr) {
+      const CUresult result = next();
+      const auto lock = state_.slots.lock();
+      state_.graphs.end_capture(event.stream, result == CUDA_SUCCESS);
+      state_.cache.unpin();
+      return result;
+    }
+    prepare(event);
+    return next();
+  }
+
+  void prepare(const Event& event) {
+    const auto* const sync = event.as<Sync>();
+    if (sync != nullptr && sync->scope == Sync::Scope::context) {
+      groups_.flush_all(sync->context != nullptr ? sync->context : current_context());
+    } else if ((sync != nullptr && sync->scope == Sync::Scope::stream) ||
+               event.is_among(events<EventRecord, StreamDestroy>)) {
+      groups_.flush(event.stream);
+    } else if (event.as<CaptureBegin>() != nullptr) {
+      work_.prepare_capture(event.stream);
+    } else if (const auto* const freed = event.as<Free>()) {
+      textures_.forget_source(freed->address);
+    } else if (const auto* const release = event.as<ContextRelease>()) {
+      check_before_release(release->context);
+    }
+  }
+
   void after_success(const Event& event) {
-    const auto* const alloc = event.as<Alloc>();
-    const auto* const peer = event.as<PeerAccess>();
-    if (alloc != nullptr && alloc->kind == MemoryKind::pinned) {
-      allocator_.count_unfenced(Unfenced::host);
-    } else if (alloc != nullptr && alloc->kind == MemoryKind::physical) {
-      allocator_.count_unfenced(Unfenced::mapped);
-    } else if (peer != nullptr && peer->owner != nullptr) {
-      allocator_.give_peer_access(peer->owner);
-    } else if (const auto* const end = event.as<ContextEnd>()) {
-      allocator_.forget(end->context);
+    if (event.as<Init>() != nullptr) {
+      std::call_once(has_started_, [this] {
+        pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
+        faults_.arm_core_dump();
+      });
+    } else if (const auto* const alloc = event.as<Alloc>()) {
+      allocator_.count_other(*alloc);
+    } else if (const auto* const unmap = event.as<Unmap>()) {
+      allocator_.count_unmapped({unmap->address, unmap->bytes});
+    } else if (const auto* const peer = event.as<PeerAccess>();
+               peer != nullptr && peer->owner != nullptr) {
+      allocator_.give_peer_access(device_of(peer->owner), device_of(current_context()));
+    } else if (const auto* const access = event.as<PoolAccess>()) {
+      give_pool_access(*access);
+    } else if (event.is_among(events<CaptureBegin, EventRecord, GraphInstantiate, GraphDestroy>)) {
+      follow_graphs(event);
     }
   }
 
-  void after_failure(const Event& event, CUresult result) {
-    faults_.note_result(result, event.entry.name);
-    const auto* const exported = event.as<IpcExport>();
-    if (exported == nullptr || faults_.has_seen_fault()) {
-      return;
-    }
-    const auto allocation = session_->allocations().find(exported->address);
-    if (const auto site = allocation ? allocator_.site_of(allocation->start) : std::nullopt) {
-      session_->log().add(IpcFailure{*site});
+  void follow_graphs(const Event& event) {
+    const auto lock = state_.slots.lock();
+    GraphTable& graphs = state_.graphs;
+    if (event.as<CaptureBegin>() != nullptr) {
+      graphs.begin_capture(event.stream);
+      FenceState::last_work = {event.stream, captured_graph(event.stream)};
+    } else if (const auto* const made = event.as<GraphInstantiate>()) {
+      graphs.instantiate(*made->executable, made->graph);
+    } else if (const auto* const destroyed = event.as<GraphDestroy>()) {
+      graphs.destroy(destroyed->handle);
+      state_.cache.unpin();
+    } else if (const CapturePointer capture = graphs.has_active_capture()
+                                                  ? graphs.find(captured_graph(event.stream))
+                                                  : nullptr) {
+      capture->may_have_forked = true;
     }
   }
 
-  /// Checks the context's allocations, or all if it is null, while they can still be read.
-  void check_before_release(CUcontext context) {
-    for (CUcontext each : allocator_.contexts()) {
-      if (context == nullptr || each == context) {
-        const ScopedContext scope(each);
-        faults_.note_result(driver().cuCtxSynchronize(), "");
-        allocator_.check_redzones(each, "");
+  /// Guard pages stand in for the memory of a device's current pool.
+  void give_pool_access(const PoolAccess& access) {
+    int devices = 0;
+    driver().cuDeviceGetCount(&devices);
+    for (CUdevice owner = 0; owner < devices; ++owner) {
+      CUmemoryPool pool = nullptr;
+      driver().cuDeviceGetMemPool(&pool, owner);
+      for (const CUmemAccessDesc& user : access.users) {
+        if (pool == access.pool && user.location.type == CU_MEM_LOCATION_TYPE_DEVICE &&
+            user.flags != CU_MEM_ACCESS_FLAGS_PROT_NONE) {
+          allocator_.give_peer_access(owner, user.location.id);
+        }
       }
     }
   }
 
-  bool is_blocking_;
-  Session* session_;
+  /// The driver refuses mapped pages itself. It would share a padded allocation, and the other
+  /// process would take the redzone for the data.
+  bool refuse_ipc(CUdeviceptr address) {
+    auto lock = state_.slots.lock();
+    const SlotPointer slot = state_.slots.find(address);
+    if (!slot || !slot->memory.holds(address) || slot->reason == Unfenced::managed ||
+        faults_.has_seen_fault()) {
+      return false;
+    }
+    state_.log.add(IpcFailure{slot->origin.site});
+    return true;
+  }
+
+  bool may_wait(const Event& event) {
+    // A pool's free never fails, and PyTorch would abort if it did.
+    if (const auto* const freed = event.as<Free>()) {
+      const auto lock = state_.slots.lock();
+      const SlotPointer& slot = state_.slots.find(freed->address);
+      return !slot || !slot->is_reusable;
+    }
+    return event.is_among(events<Sync, Copy>) ||
+           (faults_.launches_block() && event.is_among(events<Launch, GraphLaunch>));
+  }
+
+  /// Checks the context's allocations, or all if it is null, while they can still be read.
+  void check_before_release(CUcontext context) {
+    for (CUcontext each : state_.checks.contexts()) {
+      if (context == nullptr || each == context) {
+        const ScopedContext scope(each);
+        groups_.flush_all(each);
+        faults_.review(driver().cuCtxSynchronize(), "", true);
+        state_.checks.log_findings();
+        allocator_.check_all(each);
+      }
+    }
+  }
+
+  void forget(CUcontext ended) {
+    groups_.forget(ended);
+    allocator_.forget(ended);
+    textures_.forget(ended);
+    state_.checks.forget(ended);
+    state_.marks.forget(ended);
+    const auto lock = state_.slots.lock();
+    state_.graphs.forget(ended);
+  }
+
+  /// Forked after the driver had started.
+  static inline constinit std::atomic<bool> is_forked_child{false};
+
+  std::once_flag has_started_;
+  FenceState state_;
   FaultTracker faults_;
+  CheckGroups groups_;
+  AlignedTextures textures_;
+  WorkTracker work_;
   FenceAllocator allocator_;
 };
 

@@ -3,56 +3,58 @@
 #include <sys/types.h>
 
 #include <atomic>
-#include <cstddef>
 #include <cstdint>
 #include <map>
-#include <mutex>
 #include <optional>
-#include <set>
-#include <string>
-#include <variant>
+#include <vector>
 
-#include <cufault/fence/messages.hpp>
 #include <cufault/shim/allocator.hpp>
-#include <cufault/shim/session.hpp>
-#include <cufault/shim/stack.hpp>
-#include <cufault/shim/tool.hpp>
 
-#include "guarded_pages.hpp"
-#include "redzones.hpp"
+#include "coverage.hpp"
+#include "fence_state.hpp"
+#include "slot_audit.hpp"
+#include "slot_factory.hpp"
 
 namespace cufault::shim {
 
-/// Gives the program memory between guard pages.
+/// Gives the program memory between guard pages, or else between redzones.
 ///
-/// With each allocation it also holds a proxy: one byte from upstream. The driver therefore still
-/// refuses what it would have (after a fault, during a capture), and still waits for the GPU when
-/// the proxy is freed. Mapping pages does neither.
+/// A framework's pool neither waited at a free nor gave memory back, so its allocations come from a
+/// cache of slots, which does the same.
+///
+/// Any other allocation behaves as the driver's does. One with guard pages holds a proxy: one byte
+/// from upstream. The driver therefore still refuses what it would have (after a fault, during a
+/// capture), and still waits for the GPU when the proxy is freed. Mapping pages does neither.
 class FenceAllocator final : public Allocator {
  public:
-  FenceAllocator(const FenceSettings& settings, Session& session);
+  explicit FenceAllocator(FenceState& state)
+      : state_(&state),
+        factory_(state),
+        coverage_(state.log.counters()),
+        audit_(state, coverage_) {}
 
-  void set_upstream(Allocator& upstream) { upstream_ = &upstream; }
+  void set_upstream(Allocator& upstream);
 
   CUresult allocate(const AllocRequest& request, Block& block) override;
 
-  /// A stream-ordered free waits for its stream, so that the memory is gone before anything else is
-  /// queued.
+  /// A stream-ordered free of guard pages waits for its stream, so that the memory is gone before
+  /// anything else is queued.
   CUresult free(CUdeviceptr address, std::optional<CUstream> stream) override;
 
-  void count_unfenced(Unfenced reason) const;
+  /// Counts memory that goes through no allocator.
+  void count_other(const Alloc& alloc);
+  void count_unmapped(AddressRange range);
 
-  /// The ID that --except takes for the fenced allocation that starts there.
-  std::optional<std::uint64_t> site_of(CUdeviceptr start);
+  /// Gives the cached slots back to the driver. Returns whether there were any.
+  bool release_cache();
 
-  /// The current context may now reach the memory of `owner`.
-  void give_peer_access(CUcontext owner);
+  void give_peer_access(CUdevice owner, CUdevice peer);
 
-  /// The live contexts that have had a fenced allocation. None in a forked child.
-  std::set<CUcontext> contexts();
+  /// Whether it has stood in for a framework's pool. It takes no lock.
+  [[nodiscard]] bool has_tensors() const { return has_tensors_; }
 
-  /// Checks the context's allocations, or all if it is null. A write is attributed to `kernel`.
-  void check_redzones(CUcontext context, const std::string& kernel);
+  /// Checks the context's slots. The context must be current, and idle.
+  void check_all(CUcontext context);
 
   /// Unmaps a context's allocations, as destroying it would free them. They count as leaks.
   void forget(CUcontext ended);
@@ -61,39 +63,48 @@ class FenceAllocator final : public Allocator {
   void finish(bool lists_leaks);
 
  private:
-  struct Fenced {
-    std::size_t bytes = 0;
-    Mapping mapping;
-    Redzones redzones;
-    CUdeviceptr proxy = 0;
-    CUcontext context = nullptr;
-    const char* function = "";
-    Stack origin;  ///< The stack whose ID --except takes.
-    Stack stack;
-    bool has_pattern = false;  ///< Whether the redzones are intact, as far as is known.
+  struct Caller {
+    StackId stack = 0;
+    Origin origin;
+    std::size_t alignment = 1;
   };
 
-  CUresult allocate_unfenced(const AllocRequest& request, Block& block, Unfenced reason);
+  struct Unguarded {
+    Unfenced reason;
+    std::size_t bytes;
+    CUcontext context;
+  };
 
-  std::variant<Mapping, Unfenced> map(const AllocRequest& request, const Stack& origin);
+  [[nodiscard]] std::optional<Unfenced> why_left_alone(const AllocRequest& request,
+                                                       const Caller& caller) const;
+  [[nodiscard]] bool is_reusable(const AllocRequest& request, const Origin& origin) const;
+  CUresult allocate_unguarded(const AllocRequest& request, Unfenced reason, Block& block);
+  CUresult allocate_reusable(const AllocRequest& request, const Caller& caller, Block& block);
+  CUresult allocate_once(const AllocRequest& request, const Caller& caller, Block& block);
+  /// With pages unless there is a `reason`, which becomes no_room if there is none for them.
+  CUresult make_slot(AllocRequest request, std::optional<Unfenced>& reason, SlotPointer& slot);
+  CUresult add_proxy(Slot& slot, AllocRequest request);
+  void place(Slot& slot, const AllocRequest& request, const Caller& caller,
+             std::optional<Unfenced> reason) const;
+  void fill_now(Slot& slot) const;
+  /// For the driver's stream-ordered memory, which exists only from that point of the stream on.
+  void fill_in_order(Slot& slot, CUstream stream) const;
+  void hand_out(const SlotPointer& slot, Block& block);
 
-  void unmap_unused(const Mapping& mapping);
+  CUresult free_unguarded(CUdeviceptr address, std::optional<CUstream> stream);
+  CUresult free_pages(Slot& slot, std::optional<CUstream> stream);
+  CUresult free_padded(Slot& slot, std::optional<CUstream> stream);
+  void release(const std::vector<SlotPointer>& cached);
+  void unmap(const Slot& slot);
+  void count_freed(const Slot& slot);
 
-  void check(Fenced& allocation, const std::string& kernel = "");
-
-  void add_leak(const Fenced& allocation);
-
-  FenceSettings settings_;
-  const ShimLogWriter* log_;
-  FenceCounters* counters_;
-  StreamTable* streams_;
+  FenceState* state_;
   Allocator* upstream_ = nullptr;
-  std::mutex mutex_;
-  GuardedPages pages_;
-  std::map<CUdeviceptr, Fenced> allocations_;
-  std::set<CUcontext> contexts_;
-  std::map<Stack, Leak> leaks_;
-  std::size_t writes_logged_ = 0;
+  SlotFactory factory_;
+  Coverage coverage_;
+  SlotAudit audit_;
+  std::map<CUdeviceptr, Unguarded> unguarded_;
+  std::atomic<bool> has_tensors_{false};
   /// The process that made the allocations. A forked child has only a copy of their list.
   std::atomic<pid_t> owner_{0};
 };

@@ -19,28 +19,28 @@ CUmemAllocationProp memory_of(CUdevice device) {
 
 }  // namespace
 
-std::variant<Mapping, Unfenced> GuardedPages::map(std::size_t bytes) {
+std::optional<Mapping> GuardedPages::map(std::size_t bytes) {
   Mapping mapping;
-  const bool has_context = driver().cuCtxGetDevice(&mapping.device) == CUDA_SUCCESS;
-  const std::size_t page = has_context ? page_size(mapping.device) : 0;
+  driver().cuCtxGetDevice(&mapping.device);
+  const std::size_t page = page_size();
   if (page == 0) {
-    return Unfenced::unsupported;
+    return std::nullopt;
   }
   mapping.bytes = round_up(bytes, page);
   mapping.wasted = mapping.bytes - bytes;
   if (mapping.bytes < bytes || !padding_fits_budget(mapping.wasted) || !take_pages(mapping)) {
-    return Unfenced::no_room;
+    return std::nullopt;
   }
   if (!take_addresses(mapping, page) ||
       driver().cuMemMap(mapping.start, mapping.bytes, 0U, mapping.pages, 0U) != CUDA_SUCCESS) {
     driver().cuMemRelease(mapping.pages);
-    return Unfenced::no_room;
+    return std::nullopt;
   }
   wasted_ += mapping.wasted;
   mapped_[mapping.start] = mapping;
   if (give_access(mapping) != CUDA_SUCCESS) {
     unmap(mapping);
-    return Unfenced::no_room;
+    return std::nullopt;
   }
   return mapping;
 }
@@ -59,12 +59,14 @@ void GuardedPages::unmap(const Mapping& mapping) {
 }
 
 bool GuardedPages::has_reserved(CUdeviceptr address) const {
-  return std::ranges::any_of(
-      reserved_, [&](const Range& range) { return address - range.start < range.bytes; });
+  return std::ranges::any_of(reserved_,
+                             [&](const AddressRange& range) { return range.holds(address); });
 }
 
 void GuardedPages::share(CUdevice owner, CUdevice peer) {
-  peers_[owner].insert(peer);
+  if (owner == peer || !peers_[owner].insert(peer).second) {
+    return;
+  }
   for (const auto& [start, mapping] : mapped_) {
     if (mapping.device == owner) {
       static_cast<void>(give_access(mapping));  // A failure shows as the peer's fault.
@@ -79,7 +81,11 @@ bool GuardedPages::release_cache() {
   return std::exchange(cached_bytes_, 0) > 0;
 }
 
-std::size_t GuardedPages::page_size(CUdevice device) {
+std::size_t GuardedPages::page_size() {
+  CUdevice device = 0;
+  if (driver().cuCtxGetDevice(&device) != CUDA_SUCCESS) {
+    return 0;
+  }
   std::size_t& size = page_sizes_[device];
   if (size == 0) {
     const CUmemAllocationProp properties = memory_of(device);
@@ -111,7 +117,10 @@ bool GuardedPages::take_pages(Mapping& mapping) {
     cached_bytes_ -= mapping.bytes;
     return true;
   }
-  const CUmemAllocationProp properties = memory_of(mapping.device);
+  CUmemAllocationProp properties = memory_of(mapping.device);
+  // As cudaMalloc's memory is, so that a network card can reach it.
+  properties.allocFlags.gpuDirectRDMACapable = static_cast<unsigned char>(
+      attribute_of(mapping.device, CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED));
   const auto create = [&] {
     return driver().cuMemCreate(&mapping.pages, mapping.bytes, &properties, 0U) == CUDA_SUCCESS;
   };
@@ -121,7 +130,7 @@ bool GuardedPages::take_pages(Mapping& mapping) {
 bool GuardedPages::take_addresses(Mapping& mapping, std::size_t page) {
   const std::size_t with_guards = mapping.bytes + (2 * page);
   if (unused_.bytes < with_guards) {
-    Range range{.bytes = std::max(with_guards, 64 * gibibyte)};
+    AddressRange range{.bytes = std::max(with_guards, 64 * gibibyte)};
     if (driver().cuMemAddressReserve(&range.start, range.bytes, page, 0U, 0U) != CUDA_SUCCESS) {
       return false;
     }

@@ -5,12 +5,11 @@
 #include <optional>
 #include <set>
 #include <utility>
-#include <variant>
 #include <vector>
 
 #include <cuda.h>
 
-#include <cufault/fence/messages.hpp>
+#include "redzones.hpp"
 
 namespace cufault::shim {
 
@@ -29,8 +28,11 @@ class GuardedPages {
   explicit GuardedPages(std::optional<std::uint64_t> max_extra_bytes)
       : max_extra_(max_extra_bytes) {}
 
-  /// For the current context's device.
-  std::variant<Mapping, Unfenced> map(std::size_t bytes);
+  /// For the current context's device. Nothing if there is no room, or it cannot map pages.
+  std::optional<Mapping> map(std::size_t bytes);
+
+  /// Of the current context's device. 0 if it cannot map pages.
+  std::size_t page_size();
 
   void unmap(const Mapping& mapping);
 
@@ -44,12 +46,6 @@ class GuardedPages {
   bool release_cache();
 
  private:
-  struct Range {
-    CUdeviceptr start = 0;
-    std::size_t bytes = 0;
-  };
-
-  [[nodiscard]] std::size_t page_size(CUdevice device);
   [[nodiscard]] bool padding_fits_budget(std::size_t bytes);
   [[nodiscard]] bool take_pages(Mapping& mapping);
   [[nodiscard]] bool take_addresses(Mapping& mapping, std::size_t page);
@@ -58,17 +54,13 @@ class GuardedPages {
   std::optional<std::uint64_t> max_extra_;
   std::uint64_t wasted_ = 0;
   std::map<CUdevice, std::size_t> page_sizes_;
-  std::vector<Range> reserved_;
-  Range unused_;
+  std::vector<AddressRange> reserved_;
+  AddressRange unused_;
   std::map<CUdeviceptr, Mapping> mapped_;
   std::map<CUdevice, std::set<CUdevice>> peers_;
   /// cuMemCreate is the slowest step, so freed pages are cached by device and size.
   std::multimap<std::pair<CUdevice, std::size_t>, CUmemGenericAllocationHandle> cache_;
   std::uint64_t cached_bytes_ = 0;
 };
-
-constexpr std::size_t round_up(std::size_t bytes, std::size_t unit) {
-  return (bytes + unit - 1) / unit * unit;
-}
 
 }  // namespace cufault::shim

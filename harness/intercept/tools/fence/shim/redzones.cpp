@@ -1,63 +1,71 @@
 #include "redzones.hpp"
 
+#include <algorithm>
 #include <cstdint>
-#include <cstring>
+#include <vector>
 
-#include <cufault/base/scramble.hpp>
+#include <cufault/fence/messages.hpp>
 #include <cufault/shim/driver.hpp>
 
 namespace cufault::shim {
+namespace {
 
-CUresult Redzones::fill(CUstream stream) const {
-  const Bytes bytes = pattern(start_, before_ + after_);
-  if (before_ > 0) {
-    driver().cuMemcpyHtoDAsync_v2(start_ - before_, bytes.data(), before_, stream);
+static_assert(CheckRequest::threads * 8 == FenceSettings::max_redzone_bytes);
+
+/// The redzone before, and then the one after.
+std::vector<unsigned char> pattern_of(const Redzones& zones) {
+  std::vector<unsigned char> bytes(std::size_t{zones.before} + zones.after);
+  for (std::size_t index = 0; index < bytes.size(); ++index) {
+    const std::uint64_t address = zones.start - zones.before + index;
+    bytes[index] = redzone_byte(index < zones.before ? address : address + zones.bytes);
   }
-  if (after_ > 0) {
-    driver().cuMemcpyHtoDAsync_v2(end_, &bytes[before_], after_, stream);
-  }
-  return driver().cuStreamSynchronize(stream);
+  return bytes;
 }
 
-std::optional<RedzoneWrite> Redzones::find_write(CUstream stream) const {
-  const Bytes expected = pattern(start_, before_ + after_);
-  Bytes found = expected;  // What cannot be read counts as unchanged.
-  if (before_ > 0) {
-    driver().cuMemcpyDtoHAsync_v2(found.data(), start_ - before_, before_, stream);
+}  // namespace
+
+Redzones redzones_of(AddressRange allocation, AddressRange memory) {
+  // Each ends at a word, so that it never touches more words than the kernel has threads.
+  constexpr std::size_t max_bytes = FenceSettings::max_redzone_bytes;
+  const std::size_t before = max_bytes - (round_up(allocation.start, 8) - allocation.start);
+  const std::size_t after = max_bytes - (allocation.end() % 8);
+  const auto at_most = [](std::size_t limit, std::size_t room) {
+    return static_cast<std::uint16_t>(std::min(limit, room));
+  };
+  return {.start = allocation.start,
+          .bytes = allocation.bytes,
+          .before = at_most(before, allocation.start - memory.start),
+          .after = at_most(after, memory.end() - allocation.end())};
+}
+
+CUresult fill_redzones(const Redzones& zones, CUstream stream) {
+  const std::vector<unsigned char> bytes = pattern_of(zones);
+  CUresult result = CUDA_SUCCESS;
+  if (zones.before > 0) {
+    result = driver().cuMemcpyHtoDAsync_v2(zones.start - zones.before, bytes.data(), zones.before,
+                                           stream);
   }
-  if (after_ > 0) {
-    driver().cuMemcpyDtoHAsync_v2(&found[before_], end_, after_, stream);
+  if (zones.after > 0 && result == CUDA_SUCCESS) {
+    result = driver().cuMemcpyHtoDAsync_v2(zones.end(), &bytes[zones.before], zones.after, stream);
   }
-  if (driver().cuStreamSynchronize(stream) != CUDA_SUCCESS || found == expected) {
+  const CUresult waited = driver().cuStreamSynchronize(stream);
+  return result != CUDA_SUCCESS ? result : waited;
+}
+
+std::optional<RedzoneDamage> check_redzones(const Redzones& zones, CUstream stream) {
+  std::vector<unsigned char> found = pattern_of(zones);  // What cannot be read counts as unchanged.
+  unsigned char* const after = found.data() + zones.before;
+  if (zones.before > 0) {
+    driver().cuMemcpyDtoHAsync_v2(found.data(), zones.start - zones.before, zones.before, stream);
+  }
+  if (zones.after > 0) {
+    driver().cuMemcpyDtoHAsync_v2(after, zones.end(), zones.after, stream);
+  }
+  if (driver().cuStreamSynchronize(stream) != CUDA_SUCCESS) {
     return std::nullopt;
   }
-  RedzoneWrite write;
-  const auto size = static_cast<std::int64_t>(end_ - start_);
-  for (std::size_t index = 0; index < found.size(); ++index) {
-    if (found[index] == expected[index]) {
-      continue;
-    }
-    ++write.changed;
-    // The first byte past the end wins, and else the last before the start.
-    if (write.changed == 1 || write.offset < 0) {
-      const auto offset = static_cast<std::int64_t>(index) - static_cast<std::int64_t>(before_);
-      write.offset = offset < 0 ? offset : size + offset;
-    }
-  }
-  return write;
-}
-
-Redzones::Bytes Redzones::pattern(CUdeviceptr seed, std::size_t size) {
-  constexpr std::size_t word = sizeof(std::uint64_t);
-  // No byte is 0 or 0xFF, the values that are written most.
-  constexpr std::uint64_t lowest_bits = 0x0101010101010101U;
-  Bytes bytes(round_up(size, word));
-  for (std::size_t at = 0; at < bytes.size(); at += word) {
-    const std::uint64_t value = (scramble(seed, at) & ~lowest_bits) | (lowest_bits << 7U);
-    std::memcpy(&bytes[at], &value, word);
-  }
-  bytes.resize(size);
-  return bytes;
+  const RedzoneDamage damage = find_damage(zones, found.data(), after);
+  return damage.changed > 0 ? std::optional(damage) : std::nullopt;
 }
 
 }  // namespace cufault::shim

@@ -16,7 +16,7 @@
 
 namespace cufault::shim {
 
-extern const char* const inject_kernels_ptx;
+extern const KernelImages inject_kernels;
 
 namespace {
 
@@ -25,14 +25,14 @@ CUresult queue_corruption(DeviceCode& code, CUdeviceptr buffer, const Corruption
   CUdeviceptr address = buffer + corruption.offset;
   std::array<std::uint32_t, 3> values{corruption.length, corruption.keep, corruption.toggle};
   std::array<void*, 4> arguments{&address, values.data(), &values[1], &values[2]};
-  return code.launch({inject_kernels_ptx, "cufault_corrupt", arguments.data()}, stream);
+  return code.launch({&inject_kernels, "cufault_corrupt", arguments.data()}, stream);
 }
 
 /// Queues a kernel that fails an assert or writes through null. Under CUDA_LAUNCH_BLOCKING, the
 /// result is that kernel's fault.
 CUresult queue_fault(DeviceCode& code, Effect effect, CUstream stream) {
   return effect == Effect::device_assert
-             ? code.launch({inject_kernels_ptx, "cufault_assert"}, stream)
+             ? code.launch({&inject_kernels, "cufault_assert"}, stream)
              : queue_corruption(code, 0, {.length = 1, .keep = 0xFF}, stream);
 }
 

@@ -16,6 +16,9 @@ namespace cufault::protocol {
 /// Names the descriptor that a child replies on.
 inline constexpr const char* channel_variable = "CUFAULT_CHANNEL";
 
+/// Set in the process that runs the body of an EXPECT_CUDA_FAULT, to its place within the test.
+inline constexpr const char* ordinal_variable = "CUFAULT_FAULT_ORDINAL";
+
 std::string listing(const std::vector<CaseInfo>& cases);
 std::string gpu(const GpuFacts& facts);
 

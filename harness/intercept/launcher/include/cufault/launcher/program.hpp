@@ -88,6 +88,9 @@ class Program {
 /// drops the frames that are not the user's. Returns a note for each module that cannot be read.
 std::vector<std::string> symbolize(ShimLog& log, const StopFlag& stop);
 
+/// A source file's path as a frame gives it: shorter, and the same in every checkout.
+std::string relative_if_below(const std::filesystem::path& file);
+
 /// Why the GPU may be hung after this run, so that nothing more should run on it.
 std::optional<std::string> find_gpu_hang(const ProgramRun& run);
 

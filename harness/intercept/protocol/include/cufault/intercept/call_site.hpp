@@ -58,9 +58,8 @@ std::optional<std::uint64_t> parse_site_id(std::string_view text);
 /// Parses a flag's value as a site ID. Throws a CommandError if it is malformed.
 std::uint64_t site_value(std::string_view flag, std::string_view text);
 
-/// The frames in a traceback as Python's faulthandler prints it. Frames of installed packages
-/// are left out, unless there are no others.
-std::vector<Frame> read_python_traceback(std::string_view text);
+/// Python's frames without those of installed packages, unless there are no others.
+std::vector<Frame> user_python_frames(const std::vector<Frame>& stack);
 
 /// The stack without the CUDA runtime's frames, nvcc's launch stubs and the system's start-up code.
 std::vector<Frame> user_frames(std::vector<Frame> stack);

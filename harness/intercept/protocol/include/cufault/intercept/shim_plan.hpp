@@ -19,6 +19,8 @@ struct ShimPlan {
   std::vector<Message> tools{};
   /// Variables to set for the program. The launcher applies them, and the shim is not told.
   std::map<std::string, std::string> environment{};
+  /// An installed file that each Python process runs as it starts, or empty. Also the launcher's.
+  std::string python_startup{};
 
   template <Payload Settings>
   void add(const Settings& settings) {

@@ -2,10 +2,18 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include <cufault/intercept/call_site.hpp>
 
 namespace cufault {
+
+struct LabelledSite {
+  std::string label{};
+  CallSite site{};
+
+  bool operator==(const LabelledSite&) const = default;
+};
 
 /// Something that a tool found in a program. Text, JSON, JUnit and HTML render this one type, and
 /// know no tool. A host half reports findings, and a shim half may also log one as it is.
@@ -18,6 +26,7 @@ struct ToolFinding {
   std::map<std::string, std::string> details{};  ///< More rows for a person, by label.
   std::string site_label = "stack";              ///< What happened at `site`, such as "allocated".
   CallSite site{};
+  std::vector<LabelledSite> other_sites{};  ///< Only a host half can give these.
 
   static constexpr const char* key = "finding";
   static void fields(auto& field, auto& self) {

@@ -66,14 +66,21 @@ struct Driver {
   // NOLINTEND(bugprone-macro-parentheses)
   CUFAULT_BIND(cuCtxGetCurrent);
   CUFAULT_BIND(cuCtxGetDevice);
+  CUFAULT_BIND(cuCtxGetFlags);
   CUFAULT_BIND(cuCtxPopCurrent_v2);
   CUFAULT_BIND(cuCtxPushCurrent_v2);
   CUFAULT_BIND(cuCtxSynchronize);
   CUFAULT_BIND(cuDeviceGetAttribute);
+  CUFAULT_BIND(cuDeviceGetCount);
+  CUFAULT_BIND(cuDeviceGetMemPool);
   CUFAULT_BIND(cuDeviceGetName);
   CUFAULT_BIND(cuDeviceGetUuid_v2);
   CUFAULT_BIND(cuDevicePrimaryCtxGetState);
   CUFAULT_BIND(cuDriverGetVersion);
+  CUFAULT_BIND(cuEventCreate);
+  CUFAULT_BIND(cuEventQuery);
+  CUFAULT_BIND(cuEventRecord);
+  CUFAULT_BIND(cuEventSynchronize);
   CUFAULT_BIND(cuLaunchHostFunc);
   CUFAULT_BIND(cuLaunchKernel);
   CUFAULT_BIND(cuMemAddressReserve);
@@ -84,24 +91,36 @@ struct Driver {
   CUFAULT_BIND(cuMemCreate);
   CUFAULT_BIND(cuMemFreeAsync);
   CUFAULT_BIND(cuMemFree_v2);
+  CUFAULT_BIND(cuMemGetAddressRange_v2);
   CUFAULT_BIND(cuMemGetAllocationGranularity);
   CUFAULT_BIND(cuMemGetInfo_v2);
+  CUFAULT_BIND(cuMemHostGetDevicePointer_v2);
+  CUFAULT_BIND(cuMemHostRegister_v2);
   CUFAULT_BIND(cuMemMap);
   CUFAULT_BIND(cuMemRelease);
   CUFAULT_BIND(cuMemSetAccess);
   CUFAULT_BIND(cuMemUnmap);
+  CUFAULT_BIND(cuMemcpyDtoDAsync_v2);
   CUFAULT_BIND(cuMemcpyDtoHAsync_v2);
   CUFAULT_BIND(cuMemcpyHtoDAsync_v2);
   CUFAULT_BIND(cuModuleGetFunction);
   CUFAULT_BIND(cuModuleLoadData);
   CUFAULT_BIND(cuPointerGetAttributes);
   CUFAULT_BIND(cuStreamCreate);
+  CUFAULT_BIND(cuStreamGetCtx);
   CUFAULT_BIND(cuStreamIsCapturing);
+  CUFAULT_BIND(cuStreamQuery);
   CUFAULT_BIND(cuStreamSynchronize);
+  CUFAULT_BIND(cuStreamWaitEvent);
   CUFAULT_BIND(cuThreadExchangeStreamCaptureMode);
 #undef CUFAULT_BIND
 
-  // Not declared before CUDA 12.3 and 12.4.
+  // Not every toolkit declares these.
+  EagerFunction<CUresult(int, const void*, std::size_t*)> cuCoredumpSetAttributeGlobal{
+      "cuCoredumpSetAttributeGlobal"};
+  EagerFunction<CUresult(unsigned)> cuCtxSetFlags{"cuCtxSetFlags"};
+  EagerFunction<CUresult(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*, void*, void*)>
+      cuStreamGetCaptureInfo_v2{"cuStreamGetCaptureInfo_v2"};
   EagerFunction<CUresult(const char**, CUfunction)> cuFuncGetName{"cuFuncGetName"};
   EagerFunction<CUresult(const char**, CUkernel)> cuKernelGetName{"cuKernelGetName"};
   template <class Handle>
@@ -115,12 +134,21 @@ const Driver& driver();
 /// Null if this thread has none.
 CUcontext current_context();
 
+/// The context whose device a stream-ordered call allocates on, which need not be the current one.
+CUcontext context_of(std::optional<CUstream> stream);
+
 /// The current context's GPU. Nothing if there is no usable context.
 std::optional<GpuFacts> describe_current_gpu();
+
+/// 0 if the driver does not know the attribute.
+int attribute_of(CUdevice device, int attribute);
 
 bool is_under_mps();
 
 bool is_capturing(CUstream stream);
+
+/// The graph that the stream is being captured into, or null.
+CUgraph captured_graph(CUstream stream);
 
 /// Where a kernel can reach that memory. Nothing for memory that CUDA does not know of.
 std::optional<CUdeviceptr> device_address_of(CUdeviceptr address);

@@ -48,16 +48,23 @@ enum class MemoryKind {
 struct Alloc {
   MemoryKind kind = MemoryKind::device;
   std::optional<std::uint64_t> bytes{};  ///< Unknown for an array.
+  CUdeviceptr mapped_at = 0;             ///< Set by cuMemMap.
 };
 
 struct Free {
   CUdeviceptr address = 0;
 };
 
+/// It needs no context, and works after a sticky error.
+struct Unmap {
+  CUdeviceptr address = 0;
+  std::size_t bytes = 0;
+};
+
 /// What a copy writes: `slices` of `rows` of `width` bytes each.
 struct CopyRegion {
   CUdeviceptr to = 0;    ///< Its first byte, on the host too. 0 for an array, or if it is unknown.
-  CUdeviceptr from = 0;  ///< Given for a linear copy only.
+  CUdeviceptr from = 0;  ///< In the source, and 0 likewise. Its first byte for a linear copy.
   std::size_t width = 0;
   std::size_t rows = 1;
   std::size_t row_pitch = 0;
@@ -98,12 +105,35 @@ struct Launch {
   std::array<unsigned, 3> grid{};
   std::array<unsigned, 3> block{};
   unsigned shared_bytes = 0;
-  void** arguments = nullptr;  ///< KernelTable::arguments_of() reads this and `extra`.
+  void** arguments = nullptr;  ///< pack_arguments() reads this and `extra`.
   void** extra = nullptr;
 };
 
 struct GraphLaunch {
   CUgraphExec graph = nullptr;
+};
+
+struct CaptureBegin {};
+
+struct CaptureEnd {};
+
+/// Makes an executable from a graph, or updates one.
+struct GraphInstantiate {
+  const CUgraphExec* executable = nullptr;  ///< Valid once the call has succeeded.
+  CUgraph graph = nullptr;
+};
+
+struct GraphDestroy {
+  const void* handle = nullptr;  ///< Of a graph or an executable.
+};
+
+struct TextureCreate {
+  const CUtexObject* texture = nullptr;    ///< Valid once the call has succeeded.
+  CUDA_RESOURCE_DESC* resource = nullptr;  ///< The shim's copy, which a tool may change.
+};
+
+struct TextureDestroy {
+  CUtexObject texture = 0;
 };
 
 /// A wait or a query. If it succeeds, the work that it asked about has finished.
@@ -127,9 +157,17 @@ struct StreamWait {
   CUevent event = nullptr;
 };
 
+struct StreamDestroy {};
+
 /// Asks for access to another context's memory, or to another process's.
 struct PeerAccess {
   CUcontext owner = nullptr;  ///< Null for another process.
+};
+
+/// Says which devices may reach a pool's memory.
+struct PoolAccess {
+  CUmemoryPool pool = nullptr;
+  std::span<const CUmemAccessDesc> users{};
 };
 
 /// Asks for a handle by which another process can reach the allocation.
@@ -150,9 +188,11 @@ struct ContextEnd {
 /// Any other call that uses a context.
 struct OtherCall {};
 
-using EventDetails = std::variant<Init, ModuleLoad, Alloc, Free, Copy, Memset, Launch, GraphLaunch,
-                                  Sync, EventRecord, EventDestroy, StreamWait, PeerAccess,
-                                  IpcExport, ContextRelease, ContextEnd, OtherCall>;
+using EventDetails =
+    std::variant<Init, ModuleLoad, Alloc, Free, Unmap, Copy, Memset, Launch, GraphLaunch,
+                 CaptureBegin, CaptureEnd, GraphInstantiate, GraphDestroy, TextureCreate,
+                 TextureDestroy, Sync, EventRecord, EventDestroy, StreamWait, StreamDestroy,
+                 PeerAccess, PoolAccess, IpcExport, ContextRelease, ContextEnd, OtherCall>;
 
 /// A bit for each type of event.
 using EventMask = std::uint32_t;

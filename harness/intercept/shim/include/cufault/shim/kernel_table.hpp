@@ -8,7 +8,9 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <span>
 #include <string>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -32,6 +34,9 @@ struct Parameter {
   bool operator==(const Parameter&) const = default;
 };
 
+/// The launch's arguments as the kernel gets them, in whichever way the program passed them.
+std::vector<std::byte> pack_arguments(const Launch& launch, std::span<const Parameter> parameters);
+
 /// Kernels' names and parameters. The driver is asked once for each.
 class KernelTable {
  public:
@@ -47,9 +52,6 @@ class KernelTable {
 
   /// Also empty if the driver is older than CUDA 12.4.
   std::vector<Parameter> parameters_of(CUfunction handle);
-
-  /// The launch's arguments as the kernel gets them, in whichever way the program passed them.
-  std::vector<std::byte> arguments_of(const Launch& launch);
 
   /// For when kernels are unloaded, after which the driver may use their handles again.
   void forget_handles();
@@ -68,7 +70,7 @@ class KernelTable {
   std::mutex mutex_;
   std::map<std::string, Kernel> by_symbol_;
   /// By handle, since two modules may each have their own kernel of one name.
-  std::map<CUfunction, std::vector<Parameter>> parameters_;
+  std::unordered_map<CUfunction, std::vector<Parameter>> parameters_;
   std::set<CacheEntry> ever_known_;  ///< Never erased from, since a reader holds no lock.
   /// A lock-free cache: a lock would slow a launch by a few percent.
   std::array<std::atomic<const CacheEntry*>, 4096> recent_{};

@@ -34,6 +34,9 @@ class ShimLogWriter {
     return *static_cast<T*>(map_counters(T::key, sizeof(T)));
   }
 
+  /// The run's folder, for files that the host half reads.
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
+
  private:
   void append(const std::string& line) const;
   [[nodiscard]] void* map_counters(const char* key, std::size_t bytes) const;

@@ -16,6 +16,7 @@
 #include <cufault/shim/kernel_table.hpp>
 #include <cufault/shim/log_writer.hpp>
 #include <cufault/shim/site_table.hpp>
+#include <cufault/shim/stack_table.hpp>
 #include <cufault/shim/stream_table.hpp>
 #include <cufault/shim/tool.hpp>
 
@@ -40,6 +41,7 @@ class Session {
   [[nodiscard]] const AllocationTable& allocations() const { return allocations_; }
   KernelTable& kernels() { return kernels_; }
   SiteTable& sites() { return sites_; }
+  StackTable& stacks() { return stacks_; }
   DeviceCode& device_code() { return device_code_; }
 
   /// Tracking streams slows every launch, so it is done only if a tool's constructor asks.
@@ -114,6 +116,7 @@ class Session {
   AllocationTable allocations_;
   KernelTable kernels_;
   SiteTable sites_{kernels_};
+  StackTable stacks_;
   DeviceCode device_code_;
   std::unique_ptr<StreamTable> new_streams_;  ///< Until it joins the tools.
   StreamTable* streams_ = nullptr;

@@ -19,12 +19,12 @@ struct Stack {
   auto operator<=>(const Stack&) const = default;
 };
 
-enum class Depth {
-  shallow,  ///< Enough to show where a call came from.
-  full,     ///< Enough to tell it from every other call, with Python's frames.
-};
+/// Appends a native frame, unless it is there already or is the shim's own: a site's ID must not
+/// depend on the tools that are running.
+void add_frame(std::vector<std::uintptr_t>& addresses, std::uintptr_t address);
 
-Stack current_stack(Depth depth);
+/// Enough of the calling thread's stack to tell the call from every other.
+Stack current_stack();
 
 /// Another thread's whole stack, for a program that is about to be killed: the thread stays stopped
 /// until its next signal. Nothing if it has ended or blocks signals. Not thread-safe.

@@ -40,14 +40,14 @@ class StreamTable final : public Tool {
   /// After the last launch, copy or memset that was queued on the stream.
   [[nodiscard]] StreamPosition position_of(CUstream stream) const;
 
+  /// Counts what a tool has just queued on the stream, and returns the place after it.
+  StreamPosition add_own_work(CUstream stream);
+
   /// Whether the host has waited for that work.
   [[nodiscard]] bool has_finished(const StreamPosition& position) const;
 
   /// Whether that work is sure to finish before anything that is queued on `stream` from now on.
   [[nodiscard]] bool precedes(const StreamPosition& position, CUstream stream) const;
-
-  /// For a wait that no event describes: on the stream if given, or else on the current context.
-  void note_wait(std::optional<CUstream> stream);
 
   /// A stream for the shim's own work in the current context. On the program's streams, that work
   /// would wait for the program's, or join its capture.
@@ -57,7 +57,8 @@ class StreamTable final : public Tool {
   /// How many of each stream's operations come before some point.
   using Clock = std::map<StreamId, std::uint64_t>;
 
-  [[nodiscard]] Clock awaited_by(const Event& event) const;
+  /// The work that a wait waits for, or that an event follows.
+  [[nodiscard]] Clock covered_by(const Event& event) const;
   [[nodiscard]] Clock clock_of(const Sync& sync, CUstream stream) const;
   void record(const Event& event);
 

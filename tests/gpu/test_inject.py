@@ -1,52 +1,18 @@
-"""inject and fence over the real driver."""
+"""inject over the real driver."""
 
-import json
 import re
 import shutil
 import sys
-from dataclasses import dataclass
+from functools import partial
 
 import pytest
-from programs import SOURCE, SUITES, environment, execute
-
-USER = SUITES / "runtime_user"
-OK = "cudaSuccess"
-
-
-def steps_in(output):
-    return dict(re.findall(r"(?m)^(\w+)=(\S+)$", output))
-
-
-def plain_steps(scenario):
-    return steps_in(execute(USER, scenario, env=environment()).stdout)
-
-
-@dataclass
-class Outcome:
-    exit_code: int
-    record: dict
-    console: str
-
-    @property
-    def steps(self):
-        return steps_in(self.console)
-
-    @property
-    def failed(self):
-        return {step: error for step, error in self.steps.items() if error.startswith("cudaError")}
+from programs import SOURCE, environment, execute
+from real_driver_programs import OK, USER, lines_with, run_under
 
 
 @pytest.fixture
 def under(cufault):
-    def run(command, *words, **variables):
-        done = execute(cufault, command, "--json=-", *words, env=environment(**variables))
-        if done.returncode == 4:
-            pytest.exit(f"Nothing more may run on this GPU:\n{done.stderr}", returncode=4)
-        assert done.stdout, done.stderr
-        print(done.stderr)
-        return Outcome(done.returncode, json.loads(done.stdout), done.stderr)
-
-    return run
+    return partial(run_under, cufault)
 
 
 @pytest.fixture
@@ -54,16 +20,6 @@ def inject(under):
     return lambda rule, scenario, program=USER: under(
         "inject", rule, "--timeout=20", "--", program, scenario
     )
-
-
-@pytest.fixture
-def fence(under):
-    return lambda scenario, *flags: under("fence", *flags, "--timeout=20", "--", USER, scenario)
-
-
-def lines_with(marker, path="tests/suites/runtime_user.cu"):
-    lines = (SOURCE / path).read_text().splitlines()
-    return {number for number, line in enumerate(lines, 1) if marker in line}
 
 
 @pytest.mark.parametrize("build", ["", "_shared", "_per_thread"])
@@ -174,70 +130,6 @@ for step in ("first", "second"):
     assert done.record["rules"][0]["firings"][0]["source"] == {"file": "<string>", "line": 6}
 
 
-@pytest.mark.parametrize("scenario", ["steps", "threads", "graph", "pinned", "free_while_busy"])
-@pytest.mark.parametrize("side", ["end", "start"])
-def test_the_fence_raises_no_false_alarm(fence, scenario, side):
-    done = fence(scenario, f"--side={side}")
-    assert (done.exit_code, done.failed, done.record["leaks"]) == (0, {}, [])
-    assert done.steps == plain_steps(scenario)
-
-
-def test_the_fence_refuses_a_copy_past_the_end_as_the_driver_does(fence):
-    done = fence("copy_one_past")
-    assert done.failed == dict.fromkeys(["long_upload", "long_download"], "cudaErrorInvalidValue")
-    assert done.steps == plain_steps("copy_one_past")
-
-
-def test_memory_for_another_process_is_left_out_as_advised(cufault, fence):
-    refused = execute(cufault, "fence", "--", USER, "share", env=environment())
-    assert refused.returncode == 4
-    done = fence("share", *refused.stderr.split()[-2:], "--blocking")
-    assert (done.exit_code, done.failed) == (0, {})
-    assert done.record["unfenced"] == [{"reason": "excepted", "count": 1}]
-
-
-@pytest.mark.parametrize(("scenario", "offset"), [("one_past", 4000), ("one_before", -1)])
-def test_a_write_to_a_redzone_is_found_and_blocking_names_its_kernel(fence, scenario, offset):
-    for flags, kernel in [((), None), (("--blocking",), "write_at")]:
-        done = fence(scenario, *flags)
-        (write,) = done.record["slack_writes"]
-        assert (done.exit_code, write["offset"], write["bytes"]) == (1, offset, 4000)
-        assert write["kernel"] is None if kernel is None else kernel in write["kernel"]
-
-
-@pytest.mark.parametrize(
-    ("scenario", "flags"),
-    [
-        ("far_past", ()),
-        ("one_past", ("--align=4",)),
-        ("one_before", ("--side=start",)),
-        ("use_after_free", ()),
-        ("use_after_free_async", ()),
-    ],
-)
-def test_a_silent_access_becomes_a_fault_that_stays(fence, scenario, flags):
-    assert plain_steps(scenario)["sync"] == OK
-    done = fence(scenario, "--blocking", *flags)
-    (fault,) = done.record["faults"]
-    assert (done.exit_code, fault["error"]) == (1, "cudaErrorIllegalAddress")
-    assert [kernel.split("::")[-1] for kernel in fault["kernels"]] == ["write_at(float*, int)"]
-    assert done.failed["next_alloc"] == "cudaErrorIllegalAddress"
-
-
-def test_without_blocking_the_kernel_is_among_the_suspects(fence):
-    (fault,) = fence("far_past").record["faults"]
-    assert any("write_at" in kernel for kernel in fault["kernels"])
-
-
-def test_leaks_and_what_has_no_fence_are_listed(fence):
-    done = fence("leak")
-    assert done.exit_code == 0
-    assert done.record["unfenced"] == [{"reason": "managed", "count": 1}]
-    (leak,) = done.record["leaks"]
-    assert (leak["count"], leak["bytes"]) == (3, 12000)
-    assert {leak["source"]["line"]} == lines_with("The line of the leak")
-
-
 @pytest.mark.parametrize(
     ("rule", "real"),
     [
@@ -278,11 +170,6 @@ def test_a_hung_program_is_placed(under):
     done = under("inject", "sync:nth=1", "--timeout=3", "--", USER, "polling")
     (thread,) = done.record["program"]["hung_threads"]
     assert {thread["source"]["line"]} == lines_with("After a fault it spins")
-
-
-def test_the_fence_runs_beside_an_injected_fault(fence):
-    done = fence("steps", "--inject=launch:kernel=add_to_each,illegal-address")
-    assert (done.exit_code, done.steps["sync"]) == (0, "cudaErrorIllegalAddress")
 
 
 ALLOCATE = """import ctypes, sys
