@@ -9,7 +9,8 @@
 
 #include "evidence.hpp"
 
-// What cufault knows of the messages of libraries, device asserts and compute-sanitizer.
+// What cufault knows of the messages of libraries, device asserts, compute-sanitizer and its own
+// fence.
 
 namespace cufault::explain {
 
@@ -69,6 +70,16 @@ std::string_view location_in_report(std::string_view after);
 int code_of_report(const Occurrence& occurrence);
 
 void describe_report(const Occurrence& occurrence, LogFinding& finding);
+
+/// Starts each headline of `cufault fence`.
+inline constexpr std::string_view fence_prefix = "cufault: ";
+
+/// Parses what follows the phrase of a fault with this code, or of a write to a redzone if it is 0.
+/// Returns what tells one bug from another, stored in `scratch`, or nothing if it is no finding.
+std::optional<std::string_view> subject_of_fence_report(int code, std::string_view after,
+                                                        std::string& scratch);
+
+void describe_fence_report(const Occurrence& occurrence, LogFinding& finding);
 
 /// If `message` starts with PyTorch's out-of-memory figures, explains who holds the memory.
 void describe_memory(std::string_view message, LogFinding& finding);

@@ -15,7 +15,7 @@
 
 namespace cufault::explain {
 
-enum class ReportKind { code, symptom, assertion, sanitizer_report, xid };
+enum class ReportKind { code, symptom, assertion, sanitizer_report, fence_report, xid };
 
 /// The `detail` of an Xid whose line contains this word.
 inline constexpr std::string_view nonfatal = "Nonfatal";
@@ -24,7 +24,7 @@ inline constexpr std::string_view nonfatal = "Nonfatal";
 struct Report {
   ReportKind kind;
   int value = 0;              ///< The code, the Xid, or the value of the phrase.
-  std::string_view detail{};  ///< An assert's condition, or the location in a sanitizer's report.
+  std::string_view detail{};  ///< An assert's condition, or the location in a tool's report.
   bool by_number_alone = false;
   std::string_view gpu{};
 };
@@ -38,6 +38,7 @@ struct Occurrence {
   std::optional<Quote> first{};
   std::string before{};
   std::string from_phrase{};
+  std::size_t phrase_size = 0;          ///< How much of `from_phrase` is the phrase.
   std::optional<int> printed_number{};  ///< What the log gave as the code's number.
   bool by_number_alone = false;
   std::set<std::string, std::less<>> gpus{};

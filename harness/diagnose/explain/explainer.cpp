@@ -119,6 +119,7 @@ class LogScanner {
     occurrence->before = mentions_.before(mention);
     occurrence->from_phrase =
         concat(tail(mentions_.text_of(mention), context_size), mentions_.after(mention));
+    occurrence->phrase_size = occurrence->from_phrase.size() - mentions_.after(mention).size();
     occurrence->printed_number = number_printed_with(mentions_, mention);
     occurrence->by_number_alone = report->by_number_alone;
   }

@@ -57,6 +57,9 @@ bool explains_code(const Match& cause, int code) {
     return is_follow_on || (is_sticky(code) && code != error_code::device_assert) ||
            code == error_code::invalid_device;
   }
+  if (cause.kind == ReportKind::fence_report && code == first) {
+    return true;
+  }
   if (code == capture_invalidated) {
     return is_capture_error(first);
   }
@@ -89,10 +92,19 @@ bool explains_symptom(const Match& cause, CausedBy caused_by) {
   }
 }
 
+/// An assert's own line says more than the fence can. A fault with no line may be the GPU's.
+bool explains_fence_report(const Match& cause, const LogFinding& effect) {
+  if (cause.kind == ReportKind::assertion) {
+    return effect.code == error_code::device_assert;
+  }
+  return is_gpu_failure(cause.finding) && !effect.source.line && explains_code(cause, effect.code);
+}
+
 bool explains(const Match& cause, const Match& effect) {
   switch (effect.kind) {
     case ReportKind::xid: return explains_xid(cause.finding, effect.finding);
     case ReportKind::code: return explains_code(cause, effect.finding.code);
+    case ReportKind::fence_report: return explains_fence_report(cause, effect.finding);
     case ReportKind::symptom: return explains_symptom(cause, effect.caused_by);
     default: return false;
   }
@@ -114,8 +126,9 @@ std::vector<std::size_t> first_causes(const std::vector<Match>& matches) {
   const auto may_follow = [&](std::size_t cause, std::size_t effect) {
     const LogFinding& found = matches[effect].finding;
     // The program's own Xid explains its fault, whatever else happened to a GPU.
-    const bool is_program_fault =
-        has_program_xid && is_kernel_fault(found.code) && found.code != error_code::launch_failure;
+    const bool is_program_fault = has_program_xid && matches[cause].kind == ReportKind::xid &&
+                                  is_kernel_fault(found.code) &&
+                                  found.code != error_code::launch_failure;
     return roots[cause] != effect && !is_program_fault &&
            may_share_gpu(matches[roots[cause]].finding, found) &&
            explains(matches[cause], matches[effect]);

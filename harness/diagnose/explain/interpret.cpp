@@ -81,6 +81,10 @@ Match match_for(const Occurrence& occurrence) {
       finding = finding_for_code(code_of_report(occurrence));
       describe_report(occurrence, finding);
       break;
+    case ReportKind::fence_report:
+      finding = finding_for_code(occurrence.value);
+      describe_fence_report(occurrence, finding);
+      break;
     case ReportKind::symptom: {
       const Symptom& symptom = symptoms()[static_cast<std::size_t>(occurrence.value)];
       finding = finding_for_code(symptom.code);
@@ -119,9 +123,10 @@ std::vector<Match> matches_in(const Evidence& evidence) {
   std::vector<bool> is_placed(all.size());
   for (std::size_t i = 0; i < all.size(); ++i) {
     // A more detailed report of the same error replaces the bare code, at the code's position.
+    // The fence's report is not the program's, whose own error follows from it.
     const auto is_more_detailed = [&](const Match& other) {
       return all[i].kind == ReportKind::code && other.kind != ReportKind::code &&
-             other.finding.code == all[i].finding.code;
+             other.kind != ReportKind::fence_report && other.finding.code == all[i].finding.code;
     };
     const auto detailed = std::ranges::find_if(all, is_more_detailed);
     const std::size_t chosen =

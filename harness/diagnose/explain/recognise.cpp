@@ -186,6 +186,11 @@ std::optional<Report> read_assertion(std::string_view after, std::string& scratc
                             : Report{ReportKind::assertion, 0, *condition};
 }
 
+std::optional<Report> read_fence_report(int code, std::string_view after, std::string& scratch) {
+  const auto subject = subject_of_fence_report(code, after, scratch);
+  return subject ? std::optional(Report{ReportKind::fence_report, code, *subject}) : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Report> recognise(const Mentions& mentions, const Mention& mention,
@@ -206,6 +211,8 @@ std::optional<Report> recognise(const Mentions& mentions, const Mention& mention
     case Role::sanitizer_report:
       return Report{ReportKind::sanitizer_report, mention.value,
                     location_in_report(mentions.after(mention))};
+    case Role::fence_report:
+      return read_fence_report(mention.value, mentions.after(mention), scratch);
     case Role::xid_line: return read_xid_line(mentions.after(mention), scratch);
     case Role::xid_message:
     case Role::xid_word: return read_xid_word(mentions, mention);

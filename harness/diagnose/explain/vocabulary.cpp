@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <cufault/base/text.hpp>
+#include <cufault/errors/error_codes.hpp>
 #include <cufault/errors/error_table.hpp>
 
 #include "advice.hpp"
@@ -81,6 +83,12 @@ std::vector<Phrase> all_phrases() {
   for (int index = 0; const SanitizerHeadline& headline : sanitizer_headlines()) {
     all.push_back({std::string(headline.phrase), Role::sanitizer_report, index++});
   }
+  for (const ErrorFacts& facts : error_table()) {
+    if (is_kernel_fault(facts.code)) {
+      all.push_back({concat(fence_prefix, facts.name, " in"), Role::fence_report, facts.code});
+    }
+  }
+  all.push_back({concat(fence_prefix, "a write"), Role::fence_report});
   add(Role::assertion, {"], thread: ["});
   add(Role::xid_line, {xid_line_opening});
   all.push_back({"fallen off the bus", Role::xid_message, 79});

@@ -16,6 +16,7 @@ enum class Role {
   symptom,         ///< The value is an index of symptoms().
   assertion,
   sanitizer_report,  ///< The value is an index of sanitizer_headlines().
+  fence_report,      ///< The value is 0 for a write to a redzone.
   xid_line,
   xid_message,  ///< The value is the Xid.
   // These report an error if a number follows.
