@@ -21,7 +21,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Deadline = std::chrono::time_point<Clock, Seconds>;
 
-constexpr Seconds tick_period{0.05};
+constexpr Seconds first_tick{0.05};
 constexpr Seconds sigterm_grace_period{1};
 constexpr Seconds ctrl_c_grace_period{30};
 
@@ -184,11 +184,12 @@ class Child {
 
 std::optional<ProcessEnd> wait_with_ticks(Child& child, const ProcessSpec& spec, Deadline deadline,
                                           const StopFlag& stop) {
-  while (spec.on_tick && !stop.raised() && Clock::now() + tick_period < deadline) {
-    if (auto end = child.wait(Clock::now() + tick_period, stop.fd())) {
+  Seconds pause = first_tick;
+  while (spec.on_tick && !stop.raised() && Clock::now() + pause < deadline) {
+    if (auto end = child.wait(Clock::now() + pause, stop.fd())) {
       return end;
     }
-    spec.on_tick(child.reaper());
+    pause = spec.on_tick(child.reaper());
   }
   return child.wait(deadline, stop.fd());
 }

@@ -13,6 +13,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// The driver takes longer than the first to start, but a process may end soon after it has made
+/// its context.
+constexpr Seconds usual_period{0.05};
+constexpr Seconds suspect_period{0.003};
+
 fs::path proc_folder(int process) { return concat("/proc/", process); }
 
 /// Empty or cut short if the process ends meanwhile.
@@ -60,7 +65,8 @@ bool has_cuda_context(const std::string& maps) {
 BypassWatch::BypassWatch(const fs::path& shim_folder)
     : counters_(shim_folder.filename() / shim_file::counters / "") {}
 
-void BypassWatch::look(int ancestor) {
+Seconds BypassWatch::look(int ancestor) {
+  has_suspect_ = false;
   std::map<int, bool> alive;
   for (const int process : all_processes()) {
     if (const std::optional<bool> is_ours = descends_from(ancestor, process)) {
@@ -71,6 +77,7 @@ void BypassWatch::look(int ancestor) {
     }
   }
   is_descendant_ = std::move(alive);
+  return has_suspect_ ? suspect_period : usual_period;
 }
 
 std::optional<bool> BypassWatch::descends_from(int ancestor, int process) const {
@@ -106,6 +113,7 @@ void BypassWatch::examine(int process) {
       return;
     }
     if (!has_cuda_context(maps)) {
+      has_suspect_ |= mentions(maps, "/libcuda.so") && !mentions(maps, "/shim.so");
       return;
     }
   }

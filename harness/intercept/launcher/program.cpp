@@ -85,7 +85,7 @@ ProgramRun Program::run(const ShimFolder& folder, ProcessSpec spec, const StopFl
   spec.arguments.push_back(file_);
   spec.arguments.insert(spec.arguments.end(), command_.begin() + 1, command_.end());
   BypassWatch watch(folder.folder());
-  spec.on_tick = [&watch](int reaper) { watch.look(reaper); };
+  spec.on_tick = [&watch](int reaper) { return watch.look(reaper); };
   const Seconds timeout =
       folder.timeout().value_or(Seconds(std::numeric_limits<double>::infinity()));
   spec.timeout = timeout + time_to_probe;

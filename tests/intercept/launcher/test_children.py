@@ -29,6 +29,11 @@ cuda = ctypes.CDLL(sys.argv[1])
 if sys.argv[2] == "context":
     cuda.cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_void_p()), 0)
 time.sleep(1)"""
+BRIEF = """import ctypes, sys, time
+cuda = ctypes.CDLL(sys.argv[1])
+time.sleep(float(sys.argv[2]))
+cuda.cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_void_p()), 0)
+time.sleep(0.025)"""
 # As a static launcher starts a child: no preloaded library sees the call.
 RAW_EXEC = """import ctypes, sys
 words = (ctypes.c_char_p * len(sys.argv))(*map(str.encode, sys.argv[1:]))
@@ -84,6 +89,13 @@ def test_a_process_that_cannot_be_reached_is_named(command, flags, way):
     assert done.exit_code == 3
     assert f"{Path(sys.executable).resolve()} (process " in done.reason
     assert "LD_PRELOAD" in done.reason
+
+
+@pytest.mark.parametrize("start_seconds", [0.3, 0.31, 0.32, 0.33, 0.34])
+def test_one_that_ends_soon_after_making_its_context_is_named_too(start_seconds):
+    child = python(RAW_EXEC, *python(BRIEF, DRIVER, str(start_seconds)))
+    done = recorded("inject", ["alloc"], after_a_reached_process(*child))
+    assert (done.exit_code, "without the shim" in done.reason) == (3, True)
 
 
 @pytest.mark.parametrize(

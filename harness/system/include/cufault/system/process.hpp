@@ -32,8 +32,9 @@ struct ProcessSpec {
   /// inherits all else, our process group too, so a terminal still works.
   std::optional<int> attached_output{};
   std::string program{};  ///< If not empty, the path to run; the first argument is then argv[0].
-  /// Called every 50 ms or so with the pid of the reaper, from which all of its processes descend.
-  std::function<void(int)> on_tick{};
+  /// Called with the pid of the reaper, from which all of its processes descend. It returns the
+  /// time until its next call.
+  std::function<Seconds(int)> on_tick{};
   /// How long its descendants may run on after it has ended by itself, within the timeout.
   Seconds linger{};
 };
