@@ -2,18 +2,28 @@
 
 #include <bit>
 #include <cstdint>
+#include <cstdlib>
 #include <string>
+#include <string_view>
 
 #include <cufault/base/flag_values.hpp>
+#include <cufault/fence/frameworks.hpp>
 #include <cufault/fence/report.hpp>
 #include <cufault/launcher/tool_command.hpp>
 
 namespace cufault {
 namespace {
 
+/// Whoever turns a pool off by hand wants each free to be real, so that a use after it faults.
+bool has_user_turned_off_pytorchs_pool() {
+  const Framework& pytorch = frameworks.front();
+  const char* const value = std::getenv(pytorch.variable);  // NOLINT(concurrency-mt-unsafe)
+  return value != nullptr && std::string_view(value) == pytorch.value;
+}
+
 FenceSettings read_fence_flags(const FlagValues& flags) {
   FenceSettings settings{.blocking = flags.has("--blocking"),
-                         .reuses = !flags.has("--no-reuse"),
+                         .reuses = !flags.has("--no-reuse") && !has_user_turned_off_pytorchs_pool(),
                          .dumps_core = !flags.has("--no-core-dump"),
                          .keeps_pools = flags.has("--keep-pools"),
                          .fails_on_leaks = flags.has("--fail-on-leaks")};

@@ -82,6 +82,18 @@ def test_a_use_on_another_stream_that_is_not_in_the_arguments_is_waited_for():
     assert (passes(done), reuses(done)) == (True, [False])
 
 
+def test_such_a_first_use_waits_however_many_newer_tensors_are_unused():
+    sizes = range(1, 41)
+    done = fence(
+        "on=a tensor=4004 keep=old fill=1 stream-sync "
+        + "".join(f"tensor={size} fill=1 free " for size in sizes)
+        + "use=old expect=1 free tensor=4004 overlap=old keep=new "
+        + "".join(f"tensor={size} " for size in sizes)
+        + "launch=other use=new on=b hidden-fill=2 stream-sync sync"
+    )
+    assert (passes(done), reuses(done)) == (True, [True])
+
+
 def churn_on_two_streams(reader):
     """Stream a runs far ahead of b, so that the cache has to hand out what b may still read."""
     step = f"on=a launch=other tensor={2 * MIB} fill={{0}} on=b after=a {reader} free "
@@ -98,6 +110,12 @@ def test_no_stream_is_made_to_wait_for_a_collective_that_was_not_given_the_tenso
     step = f"on=a tensor={2 * MIB} fill=1 on=b launch=ncclKernel free "
     done = fence(step * 60 + "on=a stream-sync on=b query")
     assert (done.exit_code, errors(done)) == (0, [NOT_READY])
+
+
+def test_memory_that_such_a_collective_may_be_reading_is_not_reused():
+    step = f"on=a tensor={2 * MIB} overlap=first fill=1 on=b launch=ncclKernel free "
+    done = fence(step.replace("overlap", "keep") + step * 60 + "sync")
+    assert (passes(done), set(reuses(done))) == (True, {False})
 
 
 def test_changing_sizes_take_bounded_memory_and_raise_no_alarm():
@@ -162,6 +180,11 @@ def test_only_without_reuse_a_use_after_free_faults():
     (fault,) = fence(steps, "--no-reuse").record["faults"]
     assert fault["kernels"] == [PEEK]
     assert fault["allocations"][0]["freed"] is not None
+
+
+def test_it_also_faults_if_the_user_has_turned_pytorchs_pool_off():
+    done = fence("tensor=16 free peek=0 sync", PYTORCH_NO_CUDA_MEMORY_CACHING="1")
+    assert (done.exit_code, done.record["options"]["reuse"]) == (1, False)
 
 
 def test_a_reset_empties_the_cache():

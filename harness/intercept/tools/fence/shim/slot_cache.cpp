@@ -20,6 +20,9 @@ bool is_pinned(const Slot& slot) {
   return std::ranges::any_of(slot.graphs, [](const auto& graph) { return !graph.expired(); });
 }
 
+/// Waiting for a collective could deadlock the ranks.
+bool may_wait_for(const MarkPointer& mark) { return mark->kind != WorkKind::collective; }
+
 /// Whether an allocation of the slot's last size would lie where that did.
 bool has_layout_for(const Slot& slot, const SlotRequest& request) {
   return round_up(request.bytes, slot.alignment) == round_up(request.bytes, request.alignment) ||
@@ -87,7 +90,13 @@ std::vector<SlotPointer> SlotCache::take_surplus() {
   const auto has_finished = [&](const MarkPointer& mark) {
     return marks_->has_finished(*mark, true);
   };
+  const auto allows_release = [&](const MarkPointer& mark) {
+    return may_wait_for(mark) || has_finished(mark);
+  };
   for (const SlotPointer& slot : releasable()) {
+    if (!std::ranges::all_of(slot->possible_uses, allows_release)) {
+      continue;
+    }
     const bool is_unused = std::ranges::all_of(slot->uses, has_finished) &&
                            std::ranges::all_of(slot->possible_uses, has_finished);
     if (!exceeds_peak(0, is_unused ? release_above : wait_above)) {
@@ -160,7 +169,7 @@ SlotPointer SlotCache::take_same_size(const SlotRequest& request) {
       SlotPointer slot = std::move(slots[index]);
       slots.erase(slots.begin() + static_cast<std::ptrdiff_t>(index));
       idle_bytes_ -= slot->memory.bytes;
-      hand_on_work(*slot, request);
+      hand_on_work(*slot);
       return slot;
     }
   }
@@ -187,7 +196,7 @@ SlotPointer SlotCache::take_other_size(const SlotRequest& request, bool heeds_po
   }
   if (best) {
     remove_idle(best);
-    hand_on_work(*best, request);
+    hand_on_work(*best);
   }
   return best;
 }
@@ -200,17 +209,16 @@ bool SlotCache::is_free_for(const Mark& mark, const SlotRequest& request) const 
 
 bool SlotCache::fits(const Slot& slot, const SlotRequest& request, bool heeds_possible_uses) const {
   const auto is_no_obstacle = [&](const MarkPointer& mark) { return is_free_for(*mark, request); };
+  const auto allows_reuse = [&](const MarkPointer& mark) {
+    return (!heeds_possible_uses && may_wait_for(mark)) || is_no_obstacle(mark);
+  };
   // A capture cannot fill redzones just once.
   return (!request.is_any_capture_active || slot.pattern == Slot::Pattern::intact) &&
          std::ranges::all_of(slot.uses, is_no_obstacle) &&
-         (!heeds_possible_uses || std::ranges::all_of(slot.possible_uses, is_no_obstacle));
+         std::ranges::all_of(slot.possible_uses, allows_reuse);
 }
 
-void SlotCache::hand_on_work(Slot& slot, const SlotRequest& request) const {
-  // Waiting for a collective could deadlock the ranks.
-  std::erase_if(slot.possible_uses, [&](const MarkPointer& mark) {
-    return mark->kind == WorkKind::collective && !is_free_for(*mark, request);
-  });
+void SlotCache::hand_on_work(Slot& slot) const {
   move_marks(slot.uses, slot.inherited);
   move_marks(slot.possible_uses, slot.inherited);
   std::erase_if(slot.inherited,

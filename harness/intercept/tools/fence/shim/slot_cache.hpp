@@ -62,7 +62,7 @@ class SlotCache {
   [[nodiscard]] bool is_free_for(const Mark& mark, const SlotRequest& request) const;
   [[nodiscard]] bool fits(const Slot& slot, const SlotRequest& request,
                           bool heeds_possible_uses) const;
-  void hand_on_work(Slot& slot, const SlotRequest& request) const;
+  void hand_on_work(Slot& slot) const;
   SlotPointer take_within_capture(const SlotRequest& request);
   [[nodiscard]] std::vector<SlotPointer> releasable() const;
   [[nodiscard]] bool exceeds_peak(std::size_t more_bytes, double factor) const;

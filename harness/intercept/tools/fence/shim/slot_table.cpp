@@ -68,15 +68,6 @@ std::vector<SlotPointer> SlotTable::take_unprepared(CUcontext context) {
   return slots;
 }
 
-void SlotTable::keep_unprepared(const SlotPointer& slot) {
-  constexpr std::ptrdiff_t max_kept = 16;
-  const auto is_kept = [&](const SlotPointer& each) { return each->context == slot->context; };
-  if (std::ranges::count_if(unprepared_, is_kept) == max_kept) {
-    unprepared_.erase(std::ranges::find_if(unprepared_, is_kept));
-  }
-  unprepared_.push_back(slot);
-}
-
 void SlotTable::note_freed(const Slot& slot, StackId free_stack) {
   constexpr std::size_t max_freed = 65'536;
   AllocationFacts facts = slot.facts();

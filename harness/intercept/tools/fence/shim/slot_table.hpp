@@ -115,8 +115,8 @@ class SlotTable {
   /// The context's new allocations that need work on a stream before their first use.
   std::vector<SlotPointer> take_unprepared(CUcontext context);
 
-  /// Puts one of those back. Only the latest few stay, since every launch looks at them all.
-  void keep_unprepared(const SlotPointer& slot);
+  /// Puts one of those back. Every launch looks at them all.
+  void keep_unprepared(const SlotPointer& slot) { unprepared_.push_back(slot); }
 
   void note_freed(const Slot& slot, StackId free_stack);
   [[nodiscard]] std::optional<AllocationFacts> find_freed(CUdeviceptr address) const;

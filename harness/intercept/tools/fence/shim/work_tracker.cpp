@@ -306,12 +306,14 @@ void WorkTracker::plan_preparation(Plan& plan) const {
     }
   }
   const bool may_ask = !state_->graphs.has_active_capture();
+  // Asking the driver is slow, but lets a long list of unused slots shrink before the next sync.
+  constexpr std::size_t many_targets = 128;
+  const bool asks = may_ask && plan.targets.size() > many_targets;
   for (const Target& target : plan.targets) {
     Slot& slot = *target.slot;
     ++slot.calls_in_progress;
-    std::erase_if(slot.inherited, [&](const MarkPointer& mark) {
-      return state_->marks.has_finished(*mark, false);
-    });
+    std::erase_if(slot.inherited,
+                  [&](const MarkPointer& mark) { return state_->marks.has_finished(*mark, asks); });
     for (const MarkPointer& mark : slot.inherited) {
       if (!state_->marks.precedes(*mark, plan.stream, may_ask)) {
         add_mark(plan.waits, mark);
