@@ -33,7 +33,7 @@ def triton_overrun() -> Callable[[Any], None]:
 def run_in_pytorch(overrun: Callable[[Any], None], size: int) -> None:
     import torch
 
-    values = torch.zeros(size, device="cuda")  # allocated
+    values = torch.zeros(size, device="cuda")
     neighbour = torch.zeros(size, device="cuda")
     overrun(values)
     values.add_(neighbour)
@@ -66,7 +66,7 @@ def graph(size: int) -> None:
     overrun(torch.zeros(size + 1, device="cuda")[:size])  # Compiles it.
     captured = torch.cuda.CUDAGraph()
     with torch.cuda.graph(captured):
-        values = torch.zeros(size, device="cuda")  # allocated
+        values = torch.zeros(size, device="cuda")
         overrun(values)
         values.add_(torch.ones_like(values))
     captured.replay()
@@ -77,7 +77,7 @@ def cupy(size: int) -> None:
     import cupy as cp
 
     kernel = cp.RawKernel(f'#include "{SOURCE}"', "fill_one_more", options=("-lineinfo",))
-    values = cp.zeros(size, dtype=cp.float32)  # allocated
+    values = cp.zeros(size, dtype=cp.float32)
     neighbour = cp.zeros(size, dtype=cp.float32)
     kernel((size // 256 + 1,), (256,), (values, cp.int32(size)))
     values += neighbour

@@ -54,6 +54,10 @@ std::size_t bytes_above(const std::byte* frame) {
              : 0;
 }
 
+std::uint64_t branch_key(std::uint32_t callee, std::uint32_t slot, std::uintptr_t address) {
+  return scramble(scramble(address, callee), slot);
+}
+
 }  // namespace
 
 StackId StackTable::current() {
@@ -108,7 +112,7 @@ StackId StackTable::recognise(const std::byte* frame) {
 
 std::uint32_t StackTable::find_caller(std::uint32_t callee, std::uint32_t slot,
                                       std::uintptr_t address) const {
-  const auto found = branches_.find(scramble(scramble(address, callee), slot));
+  const auto found = branches_.find(branch_key(callee, slot, address));
   return found != branches_.end() ? found->second : 0;
 }
 
@@ -122,7 +126,7 @@ std::uint32_t StackTable::add_caller(std::uint32_t callee, std::uint32_t slot,
   }
   std::uint32_t caller = next;
   if (next != callee + 1) {
-    caller = branches_.try_emplace(scramble(scramble(address, callee), slot), next).first->second;
+    caller = branches_.try_emplace(branch_key(callee, slot, address), next).first->second;
     if (auto& slots = nodes_[callee].branch_slots; std::ranges::count(slots, slot) == 0) {
       slots = {slot, slots[0], slots[1]};
     }

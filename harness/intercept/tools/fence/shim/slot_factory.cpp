@@ -44,7 +44,7 @@ void SlotFactory::count_freed(const Slot& slot) {
   }
   if (slot.pages && is_small(slot.zones.bytes)) {
     --small_with_pages_;
-    --site_of(slot.stack).small_with_pages;
+    --site.small_with_pages;
   }
 }
 

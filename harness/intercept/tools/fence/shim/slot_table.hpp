@@ -9,6 +9,7 @@
 #include <optional>
 #include <vector>
 
+#include <cufault/fence/messages.hpp>
 #include <cufault/shim/stack_table.hpp>
 
 #include "guarded_pages.hpp"
