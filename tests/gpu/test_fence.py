@@ -52,8 +52,9 @@ def test_a_copy_past_the_end_is_refused_as_by_the_driver(fence):
 def test_memory_for_another_process_is_left_out_as_advised(cufault, fence):
     refused = execute(cufault, "fence", "--", USER, "share", env=environment())
     (advice,) = (line for line in refused.stderr.splitlines() if "--except" in line)
+    assert refused.returncode == 0  # The program goes on without IPC.
     done = fence("share", *advice.split()[-2:])
-    assert done.failed == {}
+    assert (done.exit_code, done.failed) == (3, {})
     assert [(each["reason"], each["count"]) for each in done.record["unfenced"]] == [
         ("excepted", 1)
     ]

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <filesystem>
 #include <optional>
 #include <span>
 #include <string>
@@ -90,19 +91,6 @@ const Layout* running_layout() {
   return layout;
 }
 
-void append_utf8(std::string& text, std::uint32_t letter) {
-  const bool is_raw_byte = letter >> 7U == 0xDC80U >> 7U;  // Of a path that is not UTF-8.
-  if (letter < 0x80 || is_raw_byte) {
-    text += static_cast<char>(letter);
-    return;
-  }
-  unsigned more = 1U + (letter >= 0x800 ? 1U : 0U) + (letter >= 0x10000 ? 1U : 0U);
-  text += static_cast<char>((0xFF80U >> more) | (letter >> (6 * more)));
-  while (more-- > 0) {
-    text += static_cast<char>(0x80U | ((letter >> (6 * more)) & 0x3FU));
-  }
-}
-
 /// Python's own conversion allocates, which needs the interpreter's lock.
 std::string text_of(const Layout& layout, const std::byte* string) {
   constexpr unsigned compact = 0x20;
@@ -112,13 +100,14 @@ std::string text_of(const Layout& layout, const std::byte* string) {
   const std::size_t width = (state >> 2U) & 7U;
   const std::byte* const letters =
       string + ((state & ascii) != 0 ? layout.ascii_text : layout.other_text);
-  std::string text;
+  std::u32string text;
   for (std::size_t index = 0; (state & compact) != 0 && index < length; ++index) {
-    std::uint32_t letter = 0;
+    char32_t letter = 0;
     std::memcpy(&letter, letters + (index * width), std::min(width, sizeof letter));
-    append_utf8(text, letter);
+    const bool is_surrogate = letter >> 11U == 0xD800U >> 11U;  // A path's byte that is not UTF-8.
+    text += is_surrogate ? U'\uFFFD' : letter;
   }
-  return text;
+  return std::filesystem::path(text).string();
 }
 
 }  // namespace

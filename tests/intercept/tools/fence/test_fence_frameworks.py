@@ -245,3 +245,27 @@ def test_a_fill_that_another_stream_has_queued_does_not_wipe_out_an_overrun():
         "use=other peek=0 on=b use=new poke=208990004 stream-sync sync"
     )
     assert writes(done) == [(POKE, 208990004, 208990004)]
+
+
+LARGE = 209_000_000  # So that the cache reuses it at another size.
+
+
+@pytest.mark.parametrize(
+    "then", ["fill=1", "on=b hidden-fill=1", "on=b launch=ncclKernel", "free", "free tensor={0}"]
+)
+@pytest.mark.parametrize("size", [LARGE - 10_000, LARGE + 10_000])
+def test_a_write_by_an_address_from_memory_outlasts_a_reuse_at_another_size(size, then):
+    done = fence(
+        f"on=a tensor={LARGE} keep=old hidden-poke=-1 free tensor={size} overlap=old "
+        f"{then.format(size + 64)} sync"
+    )
+    assert (reuses(done), writes(done)) == ([True], [(None, LARGE, -1)])
+
+
+@pytest.mark.parametrize("before", ["", "launch=other", "on=c launch=ncclKernel"])
+def test_a_larger_tensors_data_is_not_taken_for_such_a_write(before):
+    done = fence(
+        f"on=a tensor={LARGE} keep=old fill=1 free tensor={LARGE + 10_000} overlap=old "
+        f"{before} on=b hidden-fill=2 stream-sync expect=2 sync"
+    )
+    assert (passes(done), reuses(done)) == (True, [True])

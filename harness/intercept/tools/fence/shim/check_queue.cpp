@@ -8,6 +8,8 @@
 #include <cufault/errors/error_codes.hpp>
 #include <cufault/shim/driver.hpp>
 
+#include "redzones.hpp"
+
 namespace cufault::shim {
 
 extern const KernelImages fence_kernels;
@@ -87,6 +89,12 @@ void CheckQueue::log_findings() {
   lock.unlock();
   for (const RedzoneReport& report : reports) {
     log_write(report.check, report.damage);
+  }
+}
+
+void CheckQueue::check_from_host(const RedzoneCheck& check) {
+  if (const auto damage = check_redzones(check.zones, session_->streams().side_stream())) {
+    log_write(check, *damage);
   }
 }
 

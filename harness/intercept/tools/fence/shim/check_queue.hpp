@@ -41,8 +41,8 @@ class CheckQueue {
   /// Logs what the kernels have found so far. It never waits, and may take the loader's lock.
   void log_findings();
 
-  /// Logs a write that the host found, once for each pair of sites. It may take the loader's lock.
-  void log_write(const RedzoneCheck& check, const RedzoneDamage& damage);
+  /// For redzones whose work has finished. It may take the loader's lock.
+  void check_from_host(const RedzoneCheck& check);
 
   /// The launches whose checks have run, of the latest CheckBoard::max_launches.
   std::set<std::uint64_t> finished_launches();
@@ -60,6 +60,9 @@ class CheckQueue {
   };
 
   using Writer = std::pair<const Kernel*, StackId>;
+
+  /// Once for each pair of sites.
+  void log_write(const RedzoneCheck& check, const RedzoneDamage& damage);
 
   CUresult launch_kernel(std::span<const RedzoneCheck> checks, CheckRequest request,
                          CUstream stream);

@@ -319,6 +319,9 @@ void FenceAllocator::place(Slot& slot, const AllocRequest& request, const Caller
   slot.is_workspace = slot.is_reusable;
   const Redzones zones = factory_.lay_out(slot, request.bytes);
   if (zones.start != slot.zones.start || zones.bytes != slot.zones.bytes) {
+    if (slot.pattern == Slot::Pattern::intact) {
+      slot.former = RedzoneCheck{slot.zones, slot.stack};
+    }
     slot.zones = zones;
     slot.pattern = Slot::Pattern::missing;
   }

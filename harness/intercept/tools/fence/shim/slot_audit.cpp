@@ -3,17 +3,14 @@
 namespace cufault::shim {
 
 void SlotAudit::check(const Slot& slot) {
-  CUstream stream = state_->session->streams().side_stream();
-  if (slot.pattern == Slot::Pattern::intact) {
-    if (const auto damage = check_redzones(slot.zones, stream)) {
-      state_->checks.log_write({slot.zones, slot.stack}, *damage);
-    }
+  if (slot.pattern == Slot::Pattern::intact || slot.former) {
+    state_->checks.check_from_host(slot.former.value_or(RedzoneCheck{slot.zones, slot.stack}));
   }
   if (slot.pool_evidence) {
     auto lock = state_->slots.lock();
     const std::uint64_t all_bytes = coverage_->fenced_peak();
     lock.unlock();
-    if (slot.pool_evidence->is_pool(all_bytes, stream)) {
+    if (slot.pool_evidence->is_pool(all_bytes, state_->session->streams().side_stream())) {
       log_pool(slot.stack, slot.zones.bytes, nullptr);
     }
   }

@@ -191,7 +191,9 @@ SlotPointer SlotCache::take_other_size(const SlotRequest& request, bool heeds_po
         continue;
       }
       ++tried;
-      best = !has_open_mark(slot->uses) && fits(*slot, request, heeds_possible_uses) ? slot : best;
+      // The host may have to wait for its work, to check the earlier redzones.
+      const bool is_waitable = !has_open_mark(slot->uses) && !awaits_collective(*slot);
+      best = is_waitable && fits(*slot, request, heeds_possible_uses) ? slot : best;
     }
   }
   if (best) {
@@ -199,6 +201,14 @@ SlotPointer SlotCache::take_other_size(const SlotRequest& request, bool heeds_po
     hand_on_work(*best);
   }
   return best;
+}
+
+bool SlotCache::awaits_collective(const Slot& slot) const {
+  const auto is_pending = [&](const MarkPointer& mark) {
+    return !may_wait_for(mark) && !marks_->has_finished(*mark, true);
+  };
+  return std::ranges::any_of(slot.uses, is_pending) ||
+         std::ranges::any_of(slot.possible_uses, is_pending);
 }
 
 bool SlotCache::is_free_for(const Mark& mark, const SlotRequest& request) const {

@@ -59,6 +59,7 @@ class SlotCache {
   void remove_idle(const SlotPointer& slot);
   SlotPointer take_same_size(const SlotRequest& request);
   SlotPointer take_other_size(const SlotRequest& request, bool heeds_possible_uses);
+  [[nodiscard]] bool awaits_collective(const Slot& slot) const;
   [[nodiscard]] bool is_free_for(const Mark& mark, const SlotRequest& request) const;
   [[nodiscard]] bool fits(const Slot& slot, const SlotRequest& request,
                           bool heeds_possible_uses) const;

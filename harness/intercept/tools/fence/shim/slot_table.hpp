@@ -42,6 +42,8 @@ struct Slot {
   Redzones zones{};
   Pattern pattern = Pattern::missing;
   MarkPointer filled_by{};  ///< If a kernel fills the redzones.
+  /// The redzones of an earlier allocation of another size, until their last check is queued.
+  std::optional<RedzoneCheck> former{};
 
   // Of the allocation.
   StackId stack = 0;

@@ -59,7 +59,9 @@ std::shared_ptr<Mark> StreamMarks::open(const StreamId& stream, WorkKind kind) {
   const std::scoped_lock lock(mutex_);
   ContextMarks& context = contexts_[stream.context];
   auto mark = std::make_shared<Mark>(stream, kind, context.spare);
-  add_mark(context.latest_kernels, mark);
+  if (kind != WorkKind::check) {
+    add_mark(context.latest_kernels, mark);
+  }
   return mark;
 }
 

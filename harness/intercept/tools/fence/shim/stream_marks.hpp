@@ -13,6 +13,7 @@ namespace cufault::shim {
 
 enum class WorkKind {
   other,
+  check,       ///< The fence's last check of a resized slot's earlier redzones.
   kernel,      ///< It may read addresses from memory.
   collective,  ///< A kernel that waits for other ranks.
 };

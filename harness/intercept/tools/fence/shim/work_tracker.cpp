@@ -292,6 +292,7 @@ void WorkTracker::plan_preparation(Plan& plan) const {
   // memory.
   for (const SlotPointer& slot : state_->slots.take_unprepared(plan.stream.context)) {
     auto target = std::ranges::find(plan.targets, slot, &Target::slot);
+    plan_former_check(plan, *slot);
     if (target == plan.targets.end() && plan.kind == WorkKind::collective) {
       state_->slots.keep_unprepared(slot);  // Or its first use would have to wait for the ranks.
       continue;
@@ -331,6 +332,26 @@ void WorkTracker::plan_preparation(Plan& plan) const {
   }
 }
 
+void WorkTracker::plan_former_check(Plan& plan, Slot& slot) const {
+  // Even a collective must follow that check, which would take the new data for an overrun.
+  for (const MarkPointer& mark : slot.inherited) {
+    if (slot.former || (mark->kind == WorkKind::check && mark->stream != plan.stream)) {
+      add_mark(plan.waits, mark);
+    }
+  }
+  if (!slot.former) {
+    return;
+  }
+  plan.former_checks.push_back(*slot.former);
+  slot.former.reset();
+  if (plan.kind != WorkKind::collective) {
+    if (!plan.after_former_checks) {
+      plan.after_former_checks = state_->marks.open(plan.stream, WorkKind::check);
+    }
+    slot.inherited = {plan.after_former_checks};
+  }
+}
+
 void WorkTracker::plan_checks(Plan& plan) const {
   const StreamId& stream = plan.stream;
   const bool may_ask = !state_->graphs.has_active_capture();
@@ -366,6 +387,15 @@ bool WorkTracker::queue_preparation(const Plan& plan) const {
   for (const MarkPointer& mark : plan.waits) {
     groups_->close(*mark);
     StreamMarks::order_before(*mark, stream);
+  }
+  if (plan.after_former_checks) {
+    state_->checks.check(plan.former_checks, stream);
+    state_->marks.close(*plan.after_former_checks);
+  } else if (!plan.former_checks.empty()) {
+    state_->marks.wait_for(plan.waits);
+    for (const RedzoneCheck& check : plan.former_checks) {
+      state_->checks.check_from_host(check);
+    }
   }
   const bool is_filled = plan.fills.empty() || state_->checks.fill(plan.fills, stream);
   if (!plan.checks_before.empty() && is_filled) {

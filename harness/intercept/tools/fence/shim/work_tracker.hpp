@@ -52,6 +52,9 @@ class WorkTracker {
     CapturePointer graph{};  ///< The one that it launches.
     std::vector<Target> targets{};
     Marks waits{};
+    /// Resized slots' earlier redzones, which a kernel may have reached by an address from memory.
+    std::vector<RedzoneCheck> former_checks{};
+    std::shared_ptr<Mark> after_former_checks{};  ///< Null before a collective: the host checks.
     std::vector<RedzoneCheck> fills{};
     std::vector<RedzoneCheck> checks_before{};
     std::vector<RedzoneCheck> checks_after{};
@@ -67,6 +70,7 @@ class WorkTracker {
   static void add_pool_evidence(PoolEvidence& evidence, const Event& event, std::uint64_t launch,
                                 const std::vector<Address>& addresses);
   void plan_preparation(Plan& plan) const;
+  void plan_former_check(Plan& plan, Slot& slot) const;
   void plan_checks(Plan& plan) const;
   [[nodiscard]] bool can_group(const Plan& plan, const Event& event) const;
   [[nodiscard]] bool queue_preparation(const Plan& plan) const;
