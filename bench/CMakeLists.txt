@@ -41,11 +41,15 @@ if(kind STREQUAL SHARED_LIBRARY)
   install(IMPORTED_RUNTIME_ARTIFACTS benchmark::benchmark LIBRARY DESTINATION ${folder})
 endif()
 
-# For shim/cost.py, and not installed.
+# For shim/cost.py and shake/measure.py, and not installed.
 add_executable(launch_loop shim/launch_loop.cu)
-target_link_libraries(launch_loop PRIVATE cufault::core)
-target_compile_features(launch_loop PRIVATE cxx_std_20)
-cufault_use_cuda20(launch_loop)
+add_executable(shake_programs shake/programs.cu)
+target_compile_options(shake_programs PRIVATE -g)
+foreach(program IN ITEMS launch_loop shake_programs)
+  target_link_libraries(${program} PRIVATE cufault::core)
+  target_compile_features(${program} PRIVATE cxx_std_20)
+  cufault_use_cuda20(${program})
+endforeach()
 
 # Not installed either.
 if(TARGET cufault::recovery AND TARGET cufault::overhead)

@@ -1,7 +1,8 @@
-"""A worker for timing PyTorch: training_step.py WORK [STEPS].
+"""A worker for timing PyTorch: training_step.py WORK [STEPS [default]].
 
 WORK is resnet18, transformer, or launches:N for one small launch beside N live tensors. With STEPS,
-it trains deterministically and prints the loss. Without, it is a worker of workers.py.
+it trains and prints the loss, with deterministic algorithms unless told `default`. Without,
+it is a worker of workers.py.
 """
 
 import os
@@ -68,9 +69,9 @@ def make_step(work: str) -> Step:
     return {"resnet18": resnet18, "transformer": transformer}[name]()
 
 
-def print_loss(work: str, steps: int) -> None:
+def print_loss(work: str, steps: int, *, is_deterministic: bool) -> None:
     os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
-    torch.use_deterministic_algorithms(True)
+    torch.use_deterministic_algorithms(is_deterministic)
     step = make_step(work)
     print("loss", [step().item() for _ in range(steps)][-1])
 
@@ -95,6 +96,6 @@ def serve(work: str) -> None:
 
 if __name__ == "__main__":
     if sys.argv[2:]:
-        print_loss(sys.argv[1], int(sys.argv[2]))
+        print_loss(sys.argv[1], int(sys.argv[2]), is_deterministic=sys.argv[3:] != ["default"])
     else:
         serve(sys.argv[1])

@@ -52,7 +52,7 @@ endforeach()
 target_link_libraries(errors_tests PRIVATE CUDA::cudart_static) # To compare names with its own.
 target_link_libraries(ptx_tests PRIVATE CUDA::toolkit) # To compare conversions with its own.
 target_compile_definitions(fuzz_tests PRIVATE CUFAULT_PTXAS="${CUDAToolkit_BIN_DIR}/ptxas")
-add_folder_tests(intercept cufault::fence cufault::sweep cufault_shim_core fake_driver)
+add_folder_tests(intercept cufault::fence cufault::shake cufault_shim_core fake_driver)
 # The example tool of docs/internals/shim.md. Its host half registers itself, so it is no library.
 target_sources(intercept_tests PRIVATE intercept/count/command.cpp intercept/count/shim.cpp)
 target_include_directories(intercept_tests PRIVATE intercept/count/include "${PROJECT_SOURCE_DIR}")
@@ -102,13 +102,18 @@ set_target_properties(fake_nvml PROPERTIES
 
 add_library(fake_driver SHARED
   support/fake_driver.cpp support/fake_driver_copies.cpp support/fake_driver_dumps.cpp
+  support/fake_driver_checksums.cpp
   support/fake_driver_kernels.cpp support/fake_driver_memory.cpp support/fake_driver_streams.cpp
 )
 target_include_directories(fake_driver PRIVATE
   "${PROJECT_SOURCE_DIR}/harness/intercept/tools/fence/include"
+  "${PROJECT_SOURCE_DIR}/harness/intercept/tools/trace/include"
+  "${PROJECT_SOURCE_DIR}/harness/intercept/protocol/include"
 )
 # It checks thousands of bytes of redzones after each launch.
-set_source_files_properties(support/fake_driver_kernels.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(support/fake_driver_checksums.cpp support/fake_driver_kernels.cpp
+  PROPERTIES COMPILE_OPTIONS -O1
+)
 target_compile_features(fake_driver PRIVATE cxx_std_20)
 target_link_libraries(fake_driver PRIVATE CUDA::toolkit)
 target_link_options(fake_driver PRIVATE LINKER:-Bsymbolic) # Or it would call the shim.
@@ -147,7 +152,7 @@ foreach(program IN ITEMS
   target_compile_options(${program} PRIVATE -g -O0)
   target_link_libraries(${program} PRIVATE CUDA::toolkit Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
-target_sources(driver_steps PRIVATE suites/fence_steps.cpp)
+target_sources(driver_steps PRIVATE suites/fence_steps.cpp suites/shake_steps.cpp)
 foreach(program IN ITEMS driver_steps tensor_churn tensor_races)
   target_link_libraries(${program} PRIVATE fake_driver)
   add_dependencies(${program} fake_libc10_cuda fake_xla_cuda_plugin fake_libcublas)

@@ -9,7 +9,7 @@ namespace cufault::faults {
 namespace {
 
 void run_image(Trial& trial, void (*launch_image)(int*, int, cudaStream_t)) {
-  Buffer<int> value = zeros(trial, 1);
+  Buffer<int> value = uncleared(trial, 1);
   trial.launch([&] { launch_image(value.data(), fill_value, trial.stream()); });
   sync_and_verify_filled(trial, value);
 }
@@ -95,6 +95,7 @@ CUFAULT_CASE(guarded_body_compiled_away, {
     .remedy = "Build for the GPU, and make the #else fail: __CUDA_ARCH__ is fixed before the JIT "
               "compiler runs.",
     .expected = wrong_result(),
+    .under = caught_by_shake(),
     .needs = {.capability = 80},
     .risk = Risk::quiet,
 }) {

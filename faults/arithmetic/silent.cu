@@ -54,6 +54,7 @@ CUFAULT_CASE(softmax_overflows, {
     .mistake = "A softmax takes exp of a logit of 100, which is infinite in fp32, and gives NaN.",
     .remedy = "Subtract the largest logit first.",
     .expected = wrong_result(),
+    .under = caught_by_shake({}, Finding::non_finite),
     .risk = Risk::quiet,
 }) {
   Buffer<float> logits(std::vector<float>{100, 100}, trial.stream());

@@ -92,6 +92,7 @@ CUFAULT_CASE(running_variance_of_one_sample, {
                "becomes NaN.",
     .remedy = "Leave the running statistics alone when a channel has only one value.",
     .expected = silent_damage(),
+    .under = caught_by_shake({}, Finding::non_finite),
     .risk = Risk::quiet,
 }) {
   const EpochResult epoch = run_epoch(trial, {unless_fixed(trial, BatchNorm::by_n)});

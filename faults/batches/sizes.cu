@@ -58,6 +58,7 @@ CUFAULT_CASE(mean_of_empty_batch, {
                "into NaN.",
     .remedy = "Skip a batch that has no samples.",
     .expected = wrong_result(),
+    .under = caught_by_shake({}, Finding::non_finite),
     .risk = Risk::quiet,
 }) {
   verify_total(trial, {{1, 1}, {}, {3, 3}}, 1 + 3, [&](int rows) {

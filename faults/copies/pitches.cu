@@ -19,13 +19,12 @@ struct Image {
   std::size_t pitch;  ///< In bytes.
 };
 
-Image black_image(Trial& trial) {
+Image uncleared_image(Trial& trial) {
+  uncleared(trial, std::size_t{1} << 16U);  // Zeros in its place.
   int* pixels = nullptr;
   std::size_t pitch = 0;
   check(cudaMallocPitch(&pixels, &pitch, row_bytes, height), "cudaMallocPitch");
-  Image image{{pixels, cudaFree}, pitch};
-  check(cudaMemsetAsync(pixels, 0, pitch * height, trial.stream()), "cudaMemsetAsync");
-  return image;
+  return {{pixels, cudaFree}, pitch};
 }
 
 void fill_and_download(Trial& trial, const Image& image, std::size_t stride,
@@ -49,7 +48,7 @@ CUFAULT_CASE(pitch_in_elements, {
     .remedy = "Give both pitches and the width in bytes.",
     .expected = failed_call(cudaErrorInvalidPitchValue),
 }) {
-  const Image image = black_image(trial);
+  const Image image = uncleared_image(trial);
   fill_and_download(trial, image, image.pitch / sizeof(int), trial.faulty() ? width : row_bytes);
 }
 
@@ -58,9 +57,10 @@ CUFAULT_CASE(pitch_ignored, {
     .mistake = "A kernel steps through an image from cudaMallocPitch by its width.",
     .remedy = "Step from row to row by the pitch.",
     .expected = seen_on_h100(wrong_result()),
+    .under = caught_by_shake(),
     .risk = Risk::quiet,
 }) {
-  const Image image = black_image(trial);
+  const Image image = uncleared_image(trial);
   fill_and_download(trial, image, trial.faulty() ? width : image.pitch / sizeof(int), row_bytes);
 }
 

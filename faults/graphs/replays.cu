@@ -84,9 +84,10 @@ CUFAULT_CASE(capture_taken_for_a_run, {
     .mistake = "The first step is captured and its output used, but a capture runs nothing.",
     .remedy = "Launch the graph once after capturing it.",
     .expected = wrong_result(),
+    .under = caught_by_shake(),
     .risk = Risk::quiet,
 }) {
-  Buffer<int> values = zeros(trial);
+  Buffer<int> values = uncleared(trial);
   const GraphExec graph = instantiate(graph_of_fill(trial, values));
   if (!trial.faulty()) {
     replay(trial, graph);

@@ -56,9 +56,10 @@ CUFAULT_CASE(capped_grid_without_loop, {
                "thread.",
     .remedy = "Give the kernel a grid-stride loop.",
     .expected = wrong_result(),
+    .under = caught_by_shake(),
     .risk = Risk::quiet,
 }) {
-  Buffer<int> values = zeros(trial, 20'000);
+  Buffer<int> values = uncleared(trial, 20'000);
   const unsigned blocks = std::min(blocks_for(values.size()), 64U);
   const auto kernel = trial.faulty() ? fill : fill_by_strides;
   trial.launch(
@@ -72,6 +73,7 @@ CUFAULT_CASE(rows_and_columns_swapped, {
                "works for square images only.",
     .remedy = "Put the width on x, in the launch as in the kernel.",
     .expected = wrong_result(),
+    .under = caught_by_shake(),
     .risk = Risk::quiet,
 }) {
   constexpr unsigned width = 64;
@@ -79,7 +81,7 @@ CUFAULT_CASE(rows_and_columns_swapped, {
   constexpr unsigned side = 16;
   const dim3 grid =
       trial.faulty() ? dim3(height / side, width / side) : dim3(width / side, height / side);
-  Buffer<int> pixels = zeros(trial, std::size_t{width} * height);
+  Buffer<int> pixels = uncleared(trial, std::size_t{width} * height);
   trial.launch([&] {
     fill_image<<<grid, dim3(side, side), 0, trial.stream()>>>(pixels.data(), width, height);
   });
@@ -91,10 +93,11 @@ CUFAULT_CASE(vector_tail_forgotten, {
     .mistake = "A kernel works on four elements at a time, and leaves out the last 3 of 1,003.",
     .remedy = "Handle size % 4 elements one by one.",
     .expected = wrong_result(),
+    .under = caught_by_shake(),
     .risk = Risk::quiet,
 }) {
   constexpr unsigned size = 1003;
-  Buffer<int> values = zeros(trial, size);
+  Buffer<int> values = uncleared(trial, size);
   trial.launch([&] {
     fill_by_fours<<<1, block_threads, 0, trial.stream()>>>(values.data(), size, !trial.faulty());
   });

@@ -6,7 +6,7 @@ namespace cufault::faults {
 namespace {
 
 void fill_with(Trial& trial, std::size_t size, dim3 grid, dim3 block) {
-  Buffer<int> values = zeros(trial, size);
+  Buffer<int> values = uncleared(trial, size);
   trial.launch([&] { fill<<<grid, block, 0, trial.stream()>>>(values.data(), size); });
   sync_and_verify_filled(trial, values);
 }
@@ -78,6 +78,7 @@ CUFAULT_CASE(grid_rounded_down, {
                "out.",
     .remedy = "Round up: (size + threads - 1) / threads.",
     .expected = wrong_result(),
+    .under = caught_by_shake(),
     .risk = Risk::quiet,
 }) {
   constexpr unsigned size = 1000;

@@ -32,6 +32,7 @@ CUFAULT_CASE(accumulator_not_cleared, {
     .mistake = "Memory from cudaMalloc is assumed to be zero, and holds what its last owner left.",
     .remedy = "Clear an accumulator before its first use: only fresh pages happen to be zero.",
     .expected = seen_on_h100(wrong_result()),
+    .under = caught_by_shake(),
     .sanitizer = {.tool = Tool::initcheck, .finds = Finding::uninitialised_read},
     .risk = Risk::quiet,
 }) {

@@ -134,6 +134,7 @@ CUFAULT_CASE(shared_counter_not_cleared, {
                "last block left.",
     .remedy = "Clear shared memory in the kernel, with a barrier after it.",
     .expected = seen_on_h100(wrong_result()),
+    .under = caught_by_shake(),
     .risk = Risk::quiet,
 }) {
   // More blocks than fit at once, so that the later ones inherit the earlier ones' memory.

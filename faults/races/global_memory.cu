@@ -80,10 +80,11 @@ CUFAULT_CASE(slot_reread_after_atomic, {
                "its slot.",
     .remedy = "Use the value that atomicAdd returns.",
     .expected = seen_on_h100(wrong_result()),
+    .under = caught_by_shake(),
     .sanitizer = {.tool = Tool::racecheck},
     .risk = Risk::quiet,
 }) {
-  Buffer<int> list = zeros(trial, threads);
+  Buffer<int> list = uncleared(trial, threads);
   Buffer<int> length = zeros(trial, 1);
   trial.launch([&] {
     append<<<1, threads, 0, trial.stream()>>>(list.data(), length.data(), trial.faulty());
@@ -96,6 +97,7 @@ CUFAULT_CASE(total_cleared_inside_kernel, {
     .mistake = "The first block clears a total that other blocks have already added to.",
     .remedy = "Clear it before the launch: blocks run in no order.",
     .expected = seen_on_h100(wrong_result()),
+    .under = caught_by_shake(),
     .sanitizer = {.tool = Tool::racecheck},
     .risk = Risk::quiet,
 }) {
@@ -112,10 +114,11 @@ CUFAULT_CASE(syncthreads_as_grid_barrier, {
                "finished.",
     .remedy = "Add them in a second kernel: __syncthreads() joins one block only.",
     .expected = seen_on_h100(wrong_result()),
+    .under = caught_by_shake(),
     .sanitizer = {.tool = Tool::synccheck},
     .risk = Risk::quiet,
 }) {
-  Buffer<int> parts = zeros(trial, 2);
+  Buffer<int> parts = uncleared(trial, 2);
   Buffer<int> total = zeros(trial, 1);
   trial.launch([&] {
     compute_parts<<<2, 1, 0, trial.stream()>>>(total.data(), parts.data(), trial.faulty());

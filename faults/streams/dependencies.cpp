@@ -26,7 +26,7 @@ CUFAULT_CASE(consumer_does_not_wait, {
     .mistake = "A kernel reads what a kernel on another stream has yet to write.",
     .remedy = "Record an event after the producer, and have the consumer's stream wait for it.",
     .expected = seen_on_h100(wrong_result()),
-    .under = masked_by({Detector::blocking}),
+    .under = caught_by_shake(masked_by({Detector::blocking})),
     .risk = Risk::quiet,
     .alone = true,
 }) {
@@ -46,7 +46,7 @@ CUFAULT_CASE(wait_before_record, {
                "for nothing.",
     .remedy = "Record first: a wait sees only what the event holds when it is called.",
     .expected = seen_on_h100(wrong_result()),
-    .under = masked_by({Detector::blocking}),
+    .under = caught_by_shake(masked_by({Detector::blocking})),
     .risk = Risk::quiet,
     .alone = true,
 }) {
@@ -71,7 +71,7 @@ CUFAULT_CASE(memcpy_ignores_non_blocking_stream, {
     .mistake = "cudaMemcpy is trusted to wait for a kernel on a non-blocking stream.",
     .remedy = "Copy on the stream that made the data, and then wait for that stream.",
     .expected = seen_on_h100(wrong_result()),
-    .under = masked_by({Detector::blocking}),
+    .under = caught_by_shake(masked_by({Detector::blocking})),
     .risk = Risk::quiet,
     .alone = true,
 }) {
@@ -85,7 +85,7 @@ CUFAULT_CASE(workspace_shared_by_streams, {
     .mistake = "Two streams use one workspace, and one clears it between the other's two kernels.",
     .remedy = "Give each stream a workspace of its own.",
     .expected = seen_on_h100(wrong_result()),
-    .under = masked_by({Detector::blocking}),
+    .under = caught_by_shake(masked_by({Detector::blocking})),
     .risk = Risk::quiet,
     .alone = true,
 }) {

@@ -22,7 +22,7 @@ CUFAULT_CASE(download_read_too_early, {
     .mistake = "The host reads pinned memory straight after cudaMemcpyAsync has returned.",
     .remedy = "Wait for the stream, or for an event after the copy.",
     .expected = seen_on_h100(wrong_result()),
-    .under = masked_by({Detector::blocking}),
+    .under = caught_by_shake(masked_by({Detector::blocking})),
     .risk = Risk::quiet,
     .alone = true,
 }) {
@@ -43,7 +43,7 @@ CUFAULT_CASE(staging_buffer_refilled_too_early, {
     .remedy = "Wait for an event after the copy before refilling, with two buffers to keep the "
               "overlap.",
     .expected = seen_on_h100(wrong_result()),
-    .under = masked_by({Detector::blocking}),
+    .under = caught_by_shake(masked_by({Detector::blocking})),
     .risk = Risk::quiet,
     .alone = true,
 }) {
@@ -66,7 +66,7 @@ CUFAULT_CASE(managed_result_read_too_early, {
                "waits.",
     .remedy = "Synchronise before the host touches what a kernel writes.",
     .expected = seen_on_h100(wrong_result()),
-    .under = masked_by({Detector::blocking}),
+    .under = caught_by_shake(masked_by({Detector::blocking})),
     .needs = {.attributes = {{cudaDevAttrConcurrentManagedAccess, "concurrent managed access"}}},
     .risk = Risk::quiet,
     .alone = true,

@@ -67,6 +67,13 @@ inline std::map<Detector, Expectation> faults_when_fenced(std::string earliest =
   return {{Detector::fence, expected}};
 }
 
+/// Adds shake's finding to what the case expects under other detectors.
+inline std::map<Detector, Expectation> caught_by_shake(std::map<Detector, Expectation> under = {},
+                                                       Finding finding = Finding::changed_result) {
+  under[Detector::shake] = seen_on_h100({.finding = finding});
+  return under;
+}
+
 /// For a race that these detectors keep from happening.
 inline std::map<Detector, Expectation> masked_by(std::initializer_list<Detector> detectors) {
   std::map<Detector, Expectation> under;

@@ -29,6 +29,11 @@ Buffer<int> zeros(Trial& trial, std::size_t size) {
   return values;
 }
 
+Buffer<int> uncleared(Trial& trial, std::size_t size) {
+  zeros(trial, size);
+  return Buffer<int>(size);
+}
+
 void launch_fill(Trial& trial, int* target, std::size_t size, const std::string& step) {
   trial.launch(step, [&] { queue_fill(trial.stream(), target, size); });
 }

@@ -34,6 +34,10 @@ inline void queue_fill(cudaStream_t stream, Buffer<int>& values) {
 /// A buffer of zeros, so that what an earlier process left cannot pass for a result.
 Buffer<int> zeros(Trial& trial, std::size_t size = 1000);
 
+/// A buffer that the program never clears, as most outputs are. Zeros were just freed in its place,
+/// for the same reason.
+Buffer<int> uncleared(Trial& trial, std::size_t size = 1000);
+
 /// A step that launches fill() on `size` elements at `target`.
 void launch_fill(Trial& trial, int* target, std::size_t size, const std::string& step = "launch");
 

@@ -91,7 +91,7 @@ CUFAULT_CASE(per_thread_stream_of_another_thread, {
                "own.",
     .remedy = "Pass an event, or a stream that you created, between threads.",
     .expected = seen_on_h100(wrong_result()),
-    .under = masked_by({Detector::blocking}),
+    .under = caught_by_shake(masked_by({Detector::blocking})),
     .risk = Risk::quiet,
     .alone = true,
 }) {

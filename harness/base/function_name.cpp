@@ -55,6 +55,23 @@ std::string bare_name(std::string_view function) {
   return std::string(stem.substr(stem.find_last_of(": ") + 1));
 }
 
+std::vector<std::string> parameter_types(std::string_view function) {
+  std::vector<std::string> types;
+  int depth = 0;
+  for (const char letter : function.substr(without_last(function, '(', ')').size())) {
+    const bool opens = letter == '(' || letter == '<' || letter == '{';
+    depth -= letter == ')' || letter == '>' || letter == '}' ? 1 : 0;
+    if ((depth == 0 && opens) || (depth == 1 && letter == ',')) {
+      types.emplace_back();
+    } else if (depth > 0 && (letter != ' ' || !types.back().empty())) {
+      types.back() += letter;
+    }
+    depth += opens ? 1 : 0;
+  }
+  std::erase(types, "");
+  return types;
+}
+
 bool names_function(const std::string& glob, const std::string& function) {
   return matches("*[: ]" + glob, ' ' + std::string(without_arguments(function))) ||
          matches(glob, function);

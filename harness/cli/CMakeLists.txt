@@ -15,9 +15,11 @@ add_executable(cufault
   outputs.cpp
   report.cpp
   run.cpp
+  shake.cpp
   sweep.cpp
   targets.cpp
   tools.cpp
+  trace.cpp
 )
 target_link_libraries(cufault PRIVATE
   cufault::compare cufault::diagnose cufault::fuzz cufault::run cufault_tools CLI11::CLI11

@@ -58,8 +58,10 @@ Subcommand add_labels(CLI::App& app);
 Subcommand add_list(CLI::App& app);
 Subcommand add_report(CLI::App& app);
 Subcommand add_run(CLI::App& app);
+Subcommand add_shake(CLI::App& app);
 Subcommand add_show(CLI::App& app);
 Subcommand add_sweep(CLI::App& app);
+Subcommand add_trace(CLI::App& app);
 
 /// A command for each tool that has registered one.
 std::vector<Subcommand> add_tools(CLI::App& app);

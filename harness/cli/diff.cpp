@@ -43,7 +43,7 @@ int diff_command(const DiffFlags& flags) {
 Subcommand add_diff(CLI::App& app) {
   const auto flags = std::make_shared<DiffFlags>();
   CLI::App& command = *app.add_subcommand("diff", "Show what changed between two records");
-  command.add_option("OLD", flags->before, "A JSON record from run or bench")->required();
+  command.add_option("OLD", flags->before, "A JSON record from run, bench or trace")->required();
   command.add_option("NEW", flags->after, "A later record of the same command")->required();
   add_diff_options(command, flags->options);
   add_json_option(command, flags->json);

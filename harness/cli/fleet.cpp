@@ -76,7 +76,7 @@ Subcommand add_fleet(CLI::App& app) {
   const auto option = option_adder(command);
   command
       .add_option("RECORD", flags->records,
-                  "JSON records from run and bench, or folders of records")
+                  "JSON records from run, bench and trace, or folders of records")
       ->required();
   option("--baseline", "DIR", flags->baselines, "Earlier records of the same GPUs; may be repeated")
       ->allow_extra_args(false);

@@ -24,8 +24,8 @@ int dispatch(int argc, char** argv) {
   std::vector commands{add_run(app),  add_fuzz(app),  add_bench(app),  add_list(app), add_show(app),
                        add_diff(app), add_fleet(app), add_report(app), add_sweep(app)};
   std::ranges::move(add_tools(app), std::back_inserter(commands));
-  commands.insert(commands.end(), {add_explain(app), add_audit(app), add_labels(app),
-                                   add_doctor(app), add_completion(app)});
+  commands.insert(commands.end(), {add_shake(app), add_trace(app), add_explain(app), add_audit(app),
+                                   add_labels(app), add_doctor(app), add_completion(app)});
   const std::span words(argv, static_cast<std::size_t>(argc));
   const std::string_view first = argc > 1 ? words[1] : "";
   if (first == "__complete") {

@@ -39,13 +39,30 @@ struct OldContents {
   std::string problem{};  ///< Why it may not be replaced.
 };
 
+/// A trace may be of any size, so this stops at its operations, which come last.
+std::string read_up_to_operations(const std::string& path) {
+  constexpr std::string_view start = "\n \"operations\": [";
+  InputFile file(path);
+  TextInput input(file);
+  std::string text;
+  for (std::string_view piece;
+       text.size() < max_output_mebibytes << 20U && !(piece = input.next()).empty();) {
+    const std::size_t searched = text.size() - std::min(text.size(), start.size());
+    if (const std::size_t at = text.append(piece).find(start, searched); at != std::string::npos) {
+      return text.substr(0, at + start.size()) + "]}";
+    }
+  }
+  return text;
+}
+
 OldContents old_contents(const std::string& path, const OutputFormat& format) {
   try {
     std::error_code absent;
     if (!OutputFile(path).replaces() || !std::filesystem::exists(path, absent)) {
       return {};
     }
-    std::string text = read_text(path, max_output_mebibytes);
+    std::string text = format.name == "cufault-trace" ? read_up_to_operations(path)
+                                                      : read_text(path, max_output_mebibytes);
     if (text.empty() || has_format(text, format)) {
       return {.text = std::move(text)};
     }
@@ -63,10 +80,18 @@ void fail_with(Conclusion& conclusion, const std::string& reason) {
 /// Checks again, since hours may have passed. If something else has taken the path meanwhile, that
 /// file stays, and the output gets another name.
 void replace_own_file(const std::string& path, const OutputFormat& format, const std::string& text,
-                      Conclusion& conclusion) {
+                      const TextSource& operations, Conclusion& conclusion) {
+  const TextSource contents = [&](const TextSink& write) {
+    const std::size_t end = operations ? text.rfind(']') : text.size();
+    write(std::string_view(text).substr(0, end));
+    if (operations) {
+      operations(write);
+      write(std::string_view(text).substr(end));
+    }
+  };
   const std::string problem = old_contents(path, format).problem;
   if (problem.empty()) {
-    OutputFile(path).write(text);
+    OutputFile(path).write_pieces(contents);
     return;
   }
   std::filesystem::path spare = path;
@@ -75,17 +100,18 @@ void replace_own_file(const std::string& path, const OutputFormat& format, const
   for (int number = getpid(); spare == path || exists(symlink_status(spare, absent)); ++number) {
     spare = std::filesystem::path(path).replace_extension(concat('.', number, extension));
   }
-  OutputFile(spare).write(text);
+  OutputFile(spare).write_pieces(contents);
   fail_with(conclusion, concat("did not replace '", path, "': ", problem, ". The output is in '",
                                spare.string(), "'"));
 }
 
 void save_record(const std::string& path, const OutputFormat& format,
-                 const std::function<std::string()>& render, Conclusion& conclusion) {
+                 const std::function<std::string()>& render, const TextSource& operations,
+                 Conclusion& conclusion) {
   const std::string text = render();
   const std::string untested = untested_path(path);
   if (!has_gpu_results(old_contents(path, format).text) || has_gpu_results(text)) {
-    replace_own_file(path, format, text, conclusion);
+    replace_own_file(path, format, text, operations, conclusion);
     std::error_code absent;
     if (std::filesystem::is_regular_file(untested, absent) &&
         old_contents(untested, format).problem.empty()) {
@@ -97,7 +123,7 @@ void save_record(const std::string& path, const OutputFormat& format,
   conclusion.exit_code = exit_code::worse(conclusion.exit_code, exit_code::nothing_tested);
   warn("nothing was tested on a GPU, so '", path,
        "' keeps its earlier results. This run's record is '", untested, "'");
-  replace_own_file(untested, format, render(), conclusion);
+  replace_own_file(untested, format, render(), operations, conclusion);
 }
 
 void expire(const std::string& path, const OutputFormat& format, const Conclusion& conclusion) {
@@ -146,8 +172,8 @@ Output open_output(const OutputOption& option, const std::vector<std::string>& i
   }
 }
 
-void save(const Output& output, const std::function<std::string()>& render,
-          Conclusion& conclusion) {
+void save(const Output& output, const std::function<std::string()>& render, Conclusion& conclusion,
+          const TextSource& operations) {
   const auto& [flag, format, path] = output.option;
   if (!path) {
     return;
@@ -156,9 +182,9 @@ void save(const Output& output, const std::function<std::string()>& render,
     std::error_code absent;
     if (format.syntax == Syntax::json && !output.is_standard_output &&
         !std::filesystem::is_other(*path, absent)) {
-      save_record(*path, format, render, conclusion);
+      save_record(*path, format, render, operations, conclusion);
     } else {
-      replace_own_file(*path, format, render(), conclusion);
+      replace_own_file(*path, format, render(), operations, conclusion);
     }
     opened().unsaved.erase(*path);
   } catch (const std::system_error& error) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <filesystem>
 #include <functional>
 #include <iostream>
@@ -10,6 +12,7 @@
 #include <cufault/base/text.hpp>
 #include <cufault/model/conclusion.hpp>
 #include <cufault/record/output_format.hpp>
+#include <cufault/system/output_file.hpp>
 
 // Every file that a command writes goes through open_output() and save(), which never replace a
 // file of another format.
@@ -38,8 +41,9 @@ struct Output {
 Output open_output(const OutputOption& option, const std::vector<std::string>& inputs = {});
 
 /// Writes the output, if its flag was given. A failure becomes the conclusion and is not thrown, so
-/// that the other outputs are still tried.
-void save(const Output& output, const std::function<std::string()>& render, Conclusion& conclusion);
+/// that the other outputs are still tried. `operations` fills the empty list that ends a trace.
+void save(const Output& output, const std::function<std::string()>& render, Conclusion& conclusion,
+          const TextSource& operations = {});
 
 /// For a file that an earlier run may have written, and that this run has no results for.
 void expect_no_results(const OutputOption& option);
@@ -55,6 +59,11 @@ void refuse_overwriting(const OutputOption& option, const std::vector<std::strin
 /// output.
 std::ostream& console_stream(const auto&... outputs) {
   return (outputs.is_standard_output || ...) ? std::cerr : std::cout;
+}
+
+/// The same for the standard output of a user's program.
+int output_descriptor(const auto&... outputs) {
+  return (outputs.is_standard_output || ...) ? STDERR_FILENO : STDOUT_FILENO;
 }
 
 /// Saves `json`, prints `text` to console_stream(json), and returns the exit code.

@@ -71,8 +71,9 @@ Subcommand add_report(CLI::App& app) {
   const auto flags = std::make_shared<ReportFlags>();
   CLI::App& command = *app.add_subcommand("report", "Render records as one HTML file");
   const auto option = option_adder(command);
-  command.add_option("RECORD", flags->records,
-                     "JSON records from run, bench, diff, fleet, sweep, inject, fence or fuzz");
+  command.add_option(
+      "RECORD", flags->records,
+      "JSON records from run, bench, diff, fleet, sweep, inject, fence, shake, trace or fuzz");
   option("-o,--output", "FILE", flags->output, "The HTML file; - is standard output")->required();
   option("--title", "TEXT", flags->title, "The page's title");
   option("--recorded-elsewhere", "RECORD", flags->elsewhere,

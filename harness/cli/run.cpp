@@ -124,7 +124,7 @@ Subcommand add_run(CLI::App& app) {
          "Test the cuBLAS, cuFFT, cuSPARSE and cuDNN in DIR; may be repeated")
       ->allow_extra_args(false);
   option("--detector", "NAMES", flags->detectors,
-         "plain (default), blocking, soft, fence, sanitizer, a comma-separated list, or all")
+         "plain (default), blocking, soft, fence, sanitizer, shake, a comma-separated list, or all")
       ->delimiter(',')
       ->allow_extra_args(false);
   option("--timeout", "SECONDS", parsed(options.timeout, duration_value),

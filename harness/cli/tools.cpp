@@ -1,8 +1,6 @@
 // The commands of the registered tools, such as `inject` and `fence`. Each runs a user's program
 // once, and the program keeps our standard streams.
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <iostream>
 #include <map>
@@ -81,10 +79,9 @@ int tool_command(const std::string& name, const ToolFlags& flags, const ProgramW
   refuse_overwriting(flags.junit, program);
   const Output json = open_output(flags.json);
   const Output junit = open_output(flags.junit);
-  const int output =
-      json.is_standard_output || junit.is_standard_output ? STDERR_FILENO : STDOUT_FILENO;
 
-  ToolRecord record = run_under(tools, program, timeout, output, stop_on_interrupt());
+  ToolRecord record =
+      run_under(tools, program, timeout, output_descriptor(json, junit), stop_on_interrupt());
 
   std::cerr << tool_text(record);
   save(json, [&] { return tool_json(record); }, record.conclusion);

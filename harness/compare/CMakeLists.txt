@@ -9,17 +9,19 @@ cufault_add_library(compare
   fleet_groups.cpp
   fleet_inventory.cpp
   fleet_peers.cpp
-  gzip.cpp
+  fleet_traces.cpp
   json.cpp
   json_reading.cpp
   node_list.cpp
   read_answers.cpp
   read_fleet.cpp
   read_record.cpp
+  record_input.cpp
   result_changes.cpp
   results_pool.cpp
   stored_record.cpp
+  stored_trace.cpp
   text.cpp
   value_changes.cpp
 )
-target_link_libraries(cufault_compare PUBLIC cufault::overhead PRIVATE cufault_re2 cufault_zlib)
+target_link_libraries(cufault_compare PUBLIC cufault::overhead cufault::trace PRIVATE cufault_re2 cufault_zlib)

@@ -72,6 +72,9 @@ void conclude(Diff& diff) {
     set(DiffVerdict::regressed, exit_code::finding,
         "regressed: ", count_of(regressions, "regression"),
         others > 0 ? " and " + count_of(others, "other change") : "");
+  } else if (others > 0 && diff.trace && diff.trace->difference) {
+    set(DiffVerdict::changed, exit_code::finding,
+        "changed: ", one_line(diff.trace->difference->finding.message));
   } else if (others > 0) {
     set(DiffVerdict::changed, exit_code::finding, "changed: ", count_of(others, "change"));
   } else if (diff.compared == 0) {
@@ -112,6 +115,9 @@ Diff diff_records(const StoredRecord& before, const StoredRecord& after, DiffOpt
   accept(diff.changes, options.acceptances);
   diff.environment = compare_environments(before, after);
   diff.warnings = warnings_about(before, after);
+  if (diff.trace) {
+    std::ranges::copy(diff.trace->warnings, std::back_inserter(diff.warnings));
+  }
   std::ranges::move(warnings_about(after), std::back_inserter(diff.warnings));
   std::ranges::move(unused_entry_warnings(options.acceptances), std::back_inserter(diff.warnings));
   conclude(diff);

@@ -3,6 +3,7 @@
 
 #include <cufault/base/text.hpp>
 #include <cufault/compare/diff.hpp>
+#include <cufault/launcher/tool_output.hpp>
 
 namespace cufault {
 namespace {
@@ -99,6 +100,12 @@ std::string diff_markdown(const Diff& diff) {
   }
   for (const auto changes : by_kind(diff.changes)) {
     page += markdown_section(changes, limit);
+  }
+  if (diff.trace && diff.trace->difference) {
+    add_if_room(table_head({"Where they part", ""}));
+    for (const auto& [label, text] : details_of(diff.trace->difference->finding)) {
+      add_if_room(text.empty() ? "" : row({label, text}));
+    }
   }
   if (limit.left_out > 0) {
     page += concat("\nTo fit a comment, this leaves out ", count_of(limit.left_out, "row"),

@@ -77,7 +77,7 @@ std::vector<std::string> warnings_about(const StoredRecord& record) {
     warnings.emplace_back("the run had no GPU");
     return warnings;
   }
-  if (record.xids.source == XidSource::unknown) {
+  if (record.xids.source == XidSource::unknown && record.format != Format::trace) {
     warnings.emplace_back("the run's Xids are unknown");
   }
   std::vector<std::string> unchecked;

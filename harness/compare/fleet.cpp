@@ -39,8 +39,8 @@ void check_results(const StoredRecord& record, std::vector<Acceptance>& acceptan
           {problem_kind_of(failure.kind), concat(its_record(record), "says: ", failure.after)});
     }
   }
-  if (record.complete && titles[ChangeKind::failed].empty() && record.timings.empty() &&
-      std::ranges::none_of(*record.results, &StoredResult::passed)) {
+  if (record.complete && record.format != Format::trace && titles[ChangeKind::failed].empty() &&
+      record.timings.empty() && std::ranges::none_of(*record.results, &StoredResult::passed)) {
     gpu.problems.push_back({ProblemKind::failed, "nothing in " + its_record(record) + "passed"});
   }
   add_problem(gpu, ProblemKind::failed, "it failed ", titles[ChangeKind::failed]);
@@ -201,6 +201,7 @@ Fleet judge_fleet(FleetRecords records, FleetRules rules) {
     check_node_list(fleet, listed);
   }
   compare_with_peers(fleet, rules.options.tolerance_percent);
+  compare_traces_of_peers(fleet, rules.options.acceptances);
   if (rules.baseline) {
     compare_with_baseline(fleet, take_inventory(std::move(*rules.baseline), listed), rules);
   }

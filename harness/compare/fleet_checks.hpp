@@ -53,6 +53,9 @@ void group_by_behaviour(Fleet& fleet);
 /// Finds the GPUs that differ from the others of their model, in behaviour, speed or settings.
 void compare_with_peers(Fleet& fleet, double tolerance_percent);
 
+/// Finds the GPUs whose trace differs from those of most others of their model.
+void compare_traces_of_peers(Fleet& fleet, std::vector<Acceptance>& acceptances);
+
 /// Compares each GPU with itself in `baseline`. If there is a node list, only the listed nodes
 /// must be present.
 void compare_with_baseline(Fleet& fleet, Fleet baseline, FleetRules& rules);

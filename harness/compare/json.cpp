@@ -1,4 +1,5 @@
 #include <cufault/compare/fleet.hpp>
+#include <cufault/launcher/tool_output.hpp>
 #include <cufault/record/json_writing.hpp>
 #include <cufault/record/timestamp.hpp>
 
@@ -37,6 +38,20 @@ Json side_json(const StoredRecord& record) {
 Json fact_json(const FactChange& fact) {
   return {
       {"name", fact.name}, {"old", text_or_null(fact.before)}, {"new", text_or_null(fact.after)}};
+}
+
+Json difference_json(const TraceDifference& difference) {
+  return {{"operation", difference.operation},
+          {"inputs_equal", difference.were_inputs_equal},
+          {"other_kernel", difference.is_other_kernel},
+          {"reaches_host", difference.reaches_host},
+          {"finding", finding_json(difference.finding)}};
+}
+
+Json trace_diff_json(const TraceDiff& diff) {
+  return {{"operations", diff.operations},
+          {"timeline", diff.timeline},
+          {"difference", diff.difference ? difference_json(*diff.difference) : Json()}};
 }
 
 Json problem_json(const Problem& problem) {
@@ -91,7 +106,8 @@ std::string diff_json(const Diff& diff) {
                {"known_bugs", diff.known_bugs},
                {"environment", array_of(diff.environment, fact_json)},
                {"warnings", diff.warnings},
-               {"changes", array_of(diff.changes, change_json)}});
+               {"changes", array_of(diff.changes, change_json)},
+               {"trace", diff.trace ? trace_diff_json(*diff.trace) : Json()}});
 }
 
 std::string fleet_json(const Fleet& fleet) {

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <limits>
 #include <stdexcept>
+#include <streambuf>
+#include <utility>
 
 namespace cufault {
 namespace {
@@ -12,29 +15,90 @@ using nlohmann::json;
 
 constexpr std::size_t max_depth = 64;
 constexpr std::size_t max_values = 5'000'000;
+constexpr std::size_t max_mebibytes = 256;
+
+/// Gives the parser one piece after another, and knows where it is.
+class PieceReader final : public std::streambuf {
+ public:
+  explicit PieceReader(const std::function<std::string_view()>& next_piece)
+      : next_piece_(&next_piece) {}
+
+  /// These bytes do not count towards the limit.
+  void exempt(std::size_t bytes) { exempt_ += bytes; }
+
+  [[nodiscard]] std::string describe_error(std::size_t position) const {
+    if (position > before_ + piece_.size()) {
+      return is_blank_ ? "it is empty" : "it is truncated: the JSON stops short";
+    }
+    const std::string_view read =
+        std::string_view(piece_).substr(0, position - std::min(position, before_));
+    const std::size_t newline = read.rfind('\n');
+    return concat("it is not JSON: see line ", lines_ + std::ranges::count(read, '\n') + 1,
+                  ", column ",
+                  position - (newline != std::string::npos ? before_ + newline + 1 : line_start_));
+  }
+
+ private:
+  int_type underflow() override {
+    const std::size_t newline = piece_.rfind('\n');
+    line_start_ = newline != std::string::npos ? before_ + newline + 1 : line_start_;
+    lines_ += std::ranges::count(piece_, '\n');
+    before_ += piece_.size();
+    piece_ = (*next_piece_)();
+    is_blank_ = is_blank_ && piece_.find_first_not_of(" \t\r\n") == std::string::npos;
+    // The parser would take this for the end, and a crash can leave a file padded with it.
+    if (const std::size_t zero = piece_.find('\0'); zero != std::string::npos) {
+      throw std::runtime_error(concat("it is not JSON: byte ", before_ + zero + 1, " is zero"));
+    }
+    if (before_ + piece_.size() > exempt_ + (max_mebibytes << 20U)) {
+      throw std::runtime_error(
+          concat("its text is larger than the limit of ", max_mebibytes, " MiB"));
+    }
+    setg(piece_.data(), piece_.data(), piece_.data() + piece_.size());
+    return piece_.empty() ? traits_type::eof() : traits_type::to_int_type(piece_.front());
+  }
+
+  const std::function<std::string_view()>* next_piece_;
+  std::string piece_;
+  std::size_t before_ = 0;
+  std::size_t exempt_ = 0;
+  std::ptrdiff_t lines_ = 0;
+  std::size_t line_start_ = 0;
+  bool is_blank_ = true;
+};
 
 /// Builds the document without the unwanted members. The library's own filter callback would take
 /// quadratic time.
 class Builder final : public nlohmann::json_sax<json> {
  public:
-  Builder(json& document, std::string_view text, std::span<const std::string_view> unwanted)
-      : next_(&document), text_(text), unwanted_(unwanted) {}
+  Builder(json& document, PieceReader& reader, const JsonFilter& filter)
+      : next_(&document), reader_(&reader), filter_(&filter) {}
 
   bool null() override { return add(nullptr); }
   bool boolean(bool value) override { return add(value); }
   bool number_integer(number_integer_t value) override { return add(value); }
   bool number_unsigned(number_unsigned_t value) override { return add(value); }
   bool number_float(number_float_t value, const string_t& /*text*/) override { return add(value); }
-  bool string(string_t& value) override { return add(value); }
   bool binary(binary_t& /*value*/) override { return false; }
   bool start_object(std::size_t /*size*/) override { return open(json::value_t::object); }
   bool start_array(std::size_t /*size*/) override { return open(json::value_t::array); }
   bool end_object() override { return close(); }
   bool end_array() override { return close(); }
 
+  bool string(string_t& value) override {
+    if (!is_in_operations_ || open_.size() != 2) {
+      return add(value);
+    }
+    constexpr std::size_t punctuation = 16;
+    reader_->exempt(value.size() + punctuation);
+    filter_->on_operation(value);
+    return true;
+  }
+
   bool key(string_t& name) override {
     json* const object = open_.back();
-    const bool wanted = object != nullptr && std::ranges::find(unwanted_, name) == unwanted_.end();
+    const bool wanted = object != nullptr && std::ranges::count(filter_->unwanted, name) == 0;
+    is_in_operations_ = filter_->on_operation && open_.size() == 1 && name == "operations";
     if (wanted && object->contains(name)) {
       throw std::runtime_error(concat("an object has the member '", name.substr(0, 80), "' twice"));
     }
@@ -44,12 +108,7 @@ class Builder final : public nlohmann::json_sax<json> {
 
   bool parse_error(std::size_t position, const std::string& /*token*/,
                    const json::exception& /*error*/) override {
-    if (position > text_.size()) {
-      throw std::runtime_error("it is truncated: the JSON stops short");
-    }
-    const std::string_view read = text_.substr(0, position);
-    throw std::runtime_error(concat("it is not JSON: see line ", std::ranges::count(read, '\n') + 1,
-                                    ", column ", read.size() - (read.rfind('\n') + 1)));
+    throw std::runtime_error(reader_->describe_error(position));
   }
 
  private:
@@ -92,26 +151,25 @@ class Builder final : public nlohmann::json_sax<json> {
   }
 
   json* next_;
-  std::string_view text_;
-  std::span<const std::string_view> unwanted_;
+  PieceReader* reader_;
+  const JsonFilter* filter_;
+  bool is_in_operations_ = false;
   std::vector<json*> open_;
   std::size_t values_ = 0;
 };
 
 }  // namespace
 
-json parse_json(std::string_view text, std::span<const std::string_view> unwanted) {
-  if (text.find_first_not_of(" \t\r\n") == std::string_view::npos) {
-    throw std::runtime_error("it is empty");
-  }
-  // The parser would take this for the end, and a crash can leave a file padded with it.
-  if (const std::size_t zero = text.find('\0'); zero != std::string_view::npos) {
-    throw std::runtime_error(concat("it is not JSON: byte ", zero + 1, " is zero"));
-  }
+json parse_json(const std::function<std::string_view()>& next_piece, const JsonFilter& filter) {
   json document;
-  Builder builder(document, text, unwanted);
-  json::sax_parse(text.data(), text.data() + text.size(), &builder);
+  PieceReader reader(next_piece);
+  Builder builder(document, reader, filter);
+  json::sax_parse(std::istreambuf_iterator(&reader), std::istreambuf_iterator<char>(), &builder);
   return document;
+}
+
+json parse_json(std::string_view text) {
+  return parse_json([&] { return std::exchange(text, {}); }, {});
 }
 
 JsonView JsonView::operator[](const std::string& name) const {

@@ -16,9 +16,19 @@
 
 namespace cufault {
 
-/// Parses `text`, within limits of depth and size. Members named in `unwanted` are checked and then
-/// dropped, which saves most of the time and memory that a record takes.
-nlohmann::json parse_json(std::string_view text, std::span<const std::string_view> unwanted = {});
+struct JsonFilter {
+  /// Members that are checked and then dropped, which saves most of the time and memory that a
+  /// record takes.
+  std::span<const std::string_view> unwanted{};
+  /// Takes each text in the document's own member `operations`, of which there may be any number.
+  std::function<void(std::string_view)> on_operation{};
+};
+
+/// Parses a text within limits of depth and size. Its last piece is empty.
+nlohmann::json parse_json(const std::function<std::string_view()>& next_piece,
+                          const JsonFilter& filter);
+
+nlohmann::json parse_json(std::string_view text);
 
 /// A value that knows its path, so that an error can name it. It must not outlive the
 /// document. An absent member and a null member are the same: each reads as an empty object or

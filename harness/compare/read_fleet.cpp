@@ -27,7 +27,7 @@ bool is_named_like_a_record(const fs::path& file) {
 }
 
 bool starts_like_a_record(const fs::path& path) {
-  static const RE2 pattern(R"re((?s)^\{.*"cufault-(run|bench)")re", RE2::Latin1);
+  static const RE2 pattern(R"re((?s)^\{.*"cufault-(run|bench|trace)")re", RE2::Latin1);
   // zlib also reads a file that is not gzipped.
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
   std::string start(64, '\0');
@@ -101,6 +101,9 @@ FleetRecords read_one(const RecordFile& file, ResultsPool& pool) {
   try {
     StoredRecord record = read_record(file.path);
     record.results = pool.share(record.results);
+    if (std::error_code absent; fs::is_regular_file(file.path, absent)) {
+      record.trace.reset();  // Only those that differ are needed, and can be read again.
+    }
     if (file.unfinished && record.complete) {
       record.complete = false;
       record.reason = "It is in a folder named 'unfinished'.";

@@ -15,9 +15,10 @@
 #include <cufault/model/benchmark.hpp>
 #include <cufault/model/verdict.hpp>
 
-#include "gzip.hpp"
 #include "json_reading.hpp"
 #include "read_answers.hpp"
+#include "record_input.hpp"
+#include "stored_trace.hpp"
 
 namespace cufault {
 namespace {
@@ -25,27 +26,10 @@ namespace {
 constexpr int newest_version = 1;
 
 /// Most of a record. No member that is read, at any depth, has one of these names.
-constexpr auto unused_members = std::to_array<std::string_view>({"attempts",
-                                                                 "matrix",
-                                                                 "mistake",
-                                                                 "remedy",
-                                                                 "rerun",
-                                                                 "risk",
-                                                                 "seconds",
-                                                                 "detected",
-                                                                 "code",
-                                                                 "basis",
-                                                                 "masked",
-                                                                 "observed_on",
-                                                                 "observed_with",
-                                                                 "file",
-                                                                 "line",
-                                                                 "kernel",
-                                                                 "block",
-                                                                 "thread",
-                                                                 "samples_by_process",
-                                                                 "kind",
-                                                                 "limit"});
+constexpr auto unused_members = std::to_array<std::string_view>(
+    {"attempts", "matrix", "mistake", "remedy", "rerun", "risk", "seconds", "detected", "code",
+     "basis", "masked", "observed_on", "observed_with", "block", "thread", "samples_by_process",
+     "limit"});
 
 Format format_of(const nlohmann::json& document, const std::string& path) {
   const JsonView record(document);
@@ -54,7 +38,7 @@ Format format_of(const nlohmann::json& document, const std::string& path) {
   const auto format = from_name<Format>(name);
   if (!format) {
     const std::string cause =
-        concat("it is not a record of cufault run or bench: ",
+        concat("it is not a record of cufault run, bench or trace: ",
                has_format ? concat("its format is '", name, "'") : "it has no format");
     if (name == "cufault-diff" || name == "cufault-fleet" ||
         (!has_format && document.contains("accepted"))) {
@@ -287,7 +271,7 @@ void read_summary(const JsonView& summary, StoredRecord& record) {
   // Such a run reached its end, but with cases that the harness could not judge.
   record.complete = record.complete && record.exit_code != exit_code::unhealthy;
   const int planned = summary["planned"].if_present(&JsonView::integer).value_or(0);
-  if (record.complete && std::ssize(*record.results) < planned) {
+  if (record.complete && !record.trace && std::ssize(*record.results) < planned) {
     record.complete = false;
     record.reason = concat("It has ", record.results->size(), " of ", planned, " planned results.");
   }
@@ -317,7 +301,8 @@ void require_timings(StoredRecord& record) {
   }
 }
 
-StoredRecord record_of(const nlohmann::json& document, const std::string& path) {
+StoredRecord record_of(const nlohmann::json& document, const std::string& path,
+                       std::shared_ptr<KeptTrace> trace) {
   StoredRecord record;
   record.path = path;
   record.format = format_of(document, path);
@@ -327,7 +312,12 @@ StoredRecord record_of(const nlohmann::json& document, const std::string& path) 
   record.selection = selection_of(root["selection"]);
   read_environment(root["environment"].required(), record);
   record.xids = xids_of(root["xids"]);
-  if (record.format == Format::run) {
+  if (record.format == Format::trace) {
+    trace = trace ? trace : std::make_shared<KeptTrace>();
+    read_trace(root, *trace);
+    record.trace_fingerprint = fingerprint_of(*trace);
+    record.trace = std::move(trace);
+  } else if (record.format == Format::run) {
     record.results = std::make_shared<StoredResults>(read_cases(root));
   } else {
     record.timings = read_timings(root);
@@ -338,7 +328,7 @@ StoredRecord record_of(const nlohmann::json& document, const std::string& path) 
   read_summary(root["summary"], record);
   if (record.format == Format::bench) {
     require_timings(record);
-  } else {
+  } else if (record.format == Format::run) {
     excuse_known_bugs(root, record);
   }
   return record;
@@ -347,8 +337,21 @@ StoredRecord record_of(const nlohmann::json& document, const std::string& path) 
 }  // namespace
 
 StoredRecord read_record(const std::string& path) {
-  return with_file_name(
-      path, [&] { return record_of(parse_json(read_decompressed(path), unused_members), path); });
+  return with_file_name(path, [&] {
+    std::shared_ptr<KeptTrace> trace;
+    std::optional<OperationReader> operations;
+    const auto add_operation = [&](std::string_view text) {
+      if (!operations) {
+        trace = std::make_shared<KeptTrace>();
+        operations.emplace(trace->trace);
+      }
+      operations->add(text);
+    };
+    RecordInput input(path);
+    const nlohmann::json document =
+        parse_json([&] { return input.next(); }, {unused_members, add_operation});
+    return record_of(document, path, trace);
+  });
 }
 
 }  // namespace cufault

@@ -7,6 +7,8 @@
 #include <cufault/base/text.hpp>
 #include <cufault/compare/change.hpp>
 
+#include "stored_trace.hpp"
+
 namespace cufault {
 namespace {
 
@@ -249,6 +251,9 @@ std::optional<ChangeKind> compare_times(const Timing& before, const Timing& afte
 
 ResultChanges compare_results(const StoredRecord& before, const StoredRecord& after,
                               double tolerance_percent) {
+  if (after.format == Format::trace) {
+    return compare_trace_records(before, after);
+  }
   Comparer comparer(before, after);
   comparer.compare_verdicts();
   comparer.compare_timings(tolerance_percent);

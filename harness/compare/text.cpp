@@ -4,6 +4,7 @@
 
 #include <cufault/base/text.hpp>
 #include <cufault/compare/fleet.hpp>
+#include <cufault/launcher/tool_output.hpp>
 #include <cufault/model/details.hpp>
 
 namespace cufault {
@@ -101,6 +102,9 @@ std::string diff_text(const Diff& diff) {
     for (const Change& change : changes) {
       text += change_text(title_of(change), change);
     }
+  }
+  if (diff.trace && diff.trace->difference) {
+    text += "\nWhere they part\n" + format_details(details_of(diff.trace->difference->finding), 2);
   }
   return text;
 }

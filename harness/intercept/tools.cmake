@@ -31,7 +31,9 @@ endfunction()
 function(cufault_embed_kernels file)
   get_filename_component(stem "${file}" NAME_WE)
   set(script "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/embed-kernels.cmake")
-  set(nvcc "${CMAKE_CUDA_COMPILER}" -Wno-deprecated-gpu-targets)
+  set(nvcc "${CMAKE_CUDA_COMPILER}" -Wno-deprecated-gpu-targets -std=c++17
+    "-I${CMAKE_CURRENT_FUNCTION_LIST_DIR}/protocol/include"
+  )
   if(CMAKE_CUDA_HOST_COMPILER)
     list(APPEND nvcc -ccbin "${CMAKE_CUDA_HOST_COMPILER}")
   endif()

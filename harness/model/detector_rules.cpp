@@ -120,6 +120,11 @@ constexpr auto detector_table = std::to_array<DetectorRules>({
      .derive = with_sanitizer,
      .tool = "compute-sanitizer",
      .launches_block = true},
+    {.detector = Detector::shake,
+     .derive = with_hard_checks,
+     .tool = "shake",
+     .launches_block = true,
+     .adds_faults = true},
 });
 static_assert(detector_table.size() == names_of(Detector{}).size(), "each detector needs a row");
 

@@ -104,7 +104,9 @@ CaseVerdict compare_report(const Expectation& expected, const Observation& fault
                             : CaseVerdict{};
   }
   const Finding found = fault.report->finding;
-  if (expected.finding ? found == expected.finding : !tool_finding(fault)) {
+  // Shake's findings only confirm a mistake that the case already shows, so it need not list them.
+  const bool is_welcome = found == Finding::changed_result || found == Finding::non_finite;
+  if (expected.finding ? found == expected.finding : is_welcome || !tool_finding(fault)) {
     return {};
   }
   return {Verdict::wrong_error, concat("the tool reported ", name_of(found), ", not ",

@@ -8,6 +8,7 @@ cufault_add_library(run
   run_json.cpp
   sanitizer.cpp
   sanitizer_xml.cpp
+  shake_detector.cpp
 )
-target_link_libraries(cufault_run PUBLIC cufault::fence)
+target_link_libraries(cufault_run PUBLIC cufault::fence cufault::shake)
 target_link_libraries(cufault_run PRIVATE cufault::ptx)

@@ -12,6 +12,9 @@ namespace cufault {
 /// the guard page before.
 void set_up_fence(CaseOptions& options);
 
+/// A process runs plainly, and if that reports nothing, again under shake's perturbations.
+void set_up_shake(CaseOptions& options);
+
 /// Notes compute-sanitizer's version in the record, and halts the run there if the tool is broken.
 /// Throws a CommandError if CUFAULT_COMPUTE_SANITIZER names no program.
 void set_up_sanitizer(CaseOptions& options, const OpenSuites& suites, const StopFlag& stop,

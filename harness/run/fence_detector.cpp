@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <iterator>
 
 #include <cufault/fence/findings.hpp>
@@ -8,12 +7,10 @@
 #include <cufault/system/host.hpp>
 
 #include "detectors.hpp"
+#include "shimmed_case.hpp"
 
 namespace cufault {
 namespace {
-
-/// Of the shim's variables, those that a suite needs.
-constexpr std::array preloading{"LD_PRELOAD", "ASAN_OPTIONS"};
 
 struct FencedRun {
   Observation observation;
@@ -48,18 +45,6 @@ std::vector<std::string> wrapper_for(const FenceSettings& settings, const CaseIn
   return words;
 }
 
-/// The case with the shim added to whatever it preloads itself.
-CaseInfo with_shim(CaseInfo info, Role role, const ShimFolder& shim_folder) {
-  Variables unchanged = variables_for(info, role, Detector::fence);
-  unchanged.merge(own_environment());
-  Variables changed = shim_folder.variables(std::move(unchanged));
-  for (const char* const name : preloading) {
-    info.environment[name] = changed[name];
-    info.faulty_environment.erase(name);
-  }
-  return info;
-}
-
 /// The shim's folder is gone when a user reads the command, so `cufault fence` takes its place.
 void make_repeatable(Command& command, const FenceSettings& settings, const CaseInfo& info,
                      Role role) {
@@ -80,7 +65,8 @@ std::pair<Observation, ShimLog> observe(FenceSettings& settings,
     ShimPlan plan;
     add_fence_to(plan, settings);
     const ShimFolder shim_folder(plan, real_driver);
-    Observation seen = suite.observe(with_shim(info, role, shim_folder), role, Detector::fence);
+    Observation seen =
+        suite.observe(with_shim(info, role, Detector::fence, shim_folder), role, Detector::fence);
     ShimLog log = shim_folder.log();
     const std::vector<std::uint64_t> ipc_sites = FenceLog(log).ipc_sites;
     if (ipc_sites.empty() || seen.ending != Ending::finished ||

@@ -104,6 +104,8 @@ class Run {
       const bool has_gpu = options.gpu.state == GpuState::ready;
       if (has_gpu && detector == Detector::fence) {
         set_up_fence(options);
+      } else if (has_gpu && detector == Detector::shake) {
+        set_up_shake(options);
       } else if (has_gpu && detector == Detector::sanitizer) {
         set_up_sanitizer(options, suites_, *stop_, record_);
       }

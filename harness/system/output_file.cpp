@@ -94,17 +94,24 @@ OutputFile::OutputFile(const std::string& path) : failure_("cannot write '" + pa
 }
 
 void OutputFile::write(std::string_view contents) const {
+  write_pieces([&](const TextSink& sink) { sink(contents); });
+}
+
+void OutputFile::write_pieces(const TextSource& source) const {
+  const auto write_to = [&](int fd) {
+    source([&](std::string_view piece) { write_or_throw(fd, piece, failure_); });
+  };
   if (kind_ == Kind::standard_output) {
-    write_or_throw(STDOUT_FILENO, contents, failure_);
+    write_to(STDOUT_FILENO);
   } else if (kind_ == Kind::special) {
     const Descriptor file(or_throw(open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC), failure_));
-    write_or_throw(file.get(), contents, failure_);
+    write_to(file.get());
   } else {
     const TemporaryFile temporary(path_, failure_);
     if (struct stat old{}; stat(path_.c_str(), &old) == 0) {
       fchmod(temporary.fd(), old.st_mode);
     }
-    write_or_throw(temporary.fd(), contents, failure_);
+    write_to(temporary.fd());
     or_throw(fsync(temporary.fd()), failure_);
     or_throw(std::rename(temporary.path().c_str(), path_.c_str()), failure_);
   }

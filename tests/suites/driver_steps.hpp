@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <map>
 #include <string>
@@ -28,7 +29,18 @@ struct State {
 
 using Step = CUresult (*)(State&, Text);
 
+template <class... Values>
+CUresult run(const State& state, const char* symbol, Values... values) {
+  CUfunction kernel = nullptr;
+  cuModuleGetFunction(&kernel, state.module, symbol);
+  std::array<void*, sizeof...(Values)> given{&values...};
+  return cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, state.stream, given.data(), nullptr);  // @run
+}
+
 /// The steps of fence_steps.cpp.
 Step fence_step_named(Text name);
+
+/// The steps of shake_steps.cpp.
+Step shake_step_named(Text name);
 
 }  // namespace cufault::test::steps

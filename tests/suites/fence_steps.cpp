@@ -82,14 +82,6 @@ CUresult wait_for_stream(State& state, Text name) {
   return cuStreamWaitEvent(state.stream, event, 0);
 }
 
-template <class... Values>
-CUresult run(const State& state, const char* symbol, Values... values) {
-  CUfunction kernel = nullptr;
-  cuModuleGetFunction(&kernel, state.module, symbol);
-  std::array<void*, sizeof...(Values)> given{&values...};
-  return cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, state.stream, given.data(), nullptr);  // @run
-}
-
 CUresult run_on_all(const State& state, const char* symbol, Text value) {
   return run(state, symbol, state.buffer, static_cast<unsigned>(state.bytes), std::stoi(value));
 }
@@ -251,7 +243,7 @@ Step fence_step_named(Text name) {
       {"variable", print_variable},
       {"unset", unset_variable},
   };
-  return steps.at(name);
+  return steps.contains(name) ? steps.at(name) : shake_step_named(name);
 }
 
 }  // namespace cufault::test::steps

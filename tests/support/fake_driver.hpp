@@ -14,6 +14,7 @@
 //   FAKE_NO_JIT             1 for a driver that has no JIT compiler, and is too old for our fatbins
 //   FAKE_NO_MPS_ATTRIBUTE   1 for a driver that cannot say whether it is under MPS
 //   FAKE_RDMA, FAKE_CORE_DUMPS    1 if it has them
+//   FAKE_EAGER              1 to run work as soon as it is queued
 //   FAKE_ENDLESS_KERNEL     the symbol of a kernel that never ends
 //
 // Queued work runs only when someone waits for it, so a wait that the shim leaves out shows. A
@@ -123,6 +124,10 @@ inline unsigned char* on_host(CUdeviceptr address) {
 unsigned char* reach(CUdevice device, CUdeviceptr address, std::size_t bytes);
 
 void free_memory_of(CUdevice device);
+
+/// Kernels of the shim's, which take the arguments of a launch.
+Work sum_buffers(void** arguments, bool inspects);
+Work fill_buffer(CUdevice device, void** arguments);
 
 }  // namespace cufault::test::driver
 

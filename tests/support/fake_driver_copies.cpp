@@ -51,6 +51,12 @@ FAKE_TWINS(cuMemcpyDtoHAsync_v2, _ptsz,
 FAKE_TWINS(cuMemcpyDtoDAsync_v2, _ptsz,
            (CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream),
            return queue_copy(call, on_host(to), on_host(from), from, bytes, or_default(stream)))
+FAKE_TWINS(cuMemcpyAsync, _ptsz,
+           (CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream),
+           const bool is_to_pageable = reach(call.device(), to, bytes) == nullptr;
+           return (is_to_pageable ? copy : queue_copy)(call, on_host(to), on_host(from),
+                                                       is_to_pageable ? from : to, bytes,
+                                                       or_default(stream)))
 FAKE_TWINS(cuMemsetD8Async, _ptsz,
            (CUdeviceptr to, unsigned char value, std::size_t bytes, CUstream stream),
            return queue_access(call, to, bytes, or_default(stream),

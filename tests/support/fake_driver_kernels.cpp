@@ -7,6 +7,7 @@
 #include <cstring>
 #include <map>
 #include <numeric>
+#include <random>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -91,6 +92,52 @@ Work fill(CUdevice device, void** arguments) {
   };
 }
 
+/// Takes floats, their count and a number, and gives each what `compute` makes of both.
+template <float (*compute)(float, float)>
+Work map_floats(CUdevice device, void** arguments) {
+  return for_each<float>(
+      device, arguments, argument<unsigned>(arguments, 1),
+      [number = argument<float>(arguments, 2)](float old) { return compute(old, number); });
+}
+
+/// Takes two arrays of floats and their count.
+template <void (*combine)(float&, float&)>
+Work zip_floats(CUdevice /*device*/, void** arguments) {
+  return [to = argument<float*>(arguments, 0), from = argument<float*>(arguments, 1),
+          count = argument<unsigned>(arguments, 2)] {
+    for (unsigned index = 0; index < count; ++index) {
+      combine(to[index], from[index]);
+    }
+    return CUDA_SUCCESS;
+  };
+}
+
+float shared_memory = 0;
+
+float by_chance() {
+  static std::minstd_rand generator(std::random_device{}());
+  return std::uniform_real_distribution<float>()(generator);
+}
+
+float assigned(float /*old*/, float number) { return number; }
+float divided(float old, float number) { return old / number; }
+float jittered(float old, float amount) { return old * (1 + (amount * by_chance())); }
+float from_shared(float /*old*/, float /*number*/) { return shared_memory + 1; }
+void add(float& to, float& from) { to += from; }
+void assign(float& to, float& from) { to = from; }
+
+void add_one_with_scratch(float& to, float& scratch) {
+  scratch = by_chance();
+  ++to;
+}
+
+Work fill_shared_memory(CUdevice /*device*/, void** arguments) {
+  return [pattern = argument<float>(arguments, 0)] {
+    shared_memory = pattern;
+    return CUDA_SUCCESS;
+  };
+}
+
 void refill(CUdeviceptr first, std::size_t bytes) {
   for (CUdeviceptr address = first; address < first + bytes; ++address) {
     *on_host(address) = shim::redzone_byte(address);
@@ -138,17 +185,30 @@ Kernel kernel_named(std::string_view symbol) {
   if (symbol == env_text("FAKE_ENDLESS_KERNEL")) {
     return {end_with<CUDA_ERROR_NOT_READY>};
   }
-  const std::map<std::string_view, Kernel> known{{"_Z5scalePfj", {scale, {8, 4}}},
-                                                 {"_Z4pokePh", {poke, {8}}},
-                                                 {"_Z4peekPKh", {peek, {8}, 1}},
-                                                 {"gather", {gather, {8}, 32}},
-                                                 {"fill", {fill<false>, {8, 4, 4}}},
-                                                 {"expect", {fill<true>, {8, 4, 4}}},
-                                                 {"pair", {.parameter_bytes = {8, 8}}},
-                                                 {"in_struct", {.parameter_bytes = {16}}},
-                                                 {"cufault_redzones", {check_redzones}},
-                                                 {"cufault_corrupt", {corrupt}},
-                                                 {"cufault_assert", {end_with<CUDA_ERROR_ASSERT>}}};
+  const std::map<std::string_view, Kernel> known{
+      {"_Z5scalePfj", {scale, {8, 4}}},
+      {"_Z4pokePh", {poke, {8}}},
+      {"_Z4peekPKh", {peek, {8}, 1}},
+      {"gather", {gather, {8}, 32}},
+      {"fill", {fill<false>, {8, 4, 4}}},
+      {"expect", {fill<true>, {8, 4, 4}}},
+      {"pair", {.parameter_bytes = {8, 8}}},
+      {"in_struct", {.parameter_bytes = {16}}},
+      {"cufault_redzones", {check_redzones}},
+      {"set", {map_floats<assigned>, {8, 4, 4}}},
+      {"set_otherwise", {map_floats<assigned>, {8, 4, 4}}},
+      {"_Z6dividePfjf", {map_floats<divided>, {8, 4, 4}}},
+      {"jitter", {map_floats<jittered>, {8, 4, 4}}},
+      {"from_shared", {map_floats<from_shared>, {8, 4, 4}}},
+      {"add", {zip_floats<add>, {8, 8, 4}}},
+      {"assign", {zip_floats<assign>, {8, 8, 4}}},
+      {"with_scratch", {zip_floats<add_one_with_scratch>, {8, 8, 4}}},
+      {"cufault_sum", {[](CUdevice, void** given) { return sum_buffers(given, false); }}},
+      {"cufault_inspect", {[](CUdevice, void** given) { return sum_buffers(given, true); }}},
+      {"cufault_fill", {fill_buffer}},
+      {"cufault_fill_shared", {fill_shared_memory}},
+      {"cufault_corrupt", {corrupt}},
+      {"cufault_assert", {end_with<CUDA_ERROR_ASSERT>}}};
   constexpr std::string_view hidden = "hidden_";
   const bool is_hidden = symbol.starts_with(hidden);
   const auto found = known.find(symbol.substr(is_hidden ? hidden.size() : 0));
@@ -195,6 +255,11 @@ FAKE_TWINS(cuLaunchKernel, _ptsz,
            return launch(call, kernel, or_default(stream), arguments))
 
 extern "C" {
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction kernel, void** arguments,
+                          void** /*extra*/) {
+  return in_context([&](Call& call) { return launch(call, kernel, config->hStream, arguments); });
+}
 
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   return in_context([&](Call&) {

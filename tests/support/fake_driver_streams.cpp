@@ -108,7 +108,8 @@ CUresult Call::queue(CUstream stream, Work work, std::optional<Point> after) {
   ++streams().queued;
   std::deque<Queued>& queue = context_of(stream).queue;
   queue.push_back({end_of(stream), std::move(work), after});
-  return queue.size() < max_queued ? CUDA_SUCCESS : wait_for_context();
+  static const bool is_eager = env_number("FAKE_EAGER") != 0;
+  return queue.size() < max_queued && !is_eager ? CUDA_SUCCESS : wait_for_context();
 }
 
 Point Call::end_of(CUstream stream) const {
@@ -178,6 +179,20 @@ CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) {
   return in_context([&](Call& call) {
     *context = reinterpret_cast<CUcontext>(&call.context_of(stream));
     return CUDA_SUCCESS;
+  });
+}
+
+CUresult cuStreamGetFlags(CUstream /*stream*/, unsigned* flags) {
+  *flags = CU_STREAM_NON_BLOCKING;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* data) {
+  return in_context([&](Call& call) {
+    return call.queue(stream, [=] {
+      function(data);
+      return CUDA_SUCCESS;
+    });
   });
 }
 

@@ -5,3 +5,6 @@ target_link_libraries(cufault_launcher PUBLIC cufault::intercept cufault::machin
 
 cufault_add_preload(follow follow/follow.cpp)
 add_dependencies(cufault_launcher cufault_follow)
+
+configure_file(python_startup.py "${PROJECT_BINARY_DIR}/libexec/cufault/python_startup.py" COPYONLY)
+install(FILES python_startup.py DESTINATION libexec/cufault)

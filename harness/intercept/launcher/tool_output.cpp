@@ -11,23 +11,6 @@
 namespace cufault {
 namespace {
 
-std::vector<Detail> details_of(const ToolFinding& finding) {
-  std::vector<Detail> details{{"kernel", bare_name(finding.kernel)}};
-  for (const auto& [label, text] : finding.details) {
-    details.push_back({label, text});
-  }
-  details.push_back({finding.site_label, stack_text(finding.site)});
-  for (const auto& [label, site] : finding.other_sites) {
-    details.push_back({label, stack_text(site)});
-  }
-  return details;
-}
-
-std::string finding_text(const ToolFinding& finding) {
-  return report_line(finding.message) +
-         (finding.failed ? format_details(details_of(finding), 4) : "");
-}
-
 /// The first few of each kind, so that many leaks cannot push out a fault.
 std::string findings_text(std::vector<ToolFinding> findings) {
   std::string text;
@@ -51,6 +34,37 @@ Json frame_json(const Frame& frame) {
           {"offset", frame.module.empty() ? Json() : Json(frame.offset)}};
 }
 
+Json hung_thread_json(const CallSite& thread) {
+  return with_stack({{"last_call", text_or_null(thread.function)}}, thread);
+}
+
+}  // namespace
+
+std::vector<Detail> details_of(const ToolFinding& finding) {
+  std::vector<Detail> details{{"kernel", bare_name(finding.kernel)}};
+  // What to do next comes last.
+  const auto is_advice = [](const std::string& label) {
+    return label == "fix" || label == "replay" || label == "site";
+  };
+  for (const auto& [label, text] : finding.details) {
+    details.push_back({label, is_advice(label) ? "" : text});
+  }
+  details.push_back({finding.site_label, stack_text(finding.site)});
+  for (const auto& [label, site] : finding.other_sites) {
+    details.push_back({label, stack_text(site)});
+  }
+  for (const auto& [label, text] : finding.details) {
+    details.push_back({label, is_advice(label) ? text : ""});
+  }
+  return details;
+}
+
+std::string finding_text(const ToolFinding& finding) {
+  const bool has_advice = finding.details.contains("fix");
+  return report_line(finding.message) +
+         (finding.failed || has_advice ? format_details(details_of(finding), 4) : "");
+}
+
 Json finding_json(const ToolFinding& finding) {
   Json details = Json::array();
   for (const auto& [label, text] : finding.details) {
@@ -71,12 +85,6 @@ Json finding_json(const ToolFinding& finding) {
                      {"other_stacks", array_of(finding.other_sites, labelled)}},
                     finding.site);
 }
-
-Json hung_thread_json(const CallSite& thread) {
-  return with_stack({{"last_call", text_or_null(thread.function)}}, thread);
-}
-
-}  // namespace
 
 Json with_stack(Json object, const CallSite& site) {
   constexpr std::size_t max_frames_kept = 24;
@@ -115,15 +123,23 @@ Json program_record_json(const std::string& format, const ProgramRecord& record)
   return document;
 }
 
-std::string stack_text(const CallSite& site) {
-  constexpr std::size_t max_lines = 5;
+std::vector<Frame> shown_frames(const CallSite& site) {
+  constexpr std::size_t max_frames = 5;
   // A library's frames, or the interpreter's, say little beside the program's own lines.
   const bool has_source = source_frame(site) != nullptr;
-  std::vector<std::string> lines;
+  std::vector<Frame> frames;
   for (const Frame& frame : site.stack) {
-    if (lines.size() < max_lines && (has_user_source(frame) || !has_source)) {
-      lines.push_back(one_line(describe(frame)));
+    if (frames.size() < max_frames && (has_user_source(frame) || !has_source)) {
+      frames.push_back(frame);
     }
+  }
+  return frames;
+}
+
+std::string stack_text(const CallSite& site) {
+  std::vector<std::string> lines;
+  for (const Frame& frame : shown_frames(site)) {
+    lines.push_back(one_line(describe(frame)));
   }
   return join(lines, "\n");
 }
@@ -148,7 +164,7 @@ std::string tool_text(const ToolRecord& record) {
          (reason.empty() ? "" : report_line(reason));
 }
 
-std::string tool_json(const ToolRecord& record) {
+Json tool_document(const ToolRecord& record) {
   const ToolReport& own = record.reports.front();
   Json document = program_record_json("cufault-" + own.tool, record);
   document["program"] = end_json(record.end);
@@ -158,8 +174,10 @@ std::string tool_json(const ToolRecord& record) {
         return Json{{"tool", other.tool}, {"text", other.text}, {"record", other.json}};
       });
   document["findings"] = array_of(record.findings, finding_json);
-  return dump(document);
+  return document;
 }
+
+std::string tool_json(const ToolRecord& record) { return dump(tool_document(record)); }
 
 std::string tool_junit(const ToolRecord& record) {
   JunitDocument document(record.machine, record.gpu, record.started, record.seconds);

@@ -23,9 +23,6 @@ ShimPlan plan_for(const std::vector<NamedTool>& tools) {
 ToolReport report_of(const NamedTool& named, const ProgramRun& run) {
   ToolReport report = named.tool->report(run);
   report.tool = named.name;
-  for (ToolFinding& finding : report.findings) {
-    finding.tool = named.name;
-  }
   std::ranges::copy_if(run.log.all<ToolFinding>(), std::back_inserter(report.findings),
                        [&](const ToolFinding& logged) { return logged.tool == named.name; });
   if (report.conclusion.exit_code == exit_code::ok) {
@@ -58,16 +55,23 @@ void add_gap(ToolRecord& record, const Conclusion& gap) {
 
 }  // namespace
 
+void add_report(ToolRecord& record, ToolReport report) {
+  for (ToolFinding& finding : std::exchange(report.findings, {})) {
+    finding.tool = report.tool;
+    record.findings.push_back(std::move(finding));
+  }
+  const int so_far = record.conclusion.exit_code;
+  if (exit_code::worse(so_far, report.conclusion.exit_code) != so_far) {
+    record.conclusion = report.conclusion;
+  }
+  record.reports.push_back(std::move(report));
+}
+
 void add_reports(ToolRecord& record, const std::vector<NamedTool>& tools, const ProgramRun& run,
                  int signal) {
   record.end = run.end;
   for (const NamedTool& tool : tools) {
-    ToolReport& report = record.reports.emplace_back(report_of(tool, run));
-    std::ranges::move(std::exchange(report.findings, {}), std::back_inserter(record.findings));
-    const int so_far = record.conclusion.exit_code;
-    if (exit_code::worse(so_far, report.conclusion.exit_code) != so_far) {
-      record.conclusion = report.conclusion;
-    }
+    add_report(record, report_of(tool, run));
   }
   for (const CallSite& thread : run.end.hung_threads) {
     record.findings.push_back(

@@ -5,10 +5,12 @@ add_library(cufault_shim_core OBJECT
   allocation_table.cpp
   allocator.cpp
   device_code.cpp
+  downloads.cpp
   driver.cpp
   hang_probe.cpp
   kernel_table.cpp
   log_writer.cpp
+  origin_table.cpp
   python_frames.cpp
   session.cpp
   site_table.cpp

@@ -11,8 +11,8 @@ CUresult DeviceCode::launch(const KernelCall& call, CUstream stream) {
   const CUresult found = find(*call.images, call.name, kernel);
   return found != CUDA_SUCCESS
              ? found
-             : driver().cuLaunchKernel(kernel, call.blocks, 1U, 1U, call.threads, 1U, 1U, 0U,
-                                       stream, call.arguments, nullptr);
+             : driver().cuLaunchKernel(kernel, call.blocks, 1U, 1U, call.threads, 1U, 1U,
+                                       call.shared_bytes, stream, call.arguments, nullptr);
 }
 
 CUresult DeviceCode::find(const KernelImages& images, const char* name, CUfunction& kernel) {

@@ -1,3 +1,5 @@
+#include <sys/mman.h>
+
 #include <array>
 
 #include <cufault/shim/driver.hpp>
@@ -114,6 +116,17 @@ std::optional<CUdeviceptr> device_address_of(CUdeviceptr address) {
 bool is_device_memory(CUdeviceptr address) {
   return pointer_attribute<unsigned>(address, CU_POINTER_ATTRIBUTE_MEMORY_TYPE) ==
          CU_MEMORYTYPE_DEVICE;
+}
+
+MappedMemory map_for_device(std::size_t bytes) {
+  MappedMemory memory{
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)};
+  const bool is_mapped =
+      memory.on_host != MAP_FAILED &&
+      driver().cuMemHostRegister_v2(memory.on_host, bytes,
+                                    unsigned{CU_MEMHOSTREGISTER_DEVICEMAP}) == CUDA_SUCCESS &&
+      driver().cuMemHostGetDevicePointer_v2(&memory.on_device, memory.on_host, 0U) == CUDA_SUCCESS;
+  return is_mapped ? memory : MappedMemory{};
 }
 
 ScopedContext::ScopedContext(CUcontext context)

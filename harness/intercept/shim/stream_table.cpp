@@ -88,6 +88,15 @@ bool StreamTable::precedes(const StreamPosition& position, CUstream stream) cons
          position.operations <= value_or_empty(clock->second, position.stream);
 }
 
+bool StreamTable::is_awaited_by(const StreamPosition& position, const Event& sync) const {
+  return position.operations <= value_or_empty(covered_by(sync), position.stream);
+}
+
+void StreamTable::add_wait(const StreamId& stream, const StreamId& earlier) {
+  const std::scoped_lock lock(mutex_);
+  advance(streams_[stream], streams_[earlier]);
+}
+
 CUstream StreamTable::side_stream() {
   const std::scoped_lock lock(mutex_);
   CUstream& stream = side_streams_[current_context()];

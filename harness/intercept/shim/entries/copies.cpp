@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <concepts>
 #include <cstring>
 #include <span>
 #include <vector>
@@ -100,7 +101,13 @@ CUresult copy_shaped(const Entry& entry, const Shape* shape, std::optional<CUstr
   if (shape->dstMemoryType != CU_MEMORYTYPE_UNIFIED) {
     region.stated_destination = is_host ? to_host : to_device;
   }
-  return copy_regions(entry, {&region, 1}, stream, run);
+  Copy copy{{&region, 1}, stream.has_value()};
+  if constexpr (std::same_as<Shape, CUDA_MEMCPY2D>) {
+    copy.shape_2d = shape;
+  } else if constexpr (std::same_as<Shape, CUDA_MEMCPY3D>) {
+    copy.shape_3d = shape;
+  }
+  return dispatch(entry, copy, stream.value_or(nullptr), run);
 }
 
 CUresult copy_batch(const Entry& entry, const CUdeviceptr* to, const CUdeviceptr* from,
@@ -142,10 +149,11 @@ CUresult copy_boxes(const Entry& entry, const void* boxes, std::size_t count, CU
   return copy_regions(entry, regions, stream, run);
 }
 
-CUresult fill(const Entry& entry, CopyRegion region, std::optional<CUstream> stream,
+CUresult fill(const Entry& entry, CopyRegion region, auto value, std::optional<CUstream> stream,
               const Run& run) {
   region.stated_destination = to_device;
-  return dispatch(entry, Memset{region, stream.has_value()}, stream.value_or(nullptr), run);
+  return dispatch(entry, Memset{region, stream.has_value(), value, sizeof value},
+                  stream.value_or(nullptr), run);
 }
 
 }  // namespace
@@ -242,16 +250,16 @@ CUFAULT_STREAM_ENTRY(cuMemcpy3DWithAttributesAsync, _ptsz,
                      (box, flags, stream), copy_boxes(entry, box, 1, stream, run))
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `Value` is a type.
-#define CUFAULT_MEMSET_ENTRIES(bits, Value)                                                    \
-  CUFAULT_COPY_ENTRIES(cuMemsetD##bits##_v2, cuMemsetD##bits##Async,                           \
-                       (CUdeviceptr to, Value value, std::size_t count), (to, value, count),   \
-                       fill(entry, {.to = to, .width = count * sizeof value}, stream, run))    \
-  CUFAULT_COPY_ENTRIES(                                                                        \
-      cuMemsetD2D##bits##_v2, cuMemsetD2D##bits##Async,                                        \
-      (CUdeviceptr to, std::size_t pitch, Value value, std::size_t count, std::size_t rows),   \
-      (to, pitch, value, count, rows),                                                         \
-      fill(entry, {.to = to, .width = count * sizeof value, .rows = rows, .row_pitch = pitch}, \
-           stream, run))
+#define CUFAULT_MEMSET_ENTRIES(bits, Value)                                                        \
+  CUFAULT_COPY_ENTRIES(cuMemsetD##bits##_v2, cuMemsetD##bits##Async,                               \
+                       (CUdeviceptr to, Value value, std::size_t count), (to, value, count),       \
+                       fill(entry, {.to = to, .width = count * sizeof value}, value, stream, run)) \
+  CUFAULT_COPY_ENTRIES(                                                                            \
+      cuMemsetD2D##bits##_v2, cuMemsetD2D##bits##Async,                                            \
+      (CUdeviceptr to, std::size_t pitch, Value value, std::size_t count, std::size_t rows),       \
+      (to, pitch, value, count, rows),                                                             \
+      fill(entry, {.to = to, .width = count * sizeof value, .rows = rows, .row_pitch = pitch},     \
+           value, stream, run))
 // NOLINTEND(bugprone-macro-parentheses)
 
 CUFAULT_MEMSET_ENTRIES(8, unsigned char)

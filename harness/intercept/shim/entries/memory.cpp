@@ -157,11 +157,22 @@ CUFAULT_STREAM_ENTRY(cuMemFreeAsync, _ptsz, (CUdeviceptr address, CUstream strea
                      (address, stream), release(entry, address, entry.resolve(stream), run))
 
 CUFAULT_ENTRY(cuMemAllocHost_v2, (void** address, std::size_t bytes), (address, bytes),
-              dispatch(entry, Alloc{MemoryKind::pinned, bytes}, run))
-CUFAULT_ENTRY(cuMemHostAlloc, (void** address, std::size_t bytes, unsigned flags),
-              (address, bytes, flags), dispatch(entry, Alloc{MemoryKind::pinned, bytes}, run))
+              dispatch(entry,
+                       Alloc{.kind = MemoryKind::pinned, .bytes = bytes, .pinned_at = address},
+                       run))
+CUFAULT_ENTRY(
+    cuMemHostAlloc, (void** address, std::size_t bytes, unsigned flags), (address, bytes, flags),
+    dispatch(entry, Alloc{.kind = MemoryKind::pinned, .bytes = bytes, .pinned_at = address}, run))
 CUFAULT_ENTRY(cuMemHostRegister_v2, (void* address, std::size_t bytes, unsigned flags),
-              (address, bytes, flags), dispatch(entry, Alloc{MemoryKind::pinned, bytes}, run))
+              (address, bytes, flags),
+              dispatch(entry,
+                       Alloc{.kind = MemoryKind::pinned,
+                             .bytes = bytes,
+                             .pinned_at = &address,
+                             .is_registered = true},
+                       run))
+CUFAULT_ENTRY(cuMemFreeHost, (void* address), (address), dispatch(entry, Unpin{address}, run))
+CUFAULT_ENTRY(cuMemHostUnregister, (void* address), (address), dispatch(entry, Unpin{address}, run))
 
 CUFAULT_ENTRY(cuMemCreate,
               (CUmemGenericAllocationHandle * pages, std::size_t bytes,

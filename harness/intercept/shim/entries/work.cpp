@@ -35,7 +35,8 @@ Launch configured_launch(const CUlaunchConfig* config, CUfunction function, void
           .block = {given.blockDimX, given.blockDimY, given.blockDimZ},
           .shared_bytes = given.sharedMemBytes,
           .arguments = arguments,
-          .extra = extra};
+          .extra = extra,
+          .attributes = {given.attrs, given.attrs != nullptr ? given.numAttrs : 0}};
 }
 
 }  // namespace
@@ -53,14 +54,21 @@ CUFAULT_LAUNCH_ENTRY(cuLaunchKernel,
                             shared_bytes,
                             arguments,
                             extra})
-CUFAULT_LAUNCH_ENTRY(
-    cuLaunchCooperativeKernel,
-    (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
-     unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream, void** arguments),
-    (function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes, stream, arguments),
-    function, stream,
-    Launch{
-        function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, arguments})
+CUFAULT_LAUNCH_ENTRY(cuLaunchCooperativeKernel,
+                     (CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                      unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                      CUstream stream, void** arguments),
+                     (function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared_bytes,
+                      stream, arguments),
+                     function, stream,
+                     Launch{function,
+                            {grid_x, grid_y, grid_z},
+                            {block_x, block_y, block_z},
+                            shared_bytes,
+                            arguments,
+                            nullptr,
+                            {},
+                            true})
 CUFAULT_LAUNCH_ENTRY(cuLaunchKernelEx,
                      (const CUlaunchConfig* config, CUfunction function, void** arguments,
                       void** extra),

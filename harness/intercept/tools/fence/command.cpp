@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include <cufault/base/flag_values.hpp>
-#include <cufault/fence/frameworks.hpp>
 #include <cufault/fence/report.hpp>
+#include <cufault/intercept/frameworks.hpp>
 #include <cufault/launcher/tool_command.hpp>
 
 namespace cufault {

@@ -9,8 +9,8 @@
 
 #include <cufault/base/text.hpp>
 #include <cufault/fence/findings.hpp>
-#include <cufault/fence/frameworks.hpp>
 #include <cufault/fence/report.hpp>
+#include <cufault/intercept/frameworks.hpp>
 #include <cufault/launcher/tool_output.hpp>
 #include <cufault/record/json_parts.hpp>
 
@@ -227,7 +227,7 @@ void add_fence_to(ShimPlan& plan, const FenceSettings& settings) {
   if (settings.keeps_pools) {
     return;
   }
-  plan.python_startup = "fence_startup.py";
+  plan.python_startup = "python_startup.py";
   plan.environment["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false";  // Or JAX takes most of the card.
   for (const Framework& framework : frameworks) {
     if (framework.value != nullptr) {

@@ -46,7 +46,7 @@ ToolCommand inject_command() {
 Which:    kernel=NAME (with *)  size=4000, 1M.. or 1M..2G  to=device|host  site=ID
 When:     nth=N  from=N  p=0.01 with seed=N  (default: every matching call)
 Effects:  error=NAME|NUMBER|oom|ecc|off-bus|launch-timeout|driver-mismatch
-          assert  illegal-address  delay=50ms  flip  nan[=f16|bf16|f32|f64] with at=N
+          assert  illegal-address  delay=50ms  flip  nan[=f16|bf16|f32|f64] with at=N, arg=N
           (default: the error that such a call most often gives)
 
 Examples:

@@ -146,9 +146,12 @@ std::vector<Key> keys_for(CallKind kind) {
       {"assert", nullptr, {launch, copy, sync}},
       {"illegal-address", nullptr, {launch, copy, sync}},
       {"delay", read_delay},
-      {"flip", nullptr, {copy}},
-      {"nan", read_nan, {copy}},
-      {"at", [](Rule& rule, Text text) { rule.at = integer_value("at", text, 0); }, {copy}},
+      {"flip", nullptr, {copy, launch}},
+      {"nan", read_nan, {copy, launch}},
+      {"at", [](Rule& rule, Text text) { rule.at = integer_value("at", text, 0); }, {copy, launch}},
+      {"arg",
+       [](Rule& rule, Text text) { rule.argument = integer_value("arg", text, 1); },
+       {launch}},
   };
   std::erase_if(keys, [&](const Key& key) { return !key.suits(kind); });
   return keys;
@@ -184,8 +187,10 @@ void check_together(const Rule& rule, const std::set<std::string_view>& given) {
   if (given.contains("nth") && (given.contains("from") || given.contains("p"))) {
     refuse_rule("nth picks one call, so it cannot be combined with from or p");
   }
-  if (given.contains("at") && !corrupts_data(rule.effect)) {
-    refuse_rule("at goes with flip or nan");
+  for (const char* const key : {"at", "arg"}) {
+    if (given.contains(key) && !corrupts_data(rule.effect)) {
+      refuse_rule(key, " goes with flip or nan");
+    }
   }
 }
 

@@ -1,10 +1,9 @@
-#include "file_overlay.hpp"
-
 #include <fcntl.h>
 
 #include <cufault/base/text.hpp>
 #include <cufault/launcher/shim_folder.hpp>
 #include <cufault/model/environment.hpp>
+#include <cufault/sweep/file_overlay.hpp>
 #include <cufault/sweep/overlay_format.hpp>
 #include <cufault/system/descriptor.hpp>
 

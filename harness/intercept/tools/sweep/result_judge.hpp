@@ -8,8 +8,8 @@
 #include <utility>
 
 #include <cufault/sweep/expected_results.hpp>
-
-#include "sweep_runner.hpp"
+#include <cufault/sweep/site_result.hpp>
+#include <cufault/sweep/sweep_runner.hpp>
 
 namespace cufault {
 

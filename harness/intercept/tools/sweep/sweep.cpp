@@ -1,5 +1,3 @@
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -14,10 +12,10 @@
 #include <cufault/inject/messages.hpp>
 #include <cufault/machine/scheduler.hpp>
 #include <cufault/sweep/sweep.hpp>
+#include <cufault/sweep/sweep_runner.hpp>
 #include <cufault/system/host.hpp>
 
 #include "result_judge.hpp"
-#include "sweep_runner.hpp"
 
 namespace cufault {
 namespace {
@@ -31,13 +29,6 @@ constexpr const char* check_advice =
   throw CommandError(code, concat(reason...));
 }
 
-/// " (its last line)", or nothing.
-std::string last_line_note(const std::string& text) {
-  std::vector<std::string> lines = split(text, '\n');
-  std::erase(lines, "");
-  return lines.empty() ? "" : concat(" (", lines.back(), ')');
-}
-
 /// The stages of one sweep, and the state that its threads share.
 class Sweep {
  public:
@@ -47,7 +38,7 @@ class Sweep {
         console_(&console),
         program_(options.command),
         redactor_(options.command, own_environment(), options.policy.check.value_or("")),
-        runner_(program_, options, redactor_, stop) {}
+        runner_(program_, {options.policy.check, options.policy.isolates_files}, redactor_, stop) {}
 
   SweepRecord execute() && {
     const auto start = std::chrono::steady_clock::now();
@@ -58,13 +49,8 @@ class Sweep {
     }
     record_.timeout = options_->timeout.value_or(time_for_clean_run).count();
     catch_errors([this] { run_stages(); });
-    // Last, so that every run has started from the same files. A killed process may have left one
-    // half written.
-    if (first_.overlay && first_.end.succeeded() && !first_.left_running) {
-      catch_errors([this] {
-        std::ranges::copy(first_.overlay->commit(), std::back_inserter(record_.notes));
-      });
-    }
+    catch_errors(
+        [this] { std::ranges::copy(commit_files(first_), std::back_inserter(record_.notes)); });
     const auto cut_short = conclude_if_cut_short(stop_->signal(), halt_);
     if (const auto& conclusion = cut_short ? cut_short : error_) {
       record_.conclusion = *conclusion;
@@ -335,9 +321,7 @@ class Sweep {
 }  // namespace
 
 SweepRecord sweep(const SweepOptions& options, StopFlag& stop, std::ostream& console) {
-  // The runs inherit this. Each crash could otherwise leave a core file of gigabytes.
-  const rlimit none{};
-  setrlimit(RLIMIT_CORE, &none);
+  forbid_core_files();
   return Sweep(options, stop, console).execute();
 }
 

@@ -1,9 +1,11 @@
-#include "sweep_runner.hpp"
+#include <sys/resource.h>
 
 #include <fstream>
+#include <iostream>
 
 #include <cufault/base/text.hpp>
 #include <cufault/model/output_digest.hpp>
+#include <cufault/sweep/sweep_runner.hpp>
 #include <cufault/system/host.hpp>
 
 #include "confinement.hpp"
@@ -63,7 +65,25 @@ RunResults collect_results(const SweepRun& run, const fs::path& output) {
 
 }  // namespace
 
-SweepRun SweepRunner::run(const ShimPlan& plan, Seconds timeout) {
+std::vector<std::string> commit_files(const SweepRun& first) {
+  // A killed process may have left a file half written.
+  return first.overlay && first.end.succeeded() && !first.left_running ? first.overlay->commit()
+                                                                       : std::vector<std::string>();
+}
+
+void forbid_core_files() {
+  const rlimit none{};
+  setrlimit(RLIMIT_CORE, &none);
+}
+
+std::string last_line_note(const std::string& text) {
+  std::vector<std::string> lines = split(text, '\n');
+  std::erase(lines, "");
+  return lines.empty() ? "" : concat(" (", lines.back(), ')');
+}
+
+SweepRun SweepRunner::run(const ShimPlan& plan, std::optional<Seconds> timeout,
+                          std::ostream* shown) {
   SweepRun run;
   run.folder = std::make_unique<const ShimFolder>(plan, program_->driver(), timeout);
   const fs::path& folder = run.folder->folder();
@@ -72,7 +92,7 @@ SweepRun SweepRunner::run(const ShimPlan& plan, Seconds timeout) {
   if (is_first) {
     first_output_ = path;
   }
-  if (options_->policy.isolates_files) {
+  if (options_.isolates_files) {
     refuse_if_unprotected(why_overlay_fails(program_->file()));
     run.overlay.emplace(folder);
   }
@@ -87,13 +107,20 @@ SweepRun SweepRunner::run(const ShimPlan& plan, Seconds timeout) {
     if (length <= max_output_bytes) {
       file << bytes;
     }
+    if (shown != nullptr) {
+      *shown << bytes << std::flush;
+    }
+  };
+  const auto on_errors = [&](std::string_view bytes) {
+    keep_tail_in(errors)(bytes);
+    std::cerr << (shown != nullptr ? bytes : "");
   };
   const auto start = [&](const std::vector<std::string>& wrapper) {
     static_cast<ProgramRun&>(run) = program_->run(*run.folder,
                                                   {.arguments = wrapper,
                                                    .environment = environment_for(run),
                                                    .on_output = on_output,
-                                                   .on_errors = keep_tail_in(errors)},
+                                                   .on_errors = on_errors},
                                                   *stop_);
   };
   // The first run is clean, so a write that bypasses the overlay does no harm.
@@ -112,7 +139,7 @@ SweepRun SweepRunner::run(const ShimPlan& plan, Seconds timeout) {
                                 folder.parent_path().string(), '.'));
     }
     run.results = collect_results(run, path);
-    if (options_->policy.check) {
+    if (options_.check) {
       check(run);
     }
   }
@@ -125,7 +152,7 @@ void SweepRunner::check(SweepRun& run) const {
   environment["CUFAULT_OUTPUT"] = run.results.output;
   environment["CUFAULT_CLEAN_OUTPUT"] = first_output_;
   environment["CUFAULT_RUN_DIR"] = run.folder->run_folder();
-  const std::string script = "exec <\"$CUFAULT_OUTPUT\"; " + options_->policy.check.value_or("");
+  const std::string script = "exec <\"$CUFAULT_OUTPUT\"; " + options_.check.value_or("");
   const ProcessEnd end = run_process({.arguments = {"/bin/sh", "-c", script},
                                       .environment = std::move(environment),
                                       .timeout = time_to_check,

@@ -98,7 +98,7 @@ def test_a_read_has_the_first_thread_that_is_out_of_bounds(steps):
     done, fault = dumped(steps)
     assert (fault["block"], fault["thread"]) == ([3, 0, 0], [74, 0, 0])
     assert places(fault) == [(4000, 4000, False)]
-    assert fault["launch"]["source"] == source_of(FENCE_STEPS, "run")
+    assert fault["launch"]["source"] == source_of(FENCE_STEPS.with_name("driver_steps.hpp"), "run")
     assert "a read of 1 byte at offset 4000, just past the end of an allocation" in done.errors
 
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <cufault/compare/stored_record.hpp>
+#include <cufault/trace/difference.hpp>
 
 namespace cufault {
 
@@ -95,6 +96,7 @@ struct ResultChanges {
   std::size_t passed = 0;    ///< The compared cases that pass now, or the times that were compared.
   std::size_t left_out = 0;  ///< The results of another shard, and those that `before` never tried.
   std::size_t known_bugs = 0;  ///< Those that are present on both sides.
+  std::optional<TraceDiff> trace{};
 };
 
 /// What changed between two records of one format.

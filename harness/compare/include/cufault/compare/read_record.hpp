@@ -34,7 +34,8 @@ auto with_file_name(const std::string& path, Read read) {
   }
 }
 
-/// Reads a cufault-run or a cufault-bench, which may be gzipped. Throws UnusableFile.
+/// Reads a cufault-run, a cufault-bench or a cufault-trace, which may be gzipped. Throws
+/// UnusableFile.
 StoredRecord read_record(const std::string& path);
 
 struct UnreadRecord {

@@ -20,15 +20,15 @@
 
 namespace cufault {
 
-enum class Format { run, bench };
+enum class Format { run, bench, trace };
 
 constexpr auto names_of(Format /*tag*/) {
-  return std::to_array<std::string_view>({"cufault-run", "cufault-bench"});
+  return std::to_array<std::string_view>({"cufault-run", "cufault-bench", "cufault-trace"});
 }
 
-/// "case" or "benchmark".
+/// What a comparison counts.
 constexpr std::string_view noun_for(Format format) {
-  return format == Format::run ? "case" : "benchmark";
+  return std::array{"case", "benchmark", "operation"}.at(static_cast<std::size_t>(format));
 }
 
 struct ResultKey {
@@ -107,6 +107,8 @@ struct StoredSuite {
   std::string build{};
 };
 
+struct KeptTrace;
+
 struct StoredRecord {
   std::string path{};
   Format format = Format::run;
@@ -127,6 +129,8 @@ struct StoredRecord {
   std::shared_ptr<const StoredResults> results = std::make_shared<StoredResults>();
   std::vector<Timing> timings{};
   std::map<ResultKey, bool> overheads_not_within_budget{};  ///< True if over, false if too noisy.
+  std::shared_ptr<const KeptTrace> trace{};
+  std::uint64_t trace_fingerprint = 0;
 
   /// Empty if the record does not say.
   [[nodiscard]] std::string fact(const std::string& name) const;

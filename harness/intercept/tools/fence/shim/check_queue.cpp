@@ -1,7 +1,5 @@
 #include "check_queue.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <array>
 
@@ -30,14 +28,10 @@ void CheckQueue::set_up() {
   if (loaded == CUDA_ERROR_CONTEXT_IS_DESTROYED || loaded == CUDA_ERROR_INVALID_CONTEXT) {
     return;  // A primary context comes back under the same handle.
   }
-  void* const board =
-      mmap(nullptr, sizeof(CheckBoard), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (loaded == CUDA_SUCCESS && board != MAP_FAILED &&
-      driver().cuMemHostRegister_v2(board, sizeof(CheckBoard),
-                                    unsigned{CU_MEMHOSTREGISTER_DEVICEMAP}) == CUDA_SUCCESS &&
-      driver().cuMemHostGetDevicePointer_v2(&checks.board_on_device, board, 0U) == CUDA_SUCCESS) {
-    checks.board = static_cast<CheckBoard*>(board);
-  } else {
+  const MappedMemory board = map_for_device(sizeof(CheckBoard));
+  checks.board = static_cast<CheckBoard*>(board.on_host);
+  checks.board_on_device = board.on_device;
+  if (loaded != CUDA_SUCCESS || checks.board == nullptr) {
     checks = {};
   }
   session_->streams().side_stream();  // After a fault it could no longer be made.

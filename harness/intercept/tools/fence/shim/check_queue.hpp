@@ -54,7 +54,7 @@ class CheckQueue {
  private:
   struct ContextChecks {
     CUfunction kernel = nullptr;  ///< Null if it could not be loaded.
-    CheckBoard* board = nullptr;  ///< Never freed, so that no reader can outlive it.
+    CheckBoard* board = nullptr;
     CUdeviceptr board_on_device = 0;
     std::uint32_t reports_read = 0;
   };

@@ -4,12 +4,12 @@
 #include <cstdint>
 
 #include <cufault/fence/messages.hpp>
+#include <cufault/shim/origin_table.hpp>
 #include <cufault/shim/session.hpp>
 
 #include "check_queue.hpp"
 #include "fence_log_writer.hpp"
 #include "graph_table.hpp"
-#include "origins.hpp"
 #include "slot_cache.hpp"
 #include "slot_table.hpp"
 #include "stream_marks.hpp"

@@ -10,10 +10,10 @@
 #include <vector>
 
 #include <cufault/fence/messages.hpp>
+#include <cufault/shim/origin_table.hpp>
 #include <cufault/shim/stack_table.hpp>
 
 #include "guarded_pages.hpp"
-#include "origins.hpp"
 #include "pool_evidence.hpp"
 #include "redzones.hpp"
 #include "stream_marks.hpp"

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cstring>
 #include <span>
 #include <thread>
 #include <utility>
@@ -59,6 +60,27 @@ CUresult corrupt_copy(DeviceCode& code, const Copy& copy, const Corruption& corr
     byte = (byte & corruption.keep) ^ corruption.toggle;
   }
   return waited;
+}
+
+/// From where the launch's argument points to the end of that allocation.
+std::optional<CopyRegion> output_of(const Launch& launch, const Rule& rule, Session& session) {
+  const std::vector<Parameter> parameters = session.kernels().parameters_of(launch.function);
+  const std::vector<std::byte> arguments = pack_arguments(launch, parameters);
+  std::vector<std::string> types = parameter_types(session.kernels().of(launch.function).name);
+  types.resize(parameters.size());
+  for (std::size_t index = 0; index < parameters.size(); ++index) {
+    const auto [offset, bytes] = parameters[index];
+    CUdeviceptr address = 0;
+    if (bytes != sizeof address || offset + bytes > arguments.size() ||
+        (rule.argument ? *rule.argument != index + 1 : types[index].ends_with("const*"))) {
+      continue;
+    }
+    std::memcpy(&address, &arguments[offset], sizeof address);
+    if (const auto allocation = session.allocations().find(address)) {
+      return CopyRegion{.to = address, .width = allocation->start + allocation->bytes - address};
+    }
+  }
+  return std::nullopt;
 }
 
 bool is_real_fault(Effect effect) {
@@ -152,7 +174,8 @@ class Injector final : public Tool {
     const auto matched = shared(active.counts->matched);
     std::uint64_t before = matched.load(std::memory_order_relaxed);
     // If another thread comes between, the launch takes the slow path.
-    return !rule.site && (before + 1 < rule.first || !fires_on(rule, before + 1)) &&
+    return !rule.site && !corrupts_data(rule.effect) &&
+           (before + 1 < rule.first || !fires_on(rule, before + 1)) &&
            matched.compare_exchange_strong(before, before + 1, std::memory_order_relaxed);
   }
 
@@ -162,11 +185,19 @@ class Injector final : public Tool {
     const std::optional<std::uint64_t> bytes = event.bytes();
     // The most expensive tests come last.
     return (!rule.size || (bytes && rule.size->holds(*bytes))) &&
-           (!corrupts_data(rule.effect) ||
-            (copy->is_linear && corruption_for(rule, copy->bytes(), 0))) &&
            matches_kernel(active, event.function()) &&
+           (!corrupts_data(rule.effect) || corruption_for(rule, target_of(rule, event).width, 0)) &&
            (!rule.to || *rule.to == copy->regions.front().destination()) &&
            (!rule.site || *rule.site == session_->sites().id_of(event));
+  }
+
+  /// What a `flip` or a `nan` would corrupt. It is empty if there is nothing.
+  [[nodiscard]] CopyRegion target_of(const Rule& rule, const Event& event) const {
+    if (const auto* const launch = event.as<Launch>()) {
+      return output_of(*launch, rule, *session_).value_or(CopyRegion{});
+    }
+    const auto* const copy = event.as<Copy>();
+    return copy != nullptr && copy->is_linear ? copy->regions.front() : CopyRegion{};
   }
 
   std::vector<DueRule> count_matches(const Event& event) {
@@ -209,19 +240,20 @@ class Injector final : public Tool {
     if (is_real_fault(rule.effect) && rule.kind == CallKind::launch) {
       return cause_fault(due, event);
     }
-    const auto* const copy = event.as<Copy>();
-    const auto corruption = corrupts_data(rule.effect)
-                                ? corruption_for(rule, copy->bytes(), due.ordinal)
-                                : std::nullopt;
+    const CopyRegion target = corrupts_data(rule.effect) ? target_of(rule, event) : CopyRegion{};
+    const auto corruption = corruption_for(rule, target.width, due.ordinal);
     if (!corruption) {
       return CUDA_SUCCESS;
     }
-    const CUresult corrupted =
-        corrupt_copy(session_->device_code(), *copy, *corruption, event.stream);
+    DeviceCode& code = session_->device_code();
+    const auto* const copy = event.as<Copy>();
+    const CUresult corrupted = copy != nullptr
+                                   ? corrupt_copy(code, *copy, *corruption, event.stream)
+                                   : queue_corruption(code, target.to, *corruption, event.stream);
     if (corrupted == CUDA_SUCCESS) {
       log_firing(due, event, corruption->offset);
     } else if (!is_sticky(corrupted)) {
-      session_->log().add_error("'" + rule.text + "' could not corrupt a copy", corrupted);
+      session_->log().add_error("'" + rule.text + "' could not corrupt its target", corrupted);
     }
     return CUDA_SUCCESS;
   }

@@ -1,12 +1,11 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <memory>
 #include <span>
-#include <tuple>
 
 #include <cufault/base/scramble.hpp>
 #include <cufault/errors/error_codes.hpp>
+#include <cufault/shim/downloads.hpp>
 #include <cufault/shim/driver.hpp>
 #include <cufault/shim/session.hpp>
 #include <cufault/sweep/messages.hpp>
@@ -27,7 +26,7 @@ struct Download {
   bool corrupts;
 
   /// The digest is a sum, so threads and processes may add their parts in any order.
-  void digest_row(std::span<unsigned char> row) {
+  void digest_row(std::span<std::byte> row) {
     for (auto& [total, offset] : parts) {
       std::uint64_t sum = 0;
       for (std::size_t at = 0; at < row.size(); at += sizeof(std::uint32_t)) {
@@ -40,19 +39,12 @@ struct Download {
     }
     if (corrupts) {
       // Large and finite as any type. A NaN would pass a check such as `error > tolerance`.
-      std::ranges::fill(row, 0x47);
+      std::ranges::fill(row, std::byte{0x47});
     }
   }
 
   void digest() {
-    for (std::size_t slice = 0; slice < region.slices; ++slice) {
-      for (std::size_t row = 0; row < region.rows; ++row) {
-        const CUdeviceptr start =
-            region.to + (slice * region.slice_pitch) + (row * region.row_pitch);
-        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        digest_row({reinterpret_cast<unsigned char*>(start), region.width});
-      }
-    }
+    for_each_row(region, [this](std::span<std::byte> row) { digest_row(row); });
   }
 };
 
@@ -91,10 +83,8 @@ class ResultWatch final : public Tool {
  private:
   void watch(const Event& event, const Copy& copy) {
     for (const CopyRegion& region : copy.regions) {
-      // With unified addressing, a copy "to the host" may well name device memory, which cannot be
-      // read here. A captured copy runs only when its graph does.
-      if (region.to == 0 || region.stated_destination == Destination::device ||
-          is_device_memory(region.to) || (copy.is_async && is_capturing(event.stream))) {
+      // A captured copy runs only when its graph does.
+      if (!is_download(region) || (copy.is_async && is_capturing(event.stream))) {
         continue;
       }
       const std::uint64_t bytes = region.width * region.rows * region.slices;
@@ -107,27 +97,8 @@ class ResultWatch final : public Tool {
       if (!copy.is_async) {
         download.digest();
       } else {
-        digest_on_arrival(download, event.stream);
+        on_arrival(region, event.stream, [download]() mutable { download.digest(); });
       }
-    }
-  }
-
-  static void digest_on_arrival(Download download, CUstream stream) {
-    const ScopedContext unaffected_by_captures;
-    // The program may free pageable memory as soon as the call returns, so that is read now. To
-    // wait for a pinned copy could deadlock a stream that is itself waiting for this thread.
-    if (device_address_of(download.region.to)) {
-      auto queued = std::make_unique<Download>(download);
-      const CUhostFn finish = [](void* given) {
-        std::unique_ptr<Download>(static_cast<Download*>(given))->digest();
-      };
-      if (driver().cuLaunchHostFunc(stream, finish, queued.get()) == CUDA_SUCCESS) {
-        std::ignore = queued.release();
-        return;
-      }
-    }
-    if (driver().cuStreamSynchronize(stream) == CUDA_SUCCESS) {
-      download.digest();
     }
   }
 

@@ -13,10 +13,12 @@ enum class Detector {
   soft,       ///< With soft checks in the kernels that take Trial::checks(), in place of hard ones.
   fence,      ///< With a guard page after each allocation, and then before each.
   sanitizer,  ///< Under the tool of compute-sanitizer that the case names.
+  shake,      ///< As `plain`, and then under changes that a right program cannot notice.
 };
 
 constexpr auto names_of(Detector /*tag*/) {
-  return std::to_array<std::string_view>({"plain", "blocking", "soft", "fence", "sanitizer"});
+  return std::to_array<std::string_view>(
+      {"plain", "blocking", "soft", "fence", "sanitizer", "shake"});
 }
 
 }  // namespace cufault

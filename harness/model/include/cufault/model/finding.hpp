@@ -22,7 +22,7 @@ constexpr auto names_of(Tool /*tag*/) {
       {"memcheck", "leakcheck", "racecheck", "initcheck", "synccheck"});
 }
 
-/// What compute-sanitizer or the fence reports.
+/// What compute-sanitizer, the fence or shake reports.
 enum class Finding {
   invalid_access,    ///< Out of bounds or misaligned. memcheck then ends the context.
   stack_overflow,    ///< memcheck ends the context for this too.
@@ -34,12 +34,14 @@ enum class Finding {
   api_error,      ///< A call failed, whether or not the program looked.
   slack_written,  ///< From the fence: a write to the redzone beside an allocation.
   other,
+  changed_result,  ///< From shake: a race, or memory that nothing had written.
+  non_finite,      ///< From shake: a launch made NaN or infinity from finite buffers.
 };
 
 constexpr auto names_of(Finding /*tag*/) {
-  return std::to_array<std::string_view>({"invalid_access", "stack_overflow", "kernel_exception",
-                                          "race", "uninitialised_read", "leak", "bad_barrier",
-                                          "api_error", "slack_written", "other"});
+  return std::to_array<std::string_view>(
+      {"invalid_access", "stack_overflow", "kernel_exception", "race", "uninitialised_read", "leak",
+       "bad_barrier", "api_error", "slack_written", "other", "changed_result", "non_finite"});
 }
 
 /// One entry of such a tool's report.

@@ -17,7 +17,7 @@ enum class DetectionPoint {
   call,
   launch,
   sync,
-  tool,  ///< In the report of compute-sanitizer or the fence, whatever the program saw afterwards.
+  tool,  ///< In a tool's report, whatever the program saw afterwards.
 };
 
 constexpr auto names_of(DetectionPoint /*tag*/) {

@@ -1,10 +1,16 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
 namespace cufault {
+
+using TextSink = std::function<void(std::string_view)>;
+
+/// Gives a text that is too long to hold to its argument, a piece at a time.
+using TextSource = std::function<void(const TextSink&)>;
 
 /// A file that is checked before the work starts, and written whole or not at all when it ends.
 /// Both steps throw std::system_error, with a message that names the path.
@@ -14,6 +20,7 @@ class OutputFile {
   explicit OutputFile(const std::string& path);
 
   void write(std::string_view contents) const;
+  void write_pieces(const TextSource& source) const;
 
   [[nodiscard]] bool is_standard_output() const { return kind_ == Kind::standard_output; }
 

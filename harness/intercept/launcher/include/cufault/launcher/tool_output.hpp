@@ -21,7 +21,10 @@ std::string report_line(const auto&... parts) {
   return report_prefix + one_line(concat(parts...)) + '\n';
 }
 
-/// The innermost frames, one a line.
+/// The innermost frames that say anything.
+std::vector<Frame> shown_frames(const CallSite& site);
+
+/// Those, one a line.
 std::string stack_text(const CallSite& site);
 
 std::string notes_text(const ProgramRecord& record);
@@ -33,6 +36,13 @@ Json site_json(const CallSite& site);
 
 /// Adds the site's `source` and `stack`.
 Json with_stack(Json object, const CallSite& site);
+
+std::string finding_text(const ToolFinding& finding);
+Json finding_json(const ToolFinding& finding);
+std::vector<Detail> details_of(const ToolFinding& finding);
+
+/// For a command that adds to its record.
+Json tool_document(const ToolRecord& record);
 
 std::string tool_text(const ToolRecord& record);
 std::string tool_json(const ToolRecord& record);

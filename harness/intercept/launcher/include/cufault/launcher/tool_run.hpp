@@ -27,6 +27,9 @@ struct ToolRecord : ProgramRecord {
 ToolRecord run_under(const std::vector<NamedTool>& tools, const std::vector<std::string>& command,
                      std::optional<Seconds> timeout, int output, const StopFlag& stop);
 
+/// Moves the report's findings to the record's, whose conclusion becomes the worse of the two.
+void add_report(ToolRecord& record, ToolReport report);
+
 /// Adds each tool's report of the run. `signal` is the signal that interrupted cufault, or 0.
 void add_reports(ToolRecord& record, const std::vector<NamedTool>& tools, const ProgramRun& run,
                  int signal);

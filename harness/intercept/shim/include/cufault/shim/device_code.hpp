@@ -16,6 +16,7 @@ struct KernelCall {
   void** arguments = nullptr;
   unsigned blocks = 1;
   unsigned threads = 1;
+  unsigned shared_bytes = 0;
 };
 
 /// Launches the tools' own kernels. The shim has no CUDA runtime to register them with, so each

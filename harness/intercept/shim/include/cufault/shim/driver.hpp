@@ -78,11 +78,17 @@ struct Driver {
   CUFAULT_BIND(cuDevicePrimaryCtxGetState);
   CUFAULT_BIND(cuDriverGetVersion);
   CUFAULT_BIND(cuEventCreate);
+  CUFAULT_BIND(cuEventDestroy_v2);
   CUFAULT_BIND(cuEventQuery);
   CUFAULT_BIND(cuEventRecord);
   CUFAULT_BIND(cuEventSynchronize);
+  CUFAULT_BIND(cuFuncGetAttribute);
+  CUFAULT_BIND(cuFuncSetAttribute);
+  CUFAULT_BIND(cuGraphLaunch);
+  CUFAULT_BIND(cuKernelGetFunction);
   CUFAULT_BIND(cuLaunchHostFunc);
   CUFAULT_BIND(cuLaunchKernel);
+  CUFAULT_BIND(cuLaunchKernelEx);
   CUFAULT_BIND(cuMemAddressReserve);
   CUFAULT_BIND(cuMemAllocAsync);
   CUFAULT_BIND(cuMemAllocFromPoolAsync);
@@ -100,14 +106,24 @@ struct Driver {
   CUFAULT_BIND(cuMemRelease);
   CUFAULT_BIND(cuMemSetAccess);
   CUFAULT_BIND(cuMemUnmap);
+  CUFAULT_BIND(cuMemcpy2DAsync_v2);
+  CUFAULT_BIND(cuMemcpy3DAsync_v2);
+  CUFAULT_BIND(cuMemcpyAsync);
   CUFAULT_BIND(cuMemcpyDtoDAsync_v2);
   CUFAULT_BIND(cuMemcpyDtoHAsync_v2);
   CUFAULT_BIND(cuMemcpyHtoDAsync_v2);
+  CUFAULT_BIND(cuMemsetD16Async);
+  CUFAULT_BIND(cuMemsetD2D16Async);
+  CUFAULT_BIND(cuMemsetD2D32Async);
+  CUFAULT_BIND(cuMemsetD2D8Async);
+  CUFAULT_BIND(cuMemsetD32Async);
+  CUFAULT_BIND(cuMemsetD8Async);
   CUFAULT_BIND(cuModuleGetFunction);
   CUFAULT_BIND(cuModuleLoadData);
   CUFAULT_BIND(cuPointerGetAttributes);
   CUFAULT_BIND(cuStreamCreate);
   CUFAULT_BIND(cuStreamGetCtx);
+  CUFAULT_BIND(cuStreamGetFlags);
   CUFAULT_BIND(cuStreamIsCapturing);
   CUFAULT_BIND(cuStreamQuery);
   CUFAULT_BIND(cuStreamSynchronize);
@@ -154,6 +170,21 @@ CUgraph captured_graph(CUstream stream);
 std::optional<CUdeviceptr> device_address_of(CUdeviceptr address);
 
 bool is_device_memory(CUdeviceptr address);
+
+/// The driver keeps the host's addresses as numbers too.
+inline std::byte* on_host(CUdeviceptr address) {
+  return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+/// Zeros through which a kernel answers without a copy. They are never freed, so that no reader
+/// can outlive them.
+struct MappedMemory {
+  void* on_host = nullptr;  ///< Null if there is none.
+  CUdeviceptr on_device = 0;
+};
+
+/// For the current context.
+MappedMemory map_for_device(std::size_t bytes);
 
 /// Makes a context current, and keeps the shim's own calls from invalidating a capture in progress.
 class ScopedContext {

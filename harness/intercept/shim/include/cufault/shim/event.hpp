@@ -49,6 +49,13 @@ struct Alloc {
   MemoryKind kind = MemoryKind::device;
   std::optional<std::uint64_t> bytes{};  ///< Unknown for an array.
   CUdeviceptr mapped_at = 0;             ///< Set by cuMemMap.
+  void* const* pinned_at = nullptr;      ///< Valid once the call has succeeded.
+  bool is_registered = false;            ///< Whether the pinned memory is the program's own.
+};
+
+/// Frees or unregisters pinned memory.
+struct Unpin {
+  void* address = nullptr;
 };
 
 struct Free {
@@ -85,6 +92,8 @@ struct Copy {
   std::span<const CopyRegion> regions{};  ///< More than one only for a batch.
   bool is_async = false;
   bool is_linear = false;  ///< Whether it writes one row at a known address.
+  const CUDA_MEMCPY2D* shape_2d = nullptr;
+  const CUDA_MEMCPY3D* shape_3d = nullptr;
 
   [[nodiscard]] std::uint64_t bytes() const {
     std::uint64_t total = 0;
@@ -98,6 +107,8 @@ struct Copy {
 struct Memset {
   CopyRegion region{};
   bool is_async = false;
+  std::uint32_t value = 0;
+  std::size_t value_bytes = 1;
 };
 
 struct Launch {
@@ -107,6 +118,8 @@ struct Launch {
   unsigned shared_bytes = 0;
   void** arguments = nullptr;  ///< pack_arguments() reads this and `extra`.
   void** extra = nullptr;
+  std::span<const CUlaunchAttribute> attributes{};
+  bool is_cooperative = false;  ///< By its entry point. An attribute may also say so.
 };
 
 struct GraphLaunch {
@@ -189,7 +202,7 @@ struct ContextEnd {
 struct OtherCall {};
 
 using EventDetails =
-    std::variant<Init, ModuleLoad, Alloc, Free, Unmap, Copy, Memset, Launch, GraphLaunch,
+    std::variant<Init, ModuleLoad, Alloc, Free, Unpin, Unmap, Copy, Memset, Launch, GraphLaunch,
                  CaptureBegin, CaptureEnd, GraphInstantiate, GraphDestroy, TextureCreate,
                  TextureDestroy, Sync, EventRecord, EventDestroy, StreamWait, StreamDestroy,
                  PeerAccess, PoolAccess, IpcExport, ContextRelease, ContextEnd, OtherCall>;

@@ -49,6 +49,12 @@ class StreamTable final : public Tool {
   /// Whether that work is sure to finish before anything that is queued on `stream` from now on.
   [[nodiscard]] bool precedes(const StreamPosition& position, CUstream stream) const;
 
+  /// Whether the wait or the query would wait for that work.
+  [[nodiscard]] bool is_awaited_by(const StreamPosition& position, const Event& sync) const;
+
+  /// For an order that no event gives: what is queued on `stream` from now on follows `earlier`.
+  void add_wait(const StreamId& stream, const StreamId& earlier);
+
   /// A stream for the shim's own work in the current context. On the program's streams, that work
   /// would wait for the program's, or join its capture.
   CUstream side_stream();

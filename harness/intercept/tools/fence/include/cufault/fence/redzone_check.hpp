@@ -2,13 +2,9 @@
 
 #include <cstdint>
 
-// The redzones' pattern, and what the shim and its kernel exchange. The GPU compiles this too.
+#include <cufault/intercept/host_and_device.hpp>
 
-#ifdef __CUDACC__
-#define CUFAULT_HOST_AND_DEVICE __host__ __device__
-#else
-#define CUFAULT_HOST_AND_DEVICE
-#endif
+// The redzones' pattern, and what the shim and its kernel exchange. The GPU compiles this too.
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): device code cannot call std::array's members.
 namespace cufault::shim {

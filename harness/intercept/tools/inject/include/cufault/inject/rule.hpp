@@ -52,6 +52,9 @@ struct Rule {
   std::uint64_t element_bytes = 4;  ///< Of a NaN.
   /// The bit or the element to corrupt. Without it, the seed chooses.
   std::optional<std::uint64_t> at{};
+  /// The argument of a launch that points to it, counted from 1. Without it, the first that points
+  /// into an allocation, and not to const.
+  std::optional<std::uint64_t> argument{};
 };
 
 inline constexpr std::size_t max_rules = 64;
@@ -78,7 +81,7 @@ constexpr bool corrupts_data(Effect effect) {
   return effect == Effect::flip || effect == Effect::nan;
 }
 
-/// What a `flip` or a `nan` does to a copy of that size. Nothing if the copy is too short for it.
+/// What a `flip` or a `nan` does to a buffer of that size. Nothing if that is too short for it.
 std::optional<Corruption> corruption_for(const Rule& rule, std::uint64_t bytes,
                                          std::uint64_t ordinal);
 

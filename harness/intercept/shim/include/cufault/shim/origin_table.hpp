@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include <cufault/fence/frameworks.hpp>
+#include <cufault/intercept/frameworks.hpp>
 #include <cufault/shim/stack_table.hpp>
 
 namespace cufault::shim {
@@ -16,7 +16,7 @@ struct Origin {
   bool is_pooled = false;   ///< Whether the framework's pool is still on.
   bool is_library = false;  ///< cuBLAS, NCCL and the like, for their own purposes.
   bool is_nvidias = false;  ///< Such a library, unless it is PyTorch's.
-  std::uint64_t site = 0;   ///< The ID that --except takes.
+  std::uint64_t site = 0;   ///< The ID that the fence's --except takes.
 
   [[nodiscard]] bool is_program() const { return framework == nullptr && !is_library; }
 };

@@ -1,4 +1,4 @@
-"""Runs as sitecustomize under `cufault fence`, for what no environment variable can do.
+"""Runs as sitecustomize under `fence`, `trace` and `shake`, for what no variable can do.
 
 It imports no framework: each is adapted when the program imports it. Every Python 3 that the
 program starts runs this file, so it keeps to old syntax.
@@ -18,6 +18,12 @@ if TYPE_CHECKING:
 def unpool_cupy(cupy: "Any") -> None:
     """Has CuPy ask the driver for each array, also where the program makes a pool of its own."""
     memory = cupy.cuda.memory
+    is_stream_ordered = "CUFAULT_STREAM_ORDERED" in os.environ
+    kept_for_graphs = []
+
+    def is_capturing() -> bool:
+        stream = cupy.cuda.get_current_stream()
+        return bool(stream.ptr and stream.is_capturing())
 
     class Unpooled(memory.MemoryPool):  # type: ignore[misc, name-defined]
         def __init__(self, allocator: "Any" = None) -> None:
@@ -27,11 +33,16 @@ def unpool_cupy(cupy: "Any") -> None:
         def malloc(self, size: int) -> "Any":
             if self.upstream is not None:
                 return self.upstream(size)
-            return memory.MemoryPointer(memory.Memory(size), 0)
+            if is_stream_ordered and not is_capturing():
+                return memory.malloc_async(size)
+            pointer = memory.MemoryPointer(memory.Memory(size), 0)
+            if is_stream_ordered:  # A graph goes on using it, as it would the pool's.
+                kept_for_graphs.append(pointer)
+            return pointer
 
     cupy.cuda.MemoryPool = memory.MemoryPool = Unpooled
     vars(cupy)["_default_memory_pool"] = Unpooled()
-    cupy.cuda.set_allocator(None)
+    cupy.cuda.set_allocator(Unpooled().malloc if is_stream_ordered else None)
     note_cupy_unpooled()
     os.register_at_fork(after_in_child=note_cupy_unpooled)
 
@@ -73,7 +84,7 @@ class AdaptingLoader:
         try:
             ADAPTERS[name](module)
         except (AttributeError, TypeError) as error:  # An unknown version must still import.
-            print(f"cufault: cannot adapt {name} to the fence: {error}", file=sys.stderr)
+            print(f"cufault: cannot adapt {name} to run without its pool: {error}", file=sys.stderr)
 
 
 class AdaptingFinder:

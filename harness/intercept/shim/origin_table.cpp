@@ -1,5 +1,3 @@
-#include "origins.hpp"
-
 #include <unistd.h>
 
 #include <algorithm>
@@ -7,6 +5,8 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include <cufault/shim/origin_table.hpp>
 
 namespace cufault::shim {
 namespace {

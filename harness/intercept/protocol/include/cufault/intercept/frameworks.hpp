@@ -11,7 +11,7 @@ struct Framework {
   std::string_view name;
   std::string_view module;  ///< Part of the path of the library that allocates.
   const char* variable;     ///< Its pool is off if this has `value`.
-  /// Null if fence_startup.py sets it, to the process's ID, once it has turned the pool off.
+  /// Null if python_startup.py sets it, to the process's ID, once it has turned the pool off.
   const char* value;
   std::size_t min_alignment;
   /// Whether a graph that it captures goes on using memory that it has freed.

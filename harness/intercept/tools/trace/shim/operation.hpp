@@ -1,0 +1,98 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <cufault/shim/origin_table.hpp>
+#include <cufault/shim/stream_table.hpp>
+#include <cufault/trace/messages.hpp>
+
+namespace cufault::shim::tracing {
+
+struct Site {
+  enum class Use { unknown, workspaces, other };
+
+  std::uint32_t number = 0;
+  std::uint64_t id = 0;
+  OperationKind kind = OperationKind::launch;
+  Origin origin{};
+  bool is_collective = false;  ///< A kernel that waits for other ranks.
+  std::atomic<std::uint32_t> calls{0};
+  std::atomic<Use> use{Use::unknown};  ///< Of an allocation site's buffers so far.
+};
+
+/// An operation that was given a buffer.
+struct Access {
+  StreamPosition position;
+  const Site* site = nullptr;
+};
+
+/// One allocation. BufferTable's lock guards what changes.
+struct Buffer {
+  CUdeviceptr start = 0;
+  std::size_t bytes = 0;
+  MemoryKind kind = MemoryKind::device;
+  CUcontext context = nullptr;
+  Site* site = nullptr;
+  bool is_stream_ordered = false;
+  bool is_registered = false;
+  bool is_summed = true;
+  bool is_mapped = true;  ///< A graph's memory is not, until the graph is launched.
+  bool is_freed = false;
+
+  std::uint32_t id = 0;
+  int pending = 0;                 ///< Operations that have it, and are not known to have finished.
+  int calls_in_progress = 0;       ///< Those of them that are not even queued yet.
+  std::vector<Access> accesses{};  ///< The latest few of each stream.
+  std::optional<StreamPosition> fill{};  ///< Until its first fill is known to have finished.
+
+  // For telling a workspace: see BufferTable::learn_workspace().
+  std::uint64_t allocations_at_first_use = 0;
+  bool is_only_for_nvidia = true;
+  bool came_with_an_output = false;
+
+  // As of its latest entry.
+  bool is_new = true;
+  std::uint64_t digest = 0;
+  std::uint32_t found = 0;
+
+  [[nodiscard]] bool is_on_host() const {
+    return kind == MemoryKind::managed || kind == MemoryKind::pinned;
+  }
+};
+
+using BufferPointer = std::shared_ptr<Buffer>;
+
+struct Target {
+  BufferPointer buffer;
+  bool is_summed = true;
+  std::uint16_t offset = 0;
+  std::uint8_t parameter = TraceEntry::no_parameter;
+  std::optional<std::uint32_t> slot{};  ///< Where a kernel will answer.
+};
+
+/// What a copy brings to the host.
+struct Download {
+  CopyRegion region;
+  std::atomic<std::uint64_t> digest{0};  ///< 0 until it has arrived.
+};
+
+/// A launch, a graph's launch, a copy or a memset; or the fill of a buffer that is new or freed.
+struct Operation {
+  Site* site = nullptr;
+  StreamPosition position;
+  std::uint32_t occurrence = 0;
+  std::uint32_t lane = 0;
+  std::uint32_t scalars = 0;
+  std::vector<Target> targets{};
+  std::vector<std::shared_ptr<Download>> downloads{};
+  /// The earlier operations that it may overtake, each with the site of the buffer that they share.
+  std::vector<std::pair<Access, const Site*>> unordered{};
+};
+
+using OperationPointer = std::shared_ptr<Operation>;
+
+}  // namespace cufault::shim::tracing

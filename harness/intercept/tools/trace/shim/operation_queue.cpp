@@ -1,0 +1,123 @@
+#include "operation_queue.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace cufault::shim::tracing {
+
+void OperationQueue::add(OperationPointer operation, ChecksumKernels& kernels) {
+  for (const Target& target : operation->targets) {
+    --target.buffer->calls_in_progress;
+  }
+  ++shared(counters_->unfinished_operations);
+  queue_.push_back({std::move(operation), &kernels});
+  // One stream may wait for long, while the others go on.
+  constexpr std::size_t long_queue = 4096;
+  collect(queue_.size() % long_queue == 0);
+}
+
+void OperationQueue::drop(Operation& operation, ChecksumKernels& kernels) {
+  for (const Target& target : operation.targets) {
+    --target.buffer->calls_in_progress;
+    if (target.slot) {
+      kernels.release_slot(*target.slot);
+    }
+    buffers_->finish(*target.buffer);
+  }
+}
+
+void OperationQueue::collect(bool looks_past_unfinished) {
+  for (; !queue_.empty() && has_arrived(queue_.front()); queue_.pop_front()) {
+    write(queue_.front(), false);
+  }
+  if (!looks_past_unfinished) {
+    return;
+  }
+  std::set<StreamId> behind;
+  std::erase_if(queue_, [&](const Queued& queued) {
+    const StreamId& stream = queued.operation->position.stream;
+    if (behind.contains(stream) || !has_arrived(queued)) {
+      behind.insert(stream);
+      return false;
+    }
+    write(queued, false);
+    return true;
+  });
+}
+
+void OperationQueue::give_up(const ChecksumKernels& kernels) {
+  collect(true);
+  std::erase_if(queue_, [&](const Queued& queued) {
+    if (queued.kernels == &kernels) {
+      write(queued, true);
+    }
+    return queued.kernels == &kernels;
+  });
+}
+
+bool OperationQueue::has_arrived(const Queued& queued) {
+  return std::ranges::all_of(queued.operation->targets,
+                             [&](const Target& target) {
+                               return !target.slot ||
+                                      queued.kernels->answer_in(*target.slot).has_arrived();
+                             }) &&
+         std::ranges::all_of(queued.operation->downloads,
+                             [](const auto& download) { return download->digest != 0; });
+}
+
+void OperationQueue::write(const Queued& queued, bool has_faulted) {
+  const Operation& operation = *queued.operation;
+  const OperationKind kind = operation.site->kind;
+  const bool is_fill = kind == OperationKind::alloc || kind == OperationKind::free;
+  bool is_first = true;
+  const auto add_entry = [&](TraceEntry entry) {
+    entry.site = operation.site->number;
+    entry.occurrence = operation.occurrence;
+    entry.lane = operation.lane;
+    entry.scalars = operation.scalars;
+    entry.is_first = std::exchange(is_first, false);
+    entry.has_faulted = has_faulted;
+    writer_.add(entry);
+  };
+  for (const Target& target : operation.targets) {
+    Buffer& buffer = *target.buffer;
+    const std::uint64_t before = buffer.digest;
+    if (target.slot && !has_faulted) {
+      const checksum::Answer answer = queued.kernels->answer_in(*target.slot);
+      queued.kernels->release_slot(*target.slot);
+      buffer.digest = is_fill ? buffer.digest : answer.digest();
+      buffer.found = is_fill ? buffer.found : answer.found();
+    }
+    if (kind == OperationKind::alloc) {
+      buffer.fill.reset();
+    } else if (!is_fill && (target.is_summed || !buffer.is_on_host())) {
+      add_entry({.digest = buffer.digest,
+                 .bytes = buffer.bytes,
+                 .buffer = buffer.id,
+                 .allocation = buffer.site->number,
+                 .offset = target.offset,
+                 .found = static_cast<std::uint16_t>(buffer.found),
+                 .parameter = target.parameter,
+                 .is_new = std::exchange(buffer.is_new, false),
+                 .has_changed = buffer.digest != before,
+                 .is_on_host = buffer.is_on_host()});
+    }
+    buffers_->finish(buffer);
+  }
+  std::uint16_t index = 0;
+  for (const auto& download : operation.downloads) {
+    const CopyRegion& region = download->region;
+    add_entry({.digest = download->digest,
+               .bytes = region.width * region.rows * region.slices,
+               .offset = index++,
+               .has_changed = !has_faulted,
+               .is_on_host = true});
+  }
+  if (is_first && !is_fill) {
+    add_entry({});
+  }
+  --shared(counters_->unfinished_operations);
+}
+
+}  // namespace cufault::shim::tracing

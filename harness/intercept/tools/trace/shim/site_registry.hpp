@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <thread>
+#include <unordered_map>
+#include <utility>
+
+#include <cufault/shim/session.hpp>
+
+#include "operation.hpp"
+
+namespace cufault::shim::tracing {
+
+/// Numbers the program's call sites and lanes, and logs each site once.
+class SiteRegistry {
+ public:
+  SiteRegistry(Session& session, TraceCounters& counters)
+      : session_(&session), counters_(&counters), origins_(session.stacks()) {}
+
+  /// The calling thread's. It may take the loader's lock, so hold no other.
+  Site& site_of(OperationKind kind, const char* function, CUfunction kernel = nullptr);
+
+  std::uint32_t lane_of(const StreamId& stream);
+
+ private:
+  Session* session_;
+  TraceCounters* counters_;
+  OriginTable origins_;
+  std::mutex mutex_;
+  std::map<std::uint64_t, Site> by_id_;
+  std::unordered_map<std::uint64_t, Site*> by_call_;
+  std::map<std::pair<StreamId, std::thread::id>, std::uint32_t> lanes_;
+};
+
+}  // namespace cufault::shim::tracing

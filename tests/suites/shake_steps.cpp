@@ -1,0 +1,135 @@
+// The steps of driver_steps that only the tests of trace and shake take: data that flows between
+// buffers, and the host's memory.
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <fstream>
+#include <numeric>
+#include <random>
+#include <span>
+#include <thread>
+#include <vector>
+
+#include "driver_steps.hpp"
+
+namespace cufault::test::steps {
+namespace {
+
+std::span<unsigned char> on_host(CUdeviceptr address, std::size_t bytes) {
+  return {reinterpret_cast<unsigned char*>(address), bytes};  // NOLINT(performance-no-int-to-ptr)
+}
+
+/// Adds the floats of the buffer of that name to the latest, or assigns them.
+CUresult combine(const char* symbol, const State& state, Text name) {
+  return run(state, symbol, state.buffer, state.kept_buffers.at(name).first,
+             static_cast<unsigned>(state.bytes / sizeof(float)));
+}
+
+CUresult run_on_floats(const char* symbol, const State& state, float value) {
+  return run(state, symbol, state.buffer, static_cast<unsigned>(state.bytes / sizeof(float)),
+             value);
+}
+
+CUresult allocate_pinned(State& state, Text bytes) {
+  void* memory = nullptr;
+  state.bytes = std::stoul(bytes);
+  const CUresult result = cuMemAllocHost(&memory, state.bytes);
+  state.buffer = reinterpret_cast<CUdeviceptr>(memory);
+  return result;
+}
+
+CUresult copy_from(State& state, Text name) {
+  return cuMemcpyAsync(state.buffer, state.kept_buffers.at(name).first, state.bytes,
+                       state.stream);  // @copy
+}
+
+CUresult get(State& state, Text /*value*/) {
+  std::vector<float> values(state.bytes / sizeof(float));
+  const CUresult queued = cuMemcpyDtoHAsync(values.data(), state.buffer, state.bytes, state.stream);
+  const CUresult result = queued == CUDA_SUCCESS ? cuStreamSynchronize(state.stream) : queued;
+  std::printf("floats sum to %g\n", std::accumulate(values.begin(), values.end(), 0.0));
+  return result;
+}
+
+CUresult upload_random(State& state, Text /*value*/) {
+  const std::vector<unsigned> words(state.bytes / 4, std::random_device()() >> 4U);
+  return cuMemcpyHtoD(state.buffer, words.data(), state.bytes);
+}
+
+CUresult read_on_host(State& state, Text /*value*/) {
+  const auto bytes = on_host(state.buffer, state.bytes);
+  std::printf("bytes sum to %d\n", std::accumulate(bytes.begin(), bytes.end(), 0));  // @read
+  return CUDA_SUCCESS;
+}
+
+CUresult write_on_host(State& state, Text value) {
+  std::ranges::fill(on_host(state.buffer, state.bytes), std::stoi(value));  // @write
+  return CUDA_SUCCESS;
+}
+
+CUresult poll_on_host(State& state, Text /*value*/) {
+  const volatile unsigned char* const flag = on_host(state.buffer, 1).data();
+  while (*flag == 0) {
+    std::this_thread::yield();
+  }
+  return CUDA_SUCCESS;
+}
+
+/// Two threads run the same kernel on buffers and streams of their own, in an order by chance.
+CUresult run_in_any_order(State& state, Text /*value*/) {
+  std::array values{1.0F, 2.0F};
+  std::shuffle(values.begin(), values.end(), std::random_device());
+  for (const float value : values) {
+    std::jthread([value, own = state]() mutable {
+      cuCtxSetCurrent(own.context);
+      cuStreamCreate(&own.stream, 1);
+      cuMemAlloc(&own.buffer, own.bytes);
+      run_on_floats("set", own, value);
+      std::vector<char> result(own.bytes);
+      cuMemcpyDtoHAsync(result.data(), own.buffer, own.bytes, own.stream);
+    }).join();
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult append_to_file(State& /*state*/, Text name) {
+  return (std::ofstream(name, std::ios::app) << "a line\n") ? CUDA_SUCCESS : CUDA_ERROR_UNKNOWN;
+}
+
+}  // namespace
+
+Step shake_step_named(Text name) {
+  const std::map<std::string, Step> steps{
+      {"set",
+       [](State& state, Text value) { return run_on_floats("set", state, std::stof(value)); }},
+      {"other-set",
+       [](State& state, Text value) {
+         return run_on_floats("set_otherwise", state, std::stof(value));
+       }},
+      {"divide",
+       [](State& state, Text value) {
+         return run_on_floats("_Z6dividePfjf", state, std::stof(value));
+       }},
+      {"jitter",
+       [](State& state, Text value) { return run_on_floats("jitter", state, std::stof(value)); }},
+      {"from-shared", [](State& state, Text) { return run_on_floats("from_shared", state, 0); }},
+      {"add", [](State& state, Text from) { return combine("add", state, from); }},
+      {"assign", [](State& state, Text from) { return combine("assign", state, from); }},
+      {"with-scratch",
+       [](State& state, Text from) { return combine("with_scratch", state, from); }},
+      {"pinned", allocate_pinned},
+      {"copy", copy_from},
+      {"get", get},
+      {"upload-random", upload_random},
+      {"read", read_on_host},
+      {"write", write_on_host},
+      {"poll", poll_on_host},
+      {"any-order", run_in_any_order},
+      {"append", append_to_file},
+  };
+  return steps.at(name);
+}
+
+}  // namespace cufault::test::steps
