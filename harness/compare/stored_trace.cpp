@@ -69,6 +69,9 @@ void read_trace(const JsonView& root, KeptTrace& kept) {
   for (const std::uint64_t id : noise["reordered"].map(id_in)) {
     kept.noise.reordered_sites.insert(id);
   }
+  for (const JsonView& each : noise["unordered"].elements()) {
+    kept.noise.unordered.emplace(id_in(each["site"]), id_in(each["allocation"]));
+  }
   for (const JsonView& each : noise["varying"].elements()) {
     kept.noise.varying[{id_in(each["site"]), id_in(each["allocation"])}] = 0;
   }

@@ -1,18 +1,18 @@
 """Running driver_steps under `cufault trace` and `cufault shake`."""
 
 import json
+from pathlib import Path
 
 from driver_programs import STEPS, cufault, recorded
 
-CHAIN = "alloc=64 keep=a set=1 alloc=64 keep=b add=a divide=2 get"
+CHAIN = "alloc=64 keep=a set=1 alloc-async=64 keep=b assign=a divide=2 get"
 
 
 def trace(name, steps, flags="", **variables):
     """Leaves NAME.json, and gives the outcome with that record."""
     words = ("trace", *flags.split(), f"--json={name}.json", "--", STEPS, *steps.split())
     done = cufault(*words, **variables)
-    with open(f"{name}.json") as file:
-        done.record = json.load(file)
+    done.record = json.loads(Path(f"{name}.json").read_text())
     return done
 
 

@@ -28,7 +28,8 @@ bool starts_with_any(std::string_view text, Parts starts) {
 }
 
 bool is_installed_python(const Frame& frame) {
-  return has_any(frame.file, {"/site-packages/", "/dist-packages/", "/lib/python3", "<frozen "});
+  return has_any(frame.file, {"/site-packages/", "/dist-packages/", "/lib/python3", "<frozen ",
+                              "/python/sitecustomize.py"});
 }
 
 bool is_launch_stub(const Frame& frame) { return has_any(frame.function, {"__device_stub_"}); }

@@ -24,10 +24,6 @@ std::optional<Mismatch> find_entry(const Trace& trace, auto is_wanted) {
   return found;
 }
 
-SiteAndBuffer ids_of(const Trace& trace, const TraceEntry& entry) {
-  return {trace.id_of(entry.site), trace.id_of(entry.allocation)};
-}
-
 /// One for each result, and if possible in the perturbed run's own trace, which shows where the
 /// patterns lay. A kernel that only passes a pattern on has changed nothing there.
 std::vector<Lead> best_leads(std::vector<Lead> leads, const ShakenRun& run) {
@@ -127,13 +123,15 @@ std::optional<Symptom> Reference::find_symptom(const ShakenRun& run) const {
     }
     return symptom;
   }
-  std::vector<Lead> leads = find_leads(run);
+  // Managed memory may be a workspace, or go through other states to the same end.
+  std::vector<Lead> leads = find_leads(run, run.perturbation.kind == PerturbationKind::none);
   const bool has_ignored =
       std::erase_if(leads, [&](const Lead& each) { return is_ignored(each); }) > 0;
   if (!leads.empty()) {
     return Symptom{Symptom::Kind::result, "a result changed", std::move(leads)};
   }
-  if (auto outlier = noise_.spreads && !has_ignored ? find_outlier_in(run) : std::nullopt) {
+  if (auto outlier = noise_.spreads && values_.size() > 1 && !has_ignored ? find_outlier_in(run)
+                                                                          : std::nullopt) {
     return outlier;
   }
   if (!run.end.succeeded()) {
@@ -147,12 +145,17 @@ std::optional<Symptom> Reference::find_symptom(const ShakenRun& run) const {
     return std::nullopt;
   }
   Symptom symptom{Symptom::Kind::other, "the program " + *difference};
-  if (const auto unwritten = find_entry(run.trace, [](const TraceEntry& each) {
-        return each.is_on_host && each.has_changed && (each.found & checksum::pattern_bit) != 0;
+  const bool is_fill = run.perturbation.kind < PerturbationKind::hold;
+  if (const auto unwritten = find_entry(run.trace, [&](const TraceEntry& each) {
+        return each.is_on_host && each.has_changed && (each.found & checksum::pattern_bit) != 0 &&
+               is_fill;
       })) {
     symptom.leads.push_back({&run.trace, *unwritten});
+  } else {
+    symptom.leads = find_leads(run, true);
   }
-  return symptom;
+  const auto is_accepted = [&](const Lead& each) { return is_ignored(each); };
+  return std::ranges::any_of(symptom.leads, is_accepted) ? std::nullopt : std::optional(symptom);
 }
 
 std::set<PairIds> Reference::conflicts() const {
@@ -178,13 +181,11 @@ bool Reference::lacks_stable_output() const {
   return outputs_ && first_.trace.downloads() == 0 && !outputs_->has_stable_output();
 }
 
-std::vector<Lead> Reference::find_leads(const ShakenRun& run) const {
+std::vector<Lead> Reference::find_leads(const ShakenRun& run, bool counts_shared_memory) const {
   Noise noise = noise_;
   noise.add({.reordered_sites = find_reordered_sites(first_.trace, run.trace)});
-  // In another order, memory that the host shares goes through other states to the same end.
-  const PerturbationKind kind = run.perturbation.kind;
-  const bool keeps_order = kind < PerturbationKind::hold || kind == PerturbationKind::crowd;
-  const TraceComparison comparison = compare_traces(first_.trace, run.trace, noise, keeps_order);
+  const TraceComparison comparison =
+      compare_traces(first_.trace, run.trace, noise, counts_shared_memory);
   std::vector<Lead> leads;
   for (const auto& [divergence, trace] :
        {std::pair(&comparison.other, &run.trace), std::pair(&comparison.one, &first_.trace)}) {

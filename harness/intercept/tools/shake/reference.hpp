@@ -88,7 +88,7 @@ class Reference {
   [[nodiscard]] bool lacks_stable_output() const;
 
  private:
-  [[nodiscard]] std::vector<Lead> find_leads(const ShakenRun& run) const;
+  [[nodiscard]] std::vector<Lead> find_leads(const ShakenRun& run, bool counts_shared_memory) const;
   [[nodiscard]] std::optional<Symptom> find_outlier_in(const ShakenRun& run) const;
   [[nodiscard]] std::optional<Lead> find_first_new_nan(const Trace& trace) const;
   [[nodiscard]] bool is_ignored(const Lead& lead) const;

@@ -165,10 +165,10 @@ Deviation deviation_between(std::string_view one, std::string_view other, Declar
   return is_permutation(one, other) ? Deviation::permutation : Deviation::gross;
 }
 
-std::optional<Deviation> deviation_between(const Values& one, const Values& other,
-                                           const ValuesKey& key, DeclaredType type) {
+Deviation deviation_between(const Values& one, const Values& other, const ValuesKey& key,
+                            DeclaredType type) {
   if (!one.contains(key) || !other.contains(key)) {
-    return std::nullopt;
+    return Deviation::none;
   }
   Deviation largest = Deviation::none;
   for (const std::string& bytes : one.at(key)) {

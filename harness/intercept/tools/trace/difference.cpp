@@ -3,6 +3,7 @@
 #include <cufault/base/scramble.hpp>
 #include <cufault/base/text.hpp>
 #include <cufault/trace/difference.hpp>
+#include <cufault/trace/repeatability.hpp>
 #include <cufault/trace/wording.hpp>
 
 namespace cufault {
@@ -12,10 +13,17 @@ namespace {
 struct Side {
   const KeptTrace* kept;
   const Divergence* divergence;
+  const Noise* noise;  ///< Of both traces.
 
   [[nodiscard]] const Trace& trace() const { return kept->trace; }
   [[nodiscard]] const TraceSite& site_of(const Mismatch& each) const {
     return trace().site(each.entry.site);
+  }
+
+  /// Whether repeated runs have shown that its origin varies by itself.
+  [[nodiscard]] bool comes_from_noise(const DifferentResult& each) const {
+    const SiteAndBuffer ids = ids_of(trace(), each.origin.entry);
+    return noise->varying.contains(ids) && !noise->unordered.contains(ids);
   }
 
   /// From where it stops repeating itself, a difference says nothing.
@@ -47,7 +55,9 @@ std::optional<Blame> find_blame(const std::array<Side, 2>& sides,
   for (const auto& [side, other] :
        {std::pair(&sides[1], sides.data()), std::pair(sides.data(), &sides[1])}) {
     for (const DifferentResult& each : side->divergence->results) {
-      consider({side, each.origin, each.result});
+      if (!side->comes_from_noise(each)) {
+        consider({side, each.origin, each.result});
+      }
     }
     for (const Mismatch& origin : side->divergence->origins) {
       const CallSite& site = side->site_of(origin).site;
@@ -149,7 +159,8 @@ TraceDiff diff_traces(const KeptTrace& before, const KeptTrace& after) {
   Noise noise = before.noise;
   noise.add(after.noise);
   const TraceComparison comparison = compare_traces(before.trace, after.trace, noise);
-  const std::array sides{Side{&before, &comparison.one}, Side{&after, &comparison.other}};
+  const std::array sides{Side{&before, &comparison.one, &noise},
+                         Side{&after, &comparison.other, &noise}};
   TraceDiff diff{.operations = after.trace.operations(), .timeline = comparison.other.timeline};
   if (const auto blame = find_blame(sides, comparison.aligned_sites)) {
     diff.difference = describe_difference(*blame, sides);
@@ -163,6 +174,12 @@ TraceDiff diff_traces(const KeptTrace& before, const KeptTrace& after) {
     if (side.kept->first_varying) {
       diff.inconclusive = concat("the first ", count_of(*side.kept->first_varying, "operation"),
                                  " agree, and then the program is ", side.kept->variation);
+    } else if (!side.divergence->results.empty()) {
+      diff.inconclusive =
+          concat("a result differs, but descends from ",
+                 describe(side.site_of(side.divergence->results.front().origin)),
+                 ", which varies between runs. ",
+                 fix_for(side.site_of(side.divergence->results.front().origin), Variation::kernel));
     } else if (side.trace().results() == 0 && !side.divergence->first_mismatches.empty()) {
       diff.inconclusive = "nothing reaches the host, and buffers that vary between runs differ";
     }

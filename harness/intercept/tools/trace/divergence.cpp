@@ -13,11 +13,14 @@ enum class Suspicion {
   high,
   low,  ///< An operation that had it has made an equal output. It may be a workspace.
   noise,
+  scratch,  ///< Noise that is no input to what follows, as far as is known.
 };
 
 struct Taint {
   Suspicion suspicion = Suspicion::high;
   Mismatch origin{};
+
+  [[nodiscard]] bool is_noise() const { return suspicion >= Suspicion::noise; }
 };
 
 class Lineage {
@@ -51,7 +54,7 @@ class Lineage {
       if ((*is_unmatched_)[index++]) {
         const Taint taint = taint_of(operation, entry);
         note_mismatch({operation.index, entry}, taint);
-        differs = differs || taint.suspicion != Suspicion::noise;
+        differs = differs || !taint.is_noise();
         changes.emplace_back(entry.buffer, taint);
       } else if (entry.has_changed) {
         has_equal_output = true;
@@ -67,7 +70,10 @@ class Lineage {
     for (const TraceEntry& entry : operation.entries) {
       if (const auto taint = taints_.find(entry.buffer);
           taint != taints_.end() && has_equal_output) {
-        taint->second.suspicion = std::max(taint->second.suspicion, Suspicion::low);
+        Suspicion& suspicion = taint->second.suspicion;
+        suspicion = suspicion == Suspicion::noise && entry.has_changed
+                        ? Suspicion::scratch
+                        : std::max(suspicion, Suspicion::low);
       }
     }
     divergence_.timeline.at(operation.index * Divergence::timeline_steps / trace_->operations()) +=
@@ -76,7 +82,7 @@ class Lineage {
 
   [[nodiscard]] Taint taint_of(const TraceOperation& operation, const TraceEntry& output) const {
     const OperationKind kind = trace_->site(output.site).kind;
-    const bool passes_noise_on =
+    const bool passes_scratch_on =
         noise_->spreads || kind == OperationKind::download || kind == OperationKind::copy;
     std::optional<Taint> cause;
     const auto rank = [](const Taint& each) {
@@ -88,26 +94,28 @@ class Lineage {
         continue;
       }
       const Taint& taint = found->second;
-      const bool is_scratch = input.has_changed && input.buffer != output.buffer;
-      const bool may_be_cause = taint.suspicion == Suspicion::noise
-                                    ? passes_noise_on || input.buffer == output.buffer
-                                    : taint.suspicion == Suspicion::high || !is_scratch;
+      const bool is_other_output = input.has_changed && input.buffer != output.buffer;
+      const bool may_be_cause = taint.suspicion == Suspicion::scratch
+                                    ? passes_scratch_on || input.buffer == output.buffer
+                                    : taint.suspicion == Suspicion::high || !is_other_output;
       if (may_be_cause && (!cause || rank(taint) < rank(*cause))) {
         cause = taint;
       }
     }
     Taint taint = cause.value_or(Taint{.origin = {operation.index, output}});
-    taint.suspicion = taint.suspicion == Suspicion::noise || noise_->covers(*trace_, output)
-                          ? Suspicion::noise
-                          : Suspicion::high;
+    const SiteAndBuffer ids = ids_of(*trace_, output);
+    if (noise_->workspaces.contains(ids.second) || noise_->unordered.contains(ids)) {
+      taint.suspicion = Suspicion::scratch;
+    } else if (!taint.is_noise()) {
+      taint.suspicion = noise_->covers(*trace_, output) ? Suspicion::noise : Suspicion::high;
+    }
     return taint;
   }
 
   void note_mismatch(const Mismatch& mismatch, const Taint& taint) {
     const TraceEntry& entry = mismatch.entry;
-    const bool is_noise = taint.suspicion == Suspicion::noise;
-    divergence_.first_mismatches.try_emplace(
-        {trace_->id_of(entry.site), trace_->id_of(entry.allocation)}, mismatch);
+    const bool is_noise = taint.is_noise();
+    divergence_.first_mismatches.try_emplace(ids_of(*trace_, entry), mismatch);
     if (!is_noise && taint.origin.operation == mismatch.operation &&
         origin_sites_.insert(entry.site).second) {
       divergence_.origins.push_back(mismatch);
@@ -130,15 +138,20 @@ class Lineage {
 
 }  // namespace
 
+SiteAndBuffer ids_of(const Trace& trace, const TraceEntry& entry) {
+  return {trace.id_of(entry.site), trace.id_of(entry.allocation)};
+}
+
 bool Noise::covers(const Trace& trace, const TraceEntry& entry) const {
-  const std::uint64_t allocation = trace.id_of(entry.allocation);
-  const auto found = varying.find({trace.id_of(entry.site), allocation});
-  return workspaces.contains(allocation) ||
+  const SiteAndBuffer ids = ids_of(trace, entry);
+  const auto found = varying.find(ids);
+  return workspaces.contains(ids.second) || unordered.contains(ids) ||
          (found != varying.end() && found->second <= entry.occurrence);
 }
 
 void Noise::add(const Noise& other) {
   workspaces.insert(other.workspaces.begin(), other.workspaces.end());
+  unordered.insert(other.unordered.begin(), other.unordered.end());
   reordered_sites.insert(other.reordered_sites.begin(), other.reordered_sites.end());
   for (const auto& [key, from] : other.varying) {
     std::uint32_t& known = varying.try_emplace(key, from).first->second;

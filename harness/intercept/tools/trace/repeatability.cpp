@@ -33,28 +33,6 @@ constexpr auto library_settings = std::to_array<LibrarySetting>({
     {"xla_", "Set XLA_FLAGS=--xla_gpu_deterministic_ops=true."},
 });
 
-std::string fix_for(const TraceSite& site, Variation cause) {
-  switch (cause) {
-    case Variation::seed:
-    case Variation::arguments:
-    case Variation::upload:
-      return "Give every random generator a seed, as with torch.manual_seed(0), and keep times and "
-             "addresses out of the GPU's data.";
-    case Variation::other_work:
-      return "Have every run do the same work: no limit of time, and no tuning by timing, such as "
-             "torch.backends.cudnn.benchmark.";
-    case Variation::unseen:
-      return "Look at the kernels before it that read the buffer's address from memory.";
-    case Variation::kernel: break;
-  }
-  const auto* const known = std::ranges::find_if(
-      library_settings, [&](const auto& each) { return site.library.starts_with(each.library); });
-  return known != library_settings.end()
-             ? known->fix
-             : "Add floats in a fixed order, and not with atomicAdd. If the kernel has no atomics, "
-               "look for a race, or a read of memory that it has not written.";
-}
-
 Variation cause_of(const Trace& trace, const TraceEntry& entry, const Trace& other) {
   static const RE2 draws_numbers("(?i)philox|curand|distribution_|dropout|randperm|threefry");
   const TraceSite& site = trace.site(entry.site);
@@ -114,6 +92,28 @@ Repetition compare_repeats(const Trace& first, const Trace& again, const Noise& 
   noise.spreads = noise.spreads || !origins.empty();
   repetition.divergence = std::move(comparison.one);
   return repetition;
+}
+
+std::string fix_for(const TraceSite& site, Variation cause) {
+  switch (cause) {
+    case Variation::seed:
+    case Variation::arguments:
+    case Variation::upload:
+      return "Give every random generator a seed, as with torch.manual_seed(0), and keep times and "
+             "addresses out of the GPU's data.";
+    case Variation::other_work:
+      return "Have every run do the same work: no limit of time, and no tuning by timing, such as "
+             "torch.backends.cudnn.benchmark.";
+    case Variation::unseen:
+      return "Look at the kernels before it that read the buffer's address from memory.";
+    case Variation::kernel: break;
+  }
+  const auto* const known = std::ranges::find_if(
+      library_settings, [&](const auto& each) { return site.library.starts_with(each.library); });
+  return known != library_settings.end()
+             ? known->fix
+             : "Add floats in a fixed order, and not with atomicAdd. If the kernel has no atomics, "
+               "look for a race, or a read of memory that it has not written.";
 }
 
 ToolFinding not_repeatable(const VaryingOrigin& origin) {

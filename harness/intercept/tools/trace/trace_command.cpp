@@ -17,14 +17,13 @@
 namespace cufault {
 namespace {
 
-/// A checksum of a buffer that two streams use at once depends on their timing.
 Noise noise_known_from(const ShimLog& log, const Trace& trace) {
   Noise noise = workspaces_in(log, trace);
   for (const auto [earlier, later, allocation] : log.all<UnorderedPair>()) {
     for (const std::uint32_t site : {earlier, later}) {
       if (trace.site(earlier).kind != OperationKind::free &&
           trace.site(later).kind != OperationKind::free) {
-        noise.varying[{trace.id_of(site), trace.id_of(allocation)}] = 0;
+        noise.unordered.emplace(trace.id_of(site), trace.id_of(allocation));
       }
     }
   }

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <charconv>
 #include <iterator>
+#include <ranges>
 #include <stdexcept>
 #include <utility>
 
@@ -71,9 +72,8 @@ class Fields {
 
 Json trace_json(const KeptTrace& kept) {
   const Noise& noise = kept.noise;
-  const auto varying_json = [](const auto& each) {
-    return Json{{"site", site_id_text(each.first.first)},
-                {"allocation", site_id_text(each.first.second)}};
+  const auto pair_json = [](const SiteAndBuffer& each) {
+    return Json{{"site", site_id_text(each.first)}, {"allocation", site_id_text(each.second)}};
   };
   return {{"runs", kept.runs},
           {"first_varying", kept.first_varying
@@ -81,7 +81,8 @@ Json trace_json(const KeptTrace& kept) {
                                 : Json()},
           {"noise",
            {{"workspaces", array_of(noise.workspaces, site_id_text)},
-            {"varying", array_of(noise.varying, varying_json)},
+            {"varying", array_of(std::views::keys(noise.varying), pair_json)},
+            {"unordered", array_of(noise.unordered, pair_json)},
             {"reordered", array_of(noise.reordered_sites, site_id_text)}}},
           {"sites", array_of(kept.trace.sites(),
                              [](const auto& each) { return trace_site_json(each.second); })}};

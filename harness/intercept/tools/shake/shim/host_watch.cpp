@@ -68,6 +68,7 @@ void HostWatch::add(const Event& event, const tracing::Operation& operation) {
 bool HostWatch::protect() {
   constexpr int repeats_of_a_poll = 3;
   const std::scoped_lock lock(mutex_);
+  is_open_ = false;
   bool is_polled = false;
   for (const bool reads : {true, false}) {  // Where they share a page, the stricter wins.
     for (const Watch& watch : watches_) {
@@ -84,6 +85,7 @@ bool HostWatch::protect() {
 
 void HostWatch::open(bool were_polled) {
   const std::scoped_lock lock(mutex_);
+  is_open_ = true;
   for (const Watch& watch : watches_) {
     set_protection(watch.pages, PROT_READ | PROT_WRITE);
   }
@@ -168,7 +170,8 @@ bool HostWatch::handle(CUdeviceptr address) {
   }
   set_protection({page_of(address), page_of(address) + page_bytes()}, PROT_READ | PROT_WRITE);
   for (Watch& watch : watches_) {
-    if (watch.range.holds(address) && watch.touches.size() < max_touches) {
+    // A fault may have come just before the pages were opened.
+    if (!is_open_ && watch.range.holds(address) && watch.touches.size() < max_touches) {
       add_touch(watch, address);
     }
   }

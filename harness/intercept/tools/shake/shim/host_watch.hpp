@@ -76,6 +76,7 @@ class HostWatch {
   const ShimLogWriter* log_;
   std::mutex mutex_;
   std::list<Watch> watches_;
+  bool is_open_ = false;
   std::set<std::pair<std::uint32_t, bool>> logged_;
   struct sigaction previous_{};
 };

@@ -69,6 +69,24 @@ void BufferTable::begin(Operation& operation) {
   }
 }
 
+void BufferTable::leave_out_inputs(Operation& operation) const {
+  constexpr std::size_t min_bytes = 1U << 20U;
+  const auto is_new_output = [](const Target& target) {
+    return target.is_summed && target.buffer->allocations_at_first_use == 0 &&
+           target.buffer->site->origin.framework != nullptr;
+  };
+  if (operation.site->kind != OperationKind::launch || !operation.site->origin.is_library ||
+      std::ranges::none_of(operation.targets, is_new_output)) {
+    return;
+  }
+  for (Target& target : operation.targets) {
+    const Buffer& buffer = *target.buffer;
+    const std::uint64_t first_use = buffer.allocations_at_first_use;
+    target.is_summed = target.is_summed && (buffer.bytes < min_bytes || buffer.is_on_host() ||
+                                            first_use == 0 || first_use == allocations_);
+  }
+}
+
 void BufferTable::finish(Buffer& buffer) {
   --buffer.pending;
   recycle_if_unused(buffer);

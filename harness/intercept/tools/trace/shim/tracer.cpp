@@ -185,6 +185,9 @@ CUresult Tracer::run_work(const Event& event, const Run& next) {
   } else {
     add_targets(*operation, operands, state_);
   }
+  if (!state_.options.inspects) {
+    state_.buffers.leave_out_inputs(*operation);
+  }
   state_.buffers.begin(*operation);
   lock.unlock();
 

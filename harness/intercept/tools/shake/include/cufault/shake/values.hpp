@@ -38,12 +38,16 @@ enum class Deviation {
   gross,
 };
 
+constexpr bool is_harmless(Deviation deviation) {
+  return deviation == Deviation::rounding || deviation == Deviation::permutation;
+}
+
 /// If the type is not known, any that fits will do.
 Deviation deviation_between(std::string_view one, std::string_view other, DeclaredType type);
 
-/// The largest among the processes. Nothing unless both runs have the key.
-std::optional<Deviation> deviation_between(const Values& one, const Values& other,
-                                           const ValuesKey& key, DeclaredType type = {});
+/// The largest among the processes. None unless both runs have the key.
+Deviation deviation_between(const Values& one, const Values& other, const ValuesKey& key,
+                            DeclaredType type = {});
 
 /// The first key at which a run strays far beyond how the references differ from each other, as any
 /// float type that they could have. With `only_non_finite`, no finite value does.

@@ -18,10 +18,14 @@ namespace cufault {
 /// The IDs of an operation's site and of its buffer's.
 using SiteAndBuffer = std::pair<std::uint64_t, std::uint64_t>;
 
+SiteAndBuffer ids_of(const Trace& trace, const TraceEntry& entry);
+
 /// What differs between runs of the same program on the same machine.
 struct Noise {
   std::set<std::uint64_t> workspaces{};              ///< Allocation sites.
   std::map<SiteAndBuffer, std::uint32_t> varying{};  ///< Each from that occurrence on.
+  /// Buffers that two streams use at once, so that a checksum depends on their timing.
+  std::set<SiteAndBuffer> unordered{};
   std::set<std::uint64_t> reordered_sites{};
   /// Whether it reaches the host. Then whatever is computed from it is noise too.
   bool spreads = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include <cufault/intercept/tool_finding.hpp>
@@ -39,7 +40,10 @@ struct Repetition {
 Repetition compare_repeats(const Trace& first, const Trace& again, const Noise& known,
                            bool counts_shared_memory);
 
-/// Of the kind "not_repeatable", with the setting that should make it repeat.
+/// The setting that should make the site repeat its results.
+std::string fix_for(const TraceSite& site, Variation cause);
+
+/// Of the kind "not_repeatable", with that fix.
 ToolFinding not_repeatable(const VaryingOrigin& origin);
 
 }  // namespace cufault
