@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "driver_steps.hpp"
+#include "fake_frameworks.hpp"
 
 namespace cufault::test::steps {
 namespace {
@@ -37,6 +38,28 @@ CUresult allocate_pinned(State& state, Text bytes) {
   state.bytes = std::stoul(bytes);
   const CUresult result = cuMemAllocHost(&memory, state.bytes);
   state.buffer = reinterpret_cast<CUdeviceptr>(memory);
+  return result;
+}
+
+CUresult allocate_tensor(State& state, Text bytes) {
+  using AllocateOn = CUresult(CUdeviceptr*, std::size_t, CUstream);
+  static auto* const allocate =
+      reinterpret_cast<AllocateOn*>(function_of("libc10_cuda.so", "allocate_on"));
+  state.bytes = std::stoul(bytes);
+  return allocate(&state.buffer, state.bytes, state.stream);
+}
+
+/// As a framework calls a library: a new output, a workspace, and then its free.
+CUresult call_library(State& state, Text /*value*/) {
+  State workspace = state;
+  allocate_tensor(state, "64");
+  allocate_tensor(workspace, "64");
+  CUfunction kernel = nullptr;
+  cuModuleGetFunction(&kernel, state.module, "with_scratch");
+  unsigned count = 16;
+  std::array<void*, 3> arguments{&state.buffer, &workspace.buffer, &count};
+  const CUresult result = library_launcher()(kernel, state.stream, arguments.data());
+  cuMemFreeAsync(workspace.buffer, state.stream);
   return result;
 }
 
@@ -119,6 +142,8 @@ Step shake_step_named(Text name) {
       {"assign", [](State& state, Text from) { return combine("assign", state, from); }},
       {"with-scratch",
        [](State& state, Text from) { return combine("with_scratch", state, from); }},
+      {"tensor-async", allocate_tensor},
+      {"call-library", call_library},
       {"pinned", allocate_pinned},
       {"copy", copy_from},
       {"get", get},

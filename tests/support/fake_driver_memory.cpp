@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <map>
 #include <span>
 
@@ -89,6 +90,9 @@ CUresult allocate(CUdeviceptr* pointer, const Block& block) {
     return CUDA_ERROR_OUT_OF_MEMORY;
   }
   *pointer = all.heap + all.heap_used;
+  if (static const int old_byte = env_number("FAKE_OLD_BYTE"); old_byte != 0) {
+    std::memset(on_host(*pointer), old_byte, block.bytes);
+  }
   all.heap_used += round_up(block.bytes, alignment);
   all.free -= block.bytes;
   all.allocations[*pointer] = block;

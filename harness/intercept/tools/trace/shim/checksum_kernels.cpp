@@ -25,7 +25,7 @@ CUresult ChecksumKernels::load(DeviceCode& code, bool inspects, CUstream side_st
   }
   CUdevice device = 0;
   driver().cuCtxGetDevice(&device);
-  constexpr int blocks_per_multiprocessor = 6;  // As many as fit at once.
+  constexpr int blocks_per_multiprocessor = 8;  // As many as fit at once.
   max_blocks_ = static_cast<std::uint64_t>(
       blocks_per_multiprocessor *
       std::max(attribute_of(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT), 4));

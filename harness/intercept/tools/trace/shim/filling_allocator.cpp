@@ -6,6 +6,8 @@
 #include <span>
 #include <string>
 
+#include <cufault/base/scramble.hpp>
+
 namespace cufault::shim::tracing {
 namespace {
 
@@ -15,7 +17,8 @@ constexpr std::size_t max_managed_bytes = std::size_t{1} << 30U;
 }  // namespace
 
 CUresult FillingAllocator::allocate(const AllocRequest& request, Block& block) {
-  Site& site = state_->sites.site_of(OperationKind::alloc, request.function);
+  const StackId stack = state_->session->stacks().current();
+  Site& site = state_->sites.site_at(stack, OperationKind::alloc, request.function, nullptr);
   const bool is_managed = request.kind == MemoryKind::managed;
   if (site.origin.is_library || request.bytes > std::numeric_limits<std::size_t>::max() / 2) {
     return upstream_->allocate(request, block);
@@ -38,7 +41,7 @@ CUresult FillingAllocator::allocate(const AllocRequest& request, Block& block) {
              .site = &site,
              .is_stream_ordered = request.stream.has_value(),
              .is_summed = !is_workspace && (!is_managed || request.bytes <= max_managed_bytes)});
-  fill_fresh(buffer, request.stream);
+  add_fresh(buffer, stack, request.stream);
   return CUDA_SUCCESS;
 }
 
@@ -159,32 +162,64 @@ checksum::Request FillingAllocator::fill_request(const Buffer& buffer,
   return request;
 }
 
-void FillingAllocator::fill_fresh(const BufferPointer& buffer, std::optional<CUstream> stream) {
-  const std::uint32_t pattern = state_->options.patterns.value_or(Patterns{}).fresh;
-  const ScopedContext scope(buffer->context);
-  const bool is_captured = stream && is_capturing(*stream);
-  const bool is_in_order = stream && !is_captured && buffer->is_summed;
-  buffer->found = pattern != 0 ? checksum::pattern_bit : 0;
-  buffer->is_mapped = !is_captured;
-  if (!stream && buffer->is_summed) {
-    fill_now(*buffer, pattern);
-  }
+void FillingAllocator::add_fresh(const BufferPointer& buffer, StackId stack,
+                                 std::optional<CUstream> stream) {
   auto lock = state_->buffers.lock();
+  const bool is_captured = stream && state_->graphs.has_active_capture() && is_capturing(*stream);
+  const std::optional<std::uint32_t> pattern = choose_pattern(*buffer, stack);
+  buffer->found = pattern.value_or(0) != 0 ? checksum::pattern_bit : 0;
+  buffer->is_mapped = !is_captured;
   state_->buffers.add(buffer);
-  const ChecksumKernels* const kernels = state_->kernels();
-  if (is_captured && kernels != nullptr) {
+  if (is_captured) {
     state_->graphs.captured_on(*stream).add(buffer);
+  }
+  lock.unlock();
+  if (!pattern) {
+    return;
+  }
+  if (!stream) {
+    fill_now(*buffer, *pattern);
+    return;
+  }
+  const ScopedContext scope(buffer->context);
+  lock.lock();
+  const ChecksumKernels* const kernels = state_->kernels();
+  if (kernels != nullptr && is_captured) {
     lock.unlock();
-    kernels->fill(fill_request(*buffer, pattern), *stream);
-  } else if (is_in_order && kernels != nullptr) {
+    kernels->fill(fill_request(*buffer, *pattern), *stream);
+  } else if (kernels != nullptr) {
     const auto operation =
         std::make_shared<Operation>(Operation{buffer->site, state_->order.add(*stream)});
     operation->targets.push_back({buffer});
     buffer->fill = operation->position;
     state_->buffers.begin(*operation);
     lock.unlock();
-    fill_in_order(operation, fill_request(*buffer, pattern), *stream);
+    fill_in_order(operation, fill_request(*buffer, *pattern), *stream);
   }
+}
+
+std::optional<std::uint32_t> FillingAllocator::choose_pattern(Buffer& buffer, StackId stack) {
+  constexpr std::size_t max_histories = 100'000;
+  const std::uint64_t key = scramble(stack, buffer.bytes);
+  if (!buffer.is_summed) {
+    return std::nullopt;
+  }
+  if (state_->options.patterns) {
+    return state_->options.patterns->fresh;
+  }
+  // Only a framework's memory is known to hold old values from its second use on.
+  if (buffer.site->origin.framework == nullptr || !buffer.is_stream_ordered ||
+      state_->graphs.has_active_capture() ||
+      (histories_.size() == max_histories && !histories_.contains(key))) {
+    return 0;
+  }
+  FillHistory& history = histories_[key];
+  if (history.allocations < 2 && ++history.allocations == 2) {
+    buffer.probe = &history;
+    return checksum::nan_pattern;
+  }
+  buffer.overwriter = history.overwriter;
+  return history.overwriter != nullptr ? std::nullopt : std::optional(0U);
 }
 
 void FillingAllocator::fill_now(const Buffer& buffer, std::uint32_t pattern) {
@@ -220,7 +255,10 @@ CUresult FillingAllocator::fill_in_order(const OperationPointer& operation,
 }
 
 CUresult FillingAllocator::free_in_order(const BufferPointer& buffer, CUstream stream) {
-  const ScopedContext scope(context_of(stream));
+  std::optional<ScopedContext> scope;
+  if (buffer->context != current_context() || state_->options.patterns) {
+    scope.emplace(context_of(stream));
+  }
   state_->order.enter(stream);
   const auto precedes = [&, own = StreamId(stream)](const StreamPosition& position) {
     return position.stream == own || state_->order.table().precedes(position, stream);

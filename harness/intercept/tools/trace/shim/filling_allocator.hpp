@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <set>
+#include <unordered_map>
 #include <vector>
 
 #include <cufault/shim/allocator.hpp>
@@ -42,7 +43,9 @@ class FillingAllocator final : public Allocator {
   void note_pool(const Origin& origin);
   [[nodiscard]] std::size_t redzone_bytes(MemoryKind kind) const;
   [[nodiscard]] checksum::Request fill_request(const Buffer& buffer, std::uint32_t pattern) const;
-  void fill_fresh(const BufferPointer& buffer, std::optional<CUstream> stream);
+  void add_fresh(const BufferPointer& buffer, StackId stack, std::optional<CUstream> stream);
+  /// Nothing if the buffer needs no fill. It needs buffers.lock().
+  std::optional<std::uint32_t> choose_pattern(Buffer& buffer, StackId stack);
   void fill_now(const Buffer& buffer, std::uint32_t pattern);
   CUresult fill_in_order(const OperationPointer& operation, const checksum::Request& request,
                          CUstream stream);
@@ -54,6 +57,8 @@ class FillingAllocator final : public Allocator {
   Allocator* upstream_ = nullptr;
   std::vector<BufferPointer> quarantine_;
   std::set<const Framework*> pooled_;
+  std::unordered_map<std::uint64_t, FillHistory>
+      histories_;  ///< By a hash of the stack and the size.
 };
 
 }  // namespace cufault::shim::tracing

@@ -24,6 +24,14 @@ struct Site {
   std::atomic<Use> use{Use::unknown};  ///< Of an allocation site's buffers so far.
 };
 
+/// What happens to the tensors of one size that one call allocates. Filling them all would cost as
+/// much as summing them, so the second gets a pattern, which shows whether its first writer leaves
+/// any of it. If not, later ones have the same checksums without a fill.
+struct FillHistory {
+  int allocations = 0;
+  const Site* overwriter = nullptr;
+};
+
 /// An operation that was given a buffer.
 struct Access {
   StreamPosition position;
@@ -32,6 +40,8 @@ struct Access {
 
 /// One allocation. BufferTable's lock guards what changes.
 struct Buffer {
+  static constexpr int max_early_uses = 3;
+
   CUdeviceptr start = 0;
   std::size_t bytes = 0;
   MemoryKind kind = MemoryKind::device;
@@ -48,6 +58,10 @@ struct Buffer {
   int calls_in_progress = 0;       ///< Those of them that are not even queued yet.
   std::vector<Access> accesses{};  ///< The latest few of each stream.
   std::optional<StreamPosition> fill{};  ///< Until its first fill is known to have finished.
+
+  FillHistory* probe = nullptr;      ///< If it has that pattern, and no writer yet.
+  const Site* overwriter = nullptr;  ///< If it has no fill, and so no checksum before that site's.
+  int early_uses = 0;                ///< Before either writer.
 
   // For telling a workspace: see BufferTable::learn_workspace().
   std::uint64_t allocations_at_first_use = 0;

@@ -5,6 +5,17 @@
 #include <utility>
 
 namespace cufault::shim::tracing {
+namespace {
+
+void read_probe(Buffer& buffer, const Site& user) {
+  if ((buffer.found & checksum::pattern_bit) == 0) {
+    std::exchange(buffer.probe, nullptr)->overwriter = &user;
+  } else if (buffer.digest != 0 || ++buffer.early_uses > Buffer::max_early_uses) {
+    buffer.probe = nullptr;
+  }
+}
+
+}  // namespace
 
 void OperationQueue::add(OperationPointer operation, ChecksumKernels& kernels) {
   for (const Target& target : operation->targets) {
@@ -88,6 +99,9 @@ void OperationQueue::write(const Queued& queued, bool has_faulted) {
       queued.kernels->release_slot(*target.slot);
       buffer.digest = is_fill ? buffer.digest : answer.digest();
       buffer.found = is_fill ? buffer.found : answer.found();
+      if (!is_fill && buffer.probe != nullptr) {
+        read_probe(buffer, *operation.site);
+      }
     }
     if (kind == OperationKind::alloc) {
       buffer.fill.reset();

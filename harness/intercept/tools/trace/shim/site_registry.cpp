@@ -38,8 +38,8 @@ TraceSite describe_site(OperationKind kind, const char* function, const Kernel& 
 
 }  // namespace
 
-Site& SiteRegistry::site_of(OperationKind kind, const char* function, CUfunction kernel) {
-  const StackId stack = session_->stacks().current();
+Site& SiteRegistry::site_at(StackId stack, OperationKind kind, const char* function,
+                            CUfunction kernel) {
   const Kernel& named = session_->kernels().of(kernel);
   const std::uint64_t call = scramble(scramble(reinterpret_cast<std::uintptr_t>(&named), stack),
                                       static_cast<std::uint64_t>(kind));

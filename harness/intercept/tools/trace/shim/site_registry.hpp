@@ -20,7 +20,11 @@ class SiteRegistry {
       : session_(&session), counters_(&counters), origins_(session.stacks()) {}
 
   /// The calling thread's. It may take the loader's lock, so hold no other.
-  Site& site_of(OperationKind kind, const char* function, CUfunction kernel = nullptr);
+  Site& site_of(OperationKind kind, const char* function, CUfunction kernel = nullptr) {
+    return site_at(session_->stacks().current(), kind, function, kernel);
+  }
+
+  Site& site_at(StackId stack, OperationKind kind, const char* function, CUfunction kernel);
 
   std::uint32_t lane_of(const StreamId& stream);
 

@@ -21,6 +21,7 @@ Operands operands_of(const Launch& launch, KernelTable& kernels) {
     return value;
   };
   Operands operands;
+  operands.addresses.reserve(16);
   constexpr std::size_t width = sizeof(CUdeviceptr);
   for (std::size_t offset = 0; offset + width <= arguments.size(); offset += width) {
     if (const std::uint64_t value = value_at(offset, width); looks_like_address(value)) {
@@ -48,7 +49,13 @@ void add_download(Operation& operation, const CopyRegion& region) {
 }
 
 void add_target(Operation& operation, Target target) {
-  const Buffer& buffer = *target.buffer;
+  Buffer& buffer = *target.buffer;
+  if (buffer.overwriter != nullptr && buffer.overwriter != operation.site &&
+      ++buffer.early_uses <= Buffer::max_early_uses) {
+    target.is_summed = false;
+  } else {
+    buffer.overwriter = nullptr;
+  }
   target.is_summed = target.is_summed && buffer.is_summed &&
                      (buffer.context == operation.position.stream.context || buffer.is_on_host());
   if (buffer.is_mapped) {
@@ -95,6 +102,7 @@ Operands operands_of(const Event& work, KernelTable& kernels) {
 
 void add_targets(Operation& operation, const Operands& operands, const TraceState& state) {
   operation.scalars = operands.scalars;
+  operation.targets.reserve(std::min<std::size_t>(operands.addresses.size(), 8));
   for (const auto [address, may_be_written, offset, parameter] : operands.addresses) {
     BufferPointer buffer = state.buffers.find(address);
     if (buffer && std::ranges::count(operation.targets, buffer, &Target::buffer) == 0) {

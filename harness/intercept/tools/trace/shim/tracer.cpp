@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <string_view>
 #include <thread>
 
 #include <cufault/base/scramble.hpp>
@@ -159,8 +160,11 @@ CUresult Tracer::run(const Event& event, const Run& next) {
     return state_.order.follow(event, std::cref(forward));
   }
   const CUresult result = forward();
-  const auto lock = state_.buffers.lock();
-  state_.graphs.follow(event, result);
+  if (event.as<OtherCall>() == nullptr ||
+      std::string_view(event.entry.name).starts_with("cuGraph")) {
+    const auto lock = state_.buffers.lock();
+    state_.graphs.follow(event, result);
+  }
   return result;
 }
 
@@ -226,6 +230,7 @@ CUresult Tracer::execute(const OperationPointer& operation, bool waits, CUstream
   wait_for_fills(*operation, stream);
   const CUresult result = call();
   std::vector<checksum::Part> parts;
+  parts.reserve(operation->targets.size());
   auto lock = state_.buffers.lock();
   ChecksumKernels& kernels = *state_.kernels();
   bool has_slots = true;

@@ -30,38 +30,36 @@ CUFAULT_HOST_AND_DEVICE inline std::uint32_t non_finite(std::uint32_t magnitude,
   return (magnitude > infinity ? 1U : 0U) | (magnitude == infinity ? 2U : 0U);
 }
 
+CUFAULT_HOST_AND_DEVICE inline std::uint32_t inspect(std::uint32_t word, bool is_high_half_of_f64) {
+  const std::uint32_t magnitude = word & 0x7FFFFFFFU;
+  const std::uint32_t low = word & 0x7FFFU;
+  const std::uint32_t high = magnitude >> 16U;
+  return non_finite(low, 0x7C00) | non_finite(high, 0x7C00) |
+         ((non_finite(low, 0x7F80) | non_finite(high, 0x7F80)) << 2U) |
+         (non_finite(magnitude, 0x7F800000) << 4U) |
+         (is_high_half_of_f64 ? non_finite(magnitude, 0x7FF00000) << 6U : 0);
+}
+
 /// Sums four words at a time, in any order. Each is multiplied by an odd number that its position
 /// gives, so any change of one word shows, and so does a permutation. Zeros sum to 0.
 struct Sum {
   std::uint64_t total;  // No initialisers, which shared memory cannot have.
   std::uint32_t found;
 
-  /// An inspection counts a word that holds a pattern as 0, so that a buffer which is only partly
-  /// written has the same sum under every fill.
+  /// A word that holds a pattern counts as 0, so that a buffer which is only partly written has the
+  /// same sum under every fill. An inspection also looks for NaN and infinity.
   template <bool Inspects>
   CUFAULT_HOST_AND_DEVICE void add(const std::uint32_t (&words)[4], std::uint64_t position) {
     auto key = static_cast<std::uint32_t>(position + (position >> 32U) + 1) * 0x9E3779B1U;
     key = (key ^ (key >> 15U)) * 0x85EBCA6BU;
     for (unsigned index = 0; index < 4; ++index) {
       key = (key ^ (key >> 13U)) * 0xC2B2AE35U;
-      const std::uint32_t word = Inspects ? inspect(words[index], index % 2 == 1) : words[index];
+      const bool is_pattern =
+          words[index] == nan_pattern || (Inspects && words[index] == large_pattern);
+      const std::uint32_t word = is_pattern ? 0 : words[index];
       total += std::uint64_t{word} * (key | 1U);
+      found |= (is_pattern ? pattern_bit : 0) | (Inspects ? inspect(word, index % 2 == 1) : 0);
     }
-  }
-
-  CUFAULT_HOST_AND_DEVICE std::uint32_t inspect(std::uint32_t word, bool is_high_half_of_f64) {
-    if (word == nan_pattern || word == large_pattern) {
-      found |= pattern_bit;
-      return 0;
-    }
-    const std::uint32_t magnitude = word & 0x7FFFFFFFU;
-    const std::uint32_t low = word & 0x7FFFU;
-    const std::uint32_t high = magnitude >> 16U;
-    found |= non_finite(low, 0x7C00) | non_finite(high, 0x7C00);
-    found |= (non_finite(low, 0x7F80) | non_finite(high, 0x7F80)) << 2U;
-    found |= non_finite(magnitude, 0x7F800000) << 4U;
-    found |= is_high_half_of_f64 ? non_finite(magnitude, 0x7FF00000) << 6U : 0;
-    return word;
   }
 };
 
