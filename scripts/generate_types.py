@@ -8,6 +8,7 @@ Each schema in MODULES becomes a module, and each object with `properties` a cla
 - A schema's `required` binds the writer. The report refuses a record only if it lacks a member
   of `x-essential`, which defaults to the required members that cannot be null.
 - Any other member that is absent reads as its `default`, or else as empty or None.
+- A member with `x-unread` is left out, because the report has no use for it.
 - An `enum` becomes the type of its values, because a later release may add values.
 """
 
@@ -22,7 +23,19 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[1]
 SCHEMAS = ROOT / "docs/schemas"
 PACKAGE = "cufault_report.documents"
-MODULES = ("common", "run", "bench", "diff", "fleet", "sweep", "inject", "fence", "fuzz")
+MODULES = (
+    "common",
+    "run",
+    "bench",
+    "diff",
+    "fleet",
+    "sweep",
+    "inject",
+    "fence",
+    "trace",
+    "shake",
+    "fuzz",
+)
 SCALARS = {"string": "str", "integer": "int", "number": "Number", "boolean": "bool", "null": "None"}
 
 Schema = dict[str, Any]
@@ -92,7 +105,7 @@ class Module:
         members = [
             self.member(key, member, schema)
             for key, member in schema["properties"].items()
-            if "const" not in member
+            if "const" not in member and not member.get("x-unread")
         ]
         if base == "Struct" and not schema.get("x-essential", schema.get("required")):
             self.default_constructible.add(name)

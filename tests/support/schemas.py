@@ -23,7 +23,7 @@ def with_base(schema):
     merged = base | schema
     del merged["$ref"]
     merged["properties"] = base["properties"] | schema["properties"]
-    merged["required"] = base["required"] + schema.get("required", [])
+    merged["required"] = list(dict.fromkeys(base["required"] + schema.get("required", [])))
     return merged
 
 

@@ -2,6 +2,22 @@
 
 from msgspec import Struct
 
+from cufault_report.documents import common
+
+
+class TraceDifference(Struct, kw_only=True):
+    operation: int
+    inputs_equal: bool
+    other_kernel: bool
+    reaches_host: bool
+    finding: common.ToolFinding
+
+
+class TraceDiff(Struct, kw_only=True):
+    operations: int
+    timeline: tuple[int, ...]
+    difference: TraceDifference | None = None
+
 
 class Side(Struct, kw_only=True):
     path: str
@@ -52,3 +68,4 @@ class Diff(Struct, kw_only=True):
     environment: tuple[EnvironmentChange, ...] = ()
     warnings: tuple[str, ...] = ()
     changes: tuple[Change, ...]
+    trace: TraceDiff | None = None
