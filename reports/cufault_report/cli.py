@@ -45,7 +45,8 @@ def _parser() -> argparse.ArgumentParser:
         metavar="RECORD",
         type=Path,
         nargs="+",
-        help="JSON records from cufault run, bench, diff, fleet, sweep, inject, fence or fuzz",
+        help="JSON records from cufault run, bench, diff, fleet, sweep, inject, fence, shake, "
+        "trace or fuzz",
     )
     parser.add_argument(
         "-o",

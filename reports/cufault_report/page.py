@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from cufault_report.documents import Document
 from cufault_report.plots.overhead import MAX_ROWS, overhead_plot
+from cufault_report.plots.timeline import timeline_plot
 from cufault_report.text import count_of
 from cufault_report.views import (
     answers,
@@ -24,9 +25,11 @@ from cufault_report.views import (
     outcome,
     program,
     severity,
+    shakes,
     sites,
     steps,
     timings,
+    traces,
 )
 from cufault_report.views.verdict import Verdict, out_of_date, verdict_of
 
@@ -59,10 +62,16 @@ _VIEWS = (
     program.describe_command,
     program.describe_ending,
     program.describe_line,
+    shakes.run_rows,
     sites.site_rows,
     steps.mark_steps,
+    timeline_plot,
     timings.is_baseline,
     timings.timings_of,
+    traces.describe_repeats,
+    traces.describe_timeline,
+    traces.noise_rows,
+    traces.timeline_steps,
     severity.benchmark_severity,
     severity.gate_severity,
 )

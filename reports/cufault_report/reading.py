@@ -15,9 +15,15 @@ from cufault_report.text import printable
 _MAX_MEBIBYTES = 256
 _MAX_DEPTH = 64
 
+_HEAD_BYTES = 256  # cufault writes a record's format first.
+_LARGE_TRACE_ADVICE = (
+    ": trace a shorter job, or report the JSON of cufault diff or cufault fleet, "
+    "which read a trace of any length"
+)
+
 
 def read_document(path: Path) -> Document:
-    content = _parse(path, _read_bytes(path))
+    content = _parse(path, _without_operations(_read_bytes(path)))
     document_type = _type_of(path, content)
     try:
         document: Document = msgspec.convert(redact(content), document_type)
@@ -34,10 +40,20 @@ def _read_bytes(path: Path) -> bytes:
     except OSError as error:
         raise CommandError(path, f"cannot be read: {error.strerror}") from error
     if len(data) > max_bytes:
-        raise CommandError(path, f"is larger than {_MAX_MEBIBYTES} MiB")
+        advice = _LARGE_TRACE_ADVICE if b'"cufault-trace"' in data[:_HEAD_BYTES] else ""
+        raise CommandError(path, f"is larger than {_MAX_MEBIBYTES} MiB{advice}")
     if not data or data.isspace():
         raise CommandError(path, "is empty")
     return data
+
+
+def _without_operations(data: bytes) -> bytes:
+    """A trace has millions, and the page shows none. This checks their syntax but builds none."""
+    try:
+        members = msgspec.json.decode(data, type=dict[str, msgspec.Raw])
+    except (ValueError, RecursionError, msgspec.DecodeError):
+        return data  # The full parser takes more encodings, and says what is wrong.
+    return data if members.pop("operations", None) is None else msgspec.json.encode(members)
 
 
 def _parse(path: Path, data: bytes) -> object:

@@ -86,6 +86,8 @@ def test_unknown_members_are_ignored_down_to_the_deepest_allowed(render):
         samples.fleet(),
         samples.mixed_sweep(),
         samples.mixed_fuzz(),
+        samples.trace(),
+        samples.shake(),
     ],
 )
 def test_a_member_of_any_other_type_is_rejected_or_shown(document):

@@ -106,6 +106,8 @@ def test_a_flaky_case_shows_one_attempt_of_each_verdict(render):
     ("detector", "finding", "tool", "label"),
     [
         ("fence", "slack_written", "fence", "Fence"),
+        ("shake", "changed_result", "shake", "Shake"),
+        ("shake", "non_finite", "shake", "Shake"),
         ("memcheck", "leak", "compute-sanitizer", "Sanitizer"),
     ],
 )

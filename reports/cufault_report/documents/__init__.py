@@ -10,9 +10,11 @@ from cufault_report.documents.fleet import Fleet
 from cufault_report.documents.fuzz import Fuzz
 from cufault_report.documents.inject import Inject
 from cufault_report.documents.run import Run
+from cufault_report.documents.shake import Shake
 from cufault_report.documents.sweep import Sweep
+from cufault_report.documents.trace import Trace
 
-Document = Run | Bench | Diff | Fleet | Sweep | Inject | Fence | Fuzz
+Document = Run | Bench | Diff | Fleet | Sweep | Inject | Fence | Trace | Shake | Fuzz
 
 NEWEST_VERSION = 1
 DOCUMENT_TYPES: dict[str, type[Document]] = {
@@ -23,5 +25,7 @@ DOCUMENT_TYPES: dict[str, type[Document]] = {
     "cufault-sweep": Sweep,
     "cufault-inject": Inject,
     "cufault-fence": Fence,
+    "cufault-trace": Trace,
+    "cufault-shake": Shake,
     "cufault-fuzz": Fuzz,
 }

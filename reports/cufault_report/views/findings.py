@@ -12,6 +12,7 @@ from cufault_report.documents.common import (
     ToolRecord,
 )
 from cufault_report.documents.fence import EvidentPool, Fault, Fence, Leak, SlackWrite
+from cufault_report.documents.trace import TraceSite
 from cufault_report.text import count_of
 from cufault_report.views.program import describe_address, describe_line
 
@@ -29,7 +30,7 @@ def source_frame(place: ToolFinding | LabelledStack | CallSite | HungThread) -> 
     return next((frame for frame in place.stack if (frame.file, frame.line) == line), None)
 
 
-def describe_place(place: ToolFinding | EvidentPool) -> str:
+def describe_place(place: ToolFinding | EvidentPool | TraceSite) -> str:
     if place.source:
         return f"{place.source.file}:{place.source.line}"
     places = (describe_line(frame) or describe_address(frame) for frame in place.stack)

@@ -13,9 +13,12 @@ class Tool:
     label: str
 
 
+_OWN_TOOLS = {"fence": Tool("fence", "Fence"), "shake": Tool("shake", "Shake")}
+
+
 def tool_of(detector: str) -> Tool:
     """The tool that reports a detector's findings."""
-    return Tool("fence", "Fence") if detector == "fence" else Tool("compute-sanitizer", "Sanitizer")
+    return _OWN_TOOLS.get(detector, Tool("compute-sanitizer", "Sanitizer"))
 
 
 def describe_failure(failure: Outcome | Step) -> str:

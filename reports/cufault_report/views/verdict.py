@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 
 from cufault_report.documents import Document
 from cufault_report.documents.bench import Bench, BenchSummary, Gate
-from cufault_report.documents.common import Record, Summary
+from cufault_report.documents.common import Record, Summary, ToolRecord
 from cufault_report.documents.diff import Diff
 from cufault_report.documents.fence import Fence
 from cufault_report.documents.fleet import Fleet
 from cufault_report.documents.fuzz import Fuzz
 from cufault_report.documents.inject import Inject
 from cufault_report.documents.run import Run, RunSummary
+from cufault_report.documents.shake import Shake
 from cufault_report.documents.sweep import Sweep
+from cufault_report.documents.trace import Trace
 from cufault_report.text import count_of, one_line, shortened
 from cufault_report.views.answers import excused_bug, known_bug_notes
 from cufault_report.views.bugs import describe_compiler, describe_search, failing_bugs
@@ -26,6 +28,7 @@ from cufault_report.views.severity import (
     gate_severity,
     site_severity,
 )
+from cufault_report.views.traces import describe_repeats
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ _PASSED = Badge(Severity.GOOD, "Passed")
 _FAILED = Badge(Severity.BAD, "Failed")
 _NOT_TESTED = Badge(Severity.WARNING, "Not tested")
 _NOTHING_PASSED = Badge(Severity.WARNING, "Nothing passed")
+_NOT_REPEATABLE = Badge(Severity.WARNING, "Not repeatable")
 _OUT_OF_DATE = Badge(Severity.WARNING, "Out of date")
 _NO_GPU = Badge(Severity.WARNING, "No GPU")
 _INCOMPLETE = Badge(Severity.BAD, "Incomplete")
@@ -82,6 +86,10 @@ def verdict_of(document: Document) -> Verdict:  # noqa: PLR0911 (one for each fo
             return _sweep_verdict(document)
         case Inject() | Fence():
             return _tool_verdict(document)
+        case Trace():
+            return _trace_verdict(document)
+        case Shake():
+            return _shake_verdict(document)
         case Fuzz():
             return _fuzz_verdict(document)
         case Diff():
@@ -172,6 +180,33 @@ def _tool_verdict(record: Inject | Fence) -> Verdict:
         headline = f"{count_of(record.fenced, 'allocation')} fenced"
         if with_redzones:
             headline += f", {with_redzones:,} with only redzones"
+    return _program_verdict(record, headline, is_tested=tested > 0)
+
+
+def _trace_verdict(trace: Trace) -> Verdict:
+    summary = trace.summary
+    headline = f"{count_of(summary.planned or 0, 'operation')} traced"
+    if summary.checksums:
+        headline += f"; {describe_repeats(trace)}"
+    verdict = _program_verdict(trace, headline, is_tested=summary.checksums > 0)
+    # A trace is also incomplete if its program failed or did nothing, which says more.
+    stated = _EXIT_CODES.get(summary.exit_code, _FAILED)
+    if summary.exit_code == 1 or (stated == _NOT_TESTED and not summary.checksums):
+        return replace(verdict, badge=stated)
+    # A program that varies is not wrong, though the finding that says so counts as failed.
+    has_failed = any(each.failed and each.kind != "not_repeatable" for each in trace.findings)
+    if trace.complete and trace.first_varying and stated == _NOT_TESTED and not has_failed:
+        return replace(verdict, badge=_NOT_REPEATABLE)
+    return verdict
+
+
+def _shake_verdict(shake: Shake) -> Verdict:
+    results = shake.coverage.results
+    headline = f"{count_of(len(shake.runs), 'run')}, with {count_of(results, 'result')} compared"
+    return _program_verdict(shake, headline, is_tested=results > 0 and len(shake.runs) > 1)
+
+
+def _program_verdict(record: ToolRecord, headline: str, *, is_tested: bool) -> Verdict:
     findings = findings_of(record)
     failed = sum(finding.failed for finding in findings)
     if findings:
@@ -179,9 +214,11 @@ def _tool_verdict(record: Inject | Fence) -> Verdict:
     badge = _EXIT_CODES.get(record.summary.exit_code, _FAILED)
     if not record.complete:
         badge = _INCOMPLETE
-    elif badge.severity is not Severity.BAD and (failed or not tested):
+    elif badge.severity is not Severity.BAD and (failed or not is_tested):
         badge = _FAILED if failed else _NOT_TESTED
-    notes = _notes(record, record.summary, Counter())
+    # These records count in `planned` what they did, and not what they were meant to do.
+    stated = Summary(exit_code=record.summary.exit_code, reason=record.summary.reason)
+    notes = _notes(record, stated, Counter())
     return Verdict(badge, type(record).__name__, _describe_program(record), headline, notes)
 
 
@@ -203,7 +240,7 @@ def _fuzz_verdict(fuzz: Fuzz) -> Verdict:
     return Verdict(badge, kind, subject, describe_search(fuzz), notes)
 
 
-def _describe_program(record: Sweep | Inject | Fence) -> str:
+def _describe_program(record: Sweep | ToolRecord) -> str:
     command = shortened(one_line(describe_command(record.command)), _COMMAND_WIDTH)
     return f"{command} · {describe_machine(record.environment)}"
 
