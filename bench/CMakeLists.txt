@@ -41,7 +41,7 @@ if(kind STREQUAL SHARED_LIBRARY)
   install(IMPORTED_RUNTIME_ARTIFACTS benchmark::benchmark LIBRARY DESTINATION ${folder})
 endif()
 
-# For shim/cost.py and shake/measure.py, and not installed.
+# For shim/cost.py and shake/trials.py, and not installed.
 add_executable(launch_loop shim/launch_loop.cu)
 add_executable(shake_programs shake/programs.cu)
 target_compile_options(shake_programs PRIVATE -g)

@@ -17,6 +17,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 ALL_DETECTORS = ROOT / "reports/baselines/run-h100-driver580-cuda13.0-all-detectors.json"
+SHAKE = ROOT / "reports/baselines/run-h100-driver580-cuda13.0-shake.json"
 BLOCK = re.compile(r"(?s)(<!-- generated: (\S+) -->\n).*?(<!-- end -->)")
 
 Json = dict[str, Any]
@@ -129,16 +130,16 @@ def code_table(cases: list[Json]) -> str:
     )
 
 
-def matrix_table(record: Json) -> str:
+def matrix_table(records: Sequence[Json]) -> str:
     def cell(row: Json) -> str:
         places = ", ".join(f"{count} {place}" for place, count in row["caught_at"].items() if count)
         where = f" ({places})" if places else ""
         return f"**{row['caught']}** of {row['ran']}{where}; {row['seconds']:.0f} s"
 
     cells: dict[str, list[str]] = defaultdict(list)
-    for row in record["matrix"]:
+    for row in (each for record in records for each in record["matrix"]):
         cells[row["family"] or "**All**"].append(cell(row))
-    detectors = [f"`{name}`" for name in record["selection"]["detectors"]]
+    detectors = [f"`{name}`" for each in records for name in each["selection"]["detectors"]]
     return table(["Family", *detectors], [(family, *row) for family, row in cells.items()])
 
 
@@ -165,7 +166,7 @@ def main() -> int:
     blocks = {
         "cases": case_tables(cases),
         "codes": code_table(cases),
-        "matrix": matrix_table(json.loads(ALL_DETECTORS.read_bytes())),
+        "matrix": matrix_table([json.loads(each.read_bytes()) for each in (ALL_DETECTORS, SHAKE)]),
     }
 
     stale = False

@@ -23,6 +23,11 @@ void compare_groups(const std::vector<Gpus>& groups, std::vector<Acceptance>& ac
     accept(found.changes, acceptances);
     if (found.trace && found.trace->difference && !found.changes.front().accepted) {
       odd.emplace_back(&alike, *found.trace->difference);
+    } else if (found.trace && !found.trace->inconclusive.empty()) {
+      for (FleetGpu* const gpu : alike) {
+        gpu->problems.push_back({ProblemKind::inconclusive,
+                                 "its trace cannot be judged: " + found.trace->inconclusive});
+      }
     } else {
       agreeing.insert(agreeing.end(), alike.begin(), alike.end());
     }

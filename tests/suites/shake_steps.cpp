@@ -55,7 +55,7 @@ CUresult call_library(State& state, Text /*value*/) {
   allocate_tensor(state, "64");
   allocate_tensor(workspace, "64");
   CUfunction kernel = nullptr;
-  cuModuleGetFunction(&kernel, state.module, "with_scratch");
+  cuModuleGetFunction(&kernel, state.module, "set_with_scratch");
   unsigned count = 16;
   std::array<void*, 3> arguments{&state.buffer, &workspace.buffer, &count};
   const CUresult result = library_launcher()(kernel, state.stream, arguments.data());
@@ -88,7 +88,10 @@ CUresult read_on_host(State& state, Text /*value*/) {
 }
 
 CUresult write_on_host(State& state, Text value) {
-  std::ranges::fill(on_host(state.buffer, state.bytes), std::stoi(value));  // @write
+  std::random_device random;
+  for (unsigned char& byte : on_host(state.buffer, state.bytes)) {
+    byte = static_cast<unsigned char>(value == "random" ? random() % 64 : std::stoul(value));
+  }
   return CUDA_SUCCESS;
 }
 

@@ -25,7 +25,7 @@ checksum::Sum sum_of(const checksum::Part& part) {
     std::uint32_t words[4]{};  // NOLINT(modernize-avoid-c-arrays): as the kernel has them.
     std::memcpy(words, on_host(part.start + offset),
                 std::min<std::size_t>(part.bytes - offset, 16));
-    sum.add<Inspects>(words, offset / 16);
+    sum.add<Inspects>(words, offset / 16, part.may_hold_pattern);
   }
   return sum;
 }

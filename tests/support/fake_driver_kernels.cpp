@@ -131,6 +131,11 @@ void add_one_with_scratch(float& to, float& scratch) {
   ++to;
 }
 
+void set_one_with_scratch(float& to, float& scratch) {
+  scratch = by_chance();
+  to = 1;
+}
+
 Work fill_shared_memory(CUdevice /*device*/, void** arguments) {
   return [pattern = argument<float>(arguments, 0)] {
     shared_memory = pattern;
@@ -203,6 +208,7 @@ Kernel kernel_named(std::string_view symbol) {
       {"add", {zip_floats<add>, {8, 8, 4}}},
       {"assign", {zip_floats<assign>, {8, 8, 4}}},
       {"with_scratch", {zip_floats<add_one_with_scratch>, {8, 8, 4}}},
+      {"set_with_scratch", {zip_floats<set_one_with_scratch>, {8, 8, 4}}},
       {"cufault_sum", {[](CUdevice, void** given) { return sum_buffers(given, false); }}},
       {"cufault_inspect", {[](CUdevice, void** given) { return sum_buffers(given, true); }}},
       {"cufault_fill", {fill_buffer}},

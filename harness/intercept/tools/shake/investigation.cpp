@@ -40,7 +40,7 @@ class Investigation {
   void execute() {
     examine(state_->run_reference());
     if (policy_->seed) {
-      try_one(perturbation_for(*policy_->seed, earlier_sites(reference().conflicts())));
+      replay(perturbation_for(*policy_->seed, earlier_sites(reference().conflicts())));
     } else {
       try_all();
     }
@@ -73,6 +73,15 @@ class Investigation {
     }
   }
 
+  void replay(const Perturbation& perturbation) {
+    if (perturbation.kind == Kind::hold && perturbation.held_sites.empty()) {
+      throw CommandError(exit_code::nothing_tested,
+                         "Nothing was delayed: the seed's operation is gone, or is now ordered. "
+                         "Run without --seed.");
+    }
+    try_one(perturbation);
+  }
+
   /// A run whose results are the same also shows that the program repeats itself.
   void try_all() {
     const std::size_t before = state_->failures();
@@ -82,43 +91,70 @@ class Investigation {
         try_one({Kind::fills, fill});
       }
     }
-    // A pattern shows a read that comes too early even where the right value is 0.
-    reverse_pairs(has_found_none() ? Fill::nan : Fill::zeros);
     const ShimLog& log = reference().run().log;
     const auto counters = log.counters<ShakeCounters>();
+    if (counters.uses_ipc != 0 &&
+        reference().conflicts().size() + counters.watchable_operations > 0) {
+      state_->add_doubt("Could not judge: nothing can be delayed in a program that uses CUDA IPC.");
+    }
+    // A pattern shows a read that comes too early even where the right value is 0.
+    reverse_pairs(has_found_none() ? Fill::nan : Fill::zeros);
     if (counters.watchable_operations > 0) {
       try_one({Kind::watch});
     }
-    const bool has_streams = log.counters<TraceCounters>().last_lane > 1;
-    if (has_found_none() && (has_streams || counters.watchable_operations > 0)) {
+    const bool has_streams = log.counters<TraceCounters>().streams > 1;
+    if (has_found_none() &&
+        (has_streams || counters.watchable_operations > 0 || reference().compares_output())) {
       try_one({Kind::natural});
     }
     if (counters.crowdable_launches > 0) {
       try_one({Kind::crowd});
     }
-    if (counters.uses_ipc != 0 &&
-        state_->outcome().unordered_pairs + counters.watchable_operations > 0) {
-      state_->add_doubt("Could not judge: nothing can be delayed in a program that uses CUDA IPC.");
-    }
     if (reference().lacks_stable_output()) {
       state_->add_doubt(
           "Could not judge: the results are in managed or pinned memory, and the program prints "
-          "and "
-          "writes nothing stable that shows them.");
+          "and writes nothing stable that shows them.");
     }
+  }
+
+  /// If a reader's own producer were delayed with it, that would undo the write that overtook both.
+  std::set<std::uint64_t> shielded_readers(const std::set<PairIds>& pairs) {
+    std::set<SiteAndBuffer> overtake_a_writer;
+    for (const PairIds& pair : pairs) {
+      if (reference().writes(pair.earlier, pair.allocation)) {
+        overtake_a_writer.emplace(pair.later, pair.allocation);
+      }
+    }
+    std::set<std::uint64_t> readers;
+    for (const PairIds& pair : pairs) {
+      if (!reference().writes(pair.earlier, pair.allocation) &&
+          overtake_a_writer.contains({pair.later, pair.allocation})) {
+        readers.insert(pair.earlier);
+      }
+    }
+    return readers;
   }
 
   /// One run reverses many pairs. Those that stood in each other's way get another.
   void reverse_pairs(Fill fill) {
     ShakeOutcome& outcome = state_->outcome();
     std::set<PairIds> left = reference().conflicts();
+    std::erase_if(left, [&](const PairIds& pair) {
+      return state_->ignores(pair.earlier) || state_->ignores(pair.later);
+    });
     outcome.unordered_pairs = left.size();
     const std::size_t before = state_->failures();
+    const auto hold = [&](const std::set<std::uint64_t>& sites) {
+      try_one({Kind::hold, fill, sites});
+      std::erase_if(left, [&](const PairIds& pair) { return state_->has_reversed(pair); });
+    };
+    if (const std::set<std::uint64_t> readers = shielded_readers(left); !readers.empty()) {
+      hold(readers);
+    }
     for (bool makes_progress = true;
          makes_progress && !left.empty() && state_->failures() == before;) {
       const std::set<std::uint64_t> held = earlier_sites(left);
-      try_one({Kind::hold, fill, held});
-      std::erase_if(left, [&](const PairIds& pair) { return state_->has_reversed(pair); });
+      hold(held);
       makes_progress = earlier_sites(left) != held;
     }
     outcome.reversed_pairs = outcome.unordered_pairs - left.size();
@@ -126,12 +162,12 @@ class Investigation {
       reference().run().name_sites();
       const auto site = std::ranges::find(reference().run().trace.sites(), left.begin()->earlier,
                                           [](const auto& each) { return each.second.site.id; });
-      outcome.notes.push_back(concat(count_of(left.size(), "pair"),
-                                     " of operations with no event between them could not be "
-                                     "reversed, such as after ",
-                                     describe(site->second),
-                                     ". A callback, a collective or another "
-                                     "call comes between them, which may be what orders them"));
+      state_->add_doubt(
+          concat("Could not judge: ", count_of(left.size(), "pair"),
+                 " of operations with no event between them could not be reversed, such as after ",
+                 describe(site->second),
+                 ". If a callback or another call between them orders them, add --ignore ",
+                 site_id_text(left.begin()->earlier), '.'));
     }
   }
 
@@ -250,9 +286,17 @@ class Investigation {
 
   void add_confirmed(const ShakenRun& again, const Symptom& symptom) {
     const Kind kind = again.perturbation.kind;
-    // With no pair reversed and no access, the delay itself has disturbed the program.
+    // The host may read what a kernel only reads, but a system call fails on a watched page.
+    const auto may_be_early = [&](const EarlyAccess& access) {
+      const OperationKind held = again.trace.site(access.operation).kind;
+      return symptom.kind != Symptom::Kind::other || held == OperationKind::upload ||
+             held == OperationKind::download ||
+             reference().writes(again.trace.id_of(access.operation),
+                                again.trace.id_of(access.allocation));
+    };
+    // With no pair reversed and no such access, the delay itself has disturbed the program.
     if ((kind == Kind::hold || kind == Kind::watch) && again.log.all<Overtaking>().empty() &&
-        again.log.all<EarlyAccess>().empty()) {
+        std::ranges::none_of(again.log.all<EarlyAccess>(), may_be_early)) {
       state_->add_doubt(concat("Could not judge: with ", again.perturbation.describe(), ", ",
                                symptom.text, ", and no operation had overtaken another."));
       return;

@@ -81,6 +81,7 @@ Reference::Reference(ShakenRun first, std::set<std::uint64_t> ignored_sites)
       noise_(known_),
       values_{first_.values} {
   const Trace& trace = first_.trace;
+  bool has_unseen_write = false;
   trace.for_each([&](const TraceOperation& operation) {
     const OperationKind kind = trace.site(operation.head().site).kind;
     const bool is_kernel = kind == OperationKind::launch || kind == OperationKind::graph;
@@ -91,8 +92,9 @@ Reference::Reference(ShakenRun first, std::set<std::uint64_t> ignored_sites)
       }
       found_[ids_of(trace, entry)] |= entry.found;
     }
+    has_unseen_write = has_unseen_write || kind == OperationKind::unseen_write;
   });
-  if (first_.outputs && trace.results() > trace.downloads()) {
+  if (first_.outputs && (has_unseen_write || trace.results() > trace.downloads())) {
     outputs_.emplace(*first_.outputs);
   }
 }
@@ -138,7 +140,7 @@ std::optional<Symptom> Reference::find_symptom(const ShakenRun& run) const {
     return Symptom{Symptom::Kind::other, "the program " + run.end.text};
   }
   // The host reads managed memory unseen, so only its output can show what it found there.
-  const auto difference = outputs_ && run.outputs && !noise_.spreads && !has_ignored
+  const auto difference = outputs_ && run.outputs && !has_ignored
                               ? outputs_->find_difference(*run.outputs, false)
                               : std::nullopt;
   if (!difference) {
@@ -155,7 +157,9 @@ std::optional<Symptom> Reference::find_symptom(const ShakenRun& run) const {
     symptom.leads = find_leads(run, true);
   }
   const auto is_accepted = [&](const Lead& each) { return is_ignored(each); };
-  return std::ranges::any_of(symptom.leads, is_accepted) ? std::nullopt : std::optional(symptom);
+  const bool may_be_noise = noise_.spreads && symptom.leads.empty();
+  return may_be_noise || std::ranges::any_of(symptom.leads, is_accepted) ? std::nullopt
+                                                                         : std::optional(symptom);
 }
 
 std::set<PairIds> Reference::conflicts() const {
@@ -205,7 +209,10 @@ std::vector<Lead> Reference::find_leads(const ShakenRun& run, bool counts_shared
 std::optional<Symptom> Reference::find_outlier_in(const ShakenRun& run) const {
   const auto key = find_outlier(run.values, values_, inputs_vary_);
   const auto result = find_entry(run.trace, [&](const TraceEntry& each) {
-    return each.buffer == 0 && key_of(run.trace, each) == key;
+    const auto before = found_.find(ids_of(run.trace, each));
+    const bool is_newly_stray =
+        before != found_.end() && (each.found & ~before->second & checksum::stray_bit) != 0;
+    return each.buffer == 0 && (is_newly_stray || key_of(run.trace, each) == key);
   });
   if (!result) {
     return std::nullopt;

@@ -84,6 +84,8 @@ class Reference {
   /// Those of which at least one changes the buffer.
   [[nodiscard]] std::set<PairIds> conflicts() const;
 
+  [[nodiscard]] bool compares_output() const { return outputs_.has_value(); }
+
   /// Whether results lie in memory that the host reads unseen, and no output can stand for them.
   [[nodiscard]] bool lacks_stable_output() const;
 

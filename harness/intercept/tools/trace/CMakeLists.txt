@@ -6,6 +6,7 @@ cufault_add_tool(trace
     shim/buffer_table.cpp shim/checksum_kernels.cpp shim/entry_writer.cpp
     shim/filling_allocator.cpp shim/graph_work.cpp shim/operation_queue.cpp
     shim/site_registry.cpp shim/stream_order.cpp shim/targets.cpp shim/tracer.cpp
+    shim/unseen_writes.cpp
   KERNELS shim/trace_kernels.cu
 )
 target_link_libraries(cufault_trace PUBLIC cufault::sweep PRIVATE cufault_re2)

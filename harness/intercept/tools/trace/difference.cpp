@@ -74,6 +74,50 @@ std::optional<Blame> find_blame(const std::array<Side, 2>& sides,
   return blame;
 }
 
+/// The checksums of an operation's buffers just after it, in the order of its entries.
+std::vector<TraceEntry> buffers_after(const Trace& trace, std::size_t index) {
+  std::map<std::uint32_t, std::uint64_t> digests;
+  std::vector<TraceEntry> buffers;
+  trace.for_each([&](const TraceOperation& operation) {
+    for (TraceEntry entry : operation.entries) {
+      if (entry.is_new || entry.has_changed) {
+        digests[entry.buffer] = entry.has_changed ? entry.digest : 0;
+      }
+      if (operation.index == index) {
+        entry.digest = digests[entry.buffer];
+        buffers.push_back(entry);
+      }
+    }
+  });
+  return buffers;
+}
+
+/// While streams write one buffer at once, its checksums depend on their timing. Only its next
+/// reader's shows whether they went wrong. Then this gives the first of them with a mismatch.
+std::optional<Mismatch> find_concurrent_writer(const Blame& blame, const Side& other) {
+  const Side& side = *blame.side;
+  const auto twin = side.noise->unordered.empty()
+                        ? std::nullopt
+                        : find_counterpart(side.trace(), blame.origin.entry, other.trace());
+  if (!twin) {
+    return std::nullopt;
+  }
+  const std::vector<TraceEntry> own = buffers_after(side.trace(), blame.origin.operation);
+  const std::vector<TraceEntry> twins = buffers_after(other.trace(), twin->operation);
+  std::optional<Mismatch> first;
+  for (std::size_t index = 0; index < std::min(own.size(), twins.size()); ++index) {
+    const TraceEntry& input = own[index];
+    for (const auto& [ids, mismatch] : side.divergence->first_mismatches) {
+      if (input.buffer != blame.origin.entry.buffer && input.digest != twins[index].digest &&
+          mismatch.entry.buffer == input.buffer && side.noise->unordered.contains(ids) &&
+          mismatch.operation < first.value_or(blame.origin).operation) {
+        first = mismatch;
+      }
+    }
+  }
+  return first;
+}
+
 /// What the other trace has in the place of that operation.
 std::optional<TraceEntry> find_twin(const Blame& blame, const Side& other) {
   if (auto same = find_counterpart(blame.side->trace(), blame.origin.entry, other.trace())) {
@@ -96,6 +140,9 @@ std::optional<TraceEntry> find_twin(const Blame& blame, const Side& other) {
 std::string inputs_text(const TraceSite& site, bool has_same_scalars) {
   if (site.kind == OperationKind::upload) {
     return "the host uploaded other data";
+  }
+  if (site.kind == OperationKind::unseen_write) {
+    return "the host wrote other data, or a kernel did that read the address from memory";
   }
   if (site.kind == OperationKind::download) {
     return "no traced operation had made its source differ";
@@ -126,7 +173,7 @@ TraceDifference describe_difference(const Blame& blame, const std::array<Side, 2
       .place = describe_operation(trace, entry),
       .before = twin ? describe_change(other.trace(), *twin) : "no such operation",
       .after = describe_change(trace, entry),
-      .were_inputs_equal = has_same_scalars && site.kind != OperationKind::upload,
+      .were_inputs_equal = has_same_scalars && !is_from_host(site.kind),
       .is_other_kernel = is_other_kernel,
       .reaches_host = blame.result.has_value(),
       .finding = finding_at(trace, entry, "difference",
@@ -141,6 +188,9 @@ TraceDifference describe_difference(const Blame& blame, const std::array<Side, 2
   details["result"] = blame.result
                           ? "reaches the host by " + describe_operation(trace, blame.result->entry)
                           : "was not seen to reach the host";
+  if (blame.side->noise->unordered.contains(ids_of(trace, entry))) {
+    details["streams"] = "another stream uses this buffer at the same time, and may be the cause";
+  }
   if (is_other_kernel) {
     const auto [old_kernel, new_kernel] = is_in_after
                                               ? std::pair(&other.trace().site(twin->site), &site)
@@ -162,7 +212,9 @@ TraceDiff diff_traces(const KeptTrace& before, const KeptTrace& after) {
   const std::array sides{Side{&before, &comparison.one, &noise},
                          Side{&after, &comparison.other, &noise}};
   TraceDiff diff{.operations = after.trace.operations(), .timeline = comparison.other.timeline};
-  if (const auto blame = find_blame(sides, comparison.aligned_sites)) {
+  if (auto blame = find_blame(sides, comparison.aligned_sites)) {
+    const Side& other = sides.at(blame->side == sides.data() ? 1 : 0);
+    blame->origin = find_concurrent_writer(*blame, other).value_or(blame->origin);
     diff.difference = describe_difference(*blame, sides);
     if (std::min(before.runs, after.runs) < 2) {
       diff.warnings.emplace_back(
@@ -199,7 +251,7 @@ std::uint64_t fingerprint_of(const KeptTrace& kept) {
   std::uint64_t sum = kept.first_varying.value_or(0);
   trace.for_each([&](const TraceOperation& operation) {
     const TraceEntry& head = operation.head();
-    const bool has_order = trace.summaries().at(head.site).lane != 0 &&
+    const bool has_order = trace.summaries().at(head.site).thread != 0 &&
                            !kept.noise.reordered_sites.contains(trace.id_of(head.site));
     const std::uint64_t place = scramble(trace.id_of(head.site), has_order ? head.occurrence : 0);
     for (const TraceEntry& entry : operation.entries) {

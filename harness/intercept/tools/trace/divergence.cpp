@@ -104,7 +104,11 @@ class Lineage {
     }
     Taint taint = cause.value_or(Taint{.origin = {operation.index, output}});
     const SiteAndBuffer ids = ids_of(*trace_, output);
-    if (noise_->workspaces.contains(ids.second) || noise_->unordered.contains(ids)) {
+    // Such as a table of addresses, which has given the same results whatever it held.
+    const bool is_harmless_input =
+        is_from_host(kind) && !noise_->spreads && noise_->covers(*trace_, output);
+    if (noise_->workspaces.contains(ids.second) || noise_->unordered.contains(ids) ||
+        is_harmless_input) {
       taint.suspicion = Suspicion::scratch;
     } else if (!taint.is_noise()) {
       taint.suspicion = noise_->covers(*trace_, output) ? Suspicion::noise : Suspicion::high;

@@ -14,7 +14,7 @@ SummariesById summaries_by_id(const Trace& trace) {
   SummariesById all;
   for (const auto& [number, summary] : trace.summaries()) {
     SiteSummary& sum = all[trace.id_of(number)];
-    sum = {sum.operations + summary.operations, sum.operations == 0 ? summary.lane : 0,
+    sum = {sum.operations + summary.operations, sum.operations == 0 ? summary.thread : 0,
            sum.contents + summary.contents, sum.sequence + summary.sequence};
   }
   return all;
@@ -66,7 +66,8 @@ Matching match(const Trace& one, const Trace& other,
   for (const auto& [site, summary] : summaries_by_id(one)) {
     const SiteSummary& twin = others[site];
     if (twin.operations == summary.operations) {
-      const bool has_order = summary.lane != 0 && twin.lane != 0 && !reordered_sites.contains(site);
+      const bool has_order =
+          summary.thread != 0 && twin.thread != 0 && !reordered_sites.contains(site);
       const bool is_equal =
           has_order ? twin.sequence == summary.sequence : twin.contents == summary.contents;
       alignments[site] = has_order ? Alignment::in_order : Alignment::by_site;

@@ -40,8 +40,8 @@ Variation cause_of(const Trace& trace, const TraceEntry& entry, const Trace& oth
   if (!counterpart) {
     return Variation::other_work;
   }
-  if (site.kind == OperationKind::upload || site.kind == OperationKind::download) {
-    return site.kind == OperationKind::upload ? Variation::upload : Variation::unseen;
+  if (is_from_host(site.kind) || site.kind == OperationKind::download) {
+    return is_from_host(site.kind) ? Variation::upload : Variation::unseen;
   }
   if (RE2::PartialMatch(site.site.kernel, draws_numbers)) {
     return Variation::seed;

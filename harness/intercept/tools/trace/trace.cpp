@@ -55,7 +55,7 @@ void Trace::add_site(const TraceSite& site) { sites_[site.number] = site; }
 void Trace::add(const TraceEntry& entry) {
   SiteSummary& summary = summaries_[entry.site];
   if (entry.is_first) {
-    summary.lane = summary.operations == 0 || summary.lane == entry.lane ? entry.lane : 0;
+    summary.thread = summary.operations == 0 || summary.thread == entry.thread ? entry.thread : 0;
     ++summary.operations;
     ++operations_;
   }

@@ -229,7 +229,8 @@ std::optional<std::string> find_trace_gap(const ShimLog& log, const Trace& trace
                   '.');
   }
   if (log.counters<TraceCounters>().unfinished_operations > 0) {
-    return "Not all was traced: a process ended without exit(), and without waiting for the GPU.";
+    return "Not all was traced: a process ended while its GPU work went on. Have it synchronize "
+           "first.";
   }
   if (trace.changes() == 0) {
     return "Nothing was tested: the program changed no memory that the shim could see.";

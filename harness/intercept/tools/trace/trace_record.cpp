@@ -92,8 +92,8 @@ void write_operations(const Trace& trace, const TextSink& write) {
   std::string text;
   trace.for_each([&](const TraceOperation& operation) {
     const TraceEntry& head = operation.head();
-    text += fmt::format("{}\n  \"{} {} {:x}", operation.index > 0 ? "," : "", head.site, head.lane,
-                        head.scalars);
+    text += fmt::format("{}\n  \"{} {} {:x}", operation.index > 0 ? "," : "", head.site,
+                        head.thread, head.scalars);
     for (const TraceEntry& entry : operation.entries) {
       if (entry.buffer != 0 || entry.has_changed) {
         append_buffer(text, entry);
@@ -111,7 +111,7 @@ void OperationReader::add(std::string_view element) {
   Fields fields(element);
   TraceEntry head;
   head.site = fields.number<std::uint32_t>();
-  head.lane = fields.number_after<std::uint32_t>(' ');
+  head.thread = fields.number_after<std::uint32_t>(' ');
   head.scalars = fields.number_after<std::uint32_t>(' ', 16);
   head.occurrence = occurrences_[head.site]++;
   head.is_first = true;

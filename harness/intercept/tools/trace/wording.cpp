@@ -8,8 +8,9 @@
 namespace cufault {
 
 std::string operation_name(const TraceSite& site) {
-  constexpr std::array names{"a kernel",  "a graph",    "a memset",      "a copy",
-                             "an upload", "a download", "an allocation", "a free"};
+  constexpr std::array names{"a kernel",      "a graph",   "a memset",
+                             "a copy",        "an upload", "a download",
+                             "an allocation", "a free",    "an unseen write before the call"};
   return site.site.kernel.empty() ? names.at(static_cast<std::size_t>(site.kind))
                                   : bare_name(site.site.kernel);
 }
@@ -20,6 +21,9 @@ std::string describe(const TraceSite& site) {
 
 std::string describe_operation(const Trace& trace, const TraceEntry& entry) {
   const TraceSite& site = trace.site(entry.site);
+  if (site.kind == OperationKind::unseen_write) {
+    return describe(site);
+  }
   const bool is_launch = site.kind == OperationKind::launch || site.kind == OperationKind::graph;
   return concat(is_launch ? "launch" : name_of(site.kind), ' ', entry.occurrence + 1,
                 is_launch ? " of " + operation_name(site) : "", " at ",
@@ -33,8 +37,8 @@ std::string describe_buffer(const TraceEntry& entry) {
 }
 
 std::string stack_label(const TraceSite& site) {
-  constexpr std::array labels{"launched", "launched",   "set",       "copied",
-                              "uploaded", "downloaded", "allocated", "freed"};
+  constexpr std::array labels{"launched",   "launched",  "set",   "copied",   "uploaded",
+                              "downloaded", "allocated", "freed", "next used"};
   return labels.at(static_cast<std::size_t>(site.kind));
 }
 

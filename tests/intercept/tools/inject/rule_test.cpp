@@ -141,7 +141,7 @@ TEST(Rule, ABadValueIsRefusedWithItsKey) {
 TEST(Rule, AKeyOfAnotherCallIsRefusedWithThoseThatFit) {
   EXPECT_THAT(error_of("alloc:assert"),
               AllOf(HasSubstr("size"), HasSubstr("delay"), Not(HasSubstr("kernel"))));
-  EXPECT_THAT(error_of("launch:size=1"), AllOf(HasSubstr("kernel"), Not(HasSubstr("flip"))));
+  EXPECT_THAT(error_of("launch:size=1"), AllOf(HasSubstr("kernel"), Not(HasSubstr(" to,"))));
   EXPECT_THAT(error_of(""), AllOf(HasSubstr("init"), HasSubstr("peer")));
 }
 

@@ -221,6 +221,10 @@ void HoldQueue::release_for(const Event& event) {
                  state_->order.table().is_awaited_by(held.position, event);
         },
         call.find("Query") != std::string_view::npos);
+  } else if (call.starts_with("cuEventElapsedTime")) {
+    if (std::ranges::any_of(held_, [](const Held& held) { return held.event != nullptr; })) {
+      release_all(true);
+    }
   } else if (event.as<OtherCall>() != nullptr && is_independent_of_work(call)) {
     // It may lower the kernel's limit on shared memory.
     if ((call == "cuFuncSetAttribute" || call == "cuKernelSetAttribute") &&
@@ -228,7 +232,7 @@ void HoldQueue::release_for(const Event& event) {
       release_all();
     }
   } else if (!event.is_among(events<Init, ModuleLoad, EventRecord, EventDestroy, StreamWait,
-                                    TextureCreate, PoolAccess>)) {
+                                    TextureCreate, PeerAccess, PoolAccess>)) {
     release_all();
   }
 }

@@ -56,9 +56,15 @@ void HostWatch::add(const Event& event, const tracing::Operation& operation) {
       const CUdeviceptr start = range.holds(region.to) ? region.to : region.from;
       range = copy->is_linear || start == region.to ? Range{start, start + region.width} : Range{};
     }
-    // The program's own pages may also hold its stack or its heap.
-    const Range pages = buffer.is_registered ? Range{page_after(range.start), page_of(range.end)}
-                                             : Range{page_of(range.start), page_after(range.end)};
+    // The program's own pages may also hold its stack or its heap. The rest of a staging buffer may
+    // be given to a system call, which would fail on a watched page.
+    Range pages{page_after(range.start), page_of(range.end)};
+    if (!buffer.is_registered) {
+      const bool is_small = pages.start >= pages.end;
+      pages = {
+          is_small || range.start == buffer.start ? page_of(range.start) : pages.start,
+          is_small || range.end == buffer.start + buffer.bytes ? page_after(range.end) : pages.end};
+    }
     if (buffer.is_on_host() && pages.start < pages.end) {
       watches_.push_back({&operation, target.buffer, range, pages});
     }

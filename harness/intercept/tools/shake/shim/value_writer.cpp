@@ -12,16 +12,30 @@
 namespace cufault::shim::shaking {
 
 void ValueWriter::add_download(const tracing::Operation& operation, std::size_t index) {
-  constexpr std::size_t max_bytes = 64U << 10U;
+  constexpr std::size_t pieces = 64;
+  constexpr std::size_t piece_bytes = 1024;
   constexpr std::size_t max_bytes_in_all = 32U << 20U;
   constexpr std::size_t overhead = 256;  // Of each download, in the host half's memory.
   if (download_bytes_ > max_bytes_in_all) {
     return;
   }
+  // Pieces from its start to its very end, where most mistakes are.
+  const CopyRegion& region = operation.downloads[index]->region;
+  const std::size_t all_bytes = region.width * region.rows * region.slices;
+  const std::size_t skipped = all_bytes - std::min(all_bytes, pieces * piece_bytes);
   std::string bytes;
-  for_each_row(operation.downloads[index]->region, [&](std::span<std::byte> row) {
-    bytes.append(reinterpret_cast<const char*>(row.data()),
-                 std::min(row.size(), max_bytes - bytes.size()));
+  std::size_t row_start = 0;
+  for_each_row(region, [&](std::span<std::byte> row) {
+    for (std::size_t piece = bytes.size() / piece_bytes; piece < pieces; ++piece) {
+      const std::size_t gaps = (skipped * piece / (pieces - 1)) / sizeof(double) * sizeof(double);
+      const std::size_t from = bytes.size() + gaps - row_start;
+      const std::size_t wanted = ((piece + 1) * piece_bytes) - bytes.size();
+      if (from >= row.size()) {
+        break;
+      }
+      bytes.append(reinterpret_cast<const char*>(&row[from]), std::min(wanted, row.size() - from));
+    }
+    row_start += row.size();
   });
   download_bytes_ += bytes.size() + overhead;
   add(operation, static_cast<std::uint32_t>(index), bytes);

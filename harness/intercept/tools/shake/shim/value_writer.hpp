@@ -12,7 +12,7 @@
 
 namespace cufault::shim::shaking {
 
-/// Keeps the first bytes of some buffers, from which the host half tells rounding from an error.
+/// Keeps bytes of some buffers, from which the host half tells rounding from an error.
 class ValueWriter {
  public:
   /// `wanted` is ShakeSettings::kept_values.

@@ -47,7 +47,7 @@ std::vector<BufferPointer> BufferTable::all(CUcontext context) const {
 
 void BufferTable::begin(Operation& operation) {
   const OperationKind kind = operation.site->kind;
-  const bool is_use = kind != OperationKind::alloc && kind != OperationKind::free;
+  const bool is_use = kind < OperationKind::alloc;
   const auto is_first_used = [&](const Target& target) {
     const std::uint64_t since = target.buffer->allocations_at_first_use;
     return since == 0 || since == allocations_;
@@ -63,7 +63,7 @@ void BufferTable::begin(Operation& operation) {
       buffer.allocations_at_first_use =
           buffer.allocations_at_first_use != 0 ? buffer.allocations_at_first_use : allocations_;
     }
-    if (kind != OperationKind::alloc) {
+    if (is_use || kind == OperationKind::free) {
       add_access(operation, buffer);
     }
   }

@@ -52,6 +52,7 @@ struct Buffer {
   bool is_summed = true;
   bool is_mapped = true;  ///< A graph's memory is not, until the graph is launched.
   bool is_freed = false;
+  bool is_in_a_graphs_copy = false;
 
   std::uint32_t id = 0;
   int pending = 0;                 ///< Operations that have it, and are not known to have finished.
@@ -92,6 +93,7 @@ struct Target {
 struct Download {
   CopyRegion region;
   std::atomic<std::uint64_t> digest{0};  ///< 0 until it has arrived.
+  bool has_stray_word = false;
 };
 
 /// A launch, a graph's launch, a copy or a memset; or the fill of a buffer that is new or freed.
@@ -99,7 +101,7 @@ struct Operation {
   Site* site = nullptr;
   StreamPosition position;
   std::uint32_t occurrence = 0;
-  std::uint32_t lane = 0;
+  std::uint32_t thread = 0;
   std::uint32_t scalars = 0;
   std::vector<Target> targets{};
   std::vector<std::shared_ptr<Download>> downloads{};

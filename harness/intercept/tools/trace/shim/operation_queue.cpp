@@ -81,11 +81,12 @@ void OperationQueue::write(const Queued& queued, bool has_faulted) {
   const Operation& operation = *queued.operation;
   const OperationKind kind = operation.site->kind;
   const bool is_fill = kind == OperationKind::alloc || kind == OperationKind::free;
+  const bool is_unseen = kind == OperationKind::unseen_write;
   bool is_first = true;
   const auto add_entry = [&](TraceEntry entry) {
     entry.site = operation.site->number;
     entry.occurrence = operation.occurrence;
-    entry.lane = operation.lane;
+    entry.thread = operation.thread;
     entry.scalars = operation.scalars;
     entry.is_first = std::exchange(is_first, false);
     entry.has_faulted = has_faulted;
@@ -103,9 +104,11 @@ void OperationQueue::write(const Queued& queued, bool has_faulted) {
         read_probe(buffer, *operation.site);
       }
     }
+    const bool has_entry = is_unseen ? buffer.digest != before
+                                     : !is_fill && (target.is_summed || !buffer.is_on_host());
     if (kind == OperationKind::alloc) {
       buffer.fill.reset();
-    } else if (!is_fill && (target.is_summed || !buffer.is_on_host())) {
+    } else if (has_entry) {
       add_entry({.digest = buffer.digest,
                  .bytes = buffer.bytes,
                  .buffer = buffer.id,
@@ -115,7 +118,7 @@ void OperationQueue::write(const Queued& queued, bool has_faulted) {
                  .parameter = target.parameter,
                  .is_new = std::exchange(buffer.is_new, false),
                  .has_changed = buffer.digest != before,
-                 .is_on_host = buffer.is_on_host()});
+                 .is_on_host = buffer.is_on_host() && !is_unseen});
     }
     buffers_->finish(buffer);
   }
@@ -125,10 +128,12 @@ void OperationQueue::write(const Queued& queued, bool has_faulted) {
     add_entry({.digest = download->digest,
                .bytes = region.width * region.rows * region.slices,
                .offset = index++,
+               .found = static_cast<std::uint16_t>(
+                   !has_faulted && download->has_stray_word ? checksum::stray_bit : 0),
                .has_changed = !has_faulted,
                .is_on_host = true});
   }
-  if (is_first && !is_fill) {
+  if (is_first && !is_fill && !is_unseen) {
     add_entry({});
   }
   --shared(counters_->unfinished_operations);

@@ -29,6 +29,8 @@ class OperationQueue {
   /// After a fault or at a context's end, when no more of its answers will come.
   void give_up(const ChecksumKernels& kernels);
 
+  [[nodiscard]] std::size_t size() const { return queue_.size(); }
+
  private:
   struct Queued {
     OperationPointer operation;

@@ -66,11 +66,16 @@ Site& SiteRegistry::site_at(StackId stack, OperationKind kind, const char* funct
   return site;
 }
 
-std::uint32_t SiteRegistry::lane_of(const StreamId& stream) {
+std::uint32_t SiteRegistry::thread_number() {
+  thread_local const auto number = static_cast<std::uint32_t>(++shared(counters_->last_thread));
+  return number;
+}
+
+void SiteRegistry::count_stream(const StreamId& stream) {
   const std::scoped_lock lock(mutex_);
-  std::uint32_t& lane = lanes_[{stream, std::this_thread::get_id()}];
-  lane = lane != 0 ? lane : static_cast<std::uint32_t>(++shared(counters_->last_lane));
-  return lane;
+  if (streams_.insert(stream).second) {
+    ++shared(counters_->streams);
+  }
 }
 
 }  // namespace cufault::shim::tracing

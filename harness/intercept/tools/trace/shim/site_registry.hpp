@@ -3,9 +3,8 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
-#include <thread>
+#include <set>
 #include <unordered_map>
-#include <utility>
 
 #include <cufault/shim/session.hpp>
 
@@ -13,7 +12,7 @@
 
 namespace cufault::shim::tracing {
 
-/// Numbers the program's call sites and lanes, and logs each site once.
+/// Numbers the program's call sites and threads, and logs each site once.
 class SiteRegistry {
  public:
   SiteRegistry(Session& session, TraceCounters& counters)
@@ -26,7 +25,8 @@ class SiteRegistry {
 
   Site& site_at(StackId stack, OperationKind kind, const char* function, CUfunction kernel);
 
-  std::uint32_t lane_of(const StreamId& stream);
+  std::uint32_t thread_number();
+  void count_stream(const StreamId& stream);
 
  private:
   Session* session_;
@@ -35,7 +35,7 @@ class SiteRegistry {
   std::mutex mutex_;
   std::map<std::uint64_t, Site> by_id_;
   std::unordered_map<std::uint64_t, Site*> by_call_;
-  std::map<std::pair<StreamId, std::thread::id>, std::uint32_t> lanes_;
+  std::set<StreamId> streams_;
 };
 
 }  // namespace cufault::shim::tracing

@@ -80,7 +80,7 @@ __device__ void sum_part(const Request& request) {
     }
     for (unsigned load = 0; load < loads_in_flight; ++load) {
       const auto [x, y, z, w] = loaded[load];
-      sum.add<Inspects>({x, y, z, w}, count - 1 - done - (load * stride));
+      sum.add<Inspects>({x, y, z, w}, count - 1 - done - (load * stride), part.may_hold_pattern);
     }
   }
   if (block == 0 && threadIdx.x == 0) {
@@ -91,7 +91,7 @@ __device__ void sum_part(const Request& request) {
       const std::uint32_t byte = index < part.bytes % sizeof(uint4) ? bytes[index] : 0;
       tail[index / 4] |= byte << (8 * (index % 4));
     }
-    sum.add<Inspects>(tail, count);
+    sum.add<Inspects>(tail, count, part.may_hold_pattern);
   }
   finish(request, part, sum);
 }

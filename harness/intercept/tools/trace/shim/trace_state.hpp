@@ -75,7 +75,8 @@ struct TraceState {
   /// The next operation of the site on the stream.
   OperationPointer new_operation(Site& site, CUstream stream) {
     auto operation = std::make_shared<Operation>(Operation{&site, order.add(stream), site.calls++});
-    operation->lane = sites.lane_of(operation->position.stream);
+    sites.count_stream(operation->position.stream);
+    operation->thread = sites.thread_number();
     return operation;
   }
 

@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <future>
 #include <string_view>
 #include <thread>
 
 #include <cufault/base/scramble.hpp>
 #include <cufault/errors/error_codes.hpp>
+#include <cufault/shim/background_thread.hpp>
 #include <cufault/shim/downloads.hpp>
 
 #include "targets.hpp"
@@ -20,28 +22,20 @@ namespace {
 /// Forked after the driver had started. It cannot use the driver, and any lock may be held.
 constinit std::atomic<bool> is_forked_child{false};
 
-/// Never 0.
-std::uint64_t digest_of(const CopyRegion& region) {
+void read(Download& download) {
   std::uint64_t sum = 0;
   std::uint64_t position = 0;
-  for_each_row(region, [&](std::span<std::byte> row) {
+  for_each_row(download.region, [&](std::span<std::byte> row) {
     for (std::size_t at = 0; at < row.size(); at += sizeof sum) {
       std::uint64_t word = 0;
       std::memcpy(&word, &row[at], std::min(sizeof word, row.size() - at));
       sum += scramble(word, ++position);
+      download.has_stray_word = download.has_stray_word ||
+                                checksum::is_stray(static_cast<std::uint32_t>(word)) ||
+                                checksum::is_stray(static_cast<std::uint32_t>(word >> 32U));
     }
   });
-  return sum | 1U;
-}
-
-/// Whether the call returns only once its stream has finished.
-bool waits_for_its_stream(const Event& event, OperationKind kind) {
-  const auto* const copy = event.as<Copy>();
-  if (copy == nullptr || kind == OperationKind::copy) {
-    return false;
-  }
-  return !copy->is_async ||
-         (kind == OperationKind::download && !device_address_of(copy->regions.front().to));
+  download.digest = sum | 1U;
 }
 
 class TraceTool final : private Schedule, public Tracer {
@@ -53,6 +47,13 @@ class TraceTool final : private Schedule, public Tracer {
 const ToolRegistration<TraceTool, TraceSettings> trace_registration;
 
 }  // namespace
+
+Tracer::Tracer(TracerOptions options, Session& session, Schedule& schedule)
+    : state_(std::move(options), session, schedule),
+      allocator_(state_),
+      unseen_writes_(state_, [this](const OperationPointer& look, bool waits, CUstream stream) {
+        return execute(look, waits, stream, [] { return CUDA_SUCCESS; });
+      }) {}
 
 Allocator& Tracer::wrap(Allocator& upstream) {
   allocator_.set_upstream(upstream);
@@ -132,10 +133,12 @@ CUresult Tracer::run(const Event& event, const Run& next) {
     }
     return result;
   }
-  if (event.as<Free>() != nullptr) {
+  if (const auto* const free = event.as<Free>()) {
+    unseen_writes_.look_before_free(free->address, event);
     return next();
   }
   if (const auto* const unpin = event.as<Unpin>()) {
+    unseen_writes_.look_before_free(reinterpret_cast<CUdeviceptr>(unpin->address), event);
     return state_.schedule->forward(event, [&] {
       allocator_.remove_pinned(unpin->address);
       return next();
@@ -194,15 +197,20 @@ CUresult Tracer::run_work(const Event& event, const Run& next) {
   }
   state_.buffers.begin(*operation);
   lock.unlock();
+  unseen_writes_.look_before(*operation, event);
 
-  const bool waits = waits_for_its_stream(event, kind);
+  const auto* const copy = event.as<Copy>();
+  const bool is_blocking = copy != nullptr && !copy->is_async && kind != OperationKind::copy;
   const CUresult result = state_.schedule->submit(
       event, operation,
-      [this, operation, waits](CUstream stream, const Run& call) {
-        return execute(operation, waits, stream, call);
+      [this, operation, is_blocking](CUstream stream, const Run& call) {
+        return execute(operation, is_blocking, stream, call);
       },
       next);
-  if (waits && result == CUDA_SUCCESS) {
+  // The driver waits for a download into pageable memory too.
+  if (result == CUDA_SUCCESS &&
+      (is_blocking || (kind == OperationKind::download && copy != nullptr &&
+                       !device_address_of(copy->regions.front().to)))) {
     state_.order.note_wait(Sync::Scope::stream, event.stream);
   }
   return result;
@@ -218,6 +226,8 @@ CUresult Tracer::capture(const Event& event, const Run& next) {
       const BufferPointer buffer = state_.buffers.find(address.value);
       if (buffer && (address.may_be_written || !buffer->is_on_host())) {
         work.add(buffer);
+      } else if (buffer) {
+        buffer->is_in_a_graphs_copy = true;
       }
     }
     std::ranges::copy(operands.downloads, std::back_inserter(work.downloads));
@@ -225,7 +235,7 @@ CUresult Tracer::capture(const Event& event, const Run& next) {
   return result;
 }
 
-CUresult Tracer::execute(const OperationPointer& operation, bool waits, CUstream stream,
+CUresult Tracer::execute(const OperationPointer& operation, bool is_blocking, CUstream stream,
                          const Run& call) {
   wait_for_fills(*operation, stream);
   const CUresult result = call();
@@ -238,16 +248,20 @@ CUresult Tracer::execute(const OperationPointer& operation, bool waits, CUstream
     if (result == CUDA_SUCCESS && target.is_summed) {
       target.slot = kernels.take_slot();
       has_slots = has_slots && target.slot;
-      parts.push_back({target.buffer->start, target.buffer->bytes, target.slot.value_or(0)});
+      parts.push_back(
+          {.start = target.buffer->start,
+           .bytes = target.buffer->bytes,
+           .slot = target.slot.value_or(0),
+           .may_hold_pattern = state_.options.patterns || !target.buffer->is_on_host()});
     }
   }
   lock.unlock();
   CUresult summed = result;
   if (result == CUDA_SUCCESS) {
-    read_downloads(operation, waits, stream);
+    read_downloads(operation, is_blocking, stream);
     summed = has_slots ? kernels.sum(parts, stream) : CUDA_ERROR_OUT_OF_MEMORY;
     // The program may go on to free or overwrite the buffer from any stream.
-    if (waits && !parts.empty() && summed == CUDA_SUCCESS) {
+    if (is_blocking && !parts.empty() && summed == CUDA_SUCCESS) {
       driver().cuStreamSynchronize(stream);
     }
     if (summed != CUDA_SUCCESS && !is_sticky(summed)) {
@@ -289,19 +303,40 @@ void Tracer::wait_for_fills(const Operation& operation, CUstream stream) {
 void Tracer::read_downloads(const OperationPointer& operation, bool have_arrived,
                             CUstream stream) const {
   for (std::size_t index = 0; index < operation->downloads.size(); ++index) {
-    const auto read = [operation, index, &observe = state_.options.on_download] {
+    const auto take = [operation, index, &observe = state_.options.on_download] {
       if (observe) {
         observe(*operation, index);
       }
-      Download& download = *operation->downloads[index];
-      download.digest = digest_of(download.region);
+      read(*operation->downloads[index]);
     };
     if (have_arrived) {
-      read();
+      take();
     } else {
-      on_arrival(operation->downloads[index]->region, stream, read);
+      on_arrival(operation->downloads[index]->region, stream, take);
     }
   }
+}
+
+/// A program may end while a kernel still runs, so this gives up once nothing finishes any more.
+CUresult Tracer::wait_for(CUcontext context) {
+  constexpr std::chrono::seconds max_silence(10);
+  std::packaged_task synchronize([context] {
+    const ScopedContext scope(context);
+    return driver().cuCtxSynchronize();
+  });
+  std::future<CUresult> result = synchronize.get_future();
+  start_background_thread(std::move(synchronize));
+  const auto count_unfinished = [this] {
+    const auto lock = state_.buffers.lock();
+    state_.queue.collect(true);
+    return state_.queue.size();
+  };
+  for (std::size_t before = count_unfinished();
+       !has_given_up_ && result.wait_for(max_silence) != std::future_status::ready;) {
+    const std::size_t now = count_unfinished();
+    has_given_up_ = now >= std::exchange(before, now);
+  }
+  return has_given_up_ ? CUDA_ERROR_NOT_READY : result.get();
 }
 
 void Tracer::finish_context(CUcontext context) {
@@ -310,8 +345,12 @@ void Tracer::finish_context(CUcontext context) {
   const bool may_wait = state_.kernels() != nullptr && !state_.graphs.has_active_capture();
   lock.unlock();
   if (may_wait) {
-    note_error(state_.schedule->forward({.details = ContextRelease{context}},
-                                        [] { return driver().cuCtxSynchronize(); }));
+    const CUresult result = state_.schedule->forward({.details = ContextRelease{context}},
+                                                     [&] { return wait_for(context); });
+    note_error(result);
+    if (result == CUDA_SUCCESS) {
+      unseen_writes_.look_at_end(context);
+    }
   }
   lock.lock();
   state_.queue.collect(true);

@@ -7,6 +7,7 @@
 
 #include "filling_allocator.hpp"
 #include "trace_state.hpp"
+#include "unseen_writes.hpp"
 
 namespace cufault::shim::tracing {
 
@@ -14,8 +15,7 @@ namespace cufault::shim::tracing {
 class Tracer : public Tool {
  public:
   /// The schedule is not used until the first call, and must outlive this object.
-  Tracer(TracerOptions options, Session& session, Schedule& schedule)
-      : state_(std::move(options), session, schedule), allocator_(state_) {}
+  Tracer(TracerOptions options, Session& session, Schedule& schedule);
 
   [[nodiscard]] EventMask wants() const override { return all_events; }
   Allocator& wrap(Allocator& upstream) override;
@@ -29,16 +29,20 @@ class Tracer : public Tool {
   CUresult run(const Event& event, const Run& next);
   CUresult run_work(const Event& event, const Run& next);
   CUresult capture(const Event& event, const Run& next);
-  CUresult execute(const OperationPointer& operation, bool waits, CUstream stream, const Run& call);
+  CUresult execute(const OperationPointer& operation, bool is_blocking, CUstream stream,
+                   const Run& call);
   void wait_for_fills(const Operation& operation, CUstream stream);
   void read_downloads(const OperationPointer& operation, bool have_arrived, CUstream stream) const;
+  CUresult wait_for(CUcontext context);
   void finish_context(CUcontext context);
   void note_error(CUresult result);
 
   TraceState state_;
   FillingAllocator allocator_;
+  UnseenWrites unseen_writes_;
   std::mutex set_up_mutex_;
   std::atomic<CUcontext> last_set_up_{nullptr};
+  std::atomic<bool> has_given_up_{false};
 };
 
 }  // namespace cufault::shim::tracing

@@ -23,6 +23,12 @@ inline constexpr std::uint32_t f32_bits = 0x30;
 inline constexpr std::uint32_t f64_bits = 0xC0;
 inline constexpr std::uint32_t nan_bits = 0x55;
 inline constexpr std::uint32_t pattern_bit = 0x100;
+inline constexpr std::uint32_t stray_bit = 0x200;  ///< Of a download: see is_stray().
+
+/// A pattern, or the NaN that the GPU computes from one. Rounding gives neither.
+constexpr bool is_stray(std::uint32_t word) {
+  return word == nan_pattern || word == large_pattern || word == 0x7FFFFFFF || word == 0x7FFF7FFF;
+}
 
 /// `magnitude` has no sign.
 CUFAULT_HOST_AND_DEVICE inline std::uint32_t non_finite(std::uint32_t magnitude,
@@ -49,13 +55,14 @@ struct Sum {
   /// A word that holds a pattern counts as 0, so that a buffer which is only partly written has the
   /// same sum under every fill. An inspection also looks for NaN and infinity.
   template <bool Inspects>
-  CUFAULT_HOST_AND_DEVICE void add(const std::uint32_t (&words)[4], std::uint64_t position) {
+  CUFAULT_HOST_AND_DEVICE void add(const std::uint32_t (&words)[4], std::uint64_t position,
+                                   bool may_hold_pattern = true) {
     auto key = static_cast<std::uint32_t>(position + (position >> 32U) + 1) * 0x9E3779B1U;
     key = (key ^ (key >> 15U)) * 0x85EBCA6BU;
     for (unsigned index = 0; index < 4; ++index) {
       key = (key ^ (key >> 13U)) * 0xC2B2AE35U;
-      const bool is_pattern =
-          words[index] == nan_pattern || (Inspects && words[index] == large_pattern);
+      const bool is_pattern = may_hold_pattern && (words[index] == nan_pattern ||
+                                                   (Inspects && words[index] == large_pattern));
       const std::uint32_t word = is_pattern ? 0 : words[index];
       total += std::uint64_t{word} * (key | 1U);
       found |= (is_pattern ? pattern_bit : 0) | (Inspects ? inspect(word, index % 2 == 1) : 0);
@@ -91,6 +98,7 @@ struct Part {
   std::uint64_t bytes = 0;
   std::uint32_t slot = no_slot;  ///< Of its answer and its accumulator.
   std::uint32_t blocks = 1;
+  bool may_hold_pattern = true;
 };
 
 /// The argument of every kernel. The grid has each part's blocks in turn.

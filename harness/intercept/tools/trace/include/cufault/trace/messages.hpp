@@ -20,7 +20,8 @@ struct TraceSettings {
 
 struct TraceCounters {
   std::uint64_t last_site = 0;
-  std::uint64_t last_lane = 0;
+  std::uint64_t last_thread = 0;
+  std::uint64_t streams = 0;
   std::uint64_t last_file = 0;
   std::uint64_t unfinished_operations = 0;  ///< Queued, and not yet in a file.
   std::uint64_t kernel_fault = 0;           ///< The first that a call returned.
@@ -28,11 +29,27 @@ struct TraceCounters {
   static constexpr const char* key = "trace";
 };
 
-enum class OperationKind { launch, graph, memset, copy, upload, download, alloc, free };
+enum class OperationKind {
+  launch,
+  graph,
+  memset,
+  copy,
+  upload,
+  download,
+  alloc,
+  free,
+  /// To managed or pinned memory: by the host, or by a kernel that read the address from memory.
+  /// Its site is that of the buffer's next use.
+  unseen_write,
+};
 
 constexpr auto names_of(OperationKind /*tag*/) {
   return std::to_array<std::string_view>(
-      {"launch", "graph", "memset", "copy", "upload", "download", "alloc", "free"});
+      {"launch", "graph", "memset", "copy", "upload", "download", "alloc", "free", "unseen_write"});
+}
+
+constexpr bool is_from_host(OperationKind kind) {
+  return kind == OperationKind::upload || kind == OperationKind::unseen_write;
 }
 
 /// A place in the program, and the kernel that it launches there.
@@ -99,8 +116,8 @@ struct TraceEntry {
   // Of the operation.
   std::uint32_t site = 0;
   std::uint32_t occurrence = 0;  ///< How often its process had called from that site before.
-  std::uint32_t lane = 0;        ///< One thread's work on one stream.
-  std::uint32_t scalars = 0;     ///< A hash of the kernel's arguments that are plain numbers.
+  std::uint32_t thread = 0;
+  std::uint32_t scalars = 0;  ///< A hash of the kernel's arguments that are plain numbers.
 
   std::uint16_t offset = 0;  ///< Of the address among the arguments.
   std::uint16_t found = 0;   ///< See checksum::Sum.

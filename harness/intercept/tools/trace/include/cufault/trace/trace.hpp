@@ -29,7 +29,7 @@ struct TraceOperation {
 /// What the operations of one site have in common.
 struct SiteSummary {
   std::size_t operations = 0;
-  std::uint32_t lane = 0;  ///< 0 if there are several.
+  std::uint32_t thread = 0;  ///< 0 if there are several.
   /// Sums over what they changed: of the contents, and of each with its place in the order.
   std::uint64_t contents = 0;
   std::uint64_t sequence = 0;

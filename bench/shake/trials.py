@@ -41,7 +41,6 @@ RIGHT_PROGRAMS = [
     "host_threads",
     "pool_across_streams",
     "forked_graph",
-    "callbacks",
     "managed_halves",
     "atomics",
     "polling",
@@ -134,6 +133,13 @@ def check_right(setup: Setup, name: str, command: Sequence[str]) -> Result:
     return shake_result(name, record, console, met=record["summary"]["exit_code"] == 0)
 
 
+def check_callbacks(setup: Setup) -> Result:
+    """A right program whose order no event shows. It can be neither blamed nor passed."""
+    record, console = setup.shake([setup.programs, "callbacks"])
+    met = (record["summary"]["exit_code"], record["findings"]) == (3, [])
+    return shake_result("callbacks", record, console, met=met)
+
+
 def check_wrong(setup: Setup, name: str) -> Result:
     record, console = setup.shake([setup.programs, name])
     met = [WRONG_PROGRAMS[name] in each["message"] for each in failures_in(record)] == [True]
@@ -154,7 +160,8 @@ def measure_mistakes(setup: Setup) -> list[Result]:
 
 def measure_programs(setup: Setup) -> list[Result]:
     right = [partial(check_right, setup, name, [setup.programs, name]) for name in RIGHT_PROGRAMS]
-    return in_parallel([*right, *(partial(check_wrong, setup, name) for name in WRONG_PROGRAMS)])
+    wrong = [partial(check_wrong, setup, name) for name in WRONG_PROGRAMS]
+    return in_parallel([*right, partial(check_callbacks, setup), *wrong])
 
 
 def measure_frameworks(setup: Setup) -> list[Result]:
