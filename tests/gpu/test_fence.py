@@ -54,7 +54,7 @@ def test_memory_for_another_process_is_left_out_as_advised(cufault, fence):
     (advice,) = (line for line in refused.stderr.splitlines() if "--except" in line)
     assert refused.returncode == 0  # The program goes on without IPC.
     done = fence("share", *advice.split()[-2:])
-    assert (done.exit_code, done.failed) == (3, {})
+    assert (done.exit_code, done.failed) == (0, {})  # Its other allocation is fenced.
     assert [(each["reason"], each["count"]) for each in done.record["unfenced"]] == [
         ("excepted", 1)
     ]

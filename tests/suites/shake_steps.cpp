@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdio>
 #include <fstream>
 #include <numeric>
@@ -120,6 +121,15 @@ CUresult run_in_any_order(State& state, Text /*value*/) {
   return CUDA_SUCCESS;
 }
 
+/// As often as a file has lines, which "append" makes one more in each run.
+CUresult divide_for_each_line(State& state, Text name) {
+  std::ifstream file(name);
+  for (std::string line; std::getline(file, line);) {
+    run_on_floats("_Z6dividePfjf", state, 2);
+  }
+  return CUDA_SUCCESS;
+}
+
 CUresult append_to_file(State& /*state*/, Text name) {
   return (std::ofstream(name, std::ios::app) << "a line\n") ? CUDA_SUCCESS : CUDA_ERROR_UNKNOWN;
 }
@@ -155,6 +165,12 @@ Step shake_step_named(Text name) {
       {"write", write_on_host},
       {"poll", poll_on_host},
       {"any-order", run_in_any_order},
+      {"divide-per-line", divide_for_each_line},
+      {"set-by-name",
+       [](State& state, Text bits) {
+         return run_on_floats("set_float_or_index", state,
+                              std::bit_cast<float>(static_cast<int>(std::stol(bits))));
+       }},
       {"append", append_to_file},
   };
   return steps.at(name);

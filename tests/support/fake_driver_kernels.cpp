@@ -201,6 +201,7 @@ Kernel kernel_named(std::string_view symbol) {
       {"in_struct", {.parameter_bytes = {16}}},
       {"cufault_redzones", {check_redzones}},
       {"set", {map_floats<assigned>, {8, 4, 4}}},
+      {"set_float_or_index", {map_floats<assigned>, {8, 4, 4}}},
       {"set_otherwise", {map_floats<assigned>, {8, 4, 4}}},
       {"_Z6dividePfjf", {map_floats<divided>, {8, 4, 4}}},
       {"jitter", {map_floats<jittered>, {8, 4, 4}}},

@@ -301,6 +301,13 @@ class Investigation {
                                symptom.text, ", and no operation had overtaken another."));
       return;
     }
+    if (symptom.kind == Symptom::Kind::result && again.end.succeeded() &&
+        reference().parts_by_other_work(again)) {
+      state_->add_doubt(concat("Could not judge: with ", again.perturbation.describe(),
+                               ", the program did other work. ",
+                               fix_for({}, Variation::other_work)));
+      return;
+    }
     for (ToolFinding& finding : explain(again, symptom, reference())) {
       state_->add(std::move(finding), again.perturbation);
     }

@@ -162,6 +162,12 @@ std::optional<Symptom> Reference::find_symptom(const ShakenRun& run) const {
                                                                          : std::optional(symptom);
 }
 
+bool Reference::parts_by_other_work(const ShakenRun& run) const {
+  const std::vector<VaryingOrigin> origins =
+      compare_repeats(first_.trace, run.trace, noise_, true).origins;
+  return !origins.empty() && origins.front().cause == Variation::other_work;
+}
+
 std::set<PairIds> Reference::conflicts() const {
   const Trace& trace = first_.trace;
   std::set<PairIds> pairs;

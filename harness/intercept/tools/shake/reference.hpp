@@ -77,6 +77,9 @@ class Reference {
 
   [[nodiscard]] std::optional<Symptom> find_symptom(const ShakenRun& run) const;
 
+  /// Whether the runs part at an operation that only one has, and not at a value.
+  [[nodiscard]] bool parts_by_other_work(const ShakenRun& run) const;
+
   [[nodiscard]] bool writes(std::uint64_t site, std::uint64_t allocation) const {
     return written_.contains({site, allocation});
   }

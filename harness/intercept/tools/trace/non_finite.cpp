@@ -106,6 +106,7 @@ class NonFiniteSearch {
     BufferState& state = buffers_[change.entry.buffer];
     if (kind == OperationKind::copy && !state.type.is_known) {
       state.type = input.type;
+      state.is_type_certain = input.is_type_certain;
     }
     const Worst before = worst(state);
     state.latest = change.entry;
@@ -141,6 +142,13 @@ class NonFiniteSearch {
   }
 
   [[nodiscard]] Worst worst(const BufferState& state) const {
+    // The name of a kernel on floats says nothing of its indices, of which -1 looks like a NaN.
+    const bool may_be_integers = state.type.is_known && !state.is_type_certain &&
+                                 state.latest.bytes % 4 == 0 &&
+                                 (state.latest.found & checksum::not_integer_bit) == 0;
+    if (may_be_integers) {
+      return Worst::finite;
+    }
     return worst_in(state.latest, state.type.is_known ? state.type.type : search_->assumed);
   }
 
@@ -196,7 +204,7 @@ std::vector<ToolFinding> find_non_finite(const Trace& trace, const NanSearch& se
                    concat(describe_operation(trace, entry), " made ", is_nan ? "NaN" : "infinity",
                           " from ", source.infinite_input ? "infinity" : "finite buffers",
                           source.reaches_host ? ", which reaches the host" : ""));
-    // Masks are made of infinities, and a negative integer looks like a NaN.
+    // Masks are made of infinities, and the largest integer looks like a NaN.
     finding.failed = source.reaches_host || (is_nan && (source.is_type_certain || search.assumed));
     finding.details["fix"] =
         "Look for a division by 0, a logarithm or a root of a negative number, or an overflow.";

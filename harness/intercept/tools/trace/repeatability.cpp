@@ -61,6 +61,17 @@ std::vector<VaryingOrigin> origins_in(const Divergence& divergence, const Trace&
   return origins;
 }
 
+/// After one run has done more work than the other, as in a loop that ends by the clock, a kernel
+/// has other inputs although each of their checksums is in both traces.
+void blame_other_work_first(std::vector<VaryingOrigin>& origins) {
+  const auto first = std::ranges::find(origins, Variation::other_work, &VaryingOrigin::cause);
+  if (first != origins.end()) {
+    std::erase_if(origins, [from = first->mismatch.operation](const VaryingOrigin& each) {
+      return each.cause != Variation::other_work && each.mismatch.operation >= from;
+    });
+  }
+}
+
 }  // namespace
 
 Repetition compare_repeats(const Trace& first, const Trace& again, const Noise& known,
@@ -89,6 +100,7 @@ Repetition compare_repeats(const Trace& first, const Trace& again, const Noise& 
       repetition.origins.push_back(origin);
     }
   }
+  blame_other_work_first(repetition.origins);
   noise.spreads = noise.spreads || !origins.empty();
   repetition.divergence = std::move(comparison.one);
   return repetition;

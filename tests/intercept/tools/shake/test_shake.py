@@ -199,6 +199,7 @@ def test_a_nan_is_a_finding_only_when_asked_for():
         (f"{PRODUCE} on=b alloc=64 share assign=a get", "", "CUDA IPC"),
         ("managed=64 keep=m write=random alloc=64 assign=m get", "", "a seed"),
         (CHAIN, "--seed=1234567812345616", "Nothing was delayed"),
+        ("alloc=64 set=1 append=n divide-per-line=n divide=2 get", "--no-isolation", "same work"),
         (CHAIN, "--max-runs=2", "raise --max-runs"),
     ],
 )

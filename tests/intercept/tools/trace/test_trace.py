@@ -110,6 +110,11 @@ def test_an_infinity_that_goes_away_or_a_buffer_of_unknown_type_is_no_failure(st
     assert trace("a", f"alloc=64 {steps}", "--nan=auto").returncode == 0
 
 
+@pytest.mark.parametrize(("word", "exit_code"), [(-1, 0), (-100, 0), (0x7FC00000, 1)])
+def test_a_negative_index_is_no_nan_in_a_kernel_named_for_floats(word, exit_code):
+    assert trace("a", f"alloc=64 set-by-name={word} get", "--nan=auto").returncode == exit_code
+
+
 @pytest.mark.parametrize(
     ("steps", "exit_code", "reason"),
     [
@@ -127,7 +132,7 @@ def test_a_trace_that_shows_too_little_is_no_pass(steps, exit_code, reason):
 
 
 def test_a_kernel_that_outlives_the_program_is_no_hang_and_no_pass():
-    done = trace("a", "alloc=64 set=1 get stream other-set=2", FAKE_ENDLESS_KERNEL="set_otherwise")
+    done = trace("a", "alloc=64 set=1 get stream launch=spin set=2", FAKE_ENDLESS_KERNEL="spin")
     assert (done.returncode, "its GPU work went on" in done.stderr) == (3, True), done.stderr
 
 

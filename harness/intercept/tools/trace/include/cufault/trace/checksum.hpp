@@ -24,6 +24,8 @@ inline constexpr std::uint32_t f64_bits = 0xC0;
 inline constexpr std::uint32_t nan_bits = 0x55;
 inline constexpr std::uint32_t pattern_bit = 0x100;
 inline constexpr std::uint32_t stray_bit = 0x200;  ///< Of a download: see is_stray().
+/// A word that is not finite as f32 or f64, and is no small negative integer either.
+inline constexpr std::uint32_t not_integer_bit = 0x400;
 
 /// A pattern, or the NaN that the GPU computes from one. Rounding gives neither.
 constexpr bool is_stray(std::uint32_t word) {
@@ -40,10 +42,13 @@ CUFAULT_HOST_AND_DEVICE inline std::uint32_t inspect(std::uint32_t word, bool is
   const std::uint32_t magnitude = word & 0x7FFFFFFFU;
   const std::uint32_t low = word & 0x7FFFU;
   const std::uint32_t high = magnitude >> 16U;
+  const std::uint32_t wide = (non_finite(magnitude, 0x7F800000) << 4U) |
+                             (is_high_half_of_f64 ? non_finite(magnitude, 0x7FF00000) << 6U : 0);
+  // These two are f64's negative infinity, and the NaN that the GPU computes.
+  const bool may_be_integer = word > 0xFF800000U && word != 0xFFF00000U && word != 0xFFF80000U;
   return non_finite(low, 0x7C00) | non_finite(high, 0x7C00) |
-         ((non_finite(low, 0x7F80) | non_finite(high, 0x7F80)) << 2U) |
-         (non_finite(magnitude, 0x7F800000) << 4U) |
-         (is_high_half_of_f64 ? non_finite(magnitude, 0x7FF00000) << 6U : 0);
+         ((non_finite(low, 0x7F80) | non_finite(high, 0x7F80)) << 2U) | wide |
+         (wide != 0 && !may_be_integer ? not_integer_bit : 0);
 }
 
 /// Sums four words at a time, in any order. Each is multiplied by an odd number that its position
