@@ -46,7 +46,7 @@ Subcommand add_shake(CLI::App& app) {
       "shake", "Find races and unwritten memory, by changes that a right program cannot notice");
   const auto option = option_adder(command);
   option("--max-runs", "N", parsed(policy.max_runs, count_value, 2, 1000),
-         "Limit on the runs of the program (default: 30; most take 4 to 10)");
+         "Limit on the runs of the program (default: 30; most take 3 to 10)");
   option("--seed", "SEED", parsed(policy.seed, seed_value),
          "Try only the change behind a finding, and show the program's output under it");
   option("--nan", "TYPE", parsed(policy.nan, nan_value), nan_help);

@@ -43,6 +43,7 @@ Subcommand add_trace(CLI::App& app) {
   CLI::App& command = *app.add_subcommand(
       "trace", "Record a checksum of what each kernel of a program changes, for diff and fleet");
   const auto option = option_adder(command);
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of CLI11's callback.
   option("--runs", "N", parsed(options.runs, count_value, 1, 100),
          "Times to run the program, to learn what varies by itself (default: 2)");
   option("--nan", "TYPE", parsed(options.nan, nan_value), nan_help);

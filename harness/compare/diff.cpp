@@ -53,6 +53,11 @@ void add_failures(std::vector<Change>& changes, const StoredRecord& before,
   sort_changes(changes);
 }
 
+std::string describe_changes(const Diff& diff, std::size_t count) {
+  return diff.trace && diff.trace->difference ? one_line(diff.trace->difference->finding.message)
+                                              : count_of(count, "change");
+}
+
 void conclude(Diff& diff) {
   std::size_t accepted = 0;
   std::size_t regressions = 0;
@@ -72,11 +77,8 @@ void conclude(Diff& diff) {
     set(DiffVerdict::regressed, exit_code::finding,
         "regressed: ", count_of(regressions, "regression"),
         others > 0 ? " and " + count_of(others, "other change") : "");
-  } else if (others > 0 && diff.trace && diff.trace->difference) {
-    set(DiffVerdict::changed, exit_code::finding,
-        "changed: ", one_line(diff.trace->difference->finding.message));
   } else if (others > 0) {
-    set(DiffVerdict::changed, exit_code::finding, "changed: ", count_of(others, "change"));
+    set(DiffVerdict::changed, exit_code::finding, "changed: ", describe_changes(diff, others));
   } else if (diff.compared == 0) {
     set(DiffVerdict::not_compared, exit_code::nothing_tested,
         "not compared: nothing ran on both sides");

@@ -62,7 +62,9 @@ void compare_traces_of_peers(Fleet& fleet, std::vector<Acceptance>& acceptances)
   for (const auto& [model, by_fingerprint] : by_model) {
     const auto alike = std::views::values(by_fingerprint);
     std::vector<Gpus> groups(alike.begin(), alike.end());
-    std::ranges::stable_sort(groups, std::greater(), &Gpus::size);
+    std::ranges::sort(groups, std::greater(), [](const Gpus& each) {
+      return std::pair(each.size(), trace_record_of(each).trace_fingerprint);
+    });
     if (groups.size() > 1) {
       compare_groups(groups, acceptances);
     } else if (groups.front().size() == 1) {

@@ -38,7 +38,7 @@ class PieceReader final : public std::streambuf {
                   position - (newline != std::string::npos ? before_ + newline + 1 : line_start_));
   }
 
- private:
+ protected:
   int_type underflow() override {
     const std::size_t newline = piece_.rfind('\n');
     line_start_ = newline != std::string::npos ? before_ + newline + 1 : line_start_;
@@ -58,6 +58,7 @@ class PieceReader final : public std::streambuf {
     return piece_.empty() ? traits_type::eof() : traits_type::to_int_type(piece_.front());
   }
 
+ private:
   const std::function<std::string_view()>* next_piece_;
   std::string piece_;
   std::size_t before_ = 0;

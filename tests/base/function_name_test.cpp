@@ -62,5 +62,13 @@ TEST(NamesFunction, ANameThatIsPrintedPicksItsFunction) {
   });
 }
 
+TEST(ParameterTypes, SplitsOnlyAtTheOutermostCommas) {
+  using Types = std::vector<std::string>;
+  EXPECT_EQ(parameter_types("void a::b<c, (d)1>(float const*, e<f, g>, int (*)(int, int))"),
+            (Types{"float const*", "e<f, g>", "int (*)(int, int)"}));
+  EXPECT_EQ(parameter_types("(anonymous namespace)::scale(double*)"), Types{"double*"});
+  EXPECT_EQ(parameter_types("triton_kernel"), Types{});
+}
+
 }  // namespace
 }  // namespace cufault::test

@@ -29,8 +29,10 @@ ARGUMENTS = {
     "labels": ["--classes", "2", "labels.csv"],
     "list": HOST_CASES,
     "run": RUN[1:],
+    "shake": PROGRAM,
     "show": ["pass/status", *HOST_CASES],
     "sweep": ["--calls", "alloc", *PROGRAM],
+    "trace": PROGRAM,
 }
 OUTPUTS = [(name, "--json") for name in ARGUMENTS]
 OUTPUTS += [(name, "--junit") for name, words in ARGUMENTS.items() if STEPS in words]

@@ -36,12 +36,16 @@ def find_unproven(catalogue, record, detectors):
     return unproven
 
 
+SHAKE = baseline_path("run", suffix="-shake")
+
+
 def all_detectors_record():
-    return json.loads(baseline_path("run", suffix="-all-detectors").read_text())
+    paths = [baseline_path("run", suffix="-all-detectors"), SHAKE]
+    return {"results": [each for path in paths for each in json.loads(path.read_text())["results"]]}
 
 
 def test_every_case_that_one_gpu_can_run_has_passed(record):
-    assert find_unproven(cases(), record, ["plain"]) == []
+    assert find_unproven(cases(), record, record["selection"]["detectors"]) == []
 
 
 def test_every_case_has_passed_under_every_detector_that_can_run_it():
@@ -64,7 +68,7 @@ def test_each_control_checked_its_result(record):
 
 
 @pytest.mark.parametrize(
-    "path", [*PATHS, *BASELINES.glob("miscompiles-*")], ids=lambda path: path.name
+    "path", sorted({*PATHS, *BASELINES.glob("miscompiles-*")} - {SHAKE}), ids=lambda path: path.name
 )
 def test_each_known_bug_is_present_in_just_the_versions_that_it_gives(path):
     listed = {case["name"]: case["known_bug"] for case in cases()}
@@ -102,3 +106,17 @@ def test_the_fence_catches_the_stray_global_accesses_that_the_sanitizer_does():
     ]
     assert f"all {len(stray)};" in (SOURCE / "docs/reference/performance.md").read_text()
     assert [case for case in stray if not results[case, "fence"]["detected"]] == []
+
+
+def test_the_docs_count_what_only_shake_catches_and_explain_what_nothing_does():
+    ran = [
+        each for each in all_detectors_record()["results"] if each["attempts"] and each["mistake"]
+    ]
+    by_others = {each["case"] for each in ran if each["detected"] and each["detector"] != "shake"}
+    left = {each["case"] for each in ran} - by_others
+    never = left - {each["case"] for each in ran if each["detected"]}
+    performance = (SOURCE / "docs/reference/performance.md").read_text()
+    assert f"catches {len(left)} of the" in performance
+    assert f"catches {len(left - never)} of them" in performance
+    table = (SOURCE / "docs/reference/detectors.md").read_text().split("caught by no detector")[1]
+    assert set(re.findall(r"`(\w+/\w+)`", table.split("\n## ")[0])) == never

@@ -14,6 +14,7 @@ CUresult queue_access(Call& call, CUdeviceptr address, std::size_t bytes, CUstre
   if (reach(device, address, bytes) == nullptr) {
     return CUDA_ERROR_INVALID_VALUE;
   }
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of std::function.
   return call.queue(stream, [=] {
     if (reach(device, address, bytes) == nullptr) {
       return CUDA_ERROR_ILLEGAL_ADDRESS;

@@ -1,4 +1,4 @@
-"""A suite whose cases are steps of driver_steps, so that the fence detector has memory to fence.
+"""A suite whose cases are steps of driver_steps, so that fence and shake have memory to watch.
 
 Its script is in the file of its own name plus ".json".
 """
@@ -22,9 +22,10 @@ def try_case(case):
     mistake = case["mistake"]
     Path(f"{sys.argv[0]}.{request}").write_text(json.dumps(dict(os.environ)))
     steps = ["alloc=4000", mistake if request == "fault" else "poke=0", "sync"]
+    steps = case[request].split() if request in case else steps
     error = int(subprocess.check_output([script["program"], *steps]).split()[-1])
     send("step", point="sync", name="sync", state="failed" if error else "ok", error=error)
-    needs_evidence = mistake.startswith("poke") and "finding" not in case["expected"]
+    needs_evidence = mistake.startswith(("poke", "silent")) and "finding" not in case["expected"]
     if request == "fault" and needs_evidence and not error:
         send("step", point="none", name="the neighbour changed", state="failed")
     send("finished", sticky=int(error != 0))
@@ -36,7 +37,7 @@ if request == "list":
         variables = {key: value for key, value in case.items() if key.endswith("environment")}
         send("case", name=name, file="fake_suite.cu", line=1, **variables)
         send("expect", detector="plain", point="none")
-        send("expect", detector="fence", **case["expected"])
+        send("expect", detector=script.get("detector", "fence"), **case["expected"])
     send("listed")
 elif request in ("probe", "health"):
     gpu = {"device_count": 1, "name": "Fake", "capability": 90, "memory": 2**36}

@@ -23,38 +23,48 @@ struct Unwritten {
   std::optional<TraceEntry> writer{};  ///< The launch that left it so.
 };
 
-std::optional<Unwritten> find_unwritten(const Trace& trace, const Mismatch& origin) {
-  std::unordered_map<std::uint32_t, TraceEntry> writers;
-  std::optional<Unwritten> found;
-  const auto is_unwritten_input = [](const TraceEntry& each) {
+/// The launch that left each buffer partly unwritten, by the buffer's number.
+using Writers = std::unordered_map<std::uint32_t, TraceEntry>;
+
+std::optional<TraceEntry> writer_of(const Writers& writers, const TraceEntry& buffer) {
+  const auto writer = writers.find(buffer.buffer);
+  return writer != writers.end() ? std::optional(writer->second) : std::nullopt;
+}
+
+std::optional<TraceEntry> unwritten_input_of(const TraceOperation& operation) {
+  const auto input = std::ranges::find_if(operation.entries, [](const TraceEntry& each) {
     return has_pattern(each) && !each.has_changed;
-  };
+  });
+  return input != operation.entries.end() ? std::optional(*input) : std::nullopt;
+}
+
+void note_writers(const TraceOperation& operation, Writers& writers) {
+  const std::optional<TraceEntry> input = unwritten_input_of(operation);
+  for (const TraceEntry& entry : operation.entries) {
+    if (entry.has_changed && has_pattern(entry)) {
+      // What only copies the gap is not to blame for it.
+      writers[entry.buffer] = (input ? writer_of(writers, *input) : std::nullopt).value_or(entry);
+    }
+  }
+}
+
+std::optional<Unwritten> find_unwritten(const Trace& trace, const Mismatch& origin) {
+  Writers writers;
+  std::optional<Unwritten> found;
   trace.for_each([&](const TraceOperation& operation) {
-    const OperationKind kind = trace.site(operation.head().site).kind;
     for (const TraceEntry& entry : operation.entries) {
       if (entry.is_new) {
         writers.erase(entry.buffer);
       }
     }
-    const auto input = std::ranges::find_if(operation.entries, is_unwritten_input);
     if (operation.index == origin.operation) {
       // Else the output itself, of which the kernel has left a part or has read the old contents.
-      const TraceEntry& buffer = input != operation.entries.end() ? *input : origin.entry;
-      const auto writer = writers.find(buffer.buffer);
-      found = {buffer, writer != writers.end() ? std::optional(writer->second) : std::nullopt};
-      found->writer =
-          buffer.has_changed && has_pattern(buffer) && !found->writer ? buffer : found->writer;
+      const TraceEntry buffer = unwritten_input_of(operation).value_or(origin.entry);
+      const std::optional<TraceEntry> writer = writer_of(writers, buffer);
+      found = {buffer, !writer && buffer.has_changed && has_pattern(buffer) ? buffer : writer};
     }
-    for (const TraceEntry& entry : operation.entries) {
-      if (kind == OperationKind::download || !has_pattern(entry)) {
-        continue;
-      }
-      const auto source =
-          input != operation.entries.end() ? writers.find(input->buffer) : writers.end();
-      // What only copies the gap is not to blame for it.
-      if (entry.has_changed) {
-        writers[entry.buffer] = source != writers.end() ? TraceEntry(source->second) : entry;
-      }
+    if (trace.site(operation.head().site).kind != OperationKind::download) {
+      note_writers(operation, writers);
     }
   });
   return found;
@@ -191,11 +201,11 @@ std::vector<UnorderedPair> suspect_pairs(const ShakenRun& run, const Symptom& sy
       return site == ids.earlier || site == ids.later;
     });
     return std::tuple(!conflicts.contains(ids), lead - symptom.leads.begin(),
-                      !reference.writes(ids.earlier, ids.allocation));
+                      !reference.writes(ids.earlier, ids.allocation), pair.later, pair);
   };
   const std::vector<Overtaking> all = run.log.all<Overtaking>();
   std::vector<UnorderedPair> pairs(all.begin(), all.end());
-  std::ranges::stable_sort(pairs, {}, rank);
+  std::ranges::sort(pairs, {}, rank);
   return pairs;
 }
 

@@ -1,6 +1,7 @@
 #include "reference.hpp"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include <cufault/base/text.hpp>
@@ -28,9 +29,10 @@ std::optional<Mismatch> find_entry(const Trace& trace, auto is_wanted) {
 /// patterns lay. A kernel that only passes a pattern on has changed nothing there.
 std::vector<Lead> best_leads(std::vector<Lead> leads, const ShakenRun& run) {
   constexpr std::size_t max_leads = 8;
-  std::ranges::stable_sort(leads, {}, [](const Lead& each) {
+  std::ranges::sort(leads, {}, [&](const Lead& each) {
     const OperationKind kind = each.trace->site(each.origin.entry.site).kind;
-    return std::pair(kind == OperationKind::download, each.origin.operation);
+    return std::tuple(kind == OperationKind::download, each.origin.operation,
+                      each.trace != &run.trace, each.result.value_or(each.origin).operation);
   });
   const PerturbationKind kind = run.perturbation.kind;
   const bool has_one_source = kind > PerturbationKind::fresh && kind < PerturbationKind::hold;

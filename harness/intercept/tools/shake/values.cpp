@@ -29,7 +29,7 @@ FloatFormat format_of(FloatType type) {
 template <class Word>
 std::vector<Word> words_in(std::string_view bytes) {
   std::vector<Word> words(bytes.size() / sizeof(Word));
-  std::copy_n(bytes.data(), words.size() * sizeof(Word), reinterpret_cast<char*>(words.data()));
+  std::copy_n(bytes.begin(), words.size() * sizeof(Word), reinterpret_cast<char*>(words.data()));
   return words;
 }
 

@@ -124,6 +124,7 @@ std::optional<TraceEntry> find_twin(const Blame& blame, const Side& other) {
     return same->entry;
   }
   std::vector<Mismatch> candidates;
+  candidates.reserve(other.divergence->results.size() + other.divergence->origins.size());
   for (const DifferentResult& each : other.divergence->results) {
     candidates.push_back(each.origin);
   }

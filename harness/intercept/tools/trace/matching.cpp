@@ -45,6 +45,41 @@ void for_each_key(const Trace& trace, const Alignments& alignments, auto visit) 
   });
 }
 
+struct Share {
+  std::size_t index;
+  std::size_t count;
+};
+
+void match_share(const Trace& one, const Trace& other, const Alignments& alignments, Share share,
+                 Matching& matching) {
+  struct Counts {
+    std::uint32_t left_in_other = 0;
+    std::uint32_t matched = 0;
+  };
+  std::unordered_map<std::uint64_t, Counts> counts;
+  const auto for_each_in_share = [&](const Trace& trace, auto visit) {
+    for_each_key(trace, alignments, [&](std::size_t index, std::uint64_t key) {
+      if (key % share.count == share.index) {
+        visit(index, key);
+      }
+    });
+  };
+  for_each_in_share(other, [&](std::size_t, std::uint64_t key) { ++counts[key].left_in_other; });
+  for_each_in_share(one, [&](std::size_t index, std::uint64_t key) {
+    const auto found = counts.find(key);
+    if (found == counts.end() || found->second.left_in_other == 0) {
+      matching.is_unmatched_in_one[index] = true;
+    } else {
+      found->second = {found->second.left_in_other - 1, found->second.matched + 1};
+    }
+  });
+  for_each_in_share(other, [&](std::size_t index, std::uint64_t key) {
+    std::uint32_t& matched = counts[key].matched;
+    matching.is_unmatched_in_other[index] = matched == 0;
+    matched -= matched > 0 ? 1 : 0;
+  });
+}
+
 }  // namespace
 
 std::set<std::uint64_t> find_reordered_sites(const Trace& one, const Trace& other) {
@@ -87,32 +122,7 @@ Matching match(const Trace& one, const Trace& other,
   constexpr std::size_t keys_in_a_pass = 500'000;
   const std::size_t passes = 1 + (std::max(one.changes(), other.changes()) / keys_in_a_pass);
   for (std::size_t pass = 0; pass < passes; ++pass) {
-    struct Counts {
-      std::uint32_t left_in_other = 0;
-      std::uint32_t matched = 0;
-    };
-    std::unordered_map<std::uint64_t, Counts> counts;
-    const auto for_each_in_pass = [&](const Trace& trace, auto visit) {
-      for_each_key(trace, alignments, [&](std::size_t index, std::uint64_t key) {
-        if (key % passes == pass) {
-          visit(index, key);
-        }
-      });
-    };
-    for_each_in_pass(other, [&](std::size_t, std::uint64_t key) { ++counts[key].left_in_other; });
-    for_each_in_pass(one, [&](std::size_t index, std::uint64_t key) {
-      const auto found = counts.find(key);
-      if (found == counts.end() || found->second.left_in_other == 0) {
-        matching.is_unmatched_in_one[index] = true;
-      } else {
-        found->second = {found->second.left_in_other - 1, found->second.matched + 1};
-      }
-    });
-    for_each_in_pass(other, [&](std::size_t index, std::uint64_t key) {
-      std::uint32_t& matched = counts[key].matched;
-      matching.is_unmatched_in_other[index] = matched == 0;
-      matched -= matched > 0 ? 1 : 0;
-    });
+    match_share(one, other, alignments, {pass, passes}, matching);
   }
   return matching;
 }

@@ -59,6 +59,7 @@ class NonFiniteSearch {
 
   [[nodiscard]] std::vector<Source> sources() const {
     std::vector<Source> all;
+    all.reserve(sources_.size());
     for (const auto& [key, source] : sources_) {
       all.push_back(source);
     }

@@ -4,6 +4,7 @@
 #include <array>
 #include <iterator>
 #include <string_view>
+#include <tuple>
 
 #include <cufault/base/text.hpp>
 #include <cufault/trace/matching.hpp>
@@ -52,6 +53,7 @@ Variation cause_of(const Trace& trace, const TraceEntry& entry, const Trace& oth
 /// The origins of its results that vary. If nothing reaches the host, any buffer may be a result.
 std::vector<VaryingOrigin> origins_in(const Divergence& divergence, const Trace& trace) {
   std::vector<VaryingOrigin> origins;
+  origins.reserve(divergence.results.size());
   for (const DifferentResult& each : divergence.results) {
     origins.push_back({&trace, each.origin, each.result});
   }
@@ -89,7 +91,10 @@ Repetition compare_repeats(const Trace& first, const Trace& again, const Noise& 
     }
     std::ranges::copy(origins_in(*divergence, *trace), std::back_inserter(origins));
   }
-  std::ranges::stable_sort(origins, {}, [](const auto& each) { return each.mismatch.operation; });
+  std::ranges::sort(origins, {}, [&](const VaryingOrigin& each) {
+    return std::tuple(each.mismatch.operation, each.trace != &first,
+                      each.result.value_or(each.mismatch).operation);
+  });
   constexpr std::size_t max_origins = 16;
   std::set<std::uint64_t> sites;
   for (VaryingOrigin origin : origins) {

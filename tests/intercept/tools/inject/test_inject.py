@@ -150,6 +150,15 @@ def test_a_flip_changes_the_one_bit_that_it_reports(to, download):
     assert done.exit_code == 0
 
 
+@pytest.mark.parametrize(("argument", "sums"), [("", [2, 0]), (",arg=2", [0, 2])])
+def test_a_flip_after_a_launch_hits_the_buffer_of_its_argument(argument, sums):
+    steps = "alloc=8 keep=a set=0 alloc=8 assign=a get use=a get"
+    done = inject(f"launch:kernel=assign,flip,at=30{argument}", steps)
+    assert [line for line in done.lines if line.startswith("floats")] == [
+        f"floats sum to {each}" for each in sums
+    ]
+
+
 def test_a_flip_on_the_way_to_the_host_leaves_the_device_alone():
     done = inject("copy:to=host,nth=1,flip,at=21", "alloc=8 upload download download")
     assert done.lines[2:] == ["byte 2 32", "download 0", "download 0"]

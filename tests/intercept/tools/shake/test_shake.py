@@ -5,8 +5,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from driver_programs import STEPS, cufault, source_of
-from programs import SOURCE
+from driver_programs import DRIVER, STEPS, cufault, needs_plain_shim, source_of, with_driver
+from programs import SOURCE, run
 from traces import CHAIN, details, failures, shake
 
 SHAKE_STEPS = SOURCE / "tests/suites/shake_steps.cpp"
@@ -239,3 +239,23 @@ def test_junit_has_each_finding():
 def test_a_bad_value_is_refused(flag):
     done = cufault("shake", flag, "--", STEPS)
     assert (done.returncode, flag.split("=")[0] in done.stderr) == (2, True)
+
+
+FOUND = {"point": "tool", "finding": "changed_result"}
+
+
+@needs_plain_shim
+@pytest.mark.parametrize(
+    ("fault", "control", "expected", "verdict"),
+    [
+        (f"{TAIL} get", CHAIN, FOUND, "pass"),
+        (CHAIN, CHAIN, FOUND, "missed"),
+        (f"{TAIL} get", f"{TAIL} get", FOUND, "control_failed"),
+    ],
+)
+def test_the_detector_judges_a_case_and_its_control(fake_suite, fault, control, expected, verdict):
+    case = {"mistake": "silent", "fault": fault, "control": control, "expected": expected}
+    script = {"program": str(STEPS), "libcuda": str(DRIVER), "detector": "shake"}
+    suite = fake_suite({"memory/case": case}, source="fake_fenced_suite.py", **script)
+    done = run("--suite", suite, "--detector", "shake", env=with_driver(FAKE_EAGER="1"))
+    assert done.verdicts == {"memory/case": verdict}, done.console

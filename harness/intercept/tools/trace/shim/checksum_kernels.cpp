@@ -25,10 +25,10 @@ CUresult ChecksumKernels::load(DeviceCode& code, bool inspects, CUstream side_st
   }
   CUdevice device = 0;
   driver().cuCtxGetDevice(&device);
-  constexpr int blocks_per_multiprocessor = 8;  // As many as fit at once.
-  max_blocks_ = static_cast<std::uint64_t>(
-      blocks_per_multiprocessor *
-      std::max(attribute_of(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT), 4));
+  constexpr std::uint64_t blocks_per_multiprocessor = 8;  // As many as fit at once.
+  const int multiprocessors = attribute_of(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  max_blocks_ =
+      blocks_per_multiprocessor * static_cast<std::uint64_t>(std::max(multiprocessors, 4));
   return result;
 }
 

@@ -71,11 +71,11 @@ void FillingAllocator::add_other(const Event& event, const Alloc& alloc) {
   Site& site = state_->sites.site_of(OperationKind::alloc, event.entry.name);
   if (alloc.kind == MemoryKind::physical) {
     note_pool(site.origin);
-  } else if (!site.origin.is_nvidias && alloc.bytes > 0) {
+  } else if (!site.origin.is_nvidias && alloc.bytes.value_or(0) > 0) {
     const auto start = reinterpret_cast<CUdeviceptr>(*alloc.pinned_at);
     const auto buffer = std::make_shared<Buffer>(
         Buffer{.start = start,
-               .bytes = *alloc.bytes,
+               .bytes = alloc.bytes.value_or(0),
                .kind = MemoryKind::pinned,
                .context = current_context(),
                .site = &site,
@@ -214,7 +214,8 @@ std::optional<std::uint32_t> FillingAllocator::choose_pattern(Buffer& buffer, St
     return 0;
   }
   FillHistory& history = histories_[key];
-  if (history.allocations < 2 && ++history.allocations == 2) {
+  history.allocations = std::min(history.allocations + 1, 3);
+  if (history.allocations == 2) {
     buffer.probe = &history;
     return checksum::nan_pattern;
   }

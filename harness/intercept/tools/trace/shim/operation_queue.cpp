@@ -7,7 +7,12 @@
 namespace cufault::shim::tracing {
 namespace {
 
-void read_probe(Buffer& buffer, const Site& user) {
+void take_answer(Buffer& buffer, checksum::Answer answer, const Site& user) {
+  buffer.digest = answer.digest();
+  buffer.found = answer.found();
+  if (buffer.probe == nullptr) {
+    return;
+  }
   if ((buffer.found & checksum::pattern_bit) == 0) {
     std::exchange(buffer.probe, nullptr)->overwriter = &user;
   } else if (buffer.digest != 0 || ++buffer.early_uses > Buffer::max_early_uses) {
@@ -96,13 +101,10 @@ void OperationQueue::write(const Queued& queued, bool has_faulted) {
     Buffer& buffer = *target.buffer;
     const std::uint64_t before = buffer.digest;
     if (target.slot && !has_faulted) {
-      const checksum::Answer answer = queued.kernels->answer_in(*target.slot);
-      queued.kernels->release_slot(*target.slot);
-      buffer.digest = is_fill ? buffer.digest : answer.digest();
-      buffer.found = is_fill ? buffer.found : answer.found();
-      if (!is_fill && buffer.probe != nullptr) {
-        read_probe(buffer, *operation.site);
+      if (!is_fill) {
+        take_answer(buffer, queued.kernels->answer_in(*target.slot), *operation.site);
       }
+      queued.kernels->release_slot(*target.slot);
     }
     const bool has_entry = is_unseen ? buffer.digest != before
                                      : !is_fill && (target.is_summed || !buffer.is_on_host());
