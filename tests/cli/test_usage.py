@@ -14,7 +14,10 @@ HOST_CASES = ("--suite", SUITES / "host_cases")
         (["--timeout", "nan"], "--timeout takes seconds"),
         (["--timeout", "5s"], "not '5s'"),
         (["--shard", "0/2"], "--shard takes K/N"),
-        (["--detector", "plain,magic"], "plain, blocking, soft, fence or sanitizer, not 'magic'"),
+        (
+            ["--detector", "plain,magic"],
+            "plain, blocking, soft, fence, sanitizer or shake, not 'magic'",
+        ),
         (["--max-risk", "high"], "quiet or xid"),
         (["--max-skips=-1"], "--max-skips takes"),
         (["--device", "first"], "--device takes"),

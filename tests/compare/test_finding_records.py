@@ -59,7 +59,7 @@ def test_a_failing_record_is_found(name, encode):
         ("run.json.xz", lzma.compress, "it is compressed with xz"),
         ("run.json.gz", lambda text: gzip.compress(text)[:-5], "truncated or damaged"),
         ("run.json.gz", lambda text: gzip.compress(text) + b"junk", "truncated or damaged"),
-        ("run.json.gz", lambda _: gzip.compress(bytes(1 << 20)) * 257, "the limit of 256 MiB"),
+        ("run.json.gz", lambda _: gzip.compress(b" " * (1 << 20)) * 257, "the limit of 256 MiB"),
         ("deep/" * 17 + "run.json", bytes, "deeper than the limit of 16 folders"),
     ],
 )

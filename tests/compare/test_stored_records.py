@@ -1,7 +1,6 @@
 """Records as they come back from disks, editors and other releases."""
 
 import json
-import os
 import random
 from pathlib import Path
 
@@ -62,10 +61,9 @@ def test_a_bad_record_is_named_with_the_cause_and_in_a_fleet_is_one_bad_node(nam
 
 
 def test_what_is_too_large_or_no_file_is_rejected():
-    Path("huge.json").touch()
-    os.truncate("huge.json", 257 << 20)
+    Path("huge.json").write_bytes(b" " * (257 << 20))
     assert "larger than the limit of 256 MiB" in rejection("huge.json")
-    assert "larger than the limit of 256 MiB" in rejection("/dev/zero")
+    assert "byte 1 is zero" in rejection("/dev/zero")
     assert "No such file" in rejection("absent.json")
     assert "Is a directory" in rejection(".")
     Path("half.json").write_bytes(text().encode("utf-16")[:-1])

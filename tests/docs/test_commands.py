@@ -14,9 +14,10 @@ from catalogue import DRIVERS
 from pages import PAGES, blocks_in
 from programs import CUFAULT, SOURCE, SUITES, execute, without_gpu
 from records import BASELINES, bench_record, run_record, save
+from traces import CHAIN, trace
 
 LOGS = SOURCE / "tests/diagnose/logs"
-NEEDS_GPU = re.compile(r"\bcufault (run|fuzz|bench|inject|sweep|fence|doctor)\b")
+NEEDS_GPU = re.compile(r"\bcufault (run|fuzz|bench|inject|sweep|fence|shake|trace|doctor)\b")
 # Commands by their first words, and what runs them instead.
 NOT_RUN_HERE = {
     r"scripts/(run|test|lint|generate_docs\.py)": ".ci/run and its tests",
@@ -114,6 +115,8 @@ def run_as_written(command):
     lay_out_logs_and_labels()
     lay_out_records()
     lay_out_programs()
+    for name in re.findall(r"\b(old|new)\.json", command.text):
+        trace(name, CHAIN)
     here = Path.cwd()
     env = without_gpu(
         HOME=str(here),

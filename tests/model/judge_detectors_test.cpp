@@ -62,8 +62,11 @@ TEST(JudgeReport, AKnownMissThatIsNowCaughtIsAChange) {
   const Expectation missed_by_tool{.point = Point::result};
   EXPECT_THAT(judged(missed_by_tool, wrong_result()), Is(Verdict::pass, ""));
   for (const Finding finding : all_values<Finding>()) {
-    EXPECT_THAT(judged(missed_by_tool, reporting(finding, wrong_result())),
-                Is(Verdict::wrong_error, "not nothing"));
+    // A suite that says nothing of shake must still pass under every detector.
+    const bool is_shakes = finding == Finding::changed_result || finding == Finding::non_finite;
+    EXPECT_THAT(
+        judged(missed_by_tool, reporting(finding, wrong_result())),
+        Is(is_shakes ? Verdict::pass : Verdict::wrong_error, is_shakes ? "" : "not nothing"));
   }
 }
 

@@ -123,7 +123,7 @@ def test_several_detectors_end_in_the_matrix_and_one_does_not(fake_suite, machin
     done = run("--suite", suite, "--detector", "all", env=env)
     lines = done.console.splitlines()
     heading = next(index for index, line in enumerate(lines) if line.startswith("family"))
-    rows = [line.split()[:-1] for line in lines[heading : heading + 16]]
+    rows = [line.split()[:-1] for line in lines[heading : heading + 19]]
     assert rows[0] == [
         "family",
         "detector",
@@ -136,7 +136,7 @@ def test_several_detectors_end_in_the_matrix_and_one_does_not(fake_suite, machin
         "tool",
     ]
     assert rows[1] == ["labels", "plain", "1", "1", ".", ".", ".", "1", "."]
-    assert rows[15] == ["sanitizer", "2", "2", ".", ".", ".", ".", "2"]
+    assert rows[17] == ["sanitizer", "2", "2", ".", ".", ".", ".", "2"]
     assert "which the fence needs" in done.console
-    assert done.record["matrix"][-1]["caught_at"]["tool"] == 2
+    assert [row["caught_at"]["tool"] for row in done.record["matrix"][-2:]] == [2, 0]
     assert "caught" not in run("--suite", suite, env=env).console

@@ -18,6 +18,8 @@ def mark_steps(steps: Sequence[Step], expected: Expectation | None) -> list[Mark
     if expected is None or expected.masked:
         return [MarkedStep(step) for step in steps]
     target = next((at for at, step in enumerate(steps) if _is_target(step, expected)), len(steps))
+    if target == len(steps) and expected.finding and expected.point == "none":
+        return [MarkedStep(step) for step in steps]  # The finding is the evidence, and not a step.
     if target == len(steps):
         name = expected.step or expected.point
         steps = [*steps, Step(point=expected.point, name=name, state="not reached")]

@@ -241,7 +241,7 @@ def test_a_bad_value_is_refused(flag):
     assert (done.returncode, flag.split("=")[0] in done.stderr) == (2, True)
 
 
-FOUND = {"point": "tool", "finding": "changed_result"}
+FOUND = {"point": "none", "finding": "changed_result"}
 
 
 @needs_plain_shim

@@ -10,8 +10,7 @@
 
 #include <cufault/shake/messages.hpp>
 #include <cufault/shim/log_writer.hpp>
-
-#include "../../trace/shim/operation.hpp"
+#include <cufault/trace/shim/operation.hpp>
 
 namespace cufault::shim::shaking {
 

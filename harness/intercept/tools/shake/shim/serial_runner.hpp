@@ -5,8 +5,8 @@
 #include <set>
 
 #include <cufault/shake/messages.hpp>
+#include <cufault/trace/shim/trace_state.hpp>
 
-#include "../../trace/shim/trace_state.hpp"
 #include "disturbances.hpp"
 #include "value_writer.hpp"
 

@@ -1,8 +1,8 @@
 // The shim half of `shake`: a tracer, on a schedule of its own.
 
 #include <cufault/shake/messages.hpp>
+#include <cufault/trace/shim/tracer.hpp>
 
-#include "../../trace/shim/tracer.hpp"
 #include "hold_queue.hpp"
 #include "serial_runner.hpp"
 #include "value_writer.hpp"

@@ -7,8 +7,7 @@
 #include <vector>
 
 #include <cufault/shim/log_writer.hpp>
-
-#include "../../trace/shim/operation.hpp"
+#include <cufault/trace/shim/operation.hpp>
 
 namespace cufault::shim::shaking {
 

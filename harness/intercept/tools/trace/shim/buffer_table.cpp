@@ -1,8 +1,8 @@
-#include "buffer_table.hpp"
-
 #include <algorithm>
 #include <iterator>
 #include <utility>
+
+#include <cufault/trace/shim/buffer_table.hpp>
 
 namespace cufault::shim::tracing {
 

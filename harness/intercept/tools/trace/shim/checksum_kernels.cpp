@@ -1,7 +1,7 @@
-#include "checksum_kernels.hpp"
-
 #include <algorithm>
 #include <atomic>
+
+#include <cufault/trace/shim/checksum_kernels.hpp>
 
 namespace cufault::shim {
 extern const KernelImages trace_kernels;

@@ -1,10 +1,9 @@
-#include "entry_writer.hpp"
-
 #include <fcntl.h>
 #include <sys/mman.h>
 
 #include <cufault/base/text.hpp>
 #include <cufault/system/descriptor.hpp>
+#include <cufault/trace/shim/entry_writer.hpp>
 
 namespace cufault::shim::tracing {
 

@@ -1,5 +1,3 @@
-#include "filling_allocator.hpp"
-
 #include <algorithm>
 #include <iterator>
 #include <limits>
@@ -7,6 +5,7 @@
 #include <string>
 
 #include <cufault/base/scramble.hpp>
+#include <cufault/trace/shim/filling_allocator.hpp>
 
 namespace cufault::shim::tracing {
 namespace {

@@ -1,6 +1,6 @@
-#include "graph_work.hpp"
-
 #include <string_view>
+
+#include <cufault/trace/shim/graph_work.hpp>
 
 namespace cufault::shim::tracing {
 

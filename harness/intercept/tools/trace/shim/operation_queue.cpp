@@ -1,8 +1,8 @@
-#include "operation_queue.hpp"
-
 #include <algorithm>
 #include <set>
 #include <utility>
+
+#include <cufault/trace/shim/operation_queue.hpp>
 
 namespace cufault::shim::tracing {
 namespace {

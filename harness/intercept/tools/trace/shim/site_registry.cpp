@@ -1,9 +1,8 @@
-#include "site_registry.hpp"
-
 #include <algorithm>
 #include <filesystem>
 
 #include <cufault/base/scramble.hpp>
+#include <cufault/trace/shim/site_registry.hpp>
 
 namespace cufault::shim::tracing {
 namespace {

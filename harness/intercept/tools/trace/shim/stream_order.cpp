@@ -1,4 +1,4 @@
-#include "stream_order.hpp"
+#include <cufault/trace/shim/stream_order.hpp>
 
 namespace cufault::shim::tracing {
 

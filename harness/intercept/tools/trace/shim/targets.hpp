@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "trace_state.hpp"
+#include <cufault/trace/shim/trace_state.hpp>
 
 // Which buffers an operation may change.
 

@@ -1,5 +1,3 @@
-#include "tracer.hpp"
-
 #include <pthread.h>
 
 #include <algorithm>
@@ -13,6 +11,7 @@
 #include <cufault/errors/error_codes.hpp>
 #include <cufault/shim/background_thread.hpp>
 #include <cufault/shim/downloads.hpp>
+#include <cufault/trace/shim/tracer.hpp>
 
 #include "targets.hpp"
 

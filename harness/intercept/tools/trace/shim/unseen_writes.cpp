@@ -1,7 +1,7 @@
-#include "unseen_writes.hpp"
-
 #include <algorithm>
 #include <iterator>
+
+#include <cufault/trace/shim/unseen_writes.hpp>
 
 namespace cufault::shim::tracing {
 namespace {

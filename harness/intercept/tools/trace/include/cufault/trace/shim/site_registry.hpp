@@ -7,8 +7,7 @@
 #include <unordered_map>
 
 #include <cufault/shim/session.hpp>
-
-#include "operation.hpp"
+#include <cufault/trace/shim/operation.hpp>
 
 namespace cufault::shim::tracing {
 

@@ -5,12 +5,12 @@
 #include <map>
 #include <memory>
 
-#include "buffer_table.hpp"
-#include "checksum_kernels.hpp"
-#include "graph_work.hpp"
-#include "operation_queue.hpp"
-#include "site_registry.hpp"
-#include "stream_order.hpp"
+#include <cufault/trace/shim/buffer_table.hpp>
+#include <cufault/trace/shim/checksum_kernels.hpp>
+#include <cufault/trace/shim/graph_work.hpp>
+#include <cufault/trace/shim/operation_queue.hpp>
+#include <cufault/trace/shim/site_registry.hpp>
+#include <cufault/trace/shim/stream_order.hpp>
 
 namespace cufault::shim::tracing {
 

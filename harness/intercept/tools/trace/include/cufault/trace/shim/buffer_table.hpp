@@ -7,8 +7,7 @@
 #include <vector>
 
 #include <cufault/shim/log_writer.hpp>
-
-#include "operation.hpp"
+#include <cufault/trace/shim/operation.hpp>
 
 namespace cufault::shim::tracing {
 

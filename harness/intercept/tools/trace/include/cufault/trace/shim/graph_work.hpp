@@ -5,7 +5,7 @@
 #include <set>
 #include <vector>
 
-#include "operation.hpp"
+#include <cufault/trace/shim/operation.hpp>
 
 namespace cufault::shim::tracing {
 

@@ -4,9 +4,9 @@
 #include <map>
 #include <memory>
 
-#include "buffer_table.hpp"
-#include "checksum_kernels.hpp"
-#include "entry_writer.hpp"
+#include <cufault/trace/shim/buffer_table.hpp>
+#include <cufault/trace/shim/checksum_kernels.hpp>
+#include <cufault/trace/shim/entry_writer.hpp>
 
 namespace cufault::shim::tracing {
 

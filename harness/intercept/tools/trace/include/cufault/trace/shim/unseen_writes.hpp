@@ -3,7 +3,7 @@
 #include <functional>
 #include <utility>
 
-#include "trace_state.hpp"
+#include <cufault/trace/shim/trace_state.hpp>
 
 namespace cufault::shim::tracing {
 

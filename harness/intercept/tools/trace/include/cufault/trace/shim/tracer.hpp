@@ -4,10 +4,9 @@
 #include <mutex>
 
 #include <cufault/shim/tool.hpp>
-
-#include "filling_allocator.hpp"
-#include "trace_state.hpp"
-#include "unseen_writes.hpp"
+#include <cufault/trace/shim/filling_allocator.hpp>
+#include <cufault/trace/shim/trace_state.hpp>
+#include <cufault/trace/shim/unseen_writes.hpp>
 
 namespace cufault::shim::tracing {
 

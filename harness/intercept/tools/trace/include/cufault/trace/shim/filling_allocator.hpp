@@ -6,8 +6,7 @@
 #include <vector>
 
 #include <cufault/shim/allocator.hpp>
-
-#include "trace_state.hpp"
+#include <cufault/trace/shim/trace_state.hpp>
 
 namespace cufault::shim::tracing {
 
