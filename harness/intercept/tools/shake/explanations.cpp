@@ -1,7 +1,10 @@
 #include "explanations.hpp"
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 #include <tuple>
+#include <type_traits>
 #include <unordered_map>
 
 #include <cufault/base/text.hpp>
@@ -201,12 +204,14 @@ std::vector<UnorderedPair> suspect_pairs(const ShakenRun& run, const Symptom& sy
       return site == ids.earlier || site == ids.later;
     });
     return std::tuple(!conflicts.contains(ids), lead - symptom.leads.begin(),
-                      !reference.writes(ids.earlier, ids.allocation), pair.later, pair);
+                      !reference.writes(ids.earlier, ids.allocation));
   };
-  const std::vector<Overtaking> all = run.log.all<Overtaking>();
-  std::vector<UnorderedPair> pairs(all.begin(), all.end());
-  std::ranges::sort(pairs, {}, rank);
-  return pairs;
+  std::multimap<std::invoke_result_t<decltype(rank), UnorderedPair>, UnorderedPair> ranked;
+  for (const Overtaking& pair : run.log.all<Overtaking>()) {
+    ranked.emplace(rank(pair), pair);  // Equals stay in the order in which they happened.
+  }
+  const auto pairs = std::views::values(ranked);
+  return {pairs.begin(), pairs.end()};
 }
 
 std::vector<ToolFinding> explain(const ShakenRun& run, const Symptom& symptom,
