@@ -36,7 +36,7 @@ __global__ void set(int* values, int value) { values[index()] = value; }
 __global__ void add(int* to, const int* from, int term) { to[index()] = from[index()] + term; }
 __global__ void mix(int* to, const int* from) { to[index()] = (from[index()] * 5) ^ 0x155; }
 __global__ void sum_floats(float* sum) {
-  atomicAdd(sum, 1.0F / static_cast<float>(1 + index() % 97));
+  atomicAdd(sum, 1.0F / static_cast<float>(1 + (index() % 97)));
 }
 __global__ void sum_unsafely(float* sum) { *static_cast<volatile float*>(sum) = *sum + 1; }
 __global__ void append(int* list, int* length) { list[atomicAdd(length, 1)] = index(); }
@@ -163,6 +163,7 @@ void host_threads() {
   std::array<std::vector<int>, 4> results;
   {
     std::vector<std::jthread> workers;
+    workers.reserve(results.size());
     for (int number = 0; number < std::ssize(results); ++number) {
       workers.emplace_back([number, &result = results.at(number)] {
         Buffer<int> values(size);
