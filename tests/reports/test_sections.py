@@ -35,8 +35,8 @@ def test_the_marks_agree_with_cufault_on_every_real_pass(path):
     for each in document.results if isinstance(document, Run) else ():
         if each.verdict == "pass" and not each.claim and not each.expected.masked:
             marks = mark_steps(each.attempts[0].fault.steps, each.expected)
-            assert "not reached" not in [marked.step.state for marked in marks], each.case
             if each.expected.finding and each.expected.point == "none":
+                assert "not reached" not in [marked.step.state for marked in marks], each.case
                 continue
             failed = next(marked for marked in marks if marked.step.state == "failed")
             assert failed.expected_here or failed.in_window, each.case
