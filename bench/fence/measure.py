@@ -2,7 +2,6 @@
 """Measures `cufault fence` at its defaults on PyTorch, Triton, CuPy and JAX: what it finds, what it
 leaves alone, and what it costs beside compute-sanitizer. It exits with 1 if a target is missed."""
 
-import argparse
 import json
 import subprocess
 import sys
@@ -15,7 +14,7 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent))
 from healthy import PROGRAMS  # noqa: E402
-from record_file import record_file  # noqa: E402
+from parts import Result, exit_code_of, measure_parts, parser_for  # noqa: E402
 from workers import Worker, take_turns, warm_up  # noqa: E402
 
 MAX_TIME_RATIO = 1.25
@@ -33,8 +32,6 @@ KERNEL_FILES = {
     "cupy": "overrun.cu",
     "extension": "overrun.cu",
 }
-
-Result = dict[str, Any]
 
 
 def run(command: Sequence[str]) -> subprocess.CompletedProcess[str]:
@@ -198,28 +195,12 @@ PARTS = {
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cufault", default="build/bin/cufault")
-    parser.add_argument("--only", choices=PARTS, action="append", help="measure just this part")
-    parser.add_argument(
-        "--json",
-        type=record_file("cufault-fence-bench"),
-        required=True,
-        help="where to write the record",
-    )
-    arguments = parser.parse_args()
-
-    parts = {}
-    for name in arguments.only or PARTS:
-        parts[name] = PARTS[name](arguments.cufault)
-        for result in parts[name]:
-            shown = ("findings", "loss", "seconds", "mebibytes", "caught")
-            figures = (result[key] for key in shown if result.get(key))
-            print("met   " if result["met"] else "MISSED", result["name"], *figures, flush=True)
+    arguments = parser_for(__doc__, "cufault-fence-bench", PARTS).parse_args()
+    parts = measure_parts(PARTS, arguments.only, arguments.cufault)
     start_cuda = "import cupy; cupy.zeros(1)"
     record, _ = fenced(arguments.cufault, [sys.executable, "-c", start_cuda])
     arguments.json.write({key: record[key] for key in ("environment", "options")} | parts)
-    return int(not all(result["met"] for results in parts.values() for result in results))
+    return exit_code_of(parts)
 
 
 if __name__ == "__main__":

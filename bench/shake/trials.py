@@ -2,7 +2,6 @@
 """Measures `cufault shake` and `cufault trace` at their defaults: what they find, what they leave
 alone, and what a trace costs. It exits with 1 if a target is missed."""
 
-import argparse
 import json
 import os
 import subprocess
@@ -18,7 +17,7 @@ from typing import Any
 
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent))
-from record_file import record_file  # noqa: E402
+from parts import Result, exit_code_of, measure_parts, parser_for  # noqa: E402
 from workers import Worker, take_turns, warm_up  # noqa: E402
 
 MAX_TIME_RATIO = 1.5
@@ -53,7 +52,6 @@ WRONG_PROGRAMS = {
     "lost_updates": "not repeatable",
 }
 
-Result = dict[str, Any]
 Check = Callable[[], Result]
 
 
@@ -290,38 +288,21 @@ PARTS: dict[str, Callable[[Setup], list[Result]]] = {
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cufault", default="build/bin/cufault")
+    parser = parser_for(__doc__, "cufault-shake-bench", PARTS)
     parser.add_argument("--programs", default="build/bench/shake_programs")
     parser.add_argument("--tries", type=int, default=10, help="of each mistake")
     parser.add_argument(
         "--other-driver", type=Path, help="a folder with libcuda.so.1 of driver 595"
     )
-    parser.add_argument("--only", choices=PARTS, action="append", help="measure just this part")
-    parser.add_argument(
-        "--json",
-        type=record_file("cufault-shake-bench"),
-        required=True,
-        help="where to write the record",
-    )
     arguments = parser.parse_args()
 
-    parts = {}
     with tempfile.TemporaryDirectory() as folder:
         given = (arguments.cufault, arguments.programs, arguments.tries, arguments.other_driver)
         setup = Setup(*given, Path(folder))
-        for name in arguments.only or PARTS:
-            parts[name] = PARTS[name](setup)
-            for result in parts[name]:
-                print(
-                    "met   " if result["met"] else "MISSED",
-                    *list(result.values())[:1],
-                    *list(result.values())[2:],
-                    flush=True,
-                )
+        parts = measure_parts(PARTS, arguments.only, setup)
         record, _ = setup.run("trace", "--runs=1", "--", setup.programs, "chunks")
     arguments.json.write({"environment": record["environment"]} | parts)
-    return int(not all(result["met"] for results in parts.values() for result in results))
+    return exit_code_of(parts)
 
 
 if __name__ == "__main__":

@@ -5,16 +5,14 @@
 
 #include "commands.hpp"
 #include "outputs.hpp"
+#include "rerun_flags.hpp"
 
 namespace cufault::cli {
 namespace {
 
-struct ShakeFlags {
+struct ShakeFlags : RerunFlags {
   ShakeOptions options;
   std::vector<std::string> ignored;
-  bool no_isolation = false;
-  OutputOption json;
-  OutputOption junit;
 };
 
 int shake_command(ShakeFlags& flags, const ProgramWords& program) {
@@ -23,10 +21,7 @@ int shake_command(ShakeFlags& flags, const ProgramWords& program) {
   for (const std::string& site : flags.ignored) {
     flags.options.policy.ignored_sites.insert(site_value("--ignore", site));
   }
-  refuse_overwriting(flags.json, program);
-  refuse_overwriting(flags.junit, program);
-  const Output json = open_output(flags.json);
-  const Output junit = open_output(flags.junit);
+  const auto [json, junit] = flags.open_outputs(program);
   std::ostream& console = console_stream(json, junit);
 
   ToolRecord record = shake(flags.options, console, stop_on_interrupt());
@@ -56,9 +51,7 @@ Subcommand add_shake(CLI::App& app) {
       ->allow_extra_args(false);
   option("--timeout", "SECONDS", parsed(flags->options.timeout, duration_value),
          "Time limit for each run (default: 60 more than 10 times the first run)");
-  command.add_flag("--no-isolation", flags->no_isolation, "Let every run write to the real files");
-  add_json_option(command, flags->json);
-  add_junit_option(command, flags->junit);
+  flags->add_to(command);
   command.footer(R"(The program and its arguments follow --. Give it a short job and a fixed seed.
 
 Examples:

@@ -6,24 +6,19 @@
 
 #include "commands.hpp"
 #include "outputs.hpp"
+#include "rerun_flags.hpp"
 
 namespace cufault::cli {
 namespace {
 
-struct TraceFlags {
+struct TraceFlags : RerunFlags {
   TraceOptions options;
-  bool no_isolation = false;
-  OutputOption json;
-  OutputOption junit;
 };
 
 int trace_command(TraceFlags& flags, const ProgramWords& program) {
   flags.options.command = program;
   flags.options.isolates_files = !flags.no_isolation;
-  refuse_overwriting(flags.json, program);
-  refuse_overwriting(flags.junit, program);
-  const Output json = open_output(flags.json);
-  const Output junit = open_output(flags.junit);
+  const auto [json, junit] = flags.open_outputs(program);
 
   TraceRecord record = trace(flags.options, output_descriptor(json, junit), stop_on_interrupt());
 
@@ -51,9 +46,7 @@ Subcommand add_trace(CLI::App& app) {
       ->allow_extra_args(false);
   option("--timeout", "SECONDS", parsed(options.timeout, duration_value),
          "Time limit for each run (default: none)");
-  command.add_flag("--no-isolation", flags->no_isolation, "Let every run write to the real files");
-  add_json_option(command, flags->json);
-  add_junit_option(command, flags->junit);
+  flags->add_to(command);
   command.footer(R"(The program and its arguments follow --.
 
 Examples:
@@ -63,8 +56,8 @@ Examples:
 
 Exit codes:
   0 traced, and the results repeat   1 the program failed, or --nan found one   2 bad usage
-  3 no GPU, not all was traced, or the results do not repeat   4 the GPU is unhealthy
-  128+N interrupted by signal N)");
+  3 no GPU, not all was traced, the results do not repeat, or --nan needs a type
+  4 the GPU is unhealthy   128+N interrupted by signal N)");
   return {.parser = &command,
           .execute_on = [flags](const ProgramWords& words) { return trace_command(*flags, words); },
           .completions = {{"--nan", nan_choices}}};

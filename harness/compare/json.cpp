@@ -42,6 +42,7 @@ Json fact_json(const FactChange& fact) {
 
 Json difference_json(const TraceDifference& difference) {
   return {{"operation", difference.operation},
+          {"side", difference.is_in_after ? "new" : "old"},
           {"inputs_equal", difference.were_inputs_equal},
           {"other_kernel", difference.is_other_kernel},
           {"reaches_host", difference.reaches_host},

@@ -30,7 +30,7 @@ ShakeOutcome shake_case(const std::filesystem::path& real_driver, const SuiteCli
     }
     return observed;
   };
-  return investigate({.nan = NanSearch{}}, run);
+  return investigate({.nan = NanSearch{.needs_every_type = false}}, run);
 }
 
 std::optional<Report> report_of(const ShakeOutcome& outcome) {
@@ -59,6 +59,11 @@ void set_up_shake(CaseOptions& options) {
     if (seen.ending == Ending::finished && !step_detected(seen)) {
       const ShakeOutcome outcome = shake_case(real_driver, suite, info, role, seen);
       seen.report = report_of(outcome);
+      if (seen.ending == Ending::finished && !seen.report &&
+          outcome.conclusion.exit_code != exit_code::ok) {
+        seen.ending = Ending::skipped;
+        seen.detail = outcome.conclusion.reason;
+      }
     }
     return seen;
   };

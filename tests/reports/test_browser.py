@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import report_samples as samples
+from all_samples import one_of_each
 from playwright.sync_api import expect, sync_playwright
 from records import values_record
 
@@ -43,7 +44,7 @@ def visit(browser):
 
 @pytest.fixture
 def everything(render):
-    return render(*samples.one_of_each(), elsewhere=[samples.passing_run()])
+    return render(*one_of_each(), elsewhere=[samples.passing_run()])
 
 
 def shown_cases(page):
@@ -168,7 +169,7 @@ def test_the_page_fits_a_phone(everything, visit):
 
 def test_markup_in_records_is_found_by_search_and_never_runs(render, visit):
     markup = "'\"></script><img src=x onerror=console.log(1)>"
-    documents = [samples.with_text_appended(each, markup) for each in samples.one_of_each()]
+    documents = [samples.with_text_appended(each, markup) for each in one_of_each()]
     page = visit(render(*documents))
     page.get_by_label("Search cases").fill("<img")
     expect(shown_cases(page)).to_have_count(5)

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-import report_samples as samples
+from all_samples import one_of_each
 from programs import SOURCE, environment, execute
 from report_samples import passing_run, save
 
@@ -32,7 +32,7 @@ def test_a_record_and_an_output_are_required(arguments):
 
 
 def test_another_process_with_other_settings_writes_the_same_bytes_to_standard_output(render):
-    paths = [save(each, f"{each['format']}.json") for each in samples.one_of_each()]
+    paths = [save(each, f"{each['format']}.json") for each in one_of_each()]
     Path("matplotlibrc").write_text("font.size: 30\ntext.usetex: True\n")
     settings = {"LC_ALL": "C", "PYTHONIOENCODING": "ascii", "PYTHONHASHSEED": "7"}
     done = module(paths[0], "-o", "-", *paths[1:], env=settings)
@@ -120,7 +120,7 @@ def test_pip_installs_a_working_command_and_leaves_the_source_alone(tmp_path):
     assert list(site.rglob("run-*.json")) == []
 
     shutil.rmtree(source)
-    paths = [save(each, f"{each['format']}.json") for each in samples.one_of_each()]
+    paths = [save(each, f"{each['format']}.json") for each in one_of_each()]
     command = site / "bin/cufault-report"
     done = execute(command, *paths, "-o", "-", env=environment(PYTHONPATH=str(site)))
     assert done.returncode == 0, done.stderr

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 import report_samples as samples
+import trace_samples
+from all_samples import one_of_each
 from report_page import parse, texts
 from report_samples import passing_run, save
 
@@ -13,9 +15,7 @@ from cufault_report.reading import read_document
 
 RECORD = json.dumps(passing_run())
 MARKUP = """</script></style></svg></title><!--"'><img src=x onerror=alert(1)>&amp;{{7*7}}$\\x$"""
-each_format = pytest.mark.parametrize(
-    "document", samples.one_of_each(), ids=lambda each: each["format"]
-)
+each_format = pytest.mark.parametrize("document", one_of_each(), ids=lambda each: each["format"])
 
 
 def nested(depth):
@@ -86,8 +86,8 @@ def test_unknown_members_are_ignored_down_to_the_deepest_allowed(render):
         samples.fleet(),
         samples.mixed_sweep(),
         samples.mixed_fuzz(),
-        samples.trace(),
-        samples.shake(),
+        trace_samples.trace(),
+        trace_samples.shake(),
     ],
 )
 def test_a_member_of_any_other_type_is_rejected_or_shown(document):

@@ -3,6 +3,7 @@ from collections import Counter
 
 import pytest
 import report_samples as samples
+from all_samples import one_of_each
 from report_page import parse, texts
 from report_samples import bench, result, run, step
 from schemas import validate
@@ -15,7 +16,7 @@ ERROR = "cudaErrorIllegalAddress"
 FAILED_HERE = f"● failed here: {ERROR}"
 
 
-@pytest.mark.parametrize("document", samples.one_of_each(), ids=lambda each: each["format"])
+@pytest.mark.parametrize("document", one_of_each(), ids=lambda each: each["format"])
 def test_the_made_up_documents_fit_their_schemas(document):
     validate(document)
 
@@ -197,7 +198,7 @@ def test_bad_nodes_lead_the_grid(render):
 
 
 def test_ids_are_unique_and_every_reference_stays_in_the_page(render):
-    page = parse(render(*samples.one_of_each(), elsewhere=[bench(gate="within")]))
+    page = parse(render(*one_of_each(), elsewhere=[bench(gate="within")]))
     ids = Counter(element["id"] for element in page.select("[id]"))
     assert set(ids.values()) == {1}
     references = {element["href"] for element in page.select("[href]")} - {"data:,"}

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import report_samples as samples
 import schemas
+import trace_samples
 from driver_programs import HOSTILE, cufault
 from report_page import parse, texts
 from traces import CHAIN, diff, shake, trace
@@ -58,13 +59,13 @@ def test_a_trace_says_whether_its_results_repeat(render, steps, flags, badge, he
     ("exit_code", "badge"), [(0, "✕ Incomplete"), (1, "✕ Failed"), (3, "✕ Incomplete")]
 )
 def test_a_trace_that_was_cut_short_is_no_pass(render, exit_code, badge):
-    record = samples.trace() | {"complete": False}
+    record = trace_samples.trace() | {"complete": False}
     record["summary"]["exit_code"] = exit_code
     assert verdict(parse(render(record)))[0] == badge
 
 
 def test_a_trace_shows_its_counts_and_names_its_noise(render):
-    record = samples.trace()
+    record = trace_samples.trace()
     record["noise"]["varying"].append({"site": "f" * 16, "allocation": "0" * 16})
     page = parse(render(record))
     assert facts(page, ".coverage")["Traced"] == "2 operations, with 2 checksums"
@@ -80,7 +81,7 @@ def test_a_trace_shows_its_counts_and_names_its_noise(render):
 def test_a_million_operations_are_neither_kept_nor_shown(render, monkeypatch):
     # The reader sets aside its whole limit at first, which would hide any smaller peak.
     monkeypatch.setattr("cufault_report.reading._MAX_MEBIBYTES", 64)
-    path = samples.save(samples.trace(1_000_000))
+    path = samples.save(trace_samples.trace(1_000_000))
     tracemalloc.start()
     try:
         read_document(path)
@@ -94,13 +95,15 @@ def test_a_million_operations_are_neither_kept_nor_shown(render, monkeypatch):
 
 
 def test_a_trace_that_was_saved_again_reads_the_same(render):
-    original = render(samples.save(samples.trace())).read_bytes()
-    Path("record.json").write_text(json.dumps(samples.trace(), sort_keys=True), encoding="utf-16")
+    original = render(samples.save(trace_samples.trace())).read_bytes()
+    Path("record.json").write_text(
+        json.dumps(trace_samples.trace(), sort_keys=True), encoding="utf-16"
+    )
     assert render(Path("record.json")).read_bytes() == original
 
 
 def test_a_trace_that_ends_among_its_operations_is_rejected(error_message):
-    path = samples.save(samples.trace(100))
+    path = samples.save(trace_samples.trace(100))
     os.truncate(path, path.stat().st_size - 500)
     assert "is truncated, or is not JSON" in error_message(path)
 
@@ -168,14 +171,14 @@ def test_a_diff_of_short_and_equal_traces_has_a_bar_for_each_operation(render):
 
 
 def test_one_operation_in_millions_can_be_seen(render):
-    page = parse(render(samples.trace_diff(64_000_000, 5, [1] + [0] * 63)))
+    page = parse(render(trace_samples.trace_diff(64_000_000, 5, [1] + [0] * 63)))
     (bar,) = bars(page, "bad")
     heights = [float(word) for word in bar["d"].split()[2::3]]
     assert max(heights) - min(heights) > 3
 
 
 def test_the_results_may_part_after_the_new_trace_has_ended(render):
-    page = parse(render(samples.trace_diff(100, 499, [0] * 64)))
+    page = parse(render(trace_samples.trace_diff(100, 499, [0] * 64)))
     assert page.svg["aria-label"].startswith("The results part at operation 500 of the old trace.")
     assert "500" in texts(page.svg, "text")
 
@@ -186,7 +189,7 @@ def test_the_results_may_part_after_the_new_trace_has_ended(render):
     "place", [("operations",), ("timeline",), ("timeline", 0), ("difference", "operation")]
 )
 def test_any_timeline_is_rejected_or_shown(place, value):
-    document = samples.with_member(samples.trace_diff(), ("trace", *place), value)
+    document = samples.with_member(trace_samples.trace_diff(), ("trace", *place), value)
     try:
         accepted = read_document(samples.save(document))
     except CommandError:

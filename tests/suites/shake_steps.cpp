@@ -1,12 +1,14 @@
 // The steps of driver_steps that only the tests of trace and shake take: data that flows between
 // buffers, and the host's memory.
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <bit>
 #include <cstdio>
 #include <fstream>
+#include <iterator>
 #include <numeric>
 #include <random>
 #include <span>
@@ -62,6 +64,17 @@ CUresult call_library(State& state, Text /*value*/) {
   const CUresult result = library_launcher()(kernel, state.stream, arguments.data());
   cuMemFreeAsync(workspace.buffer, state.stream);
   return result;
+}
+
+/// A library's kernel gets a new tensor of the latest buffer's size, and the buffer of that name.
+CUresult combine_in_library(const char* symbol, State& state, Text name) {
+  allocate_tensor(state, std::to_string(state.bytes));
+  CUfunction kernel = nullptr;
+  cuModuleGetFunction(&kernel, state.module, symbol);
+  auto count = static_cast<unsigned>(state.bytes / sizeof(float));
+  std::array<void*, 3> arguments{&state.buffer, &state.kept_buffers.at(name).first, &count};
+  const CUresult result = library_launcher()(kernel, state.stream, arguments.data());
+  return result == CUDA_SUCCESS ? cuStreamSynchronize(state.stream) : result;
 }
 
 CUresult copy_from(State& state, Text name) {
@@ -121,12 +134,26 @@ CUresult run_in_any_order(State& state, Text /*value*/) {
   return CUDA_SUCCESS;
 }
 
-/// As often as a file has lines, which "append" makes one more in each run.
-CUresult divide_for_each_line(State& state, Text name) {
+/// "append" makes it one more in each run.
+std::ptrdiff_t count_lines(Text name) {
   std::ifstream file(name);
-  for (std::string line; std::getline(file, line);) {
+  return std::count(std::istreambuf_iterator(file), {}, '\n');
+}
+
+CUresult divide_times(const State& state, std::ptrdiff_t times) {
+  for (; times > 0; --times) {
     run_on_floats("_Z6dividePfjf", state, 2);
   }
+  return CUDA_SUCCESS;
+}
+
+/// By a system call, so that the kernel reads the memory. It exits if that fails.
+CUresult save_on_host(State& state, Text name) {
+  const int file = creat(name.c_str(), 0600);
+  if (write(file, on_host(state.buffer, state.bytes).data(), state.bytes) < 0) {
+    _exit(9);
+  }
+  close(file);
   return CUDA_SUCCESS;
 }
 
@@ -165,7 +192,20 @@ Step shake_step_named(Text name) {
       {"write", write_on_host},
       {"poll", poll_on_host},
       {"any-order", run_in_any_order},
-      {"divide-per-line", divide_for_each_line},
+      {"divide-per-line",
+       [](State& state, Text file) { return divide_times(state, count_lines(file)); }},
+      {"divide-if-even",
+       [](State& state, Text file) { return divide_times(state, 1 - (count_lines(file) % 2)); }},
+      {"save", save_on_host},
+      {"library-reads",
+       [](State& state, Text kept) { return combine_in_library("assign", state, kept); }},
+      {"library-updates",
+       [](State& state, Text kept) { return combine_in_library("count_up", state, kept); }},
+      {"set-halves",
+       [](State& state, Text bits) {
+         return run_on_floats("set_bf16", state,
+                              std::bit_cast<float>(std::stoi(bits, nullptr, 16)));
+       }},
       {"set-by-name",
        [](State& state, Text bits) {
          return run_on_floats("set_float_or_index", state,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdio>
 #include <cstring>
 
 #include <cufault/trace/checksum.hpp>
@@ -33,7 +34,11 @@ checksum::Sum sum_of(const checksum::Part& part) {
 }  // namespace
 
 Work sum_buffers(void** arguments, bool inspects) {
-  return [inspects, request = *static_cast<checksum::Request*>(*arguments)] {
+  const auto request = *static_cast<checksum::Request*>(*arguments);
+  if (env_number("FAKE_LOG_SUMS") != 0) {
+    std::printf("sums %td\n", std::ranges::count_if(request.parts, &checksum::Part::bytes));
+  }
+  return [inspects, request] {
     for (const checksum::Part& part : request.parts) {
       answer(request, part, inspects ? sum_of<true>(part) : sum_of<false>(part));
     }

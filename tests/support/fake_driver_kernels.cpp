@@ -136,6 +136,8 @@ void set_one_with_scratch(float& to, float& scratch) {
   to = 1;
 }
 
+void count_up(float& to, float& counter) { to = ++counter; }
+
 Work fill_shared_memory(CUdevice /*device*/, void** arguments) {
   return [pattern = argument<float>(arguments, 0)] {
     shared_memory = pattern;
@@ -202,12 +204,14 @@ Kernel kernel_named(std::string_view symbol) {
       {"cufault_redzones", {check_redzones}},
       {"set", {map_floats<assigned>, {8, 4, 4}}},
       {"set_float_or_index", {map_floats<assigned>, {8, 4, 4}}},
+      {"set_bf16", {map_floats<assigned>, {8, 4, 4}}},
       {"set_otherwise", {map_floats<assigned>, {8, 4, 4}}},
       {"_Z6dividePfjf", {map_floats<divided>, {8, 4, 4}}},
       {"jitter", {map_floats<jittered>, {8, 4, 4}}},
       {"from_shared", {map_floats<from_shared>, {8, 4, 4}}},
       {"add", {zip_floats<add>, {8, 8, 4}}},
       {"assign", {zip_floats<assign>, {8, 8, 4}}},
+      {"count_up", {zip_floats<count_up>, {8, 8, 4}}},
       {"with_scratch", {zip_floats<add_one_with_scratch>, {8, 8, 4}}},
       {"set_with_scratch", {zip_floats<set_one_with_scratch>, {8, 8, 4}}},
       {"cufault_sum", {[](CUdevice, void** given) { return sum_buffers(given, false); }}},

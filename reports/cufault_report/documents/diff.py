@@ -7,6 +7,7 @@ from cufault_report.documents import common
 
 class TraceDifference(Struct, kw_only=True):
     operation: int
+    side: str
     inputs_equal: bool
     other_kernel: bool
     reaches_host: bool

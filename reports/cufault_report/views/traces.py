@@ -78,7 +78,7 @@ def describe_timeline(diff: TraceDiff) -> str:
     if diff.difference is None:
         return f"{counts} {operations}."
     number = diff.difference.operation + 1
-    side = " of the old trace" if number > diff.operations else ""
+    side = " of the old trace" if diff.difference.side == "old" else ""
     return f"The results part at operation {number:,}{side}. {counts} {operations}."
 
 

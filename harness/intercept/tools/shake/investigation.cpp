@@ -60,16 +60,27 @@ class Investigation {
     if (const auto gap = find_trace_gap(first.log, first.trace)) {
       throw CommandError(exit_code::nothing_tested, *gap);
     }
-    if (policy_->nan && !find_non_finite(first.trace, *policy_->nan).empty()) {
-      first.name_sites();
-      for (ToolFinding& finding : find_non_finite(first.trace, *policy_->nan)) {
-        finding.details["site"] = site_id_text(finding.site.id);
-        finding.failed = finding.failed && !state_->ignores(finding.site.id);
-        state_->add(std::move(finding), {});
-      }
+    if (policy_->nan) {
+      add_non_finite(first);
     }
     if (first.trace.results() == 0) {
       state_->add_doubt("Could not judge: no result reaches the host.");
+    }
+  }
+
+  void add_non_finite(ShakenRun& first) {
+    NonFiniteValues values = find_non_finite(first.trace, *policy_->nan);
+    if (!values.findings.empty() || values.doubt) {
+      first.name_sites();  // It is slow, so it waits until there is something to word.
+      values = find_non_finite(first.trace, *policy_->nan);
+    }
+    for (ToolFinding& finding : values.findings) {
+      finding.details["site"] = site_id_text(finding.site.id);
+      finding.failed = finding.failed && !state_->ignores(finding.site.id);
+      state_->add(std::move(finding), {});
+    }
+    if (values.doubt) {
+      state_->add_doubt(*values.doubt);
     }
   }
 

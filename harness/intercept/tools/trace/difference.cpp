@@ -170,6 +170,7 @@ TraceDifference describe_difference(const Blame& blame, const std::array<Side, 2
   const bool has_same_scalars = !twin || is_other_kernel || twin->scalars == entry.scalars;
   TraceDifference difference{
       .operation = blame.origin.operation,
+      .is_in_after = is_in_after,
       .name = site.site.kernel.empty() ? std::string(name_of(site.kind)) : operation_name(site),
       .place = describe_operation(trace, entry),
       .before = twin ? describe_change(other.trace(), *twin) : "no such operation",

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <unordered_map>
+#include <utility>
 
 #include <cufault/base/flag_values.hpp>
 #include <cufault/base/function_name.hpp>
@@ -30,6 +31,9 @@ std::optional<FloatType> float_type_in(const std::string& text) {
   return std::nullopt;
 }
 
+constexpr std::uint32_t any_type_bits =
+    checksum::f16_bits | checksum::bf16_bits | checksum::f32_bits | checksum::f64_bits;
+
 enum class Worst { finite, infinity, nan };
 
 Worst worst_in(const TraceEntry& entry, std::optional<FloatType> type) {
@@ -55,7 +59,13 @@ class NonFiniteSearch {
  public:
   NonFiniteSearch(const Trace& trace, const NanSearch& search) : trace_(&trace), search_(&search) {
     trace.for_each([this](const TraceOperation& operation) { follow(operation); });
+    for (auto& [id, state] : buffers_) {
+      give_up_on_type(state);
+    }
   }
+
+  /// The first change that is not finite as some type, in a buffer whose own type stayed unknown.
+  [[nodiscard]] const std::optional<Mismatch>& first_unread() const { return first_unread_; }
 
   [[nodiscard]] std::vector<Source> sources() const {
     std::vector<Source> all;
@@ -73,7 +83,9 @@ class NonFiniteSearch {
   struct BufferState {
     DeclaredType type{};
     bool is_type_certain = false;
-    TraceEntry latest{};
+    std::optional<FloatType> named{};  ///< What the name of its kernel suggests.
+    Mismatch latest{};
+    bool awaits_type = false;  ///< Only its type could say whether the latest change is finite.
     Source* source = nullptr;  ///< Null if it is finite, or if the host made it so.
   };
 
@@ -81,7 +93,10 @@ class NonFiniteSearch {
     const TraceSite& site = trace_->site(operation.head().site);
     for (const TraceEntry& entry : operation.entries) {
       BufferState& state = buffers_[entry.buffer];
-      state = entry.is_new || entry.buffer == 0 ? BufferState{} : state;
+      if (entry.is_new || entry.buffer == 0) {
+        give_up_on_type(state);
+        state = {};
+      }
       if (site.kind == OperationKind::launch && entry.buffer != 0 && !state.is_type_certain) {
         learn_type(site, entry, state);
       }
@@ -98,6 +113,8 @@ class NonFiniteSearch {
     for (const TraceEntry& entry : operation.entries) {
       if (entry.has_changed) {
         follow_change({operation.index, entry}, input);
+      } else if (site.kind == OperationKind::download) {
+        read_narrow_result(buffers_[entry.buffer]);
       }
     }
   }
@@ -108,15 +125,20 @@ class NonFiniteSearch {
     if (kind == OperationKind::copy && !state.type.is_known) {
       state.type = input.type;
       state.is_type_certain = input.is_type_certain;
+      state.named = input.named;
     }
     const Worst before = worst(state);
-    state.latest = change.entry;
+    const bool is_kernel = kind == OperationKind::launch || kind == OperationKind::graph;
+    give_up_on_type(state);
+    state.latest = change;
+    state.awaits_type = is_kernel && !state.type.is_known && !search_->assumed &&
+                        (change.entry.found & any_type_bits) != 0;
     const Worst now = kind == OperationKind::download ? worst(input) : worst(state);
     if (now == Worst::finite) {
       state.source = nullptr;
     } else if (now > before && now <= worst(input)) {
       state.source = input.source;
-    } else if (now > before && (kind == OperationKind::launch || kind == OperationKind::graph)) {
+    } else if (now > before && is_kernel) {
       const Source* const earlier = before != Worst::finite ? state.source : input.source;
       const Source source{change, now, state.is_type_certain,
                           earlier != nullptr ? std::optional(earlier->at.entry) : std::nullopt};
@@ -124,6 +146,31 @@ class NonFiniteSearch {
     }
     if (change.entry.is_on_host && state.source != nullptr) {
       state.source->reaches_host = true;
+    }
+  }
+
+  /// Read as f32, a buffer of 16-bit floats shows only some of its values. That is enough to follow
+  /// a NaN as it spreads, but not to pass a result.
+  void read_narrow_result(BufferState& state) {
+    if (state.is_type_certain || worst(state) != Worst::finite ||
+        worst_in(state.latest.entry, state.named) == Worst::finite ||
+        (state.named != FloatType::f16 && state.named != FloatType::bf16)) {
+      return;
+    }
+    if (!search_->assumed) {
+      state.awaits_type = true;
+      give_up_on_type(state);
+    } else if (const Worst made = worst_in(state.latest.entry, search_->assumed);
+               made != Worst::finite) {
+      sources_.try_emplace({state.latest.entry.site, made}, Source{state.latest, made})
+          .first->second.reaches_host = true;
+    }
+  }
+
+  void give_up_on_type(BufferState& state) {
+    if (std::exchange(state.awaits_type, false) &&
+        (!first_unread_ || state.latest.operation < first_unread_->operation)) {
+      first_unread_ = state.latest;
     }
   }
 
@@ -135,22 +182,26 @@ class NonFiniteSearch {
       named = float_type_in(site.site.kernel);
     }
     if (declared.is_known) {
-      state = {declared, true, state.latest, state.source};
+      state.type = declared;
+      state.is_type_certain = true;
     } else if (!state.type.is_known && named) {
       // Such a kernel may have buffers of both widths. Read as f32, two finite halves are finite.
       state.type = {true, named == FloatType::f64 || entry.bytes == 2 ? named : FloatType::f32};
+      state.named = named;
     }
+    state.awaits_type =
+        state.awaits_type && (!state.type.is_known || worst(state) != Worst::finite);
   }
 
   [[nodiscard]] Worst worst(const BufferState& state) const {
     // The name of a kernel on floats says nothing of its indices, of which -1 looks like a NaN.
     const bool may_be_integers = state.type.is_known && !state.is_type_certain &&
-                                 state.latest.bytes % 4 == 0 &&
-                                 (state.latest.found & checksum::not_integer_bit) == 0;
+                                 state.latest.entry.bytes % 4 == 0 &&
+                                 (state.latest.entry.found & checksum::not_integer_bit) == 0;
     if (may_be_integers) {
       return Worst::finite;
     }
-    return worst_in(state.latest, state.type.is_known ? state.type.type : search_->assumed);
+    return worst_in(state.latest.entry, state.type.is_known ? state.type.type : search_->assumed);
   }
 
   const Trace* trace_;
@@ -161,6 +212,7 @@ class NonFiniteSearch {
            std::pair<DeclaredType, std::optional<FloatType>>>
       types_;
   std::map<std::pair<std::uint32_t, Worst>, Source> sources_;
+  std::optional<Mismatch> first_unread_;
 };
 
 }  // namespace
@@ -195,9 +247,16 @@ std::string nan_text(const NanSearch& search) {
   return search.assumed ? std::string(name_of(*search.assumed)) : "auto";
 }
 
-std::vector<ToolFinding> find_non_finite(const Trace& trace, const NanSearch& search) {
-  std::vector<ToolFinding> findings;
-  for (const Source& source : NonFiniteSearch(trace, search).sources()) {
+NonFiniteValues find_non_finite(const Trace& trace, const NanSearch& search) {
+  const NonFiniteSearch done(trace, search);
+  NonFiniteValues values;
+  if (const auto& unread = done.first_unread(); unread && search.needs_every_type) {
+    values.doubt = concat("Could not judge: whether ", describe_operation(trace, unread->entry),
+                          " made NaN or infinity depends on the type of its buffer. Give that to "
+                          "--nan: ",
+                          one_of(all_names<FloatType>()), '.');
+  }
+  for (const Source& source : done.sources()) {
     const TraceEntry& entry = source.at.entry;
     const bool is_nan = source.made == Worst::nan;
     ToolFinding finding =
@@ -212,9 +271,9 @@ std::vector<ToolFinding> find_non_finite(const Trace& trace, const NanSearch& se
     if (source.infinite_input) {
       finding.other_sites.push_back({"infinity", trace.site(source.infinite_input->site).site});
     }
-    findings.push_back(std::move(finding));
+    values.findings.push_back(std::move(finding));
   }
-  return findings;
+  return values;
 }
 
 }  // namespace cufault

@@ -108,9 +108,9 @@ class TraceRuns {
 
   Conclusion judge(const SweepRun& first, std::vector<ToolFinding>& findings) {
     const Trace& trace = record_.kept.trace;
-    if (options_->nan) {
-      findings = find_non_finite(trace, *options_->nan);
-    }
+    const NonFiniteValues non_finite =
+        options_->nan ? find_non_finite(trace, *options_->nan) : NonFiniteValues{};
+    findings = non_finite.findings;
     record_.complete = false;
     if (const auto fault = first.log.counters<TraceCounters>().kernel_fault; fault != 0) {
       return {exit_code::finding,
@@ -131,6 +131,9 @@ class TraceRuns {
     }
     if (has_non_finite) {
       return {exit_code::finding, ""};
+    }
+    if (non_finite.doubt) {
+      return {exit_code::nothing_tested, *non_finite.doubt};
     }
     return variation ? Conclusion{exit_code::nothing_tested,
                                   "The program does not repeat its own results, so traces of it "

@@ -190,6 +190,9 @@ def test_a_nan_is_a_finding_only_when_asked_for():
     assert [each["kind"] for each in failures(shake(steps, "--nan=auto"))] == ["non_finite"]
 
 
+READ_BY_BOTH = "stream pinned=64 keep=p write=1 alloc=64 keep=d assign=p use=p"
+
+
 @pytest.mark.parametrize(
     ("steps", "flags", "reason"),
     [
@@ -200,6 +203,9 @@ def test_a_nan_is_a_finding_only_when_asked_for():
         ("managed=64 keep=m write=random alloc=64 assign=m get", "", "a seed"),
         (CHAIN, "--seed=1234567812345616", "Nothing was delayed"),
         ("alloc=64 set=1 append=n divide-per-line=n divide=2 get", "--no-isolation", "same work"),
+        ("alloc=64 set=1 append=n divide-if-even=n divide=2 get", "--no-isolation", "other work"),
+        (f"{READ_BY_BOTH} save=out sync use=d get", "", "no operation had overtaken"),
+        ("alloc=64 set=nan get", "--nan=auto", "Give that to --nan"),
         (CHAIN, "--max-runs=2", "raise --max-runs"),
     ],
 )
@@ -251,6 +257,9 @@ FOUND = {"point": "none", "finding": "changed_result"}
         (f"{TAIL} get", CHAIN, FOUND, "pass"),
         (CHAIN, CHAIN, FOUND, "missed"),
         (f"{TAIL} get", f"{TAIL} get", FOUND, "control_failed"),
+        (f"{TAIL} get", "alloc=64 upload-random get", FOUND, "skip"),
+        ("alloc=64 set=1 sync", CHAIN, {"point": "none"}, "skip"),
+        (f"{TAIL} get", "alloc=64 set=nan get", FOUND, "pass"),
     ],
 )
 def test_the_detector_judges_a_case_and_its_control(fake_suite, fault, control, expected, verdict):

@@ -59,6 +59,22 @@ def test_a_buffer_is_not_freed_under_another_streams_checksum():
     assert int(used[0].split()[-1]) - int(used[1].split()[-1]) == 1
 
 
+LARGE = f"stream alloc={1 << 20} keep=old set=1"
+
+
+def test_a_large_buffer_that_a_librarys_kernel_updates_is_always_summed():
+    done = trace("a", f"{LARGE} times=7 library-updates=old", "--runs=1")
+    assert changes(done)[1:] == [[1 << 20, 1 << 20]] * 7
+
+
+@pytest.mark.parametrize(("value", "summed"), [(1, [0, 1, 2, 4]), (0, list(range(7)))])
+def test_a_large_input_is_left_out_once_it_is_seen_to_stay_as_it_is(value, summed):
+    steps = f"{LARGE} set={value} times=7 library-reads=old"
+    done = trace("a", steps, "--runs=1", FAKE_LOG_SUMS="1")
+    parts = [line.split()[1] for line in done.stdout.splitlines() if line.startswith("sums ")]
+    assert [index for index, count in enumerate(parts[-7:]) if count == "2"] == summed
+
+
 def test_a_workspace_that_varies_is_learnt_and_never_blamed():
     steps = "alloc-async=64 keep=w alloc=64 set=1 with-scratch=w with-scratch=w get"
     done = trace("a", steps)
@@ -105,9 +121,36 @@ def test_the_first_launch_that_makes_a_nan_is_named(steps, flag, message):
     assert message in done.record["findings"][0]["message"]
 
 
-@pytest.mark.parametrize("steps", ["set=1 divide=0 set=1 get", "set=nan get", CHAIN])
-def test_an_infinity_that_goes_away_or_a_buffer_of_unknown_type_is_no_failure(steps):
+@pytest.mark.parametrize("steps", ["set=1 divide=0 set=1 get", CHAIN])
+def test_finite_values_or_an_infinity_that_goes_away_are_no_failure(steps):
     assert trace("a", f"alloc=64 {steps}", "--nan=auto").returncode == 0
+
+
+FINITE_BUT_NAN_AS_F16 = "set=1.00390613"  # 0x3F807FFF
+
+
+@pytest.mark.parametrize(
+    ("steps", "flag", "exit_code"),
+    [
+        ("set=nan get", "auto", 3),
+        ("set=nan set=1 get", "auto", 3),
+        ("set=nan free", "auto", 3),
+        ("set=nan divide=2 get", "auto", 3),
+        (f"{FINITE_BUT_NAN_AS_F16} get", "auto", 3),
+        (f"{FINITE_BUT_NAN_AS_F16} get", "f32", 0),
+        (f"{FINITE_BUT_NAN_AS_F16} get", "f16", 1),
+        (f"{FINITE_BUT_NAN_AS_F16} divide=1 get", "auto", 0),
+        # Only the first of each two 16-bit values is a NaN.
+        ("set-halves=3F807FFF get", "auto", 3),
+        ("set-halves=3F807FFF get", "bf16", 1),
+        ("set-halves=3F807FFF get", "f32", 0),
+        ("set-halves=3F803F80 get", "auto", 0),
+    ],
+)
+def test_a_buffer_that_only_its_type_could_pass_needs_that_type(steps, flag, exit_code):
+    done = trace("a", f"alloc=64 {steps}", f"--nan={flag}")
+    assert done.returncode == exit_code, done.stderr
+    assert ("Give that to --nan" in done.stderr) == (exit_code == 3)
 
 
 @pytest.mark.parametrize(("word", "exit_code"), [(-1, 0), (-100, 0), (0x7FC00000, 1)])

@@ -145,6 +145,7 @@ class Injector final : public Tool {
   struct DueRule {
     const ActiveRule* active;
     std::uint64_t ordinal;
+    CopyRegion target;
   };
 
   std::vector<ActiveRule>& rules_for(CallKind kind) {
@@ -186,7 +187,6 @@ class Injector final : public Tool {
     // The most expensive tests come last.
     return (!rule.size || (bytes && rule.size->holds(*bytes))) &&
            matches_kernel(active, event.function()) &&
-           (!corrupts_data(rule.effect) || corruption_for(rule, target_of(rule, event).width, 0)) &&
            (!rule.to || *rule.to == copy->regions.front().destination()) &&
            (!rule.site || *rule.site == session_->sites().id_of(event));
   }
@@ -206,11 +206,17 @@ class Injector final : public Tool {
         kind == CallKind::launch ? std::exchange(rules_already_counted, 0) : 0;
     std::vector<DueRule> due;
     for (const ActiveRule& active : std::span(rules_for(kind)).subspan(skipped)) {
-      if (matches(active, event)) {
-        const std::uint64_t ordinal = ++shared(active.counts->matched);
-        if (fires_on(active.rule, ordinal)) {
-          due.push_back({&active, ordinal});
-        }
+      if (!matches(active, event)) {
+        continue;
+      }
+      const Rule& rule = active.rule;
+      const CopyRegion target = corrupts_data(rule.effect) ? target_of(rule, event) : CopyRegion{};
+      if (corrupts_data(rule.effect) && !corruption_for(rule, target.width, 0)) {
+        continue;
+      }
+      const std::uint64_t ordinal = ++shared(active.counts->matched);
+      if (fires_on(rule, ordinal)) {
+        due.push_back({&active, ordinal, target});
       }
     }
     return due;
@@ -240,16 +246,15 @@ class Injector final : public Tool {
     if (is_real_fault(rule.effect) && rule.kind == CallKind::launch) {
       return cause_fault(due, event);
     }
-    const CopyRegion target = corrupts_data(rule.effect) ? target_of(rule, event) : CopyRegion{};
-    const auto corruption = corruption_for(rule, target.width, due.ordinal);
+    const auto corruption = corruption_for(rule, due.target.width, due.ordinal);
     if (!corruption) {
       return CUDA_SUCCESS;
     }
     DeviceCode& code = session_->device_code();
     const auto* const copy = event.as<Copy>();
-    const CUresult corrupted = copy != nullptr
-                                   ? corrupt_copy(code, *copy, *corruption, event.stream)
-                                   : queue_corruption(code, target.to, *corruption, event.stream);
+    const CUresult corrupted =
+        copy != nullptr ? corrupt_copy(code, *copy, *corruption, event.stream)
+                        : queue_corruption(code, due.target.to, *corruption, event.stream);
     if (corrupted == CUDA_SUCCESS) {
       log_firing(due, event, corruption->offset);
     } else if (!is_sticky(corrupted)) {

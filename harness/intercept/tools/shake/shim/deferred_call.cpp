@@ -124,7 +124,7 @@ DeferredCall defer(const Event& work, KernelTable& kernels) {
   if (const auto* const copy = work.as<Copy>()) {
     return defer_copy(*copy);
   }
-  return [](CUstream /*stream*/) { return CUDA_SUCCESS; };  // A free, which the tracer makes.
+  return [](CUstream /*stream*/) { return CUDA_SUCCESS; };  // The tracer's own operation.
 }
 
 }  // namespace cufault::shim::shaking

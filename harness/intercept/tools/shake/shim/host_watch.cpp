@@ -35,7 +35,7 @@ bool is_watchable(const Event& event, const tracing::Operation& operation) {
   const auto* const copy = event.as<Copy>();
   const auto* const memset = event.as<Memset>();
   return (copy == nullptr || copy->is_async) && (memset == nullptr || memset->is_async) &&
-         event.as<Free>() == nullptr &&
+         event.as<OtherCall>() == nullptr &&
          std::ranges::any_of(operation.targets,
                              [](const auto& target) { return target.buffer->is_on_host(); });
 }

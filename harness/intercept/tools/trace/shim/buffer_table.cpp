@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <iterator>
 #include <utility>
 
@@ -71,6 +72,7 @@ void BufferTable::begin(Operation& operation) {
 
 void BufferTable::leave_out_inputs(Operation& operation) const {
   constexpr std::size_t min_bytes = 1U << 20U;
+  constexpr int min_times_unchanged = 2;
   const auto is_new_output = [](const Target& target) {
     return target.is_summed && target.buffer->allocations_at_first_use == 0 &&
            target.buffer->site->origin.framework != nullptr;
@@ -79,11 +81,18 @@ void BufferTable::leave_out_inputs(Operation& operation) const {
       std::ranges::none_of(operation.targets, is_new_output)) {
     return;
   }
+  // A kernel may start to write later, so it is checked again, ever more rarely.
+  const bool is_checked_again = std::has_single_bit(operation.occurrence);
   for (Target& target : operation.targets) {
     const Buffer& buffer = *target.buffer;
     const std::uint64_t first_use = buffer.allocations_at_first_use;
-    target.is_summed = target.is_summed && (buffer.bytes < min_bytes || buffer.is_on_host() ||
-                                            first_use == 0 || first_use == allocations_);
+    if (!target.is_summed || buffer.bytes < min_bytes || buffer.is_on_host() || first_use == 0 ||
+        first_use == allocations_) {
+      continue;
+    }
+    target.history = &operation.site->arguments[target.offset];
+    target.is_summed = is_checked_again || target.history->was_written ||
+                       target.history->times_unchanged < min_times_unchanged;
   }
 }
 

@@ -286,11 +286,9 @@ CUresult FillingAllocator::free_in_order(const BufferPointer& buffer, CUstream s
   state_->buffers.remove(buffer->start);
   quarantine_.push_back(buffer);
   lock.unlock();
-  return state_->schedule->submit({.stream = stream, .details = Free{buffer->start}}, operation,
-                                  [this, operation, request](CUstream chosen, const Run& /*call*/) {
-                                    return fill_in_order(operation, request, chosen);
-                                  },
-                                  {});
+  return state_->schedule->submit_own(stream, operation, [this, operation, request](CUstream on) {
+    return fill_in_order(operation, request, on);
+  });
 }
 
 CUresult FillingAllocator::free_now(const BufferPointer& buffer) {

@@ -7,7 +7,13 @@
 namespace cufault::shim::tracing {
 namespace {
 
-void take_answer(Buffer& buffer, checksum::Answer answer, const Site& user) {
+void take_answer(const Target& target, checksum::Answer answer, const Site& user) {
+  Buffer& buffer = *target.buffer;
+  if (ArgumentHistory* const history = target.history) {
+    history->was_written = history->was_written || answer.digest() != buffer.digest;
+    // Zeros prove nothing: the kernel may be adding gradients that are still 0.
+    history->times_unchanged += answer.digest() != 0 ? 1 : 0;
+  }
   buffer.digest = answer.digest();
   buffer.found = answer.found();
   if (buffer.probe == nullptr) {
@@ -102,7 +108,7 @@ void OperationQueue::write(const Queued& queued, bool has_faulted) {
     const std::uint64_t before = buffer.digest;
     if (target.slot && !has_faulted) {
       if (!is_fill) {
-        take_answer(buffer, queued.kernels->answer_in(*target.slot), *operation.site);
+        take_answer(target, queued.kernels->answer_in(*target.slot), *operation.site);
       }
       queued.kernels->release_slot(*target.slot);
     }

@@ -74,12 +74,8 @@ void UnseenWrites::submit(const OperationPointer& look, CUstream stream, bool wa
   auto lock = state_->buffers.lock();
   state_->buffers.begin(*look);
   lock.unlock();
-  // To a schedule it is like a free: an operation with no call to repeat.
-  state_->schedule->submit({.stream = stream, .details = Free{}}, look,
-                           [this, look, waits](CUstream chosen, const Run& /*call*/) {
-                             return sum_(look, waits, chosen);
-                           },
-                           {});
+  state_->schedule->submit_own(
+      stream, look, [this, look, waits](CUstream chosen) { return sum_(look, waits, chosen); });
 }
 
 }  // namespace cufault::shim::tracing

@@ -15,6 +15,7 @@ namespace cufault {
 /// Where the results of two traces part.
 struct TraceDifference {
   std::size_t operation = 0;  ///< Its index, in the trace that has it first.
+  bool is_in_after = true;    ///< Which trace that is.
   std::string name{};         ///< Its kernel, or its kind.
   std::string place{};        ///< "launch 500 of scale at main.cu:12".
   std::string before{};       ///< What each trace has there.

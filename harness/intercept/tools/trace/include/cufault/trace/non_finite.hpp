@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -29,6 +30,8 @@ DeclaredType declared_type(const TraceSite& site, const TraceEntry& entry);
 struct NanSearch {
   /// Of the buffers whose type neither the kernel's signature nor its name gives.
   std::optional<FloatType> assumed{};
+  /// Whether a buffer that cannot be read without `assumed` leaves a doubt.
+  bool needs_every_type = true;
 };
 
 inline constexpr const char* nan_help =
@@ -40,8 +43,15 @@ NanSearch nan_value(std::string_view flag, std::string_view text);
 std::vector<std::string> nan_choices();
 std::string nan_text(const NanSearch& search);
 
-/// The first launch at each site that turned finite buffers into NaN or infinity, of the kind
-/// "non_finite". The trace must have been made with inspections.
-std::vector<ToolFinding> find_non_finite(const Trace& trace, const NanSearch& search);
+struct NonFiniteValues {
+  /// The first launch at each site that turned finite buffers into NaN or infinity, of the kind
+  /// "non_finite".
+  std::vector<ToolFinding> findings{};
+  /// Set if a buffer may hold some, depending on a type that nothing gives.
+  std::optional<std::string> doubt{};
+};
+
+/// The trace must have been made with inspections.
+NonFiniteValues find_non_finite(const Trace& trace, const NanSearch& search);
 
 }  // namespace cufault

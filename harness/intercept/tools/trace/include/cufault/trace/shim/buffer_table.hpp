@@ -29,8 +29,9 @@ class BufferTable {
   [[nodiscard]] BufferPointer find(CUdeviceptr address) const;
   [[nodiscard]] std::vector<BufferPointer> all(CUcontext context) const;
 
-  /// A framework's kernel that fills a new tensor leaves the older ones as they are, and reading
-  /// the large ones again would be most of a trace's cost. Call it before begin().
+  /// Reading large inputs again would be most of a trace's cost. So a library's kernel that fills a
+  /// new tensor gets no checksum of an argument that it has been seen to leave as it is. Call it
+  /// before begin().
   void leave_out_inputs(Operation& operation) const;
 
   /// Notes that the operation has its targets, and finds the operations that it may overtake.

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -11,6 +12,12 @@
 #include <cufault/trace/messages.hpp>
 
 namespace cufault::shim::tracing {
+
+/// What the checksums have shown of the large buffers that a kernel gets in one argument.
+struct ArgumentHistory {
+  int times_unchanged = 0;
+  bool was_written = false;
+};
 
 struct Site {
   enum class Use { unknown, workspaces, other };
@@ -22,6 +29,8 @@ struct Site {
   bool is_collective = false;  ///< A kernel that waits for other ranks.
   std::atomic<std::uint32_t> calls{0};
   std::atomic<Use> use{Use::unknown};  ///< Of an allocation site's buffers so far.
+  /// By their offsets. BufferTable's lock guards them.
+  std::map<std::uint16_t, ArgumentHistory> arguments{};
 };
 
 /// What happens to the tensors of one size that one call allocates. Filling them all would cost as
@@ -87,6 +96,7 @@ struct Target {
   std::uint16_t offset = 0;
   std::uint8_t parameter = TraceEntry::no_parameter;
   std::optional<std::uint32_t> slot{};  ///< Where a kernel will answer.
+  ArgumentHistory* history = nullptr;   ///< If it is summed to learn whether the kernel writes it.
 };
 
 /// What a copy brings to the host.

@@ -45,10 +45,17 @@ class Schedule {
   /// Queues an operation and its checksums on a stream. `call` queues the operation itself.
   using Execute = std::function<CUresult(CUstream stream, const Run& call)>;
 
-  /// `execute` stays valid. The event of a free has no `next`, and needs no call.
+  /// `execute` stays valid.
   virtual CUresult submit(const Event& event, const OperationPointer& /*operation*/,
                           const Execute& execute, const Run& next) {
     return execute(event.stream, next);
+  }
+
+  /// An operation that the tracer makes by itself, with no call of the program's to repeat.
+  CUresult submit_own(CUstream stream, const OperationPointer& operation,
+                      const std::function<CUresult(CUstream)>& queue) {
+    return submit({.stream = stream, .details = OtherCall{}}, operation,
+                  [queue](CUstream chosen, const Run& /*call*/) { return queue(chosen); }, {});
   }
 
   /// Any call that is no operation.
