@@ -15,6 +15,8 @@ struct BenchFlags {
   std::optional<std::string> gated_variant;
   Budget budget;
   OutputOption json;
+  OutputOption google_json;
+  OutputOption google_medians;
   bool list = false;
 };
 
@@ -32,10 +34,18 @@ int bench_command(const BenchFlags& flags) {
   }
   const std::vector<Target> targets = find_targets(options.target, options.suites.front());
   const std::vector<Output> json = open_outputs(flags.json, "bench.json", targets);
+  const std::vector<Output> google = open_outputs(flags.google_json, "google.json", targets);
+  const std::vector<Output> medians = open_outputs(flags.google_medians, "medians.json", targets);
   return test_each_target(targets.size(), [&](std::size_t index) {
     options.target = targets[index];
     BenchRecord record = bench(options, stop_on_interrupt(), std::cerr);
-    console_stream(json[index]) << bench_text(record) << std::flush;
+    console_stream(json[index], google[index], medians[index]) << bench_text(record) << std::flush;
+    save(
+        google[index], [&] { return google_json(record, GoogleRows::repetitions); },
+        record.conclusion);
+    save(
+        medians[index], [&] { return google_json(record, GoogleRows::medians); },
+        record.conclusion);
     save(json[index], [&] { return bench_json(record); }, record.conclusion);
     return record.conclusion.exit_code;
   });
@@ -96,8 +106,14 @@ Subcommand add_bench(CLI::App& app) {
          "Time limit for each process (default: 10 for each sample, and at least 300)");
   add_allow_no_gpu_flag(command, settings.allow_no_gpu);
   add_json_option(command, flags->json);
+  add_output_option(command, flags->google_json, "--google-json", Syntax::json,
+                    "Google Benchmark's JSON, for its compare.py,");
+  flags->google_json.format.name = google_format(GoogleRows::repetitions);
+  add_output_option(command, flags->google_medians, "--google-medians", Syntax::json,
+                    "the same with one row for each time, for dashboards,");
+  flags->google_medians.format.name = google_format(GoogleRows::medians);
   command.add_flag("--list", flags->list, "Print the benchmarks and their variants; needs no GPU")
-      ->excludes("--json");
+      ->excludes("--json", "--google-json", "--google-medians");
   command.footer(R"(Examples:
   cufault bench cross_entropy --json bench.json
   cufault bench --gate soft --max-overhead 2 --min-microseconds 20

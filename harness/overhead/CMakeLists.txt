@@ -5,6 +5,7 @@ cufault_add_library(overhead
   bench_selection.cpp
   bench_text.cpp
   budget.cpp
+  google_json.cpp
   schedule.cpp
   statistics.cpp
 )

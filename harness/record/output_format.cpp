@@ -16,10 +16,20 @@ nlohmann::json parse_header(std::string_view text) {
   using Event = nlohmann::json::parse_event_t;
   const auto is_needed = [](int depth, Event event, const nlohmann::json& key) {
     return depth <= 2 && (depth != 1 || event != Event::key || key == "format" ||
-                          key == "summary" || key == "environment");
+                          key == "summary" || key == "environment" || key == "context");
   };
   const nlohmann::json header = nlohmann::json::parse(text, is_needed, /*allow_exceptions=*/false);
   return header.is_object() ? header : nlohmann::json::object();
+}
+
+/// Google Benchmark's JSON has room for custom members only in its context.
+nlohmann::json from_context(nlohmann::json& header, const char* name) {
+  return header["context"].contains(name) ? header["context"][name] : nlohmann::json();
+}
+
+bool is_json_of(std::string_view text, const std::string& format_name) {
+  nlohmann::json header = parse_header(text);
+  return header["format"] == format_name || from_context(header, "cufault_format") == format_name;
 }
 
 bool is_junit_of(std::string_view text, const std::string& format_name) {
@@ -53,7 +63,7 @@ std::string describe(const OutputFormat& format) {
 
 bool has_format(std::string_view text, const OutputFormat& format) {
   switch (format.syntax) {
-    case Syntax::json: return parse_header(text)["format"] == format.name;
+    case Syntax::json: return is_json_of(text, format.name);
     case Syntax::junit: return is_junit_of(text, format.name);
     case Syntax::markdown: break;
   }
@@ -62,6 +72,9 @@ bool has_format(std::string_view text, const OutputFormat& format) {
 
 bool has_gpu_results(std::string_view text) {
   nlohmann::json header = parse_header(text);
+  if (const auto measured = from_context(header, "cufault_measured"); measured.is_string()) {
+    return !measured.get<std::string>().starts_with("0 ");
+  }
   nlohmann::json& summary = header["summary"];
   if (!header["environment"].contains("gpu") || header["environment"]["gpu"].is_null()) {
     return false;

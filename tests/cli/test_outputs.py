@@ -37,6 +37,7 @@ ARGUMENTS = {
 OUTPUTS = [(name, "--json") for name in ARGUMENTS]
 OUTPUTS += [(name, "--junit") for name, words in ARGUMENTS.items() if STEPS in words]
 OUTPUTS += [("run", "--junit"), ("diff", "--markdown")]
+OUTPUTS += [("bench", "--google-json"), ("bench", "--google-medians")]
 
 
 @pytest.fixture(autouse=True)

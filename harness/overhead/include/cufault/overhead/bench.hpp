@@ -37,4 +37,17 @@ std::string bench_text(const BenchRecord& record);
 /// A "cufault-bench" document.
 std::string bench_json(const BenchRecord& record);
 
+enum class GoogleRows {
+  repetitions,  ///< And their aggregates, for compare.py.
+  medians,      ///< One row for each time, for a dashboard that plots every row.
+};
+
+/// What such a file calls itself in its context, so that a later run may replace it.
+constexpr const char* google_format(GoogleRows rows) {
+  return rows == GoogleRows::medians ? "cufault-google-medians" : "cufault-google-benchmark";
+}
+
+/// The times in Google Benchmark's JSON.
+std::string google_json(const BenchRecord& record, GoogleRows rows);
+
 }  // namespace cufault
