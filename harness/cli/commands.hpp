@@ -13,6 +13,7 @@
 #include <CLI/CLI.hpp>
 
 #include <cufault/base/flag_values.hpp>
+#include <cufault/base/selection.hpp>
 #include <cufault/model/environment.hpp>
 #include <cufault/system/host.hpp>
 #include <cufault/system/process.hpp>
@@ -85,6 +86,14 @@ auto parsed(auto& target, auto read, auto... limits) {
 
 inline Seconds duration_value(std::string_view flag, std::string_view text) {
   return Seconds(seconds_value(flag, text));
+}
+
+inline Shard shard_value(std::string_view flag, std::string_view text) {
+  const auto shard = parse_shard(text);
+  if (!shard) {
+    refuse_value(flag, "K/N with K from 1 to N", text);
+  }
+  return *shard;
 }
 
 /// Returns a function that adds an option to `command`. `value` is what the help calls its value.

@@ -166,7 +166,7 @@ Output open_output(const OutputOption& option, const std::vector<std::string>& i
     }
     files.emplace_back(option.flag, file);
     unsaved.emplace(path, option.format);
-    return {option, file.is_standard_output()};
+    return {option, file.is_standard_output(), file.replaces()};
   } catch (const std::system_error& error) {
     throw CommandError(exit_code::usage, error.what());
   }

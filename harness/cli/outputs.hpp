@@ -34,6 +34,7 @@ struct OutputOption {
 struct Output {
   OutputOption option;
   bool is_standard_output = false;
+  bool is_file = false;  ///< Each save() replaces it, whereas a pipe or a device is added to.
 };
 
 /// Call before the work starts. Throws a CommandError if the file cannot be written, holds

@@ -23,14 +23,6 @@ struct RunFlags {
   OutputOption junit;
 };
 
-Shard shard_value(std::string_view flag, std::string_view text) {
-  const auto shard = parse_shard(text);
-  if (!shard) {
-    refuse_value(flag, "K/N with K from 1 to N", text);
-  }
-  return *shard;
-}
-
 std::vector<Detector> to_detectors(const std::vector<std::string>& names) {
   std::set<Detector> chosen;
   for (const std::string& name : names) {

@@ -2,6 +2,7 @@
 #include <memory>
 
 #include <cufault/base/flag_values.hpp>
+#include <cufault/compare/read_sweep.hpp>
 #include <cufault/machine/scheduler.hpp>
 #include <cufault/sweep/sweep.hpp>
 
@@ -18,7 +19,10 @@ struct SweepFlags {
   std::vector<std::string> calls;
   std::vector<std::string> refused;
   std::vector<std::string> allowed;
+  SiteSelection selection;
   bool no_isolation = false;
+  bool list = false;
+  bool resume = false;
   OutputOption json;
   OutputOption junit;
 };
@@ -51,9 +55,16 @@ SweepOptions to_options(const SweepFlags& flags, const ProgramWords& program) {
                  .refused = choices_among<CallKind>(refusable_calls(), "--refuse", flags.refused),
                  .allowed = choices_among<SiteClass>(allowable_classes(), "--allow", flags.allowed),
                  .check = flags.check,
-                 .isolates_files = !flags.no_isolation}};
+                 .isolates_files = !flags.no_isolation},
+      .selection = flags.selection};
   if (flags.check && flags.check->empty()) {
     refuse_value("--check", "a shell command", "");
+  }
+  if (std::ranges::count(flags.selection.sites, "") +
+          std::ranges::count(flags.selection.except, "") >
+      0) {
+    refuse_value("--site or --except", "a site's ID, FILE:LINE, a file, a function or a kernel",
+                 "");
   }
   if (flags.jobs) {
     options.jobs = count_value("-j", *flags.jobs, 1, max_jobs);
@@ -64,19 +75,51 @@ SweepOptions to_options(const SweepFlags& flags, const ProgramWords& program) {
   return options;
 }
 
+/// Nothing if no site has finished, so that a job can use one command for every attempt.
+std::optional<SweepRecord> record_to_resume(const Output& json) {
+  if (!json.is_file) {
+    throw CommandError(exit_code::usage, "--resume needs --json to name a regular file");
+  }
+  const std::string path = json.option.path.value_or("");
+  if (std::filesystem::exists(path) && !std::filesystem::is_empty(path)) {
+    if (SweepRecord earlier = read_sweep(path); !earlier.results.empty()) {
+      return earlier;
+    }
+  }
+  warn("'", path, "' has no results to resume, so the sweep starts from its first site");
+  return std::nullopt;
+}
+
 int sweep_command(const SweepFlags& flags, const ProgramWords& program) {
-  const SweepOptions options = to_options(flags, program);
+  SweepOptions options = to_options(flags, program);
+  if (flags.list) {
+    std::cout << list_sites(options, stop_on_interrupt());
+    return exit_code::ok;
+  }
   refuse_overwriting(flags.json, program);
   refuse_overwriting(flags.junit, program);
   const Output json = open_output(flags.json);
   const Output junit = open_output(flags.junit);
   std::ostream& console = console_stream(json, junit);
+  if (flags.resume) {
+    options.earlier = record_to_resume(json);
+  }
+  if (json.is_file) {
+    options.checkpoint = [&json](SweepRecord so_far) {
+      save(json, [&] { return sweep_json(so_far); }, so_far.conclusion);
+      return so_far.conclusion.exit_code != exit_code::unhealthy;
+    };
+  }
 
   SweepRecord record = sweep(options, stop_on_interrupt(), console);
 
   console << sweep_summary(record) << std::flush;
   save(json, [&] { return sweep_json(record); }, record.conclusion);
   save(junit, [&] { return sweep_junit(record); }, record.conclusion);
+  if (json.is_file && !record.results.empty() &&
+      record.conclusion.exit_code > exit_code::signal_base) {
+    console << "To continue, run the same command with --resume.\n";
+  }
   return record.conclusion.exit_code;
 }
 
@@ -99,6 +142,13 @@ Subcommand add_sweep(CLI::App& app) {
          "runs)");
   list("--calls", flags->calls,
        "Calls to fail: init, alloc, copy, launch, sync, module, peer (default: all)");
+  option("--site", "SELECTOR", flags->selection.sites,
+         "Fail only these sites: an ID, FILE:LINE, a file, a function or a kernel; may be repeated")
+      ->allow_extra_args(false);
+  option("--except", "SELECTOR", flags->selection.except, "Leave out these sites; may be repeated")
+      ->allow_extra_args(false);
+  option("--shard", "K/N", parsed(flags->selection.shard, shard_value),
+         "Sweep part K of N, counted from 1");
   list("--refuse", flags->refused,
        "Calls to skip with a non-sticky error: launch, copy, module, peer. A later kernel "
        "could then hang, so use this on your own kernels only");
@@ -108,18 +158,24 @@ Subcommand add_sweep(CLI::App& app) {
                    "Let every run, faulted or not, write to the real files");
   add_json_option(command, flags->json);
   add_junit_option(command, flags->junit);
+  command.add_flag("--resume", flags->resume, "Continue the sweep in the --json file, if any")
+      ->needs("--json");
+  command.add_flag("--list", flags->list, "Run the program once, and print the selected sites")
+      ->excludes("--json", "--junit");
   command.footer(R"(The program and its arguments follow --.
 
 Examples:
   cufault sweep --junit sweep.xml -- ./solver input.dat
   cufault sweep --calls alloc --check 'grep -q "accuracy 0.9"' -- python3 train.py
+  cufault sweep --site solver.cu:42 -- ./solver input.dat
+  cufault sweep --shard 1/4 --json sweep.json --resume -- python3 train.py
 
 Exit codes:
   0 every failure was recovered from or reported
   1 the program ignored a failure, crashed or hung
-  2 bad usage, or the program fails with no fault injected
-  3 no GPU, or not every site could be tested   4 the program hung with GPU work pending
-  128+N interrupted by signal N)");
+  2 bad usage, a record of another sweep, or the program fails with no fault injected
+  3 no GPU, a selector matches no site, or not every selected site could be tested
+  4 the program hung with GPU work pending   128+N interrupted by signal N)");
   return {
       .parser = &command,
       .execute_on = [flags](const ProgramWords& program) { return sweep_command(*flags, program); },

@@ -16,6 +16,7 @@ cufault_add_library(compare
   read_answers.cpp
   read_fleet.cpp
   read_record.cpp
+  read_sweep.cpp
   record_input.cpp
   result_changes.cpp
   results_pool.cpp

@@ -28,6 +28,8 @@ TYPED = {
     "cufault run --json=res\t": ["run", "--json=results.json"],
     "cufault run --driver-dir r\t": ["run", "--driver-dir", "r595/"],
     "cufault run --timeout res\t": ["run", "--timeout", "res"],
+    "cufault bench --google-j\tres\t": ["bench", "--google-json", "results.json"],
+    "cufault sweep --resu\t--sit\tres\t": ["sweep", "--resume", "--site", "res"],
     "cufault sweep -- cufau\tres\t": ["sweep", "--", "cufault", "results.json"],
 }
 

@@ -25,6 +25,16 @@ def test_the_verdict_counts_the_sites_and_tells_of_what_was_allowed(render):
     ]
 
 
+def test_a_partial_sweep_says_so_beside_its_verdict(render):
+    selection = {"partial": True, "found": 12, "sites": ["a.cu"], "except": ["f"], "shard": "1/2"}
+    document = sweep(site(1), site(2), selection=selection, resumed=1)
+    schemas.validate(document)
+    page = parse(render(document))
+    assert "A partial sweep: it covers 2 of 12 call sites." in texts(page, ".verdict p")
+    assert facts_of(page)["Selection"] == "--site a.cu --except f --shard 1/2"
+    assert facts_of(page)["Resumed"] == "after 1 finished site"
+
+
 def test_failures_come_first_and_the_ignored_lead_them(render):
     page = parse(render(mixed_sweep()))
     assert texts(page, ".site .badge") == [

@@ -6,6 +6,11 @@ from cufault_report.documents import common
 from cufault_report.documents.number import Number
 
 
+class ProgramFile(Struct, kw_only=True):
+    path: str
+    digest: str
+
+
 class Site(common.CallSite, kw_only=True):
     rule: str | None = None
     error: str
@@ -16,6 +21,7 @@ class Site(common.CallSite, kw_only=True):
     reason: str | None = None
     program: common.Program
     replay: str | None = None
+    gpu_hang: str | None = None
 
 
 class SweepSummary(common.Summary, kw_only=True):
@@ -37,9 +43,20 @@ class SweepOptions(Struct, kw_only=True):
     isolation: bool | None = None
 
 
+class SweepSelection(Struct, kw_only=True):
+    partial: bool
+    found: int
+    sites: tuple[str, ...]
+    except_: tuple[str, ...] = field(name="except")
+    shard: str | None = None
+
+
 class Sweep(common.Record, kw_only=True):
     summary: SweepSummary
     command: tuple[str, ...]
     options: SweepOptions = field(default_factory=SweepOptions)
+    selection: SweepSelection | None = None
+    program_files: tuple[ProgramFile, ...] = ()
+    resumed: int | None = None
     clean: common.Program | None = None
     sites: tuple[Site, ...]

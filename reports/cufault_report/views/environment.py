@@ -3,6 +3,7 @@
 from cufault_report.documents.bench import Bench
 from cufault_report.documents.common import Environment, Record, Suite, Xids
 from cufault_report.documents.run import Run
+from cufault_report.documents.sweep import Sweep
 from cufault_report.text import count_of
 from cufault_report.views.answers import describe_software
 
@@ -88,6 +89,13 @@ def _describe_selection(record: Record) -> str | None:
         case Bench(selection=benchmarks):
             variants = _labelled("--variant", ",".join(benchmarks.variants))
             return _join(" ", *benchmarks.globs, variants)
+        case Sweep(selection=sites) if sites:
+            return _join(
+                " ",
+                *(f"--site {selector}" for selector in sites.sites),
+                *(f"--except {selector}" for selector in sites.except_),
+                _labelled("--shard", sites.shard),
+            )
     return None
 
 

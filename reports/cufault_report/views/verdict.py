@@ -162,6 +162,9 @@ def _sweep_verdict(sweep: Sweep) -> Verdict:
     if not sweep.sites and _EXIT_CODES.get(summary.exit_code) == _NOT_TESTED:
         badge = _NOT_TESTED
     notes = _notes(sweep, summary, severities)
+    if sweep.selection and sweep.selection.partial:
+        selected = f"{summary.planned or 0:,} of {count_of(sweep.selection.found, 'call site')}"
+        notes += (f"A partial sweep: it covers {selected}.",)
     if allowed := severities[Severity.WARNING]:
         notes += (
             f"{count_of(allowed, 'site')} would have failed, had the class not been allowed.",

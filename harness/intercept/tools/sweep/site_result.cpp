@@ -7,6 +7,12 @@
 
 namespace cufault {
 
+std::string call_names(const std::set<CallKind>& calls) {
+  std::vector<std::string> names(calls.size());
+  std::ranges::transform(calls, names.begin(), [](CallKind kind) { return name_of(kind); });
+  return join(names, ",");
+}
+
 std::vector<CallSite> choose_sites(const std::vector<ListedSite>& listed,
                                    const SweepPolicy& policy) {
   std::vector<CallSite> chosen;
@@ -86,6 +92,11 @@ int choose_sweep_jobs(std::optional<int> requested, int cores, const ShimLog& cl
 }
 
 Conclusion conclude_sweep(const std::vector<SiteResult>& results, const SweepPolicy& policy) {
+  for (const SiteResult& each : results) {
+    if (!each.gpu_hang.empty()) {
+      return {exit_code::unhealthy, concat("Before the sweep was resumed, ", each.gpu_hang, '.')};
+    }
+  }
   if (std::ranges::any_of(results, [&](const auto& each) { return policy.fails(each.outcome); })) {
     return {exit_code::finding, ""};
   }

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <functional>
 #include <iterator>
+#include <map>
 #include <mutex>
-#include <set>
 
 #include <cufault/base/redaction.hpp>
 #include <cufault/base/text.hpp>
@@ -15,7 +15,10 @@
 #include <cufault/sweep/sweep_runner.hpp>
 #include <cufault/system/host.hpp>
 
+#include "checkpoint_thread.hpp"
+#include "first_run.hpp"
 #include "result_judge.hpp"
+#include "resume.hpp"
 
 namespace cufault {
 namespace {
@@ -24,10 +27,6 @@ constexpr Seconds time_for_clean_run{600};
 constexpr const char* check_advice =
     "Make the results repeatable, or pass --check COMMAND, which exits with 0 if a run's output "
     "and files are right.";
-
-[[noreturn]] void stop_sweep(int code, const auto&... reason) {
-  throw CommandError(code, concat(reason...));
-}
 
 /// The stages of one sweep, and the state that its threads share.
 class Sweep {
@@ -38,46 +37,82 @@ class Sweep {
         console_(&console),
         program_(options.command),
         redactor_(options.command, own_environment(), options.policy.check.value_or("")),
-        runner_(program_, {options.policy.check, options.policy.isolates_files}, redactor_, stop) {}
-
-  SweepRecord execute() && {
-    const auto start = std::chrono::steady_clock::now();
-    record_ = {program_.new_record(), options_->policy};
+        runner_(program_, {options.policy.check, options.policy.isolates_files}, redactor_, stop),
+        record_{program_.new_record(), options.policy} {
     record_.command = redactor_.command();
     if (record_.policy.check) {
       record_.policy.check = redactor_.redact(*record_.policy.check);
     }
-    record_.timeout = options_->timeout.value_or(time_for_clean_run).count();
+    record_.timeout = options.timeout.value_or(time_for_clean_run).count();
+    record_.selection = options.selection;
+  }
+
+  SweepRecord execute() && {
+    if (options_->earlier) {
+      require_same_sweep(*options_->earlier, record_, program_.file());
+    }
     catch_errors([this] { run_stages(); });
     catch_errors(
         [this] { std::ranges::copy(commit_files(first_), std::back_inserter(record_.notes)); });
-    const auto cut_short = conclude_if_cut_short(stop_->signal(), halt_);
-    if (const auto& conclusion = cut_short ? cut_short : error_) {
+    if (const auto conclusion = why_stopped()) {
       record_.conclusion = *conclusion;
       record_.complete = false;
     }
-    record_.conclusion.reason = redactor_.redact(record_.conclusion.reason);
-    for (std::string& note : record_.notes) {
-      note = redactor_.redact(note);
+    return finish(std::move(record_));
+  }
+
+  std::string list() && {
+    catch_errors([this] {
+      run_first();
+      select();
+    });
+    if (const auto conclusion = why_stopped()) {
+      stop_sweep(conclusion->exit_code, redactor_.redact(conclusion->reason));
     }
-    record_.seconds = Seconds(std::chrono::steady_clock::now() - start).count();
-    return std::move(record_);
+    if (sites_.empty()) {
+      stop_sweep(exit_code::nothing_tested, "The program made no call of the chosen kinds.");
+    }
+    std::string text;
+    for (const CallSite& site : sites_) {
+      text += site_line(site);
+    }
+    return text;
   }
 
  private:
-  void run_stages() {
+  [[nodiscard]] std::optional<Conclusion> why_stopped() const {
+    const auto cut_short = conclude_if_cut_short(stop_->signal(), halt_);
+    return cut_short ? cut_short : error_;
+  }
+
+  [[nodiscard]] SweepRecord finish(SweepRecord record) const {
+    record.conclusion.reason = redactor_.redact(record.conclusion.reason);
+    for (std::string& note : record.notes) {
+      note = redactor_.redact(note);
+    }
+    record.seconds = Seconds(std::chrono::steady_clock::now() - start_).count();
+    return record;
+  }
+
+  void run_first() {
     first_ = run_without_fault({});
     record_.clean = first_.end;
     record_.gpu = first_.log.gpu ? assess(*first_.log.gpu) : record_.gpu;
-    require_usable_first_run();
+    require_usable_first_run(first_, record_.gpu);
     record_.jobs = choose_sweep_jobs(options_->jobs, usable_cores(), first_.log);
     site_log_ = first_.log;
-    update_sites();  // Until they are symbolized, their number is only an upper bound.
+    // Until they are symbolized, their number is only an upper bound.
+    set_sites(choose_sites(site_log_.all<ListedSite>(), record_.policy));
+  }
+
+  void run_stages() {
+    run_first();
+    if (options_->earlier) {
+      require_same_gpu(*options_->earlier, record_);
+    }
     if (!sites_.empty()) {
       repeat_clean_run();
-      record_.notes = symbolize(site_log_, *stop_);
-      update_sites();
-      record_.planned = sites_.size();
+      select();
       try_sites();
     }
     record_.conclusion = conclude_sweep(record_.results, record_.policy);
@@ -130,43 +165,21 @@ class Sweep {
     return done;
   }
 
-  void require_usable_first_run() const {
-    if (const auto no_gpu = conclude_if_no_gpu(first_.log)) {
-      stop_sweep(no_gpu->exit_code, no_gpu->reason);
-    }
-    if (!first_.end.succeeded()) {
-      stop_sweep(exit_code::usage, "With no fault, the program ", first_.end.text,
-                 last_line_note(first_.end.errors), ".");
-    }
-    if (const auto left_running = conclude_if_left_running(first_)) {
-      stop_sweep(left_running->exit_code, left_running->reason);
-    }
-    std::set<std::uint64_t> sites;  // Several processes may list the same site.
-    for (const auto& [site] : first_.log.all<ListedSite>()) {
-      sites.insert(site.id);
-    }
-    if (sites.empty()) {
-      stop_sweep(exit_code::nothing_tested,
-                 "Nothing was tested: the program made no CUDA call that reached the shim.");
-    }
-    if (record_.gpu.facts.mps) {
-      stop_sweep(
-          exit_code::nothing_tested,
-          "Nothing was tested: under MPS, a fault of the program would reach other clients.");
-    }
-    if (sites.size() > SiteListSettings::max_sites) {
-      stop_sweep(exit_code::usage, "The program has more than ", SiteListSettings::max_sites,
-                 " call sites: sweep a smaller part of it.");
-    }
-    if (!first_.passes_check) {
-      stop_sweep(exit_code::usage, "With no fault, the check fails",
-                 last_line_note(first_.check_output), ".");
-    }
+  void set_sites(std::vector<CallSite> sites) {
+    sites_ = std::move(sites);
+    record_.jobs = std::clamp(static_cast<int>(sites_.size()), 1, record_.jobs);
   }
 
-  void update_sites() {
-    sites_ = choose_sites(site_log_.all<ListedSite>(), record_.policy);
-    record_.jobs = std::clamp(static_cast<int>(sites_.size()), 1, record_.jobs);
+  void select() {
+    record_.notes = symbolize(site_log_, *stop_);
+    throw_if_stopped();
+    const auto kinds = all_values<CallKind>();
+    std::vector<CallSite> all =
+        choose_sites(site_log_.all<ListedSite>(), {.calls = {kinds.begin(), kinds.end()}});
+    record_.found = all.size();
+    record_.program_files = identify_program(program_.file(), all);
+    std::erase_if(all, [&](const auto& site) { return !record_.policy.calls.contains(site.kind); });
+    set_sites(all.empty() ? all : select_sites(all, options_->selection));
   }
 
   /// Shows which results are stable, whether copies of the program can run at once, and how long
@@ -201,25 +214,68 @@ class Sweep {
   }
 
   void try_sites() {
+    if (options_->earlier) {
+      const std::size_t listed = sites_.size();
+      results_ = carry_over(*options_->earlier, options_->timeout, sites_);
+      record_.found += sites_.size() - listed;
+      record_.resumed = results_.size();
+    }
+    record_.planned = sites_.size();
     *console_ << sweep_heading(record_) << std::flush;
-    // A slot for each site keeps the record in one order, whatever order they finish in.
-    std::vector<std::optional<SiteResult>> slots(sites_.size());
-    run_in_parallel(slots.size(),
-                    [&](std::size_t index) { slots[index] = try_site(sites_[index]); });
-    for (std::optional<SiteResult>& slot : slots) {
-      if (slot) {
-        record_.results.push_back(std::move(*slot));
+    std::vector<CallSite> pending = sites_;
+    std::erase_if(pending, [&](const CallSite& site) { return results_.contains(site.id); });
+    {
+      CheckpointThread checkpoints([this] { return save_checkpoint(); });
+      run_in_parallel(pending.size(), [&](std::size_t index) {
+        if (const std::optional<SiteResult> result = try_site(pending[index])) {
+          const std::scoped_lock one_at_a_time(mutex_);
+          results_.emplace(result->site.id, *result);
+          *console_ << site_progress(record_, *result, results_.size()) << std::flush;
+          // A record in which nothing was tested would not replace an older one.
+          if (options_->checkpoint && result->outcome != SiteClass::not_reached) {
+            checkpoints.request();
+          }
+        }
+      });
+    }
+    record_.results = ordered_results();
+    throw_if_stopped();
+  }
+
+  /// In the order of the sites, whatever order they finished in.
+  std::vector<SiteResult> ordered_results() {
+    const std::scoped_lock lock(mutex_);
+    std::vector<SiteResult> ordered;
+    for (const CallSite& site : sites_) {
+      if (const auto found = results_.find(site.id); found != results_.end()) {
+        ordered.push_back(found->second);
       }
     }
-    throw_if_stopped();
+    return ordered;
+  }
+
+  bool save_checkpoint() {
+    bool is_saved = false;
+    catch_errors([&] {
+      SweepRecord so_far = record_;
+      so_far.results = ordered_results();
+      so_far.complete = false;
+      so_far.conclusion = {
+          exit_code::nothing_tested,
+          "The sweep was killed, or is still running: the results are incomplete."};
+      is_saved = options_->checkpoint(finish(std::move(so_far)));
+    });
+    return is_saved;
   }
 
   /// Nothing if the run's results cannot be judged.
   std::optional<SiteResult> try_site(const CallSite& site) {
+    const std::string what =
+        concat("after a failed ", describe_call(site), " at ", describe_location(site));
     const auto run_with = [&](const Rule& rule) {
       return run(
           {.tools = {to_message(InjectSettings{{rule.text}}), to_message(ResultWatchSettings{})}},
-          concat("after a failed ", describe_call(site), " at ", describe_location(site)));
+          what);
     };
     Rule rule = rule_for(site, record_.policy);
     SweepRun done = run_with(rule);
@@ -240,8 +296,9 @@ class Sweep {
       replay.insert(replay.end(), {"--timeout", concat(record_.timeout)});
     }
     result.replay = concat(shell_command(replay), " -- ", redactor_.shell_line());
-    const std::scoped_lock one_at_a_time(mutex_);
-    *console_ << site_progress(record_, result, ++finished_) << std::flush;
+    if (const auto hang = find_gpu_hang(done)) {
+      result.gpu_hang = redactor_.redact(concat(what, ", ", *hang));
+    }
     return result;
   }
 
@@ -280,6 +337,8 @@ class Sweep {
     try {
       work();
     } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the flag is raised.
+    } catch (const ResumeError&) {
+      throw;
     } catch (const CommandError& error) {
       const std::scoped_lock lock(mutex_);
       error_ = error_.value_or(Conclusion{error.exit_code(), error.what()});
@@ -304,7 +363,7 @@ class Sweep {
   const SweepOptions* options_;
   StopFlag* stop_;
   std::ostream* console_;
-  std::size_t finished_ = 0;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   Program program_;
   Redactor redactor_;
   SweepRunner runner_;
@@ -313,6 +372,7 @@ class Sweep {
   ShimLog site_log_;                  ///< The sites that the clean runs listed.
   std::vector<CallSite> sites_;
   std::mutex mutex_;
+  std::map<std::uint64_t, SiteResult> results_;  ///< By site ID.
   std::optional<std::string> halt_;
   std::optional<Conclusion> error_;
   SweepRecord record_;
@@ -323,6 +383,12 @@ class Sweep {
 SweepRecord sweep(const SweepOptions& options, StopFlag& stop, std::ostream& console) {
   forbid_core_files();
   return Sweep(options, stop, console).execute();
+}
+
+std::string list_sites(const SweepOptions& options, StopFlag& stop) {
+  forbid_core_files();
+  std::ostream no_console(nullptr);
+  return Sweep(options, stop, no_console).list();
 }
 
 }  // namespace cufault

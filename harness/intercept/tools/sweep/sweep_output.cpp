@@ -46,7 +46,8 @@ Json result_json(const SiteResult& result, const SweepPolicy& policy) {
                  {"failed", policy.fails(result.outcome)},
                  {"reason", result.reason},
                  {"program", end_json(result.end)},
-                 {"replay", result.replay}});
+                 {"replay", result.replay},
+                 {"gpu_hang", text_or_null(result.gpu_hang)}});
   return object;
 }
 
@@ -68,12 +69,50 @@ void add_site(pugi::xml_node suite, const SiteResult& result, const SweepPolicy&
   }
 }
 
+Json selection_json(const SweepRecord& record) {
+  const auto& [sites, except, shard] = record.selection;
+  return {{"partial", record.is_partial()},
+          {"found", record.found},
+          {"sites", sites},
+          {"except", except},
+          {"shard", shard ? Json(concat(shard->index, '/', shard->count)) : Json()}};
+}
+
+/// "3 of 12 call sites", or "12 call sites".
+std::string planned_text(const SweepRecord& record) {
+  return record.is_partial() ? concat(record.planned, " of ", count_of(record.found, "call site"))
+                             : count_of(record.planned, "call site");
+}
+
+std::string partial_text(const SweepRecord& record) {
+  std::vector<std::string> flags{selection_flags(record.selection)};
+  if (record.policy.calls.size() < all_values<CallKind>().size()) {
+    flags.insert(flags.begin(), "--calls " + call_names(record.policy.calls));
+  }
+  std::erase(flags, "");
+  return one_line(concat(planned_text(record), ", selected by ", join(flags, " ")));
+}
+
 }  // namespace
+
+std::string site_line(const CallSite& site) {
+  std::string line =
+      concat(site_id_text(site.id), "  ", describe_location(site), "  ", describe_call(site));
+  // The sites of a helper differ only in its callers.
+  const std::vector<Frame> frames = shown_frames(site);
+  for (std::size_t index = 1; index < frames.size(); ++index) {
+    line += concat(index == 1 ? "  from " : ", ", describe(frames[index]));
+  }
+  return one_line(line) + '\n';
+}
 
 std::string sweep_heading(const SweepRecord& record) {
   return machine_lines(record.machine, record.gpu) +
-         fmt::format("{}, {} at a time, each for up to {} s\n\n",
-                     count_of(record.planned, "call site"), record.jobs, record.timeout);
+         fmt::format("{}, {} at a time, each for up to {} s\n", planned_text(record), record.jobs,
+                     record.timeout) +
+         (record.resumed > 0
+              ? concat("Resuming after ", count_of(record.resumed, "finished site"), "\n\n")
+              : "\n");
 }
 
 std::string site_progress(const SweepRecord& record, const SiteResult& result, std::size_t number) {
@@ -106,6 +145,9 @@ std::string sweep_summary(const SweepRecord& record) {
     text = fmt::format("\n{}{}{} in {:.1f} s\n", text, join(counts, ", "),
                        not_tried > 0 ? concat(", ", not_tried, " not tested") : "", record.seconds);
   }
+  if (record.is_partial() && !record.results.empty()) {
+    text += "Partial sweep: " + partial_text(record) + '\n';
+  }
   text += notes_text(record);
   const std::string& reason = record.conclusion.reason;
   return reason.empty() ? text : text + one_line(reason) + '\n';
@@ -118,24 +160,35 @@ std::string sweep_json(const SweepRecord& record) {
   for (const SiteClass kind : all_values<SiteClass>()) {
     document["summary"][std::string(name_of(kind))] = count_in_class(record, kind);
   }
-  document.update({{"options",
-                    {{"jobs", record.jobs},
-                     {"timeout", to_thousandths(record.timeout)},
-                     {"calls", names_json(policy.calls)},
-                     {"refuse", names_json(policy.refused)},
-                     {"allow", names_json(policy.allowed)},
-                     {"check", or_null(policy.check)},
-                     {"isolation", policy.isolates_files}}},
-                   {"clean", record.clean ? end_json(*record.clean) : Json()},
-                   {"sites", array_of(record.results, [&](const SiteResult& result) {
-                      return result_json(result, policy);
-                    })}});
+  document.update(
+      {{"options",
+        {{"jobs", record.jobs},
+         {"timeout", to_thousandths(record.timeout)},
+         {"calls", names_json(policy.calls)},
+         {"refuse", names_json(policy.refused)},
+         {"allow", names_json(policy.allowed)},
+         {"check", or_null(policy.check)},
+         {"isolation", policy.isolates_files}}},
+       {"selection", selection_json(record)},
+       {"program_files", array_of(record.program_files,
+                                  [](const ProgramFile& file) {
+                                    return Json{{"path", file.path}, {"digest", file.digest}};
+                                  })},
+       {"resumed", record.resumed},
+       {"clean", record.clean ? end_json(*record.clean) : Json()},
+       {"sites", array_of(record.results,
+                          [&](const SiteResult& result) { return result_json(result, policy); })}});
   return dump(document);
 }
 
 std::string sweep_junit(const SweepRecord& record) {
   JunitDocument document(record.machine, record.gpu, record.started, record.seconds);
   const pugi::xml_node suite = document.add_suite("sweep " + shell_command(record.command));
+  if (record.is_partial()) {
+    const pugi::xml_node property = suite.child("properties").append_child("property");
+    set(property, "name", "partial");
+    set(property, "value", partial_text(record));
+  }
   for (const SiteResult& result : record.results) {
     add_site(suite, result, record.policy);
   }

@@ -44,6 +44,9 @@ struct SweepPolicy {
   [[nodiscard]] bool fails(SiteClass kind) const { return is_bad(kind) && !allowed.contains(kind); }
 };
 
+/// "alloc,copy", as a flag takes them.
+std::string call_names(const std::set<CallKind>& calls);
+
 /// The listed sites to try, once each, in the order of their first calls. A kernel's launches from
 /// the same source lines are one site, since a compiler may unroll their loop. Other calls on one
 /// line may come from a macro, and stay apart.
@@ -67,8 +70,9 @@ struct SiteResult {
   Rule rule{};
   SiteClass outcome = SiteClass::not_reached;
   ProgramEnd end{};
-  std::string reason{};  ///< "it exited with status 0, and failed the check".
-  std::string replay{};  ///< A shell command.
+  std::string reason{};    ///< "it exited with status 0, and failed the check".
+  std::string replay{};    ///< A shell command.
+  std::string gpu_hang{};  ///< Why this run stopped the sweep, if it left GPU work pending.
 };
 
 /// How many copies of a program may run at once, given the GPU memory that a clean run used.
