@@ -124,7 +124,7 @@ set_target_properties(fake_driver PROPERTIES
 )
 
 # The fence knows a framework or a CUDA library by the name of its file.
-foreach(name IN ITEMS libc10_cuda xla_cuda_plugin libcublas)
+foreach(name IN ITEMS libc10_cuda libtorch_cuda xla_cuda_plugin libcublas)
   add_library(fake_${name} MODULE support/fake_framework.cpp)
   target_link_libraries(fake_${name} PRIVATE CUDA::toolkit fake_driver)
   set_target_properties(fake_${name} PROPERTIES
@@ -155,7 +155,9 @@ endforeach()
 target_sources(driver_steps PRIVATE suites/fence_steps.cpp suites/shake_steps.cpp)
 foreach(program IN ITEMS driver_steps tensor_churn tensor_races)
   target_link_libraries(${program} PRIVATE fake_driver)
-  add_dependencies(${program} fake_libc10_cuda fake_xla_cuda_plugin fake_libcublas)
+  add_dependencies(${program}
+    fake_libc10_cuda fake_libtorch_cuda fake_xla_cuda_plugin fake_libcublas
+  )
 endforeach()
 target_link_libraries(driver_user PRIVATE fake_driver)
 target_link_libraries(batch_user PRIVATE fake_driver)

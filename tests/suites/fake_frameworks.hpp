@@ -22,8 +22,8 @@ inline Allocate* allocator_of(const char* file) {
   return reinterpret_cast<Allocate*>(function_of(file, "allocate"));
 }
 
-inline Launch* library_launcher() {
-  return reinterpret_cast<Launch*>(function_of("libcublas.so", "launch"));
+inline Launch* library_launcher(const char* file = "libcublas.so") {
+  return reinterpret_cast<Launch*>(function_of(file, "launch"));
 }
 
 }  // namespace cufault::test

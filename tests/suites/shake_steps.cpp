@@ -53,7 +53,7 @@ CUresult allocate_tensor(State& state, Text bytes) {
 }
 
 /// As a framework calls a library: a new output, a workspace, and then its free.
-CUresult call_library(State& state, Text /*value*/) {
+CUresult call_library(State& state, Text file) {
   State workspace = state;
   allocate_tensor(state, "64");
   allocate_tensor(workspace, "64");
@@ -61,7 +61,7 @@ CUresult call_library(State& state, Text /*value*/) {
   cuModuleGetFunction(&kernel, state.module, "set_with_scratch");
   unsigned count = 16;
   std::array<void*, 3> arguments{&state.buffer, &workspace.buffer, &count};
-  const CUresult result = library_launcher()(kernel, state.stream, arguments.data());
+  const CUresult result = library_launcher(file.c_str())(kernel, state.stream, arguments.data());
   cuMemFreeAsync(workspace.buffer, state.stream);
   return result;
 }

@@ -83,9 +83,10 @@ def test_a_workspace_that_varies_is_learnt_and_never_blamed():
     assert diff("a", "b").record["verdict"] == "same"
 
 
-def test_a_librarys_workspace_is_known_from_one_run():
+@pytest.mark.parametrize("library", ["libcublas.so", "libtorch_cuda.so"])
+def test_a_librarys_workspace_is_known_from_one_run(library):
     for name in "ab":
-        done = trace(name, "stream times=4 call-library alloc=32 set=1 get", "--runs=1")
+        done = trace(name, f"stream times=4 call-library={library} alloc=32 set=1 get", "--runs=1")
     assert changes(done) == [[64, 64], [64], [64], [64], [32], [32]]
     assert diff("a", "b").record["verdict"] == "same"
 

@@ -59,7 +59,9 @@ void BufferTable::begin(Operation& operation) {
     ++buffer.pending;
     ++buffer.calls_in_progress;
     if (is_use) {
-      buffer.is_only_for_nvidia = buffer.is_only_for_nvidia && operation.site->origin.is_nvidias;
+      const Origin& origin = operation.site->origin;
+      buffer.is_only_for_nvidia = buffer.is_only_for_nvidia && origin.is_nvidias;
+      buffer.is_for_one_kernel = buffer.allocations_at_first_use == 0 && origin.is_library;
       buffer.came_with_an_output = buffer.came_with_an_output || has_two_new;
       buffer.allocations_at_first_use =
           buffer.allocations_at_first_use != 0 ? buffer.allocations_at_first_use : allocations_;
@@ -131,15 +133,17 @@ void BufferTable::add_access(Operation& operation, Buffer& buffer) {
   buffer.accesses.push_back({operation.position, operation.site});
 }
 
-/// A workspace is allocated beside an output for one call of NVIDIA's libraries, and is freed
-/// before anything else is allocated.
+/// A workspace is allocated beside an output for one call of a library, and is freed before
+/// anything else is allocated.
 void BufferTable::learn_workspace(const Buffer& freed) {
   std::atomic<Site::Use>& use = freed.site->use;
   if (freed.allocations_at_first_use == 0) {
     return;
   }
-  if (freed.site->origin.framework == nullptr || !freed.is_only_for_nvidia ||
-      !freed.came_with_an_output || freed.allocations_at_first_use != allocations_) {
+  // One call of NVIDIA's libraries may be several kernels.
+  const bool is_for_one_call = freed.is_only_for_nvidia || freed.is_for_one_kernel;
+  if (freed.site->origin.framework == nullptr || !is_for_one_call || !freed.came_with_an_output ||
+      freed.allocations_at_first_use != allocations_) {
     use = Site::Use::other;
   } else if (use == Site::Use::unknown) {
     use = Site::Use::workspaces;

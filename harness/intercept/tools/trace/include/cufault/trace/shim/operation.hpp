@@ -76,6 +76,7 @@ struct Buffer {
   // For telling a workspace: see BufferTable::learn_workspace().
   std::uint64_t allocations_at_first_use = 0;
   bool is_only_for_nvidia = true;
+  bool is_for_one_kernel = false;  ///< A library's.
   bool came_with_an_output = false;
 
   // As of its latest entry.
