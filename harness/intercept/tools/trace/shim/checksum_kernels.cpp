@@ -23,6 +23,9 @@ CUresult ChecksumKernels::load(DeviceCode& code, bool inspects, CUstream side_st
     answers_ = map_for_device(slots * sizeof(checksum::Answer));
     result = answers_.on_host != nullptr ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
   }
+  int architecture = 0;  // Of the code: an old driver gets PTX for an old GPU.
+  driver().cuFuncGetAttribute(&architecture, CU_FUNC_ATTRIBUTE_PTX_VERSION, sum_);
+  can_start_early_ = architecture >= 90;
   CUdevice device = 0;
   driver().cuCtxGetDevice(&device);
   constexpr std::uint64_t blocks_per_multiprocessor = 8;  // As many as fit at once.
@@ -86,8 +89,16 @@ CUresult ChecksumKernels::launch(CUfunction kernel, checksum::Request& request, 
     blocks += part.blocks;
   }
   void* argument = &request;
-  return driver().cuLaunchKernel(kernel, blocks, 1U, 1U, checksum::Request::threads, 1U, 1U, 0U,
-                                 stream, &argument, nullptr);
+  if (kernel != sum_ || !can_start_early_) {
+    return driver().cuLaunchKernel(kernel, blocks, 1U, 1U, checksum::Request::threads, 1U, 1U, 0U,
+                                   stream, &argument, nullptr);
+  }
+  // A dependent launch: the sum is set up while the program's kernel ends, and then waits for it.
+  CUlaunchAttribute early{};
+  early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  early.value.programmaticStreamSerializationAllowed = 1;
+  const CUlaunchConfig config{blocks, 1, 1, checksum::Request::threads, 1, 1, 0, stream, &early, 1};
+  return driver().cuLaunchKernelEx(&config, kernel, &argument, nullptr);
 }
 
 }  // namespace cufault::shim::tracing

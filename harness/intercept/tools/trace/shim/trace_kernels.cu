@@ -70,6 +70,9 @@ __device__ void sum_part(const Request& request) {
   const std::uint64_t count = part.bytes / sizeof(uint4);
   const std::uint64_t stride = std::uint64_t{part.blocks} * Request::threads;
   Sum sum{};
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();  // See ChecksumKernels::launch().
+#endif
   // From the end, which the program's kernel has most likely left in the L2 cache.
   for (std::uint64_t done = (block * Request::threads) + threadIdx.x; done < count;
        done += loads_in_flight * stride) {

@@ -38,6 +38,7 @@ class ChecksumKernels {
 
   CUfunction sum_ = nullptr;
   CUfunction fill_ = nullptr;
+  bool can_start_early_ = false;
   MappedMemory answers_;
   CUdeviceptr accumulators_ = 0;
   std::uint64_t max_blocks_ = 1;
