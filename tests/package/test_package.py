@@ -88,11 +88,11 @@ def test_no_stub_driver_is_where_a_loader_looks(prefix):
     assert {path.relative_to(prefix).parts[0] for path in prefix.rglob("libcuda*")} == {"libexec"}
 
 
-def test_the_shim_exports_only_the_drivers_names(prefix):
+def test_the_shim_exports_only_its_entry_points(prefix):
     listing = execute("nm", "-D", "--defined-only", prefix / "libexec/cufault/shim.so").stdout
     names = [line.split()[-1] for line in listing.splitlines()]
     assert "cuLaunchKernel_ptsz" in names
-    assert [name for name in names if not re.match("cu[A-Z]", name)] == []
+    assert [name for name in names if not re.match("cu[A-Z]", name)] == ["cufault_request"]
 
 
 def test_the_shim_works_from_any_folder(prefix):

@@ -36,6 +36,7 @@ add_library(cufault_shim MODULE
   entries/graphs.cpp
   entries/loader.cpp
   entries/memory.cpp
+  entries/requests.cpp
   entries/work.cpp
 )
 include(entries/forwarders.cmake)

@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <string>
 
+#include <cufault/base/flag_values.hpp>
+#include <cufault/errors/error_codes.hpp>
 #include <cufault/shim/driver.hpp>
 #include <cufault/shim/session.hpp>
 
@@ -117,6 +119,23 @@ void Session::end_context(const Entry& entry, CUcontext context) {
   device_code_.forget(context);
   allocations_.forget(context);
   dispatch({.entry = entry, .details = ContextEnd{context}}, [] { return CUDA_SUCCESS; });
+}
+
+Answer Session::respond(const Request& request) {
+  Answer answer;
+  for (const Subscriber& each : tools_) {
+    each.tool->respond(request, answer);
+  }
+  if (request.verb == "check" && sticky_error_ != CUDA_SUCCESS) {
+    answer["error"] = error_name(sticky_error_);
+  } else if (request.verb == "name-error") {
+    const std::optional<int> code = error_named(request.argument);
+    if (!code || !is_sticky(*code)) {
+      refuse_value("a fault", "a sticky error, such as cudaErrorAssert", request.argument);
+    }
+    answer["name"] = error_name(*code);
+  }
+  return answer;
 }
 
 void Session::before_exit() {

@@ -73,6 +73,7 @@ class FenceOptions(Struct, kw_only=True):
     except_: tuple[str, ...] = field(name="except")
     fail_on_leaks: bool
     keep_pools: bool | None = None
+    guards: bool = True
     reuse: bool = True
     core_dump: bool = True
     min_coverage_percent: int = 50

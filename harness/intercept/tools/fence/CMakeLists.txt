@@ -3,8 +3,8 @@ cufault_add_tool(fence
   SHIM
     shim/aligned_textures.cpp shim/check_groups.cpp
     shim/check_queue.cpp shim/core_dump.cpp shim/core_dump_watch.cpp
-    shim/coverage.cpp shim/fault_report.cpp shim/fault_tracker.cpp shim/fence.cpp
-    shim/fence_allocator.cpp shim/graph_table.cpp shim/guarded_pages.cpp
+    shim/coverage.cpp shim/fault_report.cpp shim/fault_tracker.cpp shim/fault_watch.cpp
+    shim/fence.cpp shim/fence_allocator.cpp shim/graph_table.cpp shim/guarded_pages.cpp
     shim/pool_evidence.cpp shim/redzones.cpp shim/slot_audit.cpp shim/slot_cache.cpp
     shim/slot_factory.cpp shim/slot_table.cpp shim/stream_marks.cpp shim/work_tracker.cpp
   KERNELS shim/fence_kernels.cu

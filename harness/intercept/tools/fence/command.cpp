@@ -26,6 +26,7 @@ FenceSettings read_fence_flags(const FlagValues& flags) {
                          .reuses = !flags.has("--no-reuse") && !has_user_turned_off_pytorchs_pool(),
                          .dumps_core = !flags.has("--no-core-dump"),
                          .keeps_pools = flags.has("--keep-pools"),
+                         .guards = !flags.has("--no-guards"),
                          .fails_on_leaks = flags.has("--fail-on-leaks")};
   if (const auto side = flags.one("--side")) {
     settings.side = choice_value<FenceSide>("--side", *side);
@@ -93,6 +94,8 @@ ToolCommand fence_command() {
                  .help = "Exit with 3 if less of the device memory was guarded (default: 50)"},
                 {.name = "--no-reuse",
                  .help = "Unmap each freed tensor, which is slow but catches a use after free"},
+                {.name = "--no-guards",
+                 .help = "Leave memory as it is, and only name the kernel and line of a fault"},
                 {.name = "--no-core-dump",
                  .help = "Do not look up a fault's line and thread in a GPU core dump"},
                 {.name = "--fail-on-leaks", .help = "Count a leak as a failure"}},

@@ -119,8 +119,4 @@ GuardedShare FenceLog::share() const {
   return share;
 }
 
-bool counts_in_share(Unfenced reason) {
-  return reason != Unfenced::host && reason != Unfenced::library && reason != Unfenced::excepted;
-}
-
 }  // namespace cufault

@@ -120,6 +120,7 @@ Json fence_json(const FenceLog& log, const FenceSettings& settings) {
             {"except", array_of(settings.excepted_sites, site_id_text)},
             {"fail_on_leaks", settings.fails_on_leaks},
             {"keep_pools", settings.keeps_pools},
+            {"guards", settings.guards},
             {"reuse", settings.reuses},
             {"core_dump", settings.dumps_core},
             {"min_coverage_percent", settings.min_coverage_percent}}},
@@ -194,6 +195,11 @@ Conclusion conclude_fence(const FenceLog& log, const ProgramRun& run,
   if (!log.faults.empty() || !log.redzone_writes.empty()) {
     return {exit_code::finding, ""};
   }
+  if (!settings.guards) {
+    return run.log.gpu ? Conclusion{}
+                       : Conclusion{exit_code::nothing_tested,
+                                    "Nothing was tested: the program did not use a GPU."};
+  }
   if (log.has_texture_in_graph) {
     return {exit_code::unhealthy,
             "A graph ran beside a texture on memory that the fence had aligned to less than a "
@@ -220,11 +226,15 @@ Conclusion conclude_fence(const FenceLog& log, const ProgramRun& run,
 }  // namespace
 
 void add_fence_to(ShimPlan& plan, const FenceSettings& settings) {
-  plan.add(settings);
+  if (settings.guards) {
+    plan.add(settings);
+  } else {
+    plan.add(FaultWatchSettings{settings.dumps_core});
+  }
   if (settings.blocking) {
     plan.environment["CUDA_LAUNCH_BLOCKING"] = "1";
   }
-  if (settings.keeps_pools) {
+  if (settings.keeps_pools || !settings.guards) {
     return;
   }
   plan.python_startup = "python_startup.py";
@@ -238,7 +248,7 @@ void add_fence_to(ShimPlan& plan, const FenceSettings& settings) {
 
 ToolReport fence_report(const ProgramRun& run, const FenceSettings& settings) {
   const FenceLog log(run.log);
-  ToolReport report{.text = coverage_text(log, settings),
+  ToolReport report{.text = settings.guards ? coverage_text(log, settings) : "",
                     .json = fence_json(log, settings),
                     .findings = findings_of(log, settings),
                     .conclusion = conclude_fence(log, run, settings)};

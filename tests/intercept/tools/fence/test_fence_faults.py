@@ -144,3 +144,16 @@ def test_a_fault_that_a_test_expects_is_no_finding():
     steps = "alloc=4004 poke=4004 poke=4016 sync quit"
     done = fence(steps, CUFAULT_FAULT_ORDINAL="0", FAKE_CORE_DUMPS="1")
     assert (errors(done)[0], findings(done), done.exit_code) == ("sync 700", [], 0)
+
+
+def test_without_guards_a_fault_still_has_its_line():
+    done = fence("poke=0 launch=after", "--no-guards", FAKE_CORE_DUMPS="1")
+    (fault,) = done.record["faults"]
+    assert (done.exit_code, done.record["fenced"], fault["kernels"]) == (1, 0, [POKE])
+    assert fault["device"]["source"] == {"file": "/src/helper.cuh", "line": 7}
+    assert fault["launch"]["source"] == source_of(STEPS, "launch")
+
+
+def test_without_guards_an_overrun_in_mapped_memory_passes():
+    done = fence("alloc=512 poke=512 sync", "--no-guards")
+    assert (done.exit_code, done.record["options"]["guards"], findings(done)) == (0, False, [])

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include <cufault/fence/messages.hpp>
+#include <cufault/shim/request.hpp>
 
 namespace cufault::shim {
 
@@ -33,5 +34,8 @@ class Coverage {
   FenceCounters* counters_;
   std::array<Usage, names_of(Unfenced{}).size() + 1> usage_{};
 };
+
+/// The part of a `check` request's answer that is about coverage.
+void describe_coverage(FenceCounters& counters, const FenceSettings& settings, Answer& answer);
 
 }  // namespace cufault::shim

@@ -1,5 +1,7 @@
 #include "fault_tracker.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <string_view>
@@ -24,10 +26,13 @@ FaultTracker::FaultTracker(FenceState& state)
       core_dump_(state.checks),
       launches_(CheckBoard::max_launches) {}
 
-void FaultTracker::arm_core_dump() {
-  if (state_->settings.dumps_core && !state_->log.expects_fault()) {
-    core_dump_.arm(state_->session->log().folder());
-  }
+void FaultTracker::start() {
+  std::call_once(has_started_, [this] {
+    pthread_atfork(nullptr, nullptr, [] { was_forked = true; });
+    if (state_->settings.dumps_core && !state_->log.expects_fault()) {
+      core_dump_.arm(state_->session->log().folder());
+    }
+  });
 }
 
 void FaultTracker::note_launch(RecentLaunch launch) {
@@ -39,6 +44,26 @@ void FaultTracker::note_check(std::uint64_t number) {
   const std::scoped_lock lock(launches_mutex_);
   if (auto& launch = launches_[number % launches_.size()]; launch && launch->number == number) {
     launch->is_checked = true;
+  }
+}
+
+void FaultTracker::forget_launches() {
+  const std::scoped_lock lock(launches_mutex_);
+  std::ranges::fill(launches_, std::nullopt);
+}
+
+void FaultTracker::wait_for_context() {
+  const CUresult result = review(driver().cuCtxSynchronize(), "", true);
+  if (is_sticky(result) && !is_kernel_fault(result)) {
+    other_error_ = result;
+  }
+}
+
+void FaultTracker::describe(Answer& answer) {
+  answer["findings"] = std::to_string(shared(state_->log.counters().findings).load());
+  const std::scoped_lock lock(fault_mutex_);
+  if (has_seen_fault_ || other_error_ != CUDA_SUCCESS) {
+    answer["error"] = error_name(has_seen_fault_ ? error_ : other_error_.load());
   }
 }
 

@@ -1,15 +1,13 @@
 // The shim half of `fence`: which of its parts each call goes to.
 
-#include <pthread.h>
-
-#include <atomic>
-#include <mutex>
+#include <string>
 
 #include <cufault/fence/messages.hpp>
 #include <cufault/shim/driver.hpp>
 #include <cufault/shim/tool.hpp>
 
 #include "aligned_textures.hpp"
+#include "coverage.hpp"
 #include "fault_tracker.hpp"
 #include "fence_allocator.hpp"
 #include "fence_state.hpp"
@@ -44,9 +42,8 @@ class Fence final : public Tool {
   }
 
   CUresult intercept(const Event& event, const Run& next) override {
-    if (is_forked_child) {
-      // It cannot use the driver, and another thread may have held any lock at the fork. A pool's
-      // free would still succeed.
+    if (FaultTracker::is_forked_child()) {
+      // A pool's free would still succeed.
       return event.as<Free>() != nullptr && allocator_.has_tensors() ? CUDA_SUCCESS : next();
     }
     if (const auto* const end = event.as<ContextEnd>()) {
@@ -67,8 +64,22 @@ class Fence final : public Tool {
     return faults_.review(result, event.entry.name, has_waited);
   }
 
+  void respond(const Request& request, Answer& answer) override {
+    if (request.verb != "check") {
+      return;
+    }
+    if (state_.has_active_capture()) {
+      answer["capturing"] = "1";
+    } else {
+      check_before_release(nullptr);
+    }
+    faults_.describe(answer);
+    answer["launches"] = std::to_string(work_.launches());
+    describe_coverage(state_.log.counters(), state_.settings, answer);
+  }
+
   void before_exit() override {
-    if (!is_forked_child) {
+    if (!FaultTracker::is_forked_child()) {
       check_before_release(nullptr);
     }
   }
@@ -129,10 +140,7 @@ class Fence final : public Tool {
 
   void after_success(const Event& event) {
     if (event.as<Init>() != nullptr) {
-      std::call_once(has_started_, [this] {
-        pthread_atfork(nullptr, nullptr, [] { is_forked_child = true; });
-        faults_.arm_core_dump();
-      });
+      faults_.start();
     } else if (const auto* const alloc = event.as<Alloc>()) {
       allocator_.count_other(*alloc);
     } else if (const auto* const unmap = event.as<Unmap>()) {
@@ -211,7 +219,7 @@ class Fence final : public Tool {
       if (context == nullptr || each == context) {
         const ScopedContext scope(each);
         groups_.flush_all(each);
-        faults_.review(driver().cuCtxSynchronize(), "", true);
+        faults_.wait_for_context();
         state_.checks.log_findings();
         allocator_.check_all(each);
       }
@@ -228,10 +236,6 @@ class Fence final : public Tool {
     state_.graphs.forget(ended);
   }
 
-  /// Forked after the driver had started.
-  static inline constinit std::atomic<bool> is_forked_child{false};
-
-  std::once_flag has_started_;
   FenceState state_;
   FaultTracker faults_;
   CheckGroups groups_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <cstdlib>
 #include <optional>
@@ -27,9 +28,16 @@ class FenceLogWriter {
 
   [[nodiscard]] FenceCounters& counters() const { return *counters_; }
 
-  void add(const Payload auto& entry) const {
-    if (!expects_fault_) {
-      log_->add(entry);
+  template <Payload T>
+  void add(const T& entry) const {
+    if (expects_fault_) {
+      return;
+    }
+    log_->add(entry);
+    if constexpr (std::same_as<T, KernelFault> || std::same_as<T, RedzoneWrite>) {
+      ++shared(counters_->findings);
+    } else if constexpr (std::same_as<T, EvidentPool>) {
+      ++shared(counters_->pools);
     }
   }
 

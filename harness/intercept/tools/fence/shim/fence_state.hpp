@@ -33,6 +33,11 @@ struct FenceState {
         checks(owner, log),
         cache(marks) {}
 
+  [[nodiscard]] bool has_active_capture() {
+    const auto lock = slots.lock();
+    return graphs.has_active_capture();
+  }
+
   FenceSettings settings;
   Session* session;
   FenceLogWriter log;

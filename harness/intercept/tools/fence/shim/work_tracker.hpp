@@ -24,6 +24,8 @@ class WorkTracker {
   /// A capture cannot depend on work outside it, so this first finishes what reused slots wait for.
   void prepare_capture(CUstream stream);
 
+  [[nodiscard]] std::uint64_t launches() const { return launches_; }
+
  private:
   struct Address {
     CUdeviceptr value = 0;

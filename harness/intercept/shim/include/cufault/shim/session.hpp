@@ -87,6 +87,8 @@ class Session {
   /// Call after the context has been destroyed.
   void end_context(const Entry& entry, CUcontext context);
 
+  Answer respond(const Request& request);
+
   void before_exit();
   void after_exit();
 

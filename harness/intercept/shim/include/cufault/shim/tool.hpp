@@ -5,6 +5,7 @@
 #include <cufault/intercept/payload.hpp>
 #include <cufault/shim/allocator.hpp>
 #include <cufault/shim/event.hpp>
+#include <cufault/shim/request.hpp>
 
 namespace cufault::shim {
 
@@ -46,6 +47,9 @@ class Tool {
 
   /// The allocator that the program gets in place of `upstream`. Asked once.
   virtual Allocator& wrap(Allocator& upstream) { return upstream; }
+
+  /// Ignores a verb that is not the tool's. It may throw, to refuse a bad argument.
+  virtual void respond(const Request& /*request*/, Answer& /*answer*/) {}
 
   /// At exit(), in a process that has used a GPU, while the driver still works.
   virtual void before_exit() {}

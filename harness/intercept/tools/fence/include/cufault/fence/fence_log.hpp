@@ -55,7 +55,4 @@ struct FenceLog {
   std::map<std::uint64_t, CallSite> stacks_;
 };
 
-/// Whether the share of guarded memory takes such allocations into account.
-bool counts_in_share(Unfenced reason);
-
 }  // namespace cufault

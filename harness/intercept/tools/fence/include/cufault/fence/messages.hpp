@@ -38,8 +38,9 @@ struct FenceSettings {
   std::vector<std::uint64_t> excepted_sites{};  ///< Their allocations are left alone.
   bool reuses = true;                           ///< A framework's freed memory.
   bool dumps_core = true;
-  // For the host half alone.
   bool keeps_pools = false;
+  // For the host half alone.
+  bool guards = true;  ///< If not, the shim gets FaultWatchSettings instead.
   int min_coverage_percent = 50;
   bool fails_on_leaks = false;
 
@@ -52,7 +53,16 @@ struct FenceSettings {
     field("except", self.excepted_sites);
     field("reuses", self.reuses);
     field("dumps_core", self.dumps_core);
+    field("keeps_pools", self.keeps_pools);
   }
+};
+
+/// For `fence --no-guards`.
+struct FaultWatchSettings {
+  bool dumps_core = true;
+
+  static constexpr const char* key = "fence.watch";
+  static void fields(auto& field, auto& self) { field("dumps_core", self.dumps_core); }
 };
 
 /// Why an allocation got no guard pages.
@@ -79,6 +89,11 @@ constexpr bool has_redzones(Unfenced reason) {
   return reason == Unfenced::managed || reason == Unfenced::pool || reason == Unfenced::small;
 }
 
+/// Whether the share of guarded memory takes such allocations into account.
+constexpr bool counts_in_share(Unfenced reason) {
+  return reason != Unfenced::host && reason != Unfenced::library && reason != Unfenced::excepted;
+}
+
 struct AllocationCount {
   std::uint64_t count = 0;
   std::uint64_t peak_bytes = 0;  ///< The most that was live at once, summed over processes.
@@ -91,6 +106,8 @@ struct FenceCounters {
   std::uint64_t unchecked_processes = 0;
   std::uint64_t unfilled = 0;  ///< Allocations whose redzones the fence's kernel could not fill.
   std::uint64_t last_id = 0;   ///< Of a LoggedStack or a KernelFault.
+  std::uint64_t findings = 0;  ///< Each KernelFault and RedzoneWrite that was logged.
+  std::uint64_t pools = 0;     ///< Each EvidentPool.
 
   [[nodiscard]] const AllocationCount& unfenced_for(Unfenced reason) const {
     return unfenced.at(static_cast<std::size_t>(reason));
