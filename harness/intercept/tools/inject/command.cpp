@@ -21,21 +21,36 @@ class InjectTool final : public HostTool {
       throw CommandError(exit_code::usage, concat("inject takes from 1 to ", max_rules,
                                                   " rules, such as alloc:nth=2; see --help"));
     }
+    takes_requests_ = std::erase(settings_.rules, "on-request") > 0;
     rules_.resize(settings_.rules.size());
     std::ranges::transform(settings_.rules, rules_.begin(), parse_rule);
   }
 
-  void add_to(ShimPlan& plan) const override { plan.add(settings_); }
+  void add_to(ShimPlan& plan) const override {
+    if (!rules_.empty()) {
+      plan.add(settings_);
+    }
+    if (takes_requests_) {
+      plan.add(InjectOnRequestSettings{});
+    }
+  }
 
   [[nodiscard]] bool injects_failures() const override { return true; }
 
   [[nodiscard]] ToolReport report(const ProgramRun& run) const override {
-    return inject_report(run, rules_);
+    ToolReport report = inject_report(run, rules_);
+    // A program that makes requests is told what fired, and judges that itself.
+    if (takes_requests_ && run.log.counters<InjectOnRequestCounters>().requests == 0) {
+      report.conclusion = conclude_if_failed(run).value_or(Conclusion{
+          exit_code::nothing_tested, "Not tested: the program made no request for 'on-request'."});
+    }
+    return report;
   }
 
  private:
   InjectSettings settings_;
   std::vector<Rule> rules_;
+  bool takes_requests_ = false;
 };
 
 ToolCommand inject_command() {

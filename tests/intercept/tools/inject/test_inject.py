@@ -45,6 +45,12 @@ def changed_bytes(done):
     return {int(offset): int(value) for _, offset, value in rows}
 
 
+def test_on_request_has_tested_nothing_in_a_program_that_makes_no_request():
+    done = inject("on-request", "alloc=1")
+    assert (done.lines, done.exit_code) == (["alloc 0"], 3)
+    assert "made no request" in done.reason
+
+
 def test_the_nth_call_fails_and_the_record_says_where():
     done = inject("alloc:nth=3", "alloc=1 alloc=2 alloc=3 alloc=4 exit=9")
     assert done.lines == ["alloc 0", "alloc 0", "alloc 2", "alloc 0"]

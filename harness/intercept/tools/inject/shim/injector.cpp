@@ -1,5 +1,7 @@
 // The shim half of `inject`: applies the rules to each call.
 
+#include "injector.hpp"
+
 #include <unistd.h>
 
 #include <array>
@@ -83,6 +85,10 @@ std::optional<CopyRegion> output_of(const Launch& launch, const Rule& rule, Sess
   return std::nullopt;
 }
 
+bool names_kernel(const std::string& glob, const Kernel& kernel) {
+  return !kernel.symbol.empty() && (glob == kernel.symbol || names_function(glob, kernel.name));
+}
+
 bool is_real_fault(Effect effect) {
   return effect == Effect::device_assert || effect == Effect::illegal_address;
 }
@@ -93,13 +99,16 @@ thread_local std::size_t rules_already_counted = 0;
 class Injector final : public Tool {
  public:
   Injector(const InjectSettings& settings, Session& session)
+      : Injector(settings, session, session.log().counters<InjectCounters>(), false) {}
+
+  /// One that `is_late` begins while the program runs, when no kernel filter can be added.
+  Injector(const InjectSettings& settings, Session& session, InjectCounters& counters, bool is_late)
       : session_(&session), kernels_(&session.kernels()) {
-    auto& counters = session.log().counters<InjectCounters>();
     for (std::size_t index = 0; index < settings.rules.size(); ++index) {
       ActiveRule active{.counts = &counters.rules.at(index),
                         .index = index,
                         .rule = parse_rule(settings.rules[index])};
-      if (!active.rule.kernel.empty()) {
+      if (!active.rule.kernel.empty() && !is_late) {
         active.kernel_filter = add_kernel_filter(active.rule.kernel);
       }
       wants_ |= events_of(active.rule.kind);
@@ -158,12 +167,15 @@ class Injector final : public Tool {
       if (lists_kernels && ++kernels_listed_ <= ShimLog::max_entries) {
         session_->log().add(LaunchedKernel{bare_name(kernel.name)});
       }
-      return glob == kernel.symbol || names_function(glob, kernel.name);
+      return names_kernel(glob, kernel);
     });
   }
 
   [[nodiscard]] bool matches_kernel(const ActiveRule& active, CUfunction function) const {
-    return !active.kernel_filter || kernels_->of(function).passes[*active.kernel_filter];
+    if (active.kernel_filter) {
+      return kernels_->of(function).passes[*active.kernel_filter];
+    }
+    return active.rule.kernel.empty() || names_kernel(active.rule.kernel, kernels_->of(function));
   }
 
   /// False, with nothing counted, if the rule may fire on this launch.
@@ -305,4 +317,10 @@ class Injector final : public Tool {
 const ToolRegistration<Injector, InjectSettings> injector_registration;
 
 }  // namespace
+
+std::unique_ptr<Tool> make_late_injector(const InjectSettings& settings, Session& session,
+                                         InjectCounters& counters) {
+  return std::make_unique<Injector>(settings, session, counters, true);
+}
+
 }  // namespace cufault::shim

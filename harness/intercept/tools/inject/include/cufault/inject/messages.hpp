@@ -19,6 +19,18 @@ struct InjectSettings {
   static void fields(auto& field, auto& self) { field("rule", self.rules); }
 };
 
+/// For the rule `on-request`: the program gives its own rules, and says when they apply.
+struct InjectOnRequestSettings {
+  static constexpr const char* key = "inject.on_request";
+  static void fields(auto& /*field*/, auto& /*self*/) {}
+};
+
+struct InjectOnRequestCounters {
+  std::uint64_t requests = 0;  ///< With any verb.
+
+  static constexpr const char* key = "inject.on_request";
+};
+
 struct InjectCounters {
   struct OfRule {
     std::uint64_t matched = 0;
