@@ -319,9 +319,9 @@ constexpr auto errors = std::to_array<ErrorFacts>({
      "graphs/drawing_into_missing_folder"},
     {400, "cudaErrorInvalidResourceHandle", "invalid resource handle",
      "A stream, event or kernel handle is not valid here: it was destroyed or never recorded, or "
-     "it belongs to another GPU.",
-     "Use each handle on the device that was current when it was created, and record both events "
-     "before timing them.",
+     "it belongs to another GPU, or to another context on the same GPU, such as PyCUDA's own.",
+     "Use each handle in the context and on the device that were current when it was created, and "
+     "record both events before timing them. With PyCUDA, import pycuda.autoprimaryctx.",
      "streams/event_never_recorded streams/event_without_timing launch/wrapper_given_as_kernel"},
     {401, "cudaErrorIllegalState", "the operation cannot be performed in the present state",
      "The object is in the wrong state for the call, as a stream that is being captured already.",
@@ -339,10 +339,11 @@ constexpr auto errors = std::to_array<ErrorFacts>({
      "Synchronise on the event before reading its time.", "streams/elapsed_time_before_the_end"},
     {700, "cudaErrorIllegalAddress", "an illegal memory access was encountered",
      "A kernel read or wrote an address that is not its own: an index far out of range or "
-     "overflowed, a host or null pointer, or freed memory.",
+     "overflowed, a host or null pointer, freed memory, or memory of another GPU than the current "
+     "one, as when an extension has no device guard.",
      find_the_access,
      "memory/null_write memory/host_pointer memory/offset_overflows_int memory/hash_used_as_index "
-     "memory/graph_outlives_buffer memory/shared_size_in_elements",
+     "memory/graph_outlives_buffer memory/shared_size_in_elements peers/access_not_enabled",
      kernel_fault},
     {701, "cudaErrorLaunchOutOfResources", "too many resources requested for launch",
      "The block needs more registers than a multiprocessor has: its threads times the kernel's "
@@ -398,9 +399,11 @@ constexpr auto errors = std::to_array<ErrorFacts>({
      "", kernel_fault},
     {715, "cudaErrorIllegalInstruction", "an illegal instruction was encountered",
      "A kernel executed an instruction that is not valid: it jumped through a damaged pointer, or "
-     "misused a barrier or tensor instruction.",
-     "Run under `compute-sanitizer`. If the same work fails on only one GPU, suspect that GPU.", "",
-     kernel_fault},
+     "misused a barrier or tensor instruction. A TMA copy gives this for a tensor map that is not "
+     "valid, such as one with a size of 0.",
+     "Check the result of cuTensorMapEncodeTiled, and skip the launch for an empty tensor. Run "
+     "under `compute-sanitizer`. If the same work fails on only one GPU, suspect that GPU.",
+     "", kernel_fault},
     {716, "cudaErrorMisalignedAddress", "misaligned address",
      "A kernel read or wrote a value at an address that is not a multiple of its size, as a float4 "
      "at an odd offset into floats.",
@@ -447,7 +450,8 @@ constexpr auto errors = std::to_array<ErrorFacts>({
      "libcuda and the kernel module are of different drivers, after an upgrade without a reboot or "
      "because a stale libcuda comes first on the path.",
      "Run `cufault doctor`, which shows both versions. Reboot, or take the stale or compat libcuda "
-     "off the path.",
+     "off the path. If the old module is loaded again after a reboot, rebuild it with dkms, and "
+     "then the initramfs.",
      "", no_start},
     {804, "cudaErrorCompatNotSupportedOnDevice",
      "forward compatibility was attempted on non supported HW",

@@ -24,32 +24,16 @@ struct Advice {
 /// Replaces those parts of `finding` that the advice has.
 void apply(const Advice& advice, LogFinding& finding);
 
-/// Which earlier failures can cause a symptom as a follow-on error.
-enum class CausedBy { nothing, lost_context, lost_context_or_memory, any_error, other_symptom };
-
-/// What a library or a tool prints in place of a CUDA error's name or message.
-struct Symptom {
-  std::string phrase{};
-  int code = 0;  ///< The CUDA error, if certain. `advice` then overrides that code's.
-  Advice advice{};
-  CausedBy caused_by = CausedBy::nothing;
-  std::string status{};  ///< The library's own name for the status.
-};
-
-std::span<const Symptom> symptoms();
-
-/// The index that represents every spelling of `status`, which must be in symptoms().
-int first_symptom_with(std::string_view status);
-
-/// An index of symptoms(). cuBLAS's numbers, unlike cuDNN's, are the same in every version.
-std::optional<int> symptom_for_cublas_status(int number);
-
 // Parsers of the messages that carry details. Unlike parse_device_assert(), they accept a line that
 // has a prefix, is wrapped, or is interrupted by another process's output.
 
-/// Parses what follows "thread: [", and returns the condition without filler, stored in `scratch`.
-/// The condition is empty if it was cut off. Returns nothing if the line is not an assert.
-std::optional<std::string_view> condition_of_assert(std::string_view after, std::string& scratch);
+/// Reads a mention of "] Assertion". The detail is the condition without filler, in `scratch`. If
+/// nothing is left of the condition, the report is of the bare error code.
+std::optional<Report> read_assertion(const Mentions& mentions, const Mention& mention,
+                                     std::string& scratch);
+
+/// Whether `copy` is the assert `original`, with other output mixed into its condition.
+bool is_torn_copy(const Occurrence& copy, const Occurrence& original);
 
 /// Adds the assert's source location, and what its condition means.
 void describe_assert(const Occurrence& occurrence, LogFinding& finding);
@@ -80,6 +64,11 @@ std::optional<std::string_view> subject_of_fence_report(int code, std::string_vi
                                                         std::string& scratch);
 
 void describe_fence_report(const Occurrence& occurrence, LogFinding& finding);
+
+/// Parses what follows "SXid (", or the fabric manager's words, which give the `severity`.
+std::optional<Report> read_sxid(std::string_view after, std::string_view severity);
+
+void describe_sxid(const Occurrence& occurrence, LogFinding& finding);
 
 /// If `message` starts with PyTorch's out-of-memory figures, explains who holds the memory.
 void describe_memory(std::string_view message, LogFinding& finding);

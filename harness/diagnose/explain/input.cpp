@@ -28,7 +28,7 @@ bool matches(std::string_view text, const char* pattern) {
 /// So that a missing logs/cudaErrorAssert.txt is not taken for the error.
 bool may_be_query(std::string_view word) { return matches(word, R"((?s)[\w:=-]+|.*\s.*)"); }
 
-bool is_numbered(std::string_view query) { return matches(query, R"((?i)(xid[ :=]*)?\d+)"); }
+bool is_numbered(std::string_view query) { return matches(query, R"((?i)(s?xid[ :=]*)?\d+)"); }
 
 void read_log(const std::string& path, Explainer& explainer) {
   constexpr std::size_t max_query_length = 64;
@@ -56,7 +56,7 @@ void read_log(const std::string& path, Explainer& explainer) {
 std::vector<std::string> regrouped(const std::vector<std::string>& words) {
   std::vector<std::string> groups;
   for (const std::string& word : words) {
-    if (!groups.empty() && matches(groups.back(), "(?i)xid") && !is_log(groups.back())) {
+    if (!groups.empty() && matches(groups.back(), "(?i)s?xid") && !is_log(groups.back())) {
       groups.back() += ' ' + word;
     } else {
       groups.push_back(word);

@@ -1,5 +1,8 @@
 #include <algorithm>
 #include <cstddef>
+#include <map>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include <cufault/base/text.hpp>
@@ -10,6 +13,8 @@
 #include "advice.hpp"
 #include "evidence.hpp"
 #include "follow_on_errors.hpp"
+#include "incidents.hpp"
+#include "symptoms.hpp"
 
 namespace cufault::explain {
 namespace {
@@ -41,6 +46,16 @@ void add_note_on_number(const Occurrence& occurrence, LogFinding& finding) {
   }
 }
 
+void add_note_on_boot(const Occurrence& occurrence, LogFinding& finding) {
+  const auto& time = occurrence.period.from;
+  if (finding.code == error_code::driver_mismatch && time && time->clock == Clock::uptime &&
+      time->seconds < 5 * minute) {
+    finding.notes.emplace_back(
+        "The machine had only just booted, so another reboot will not help: the old module is in "
+        "the initramfs, or the new one was not built for this kernel.");
+  }
+}
+
 LogFinding finding_for_bare_code(const Occurrence& occurrence) {
   LogFinding finding = finding_for_code(occurrence.value);
   add_note_on_number(occurrence, finding);
@@ -67,12 +82,13 @@ LogFinding finding_for_xid(const Occurrence& occurrence) {
   return finding;
 }
 
-Match match_for(const Occurrence& occurrence) {
-  Match match{.kind = occurrence.kind};
+Match match_for(const History& history, const Occurrence& occurrence) {
+  Match match{.history = &history, .occurrence = &occurrence, .kind = occurrence.kind};
   LogFinding& finding = match.finding;
   switch (occurrence.kind) {
     case ReportKind::code: finding = finding_for_bare_code(occurrence); break;
     case ReportKind::xid: finding = finding_for_xid(occurrence); break;
+    case ReportKind::sxid: describe_sxid(occurrence, finding); break;
     case ReportKind::assertion:
       finding = finding_for_code(error_code::device_assert);
       describe_assert(occurrence, finding);
@@ -88,16 +104,15 @@ Match match_for(const Occurrence& occurrence) {
     case ReportKind::symptom: {
       const Symptom& symptom = symptoms()[static_cast<std::size_t>(occurrence.value)];
       finding = finding_for_code(symptom.code);
-      finding.status = symptom.status;
-      apply(symptom.advice, finding);
-      if (symptom.code == error_code::out_of_memory) {
-        describe_memory(occurrence.from_phrase, finding);
-      }
+      describe_symptom(occurrence, finding);
+      match.topic = symptom.topic;
       match.caused_by = symptom.caused_by;
     }
   }
   finding.count = occurrence.count;
   finding.first = occurrence.first;
+  finding.hosts = {occurrence.hosts.begin(), occurrence.hosts.end()};
+  add_note_on_boot(occurrence, finding);
   return match;
 }
 
@@ -115,10 +130,41 @@ void apply_hints(const Evidence& evidence, LogFinding& finding) {
   }
 }
 
+/// Counts each torn assert with the best-preserved one that it is a copy of.
+void merge_torn_asserts(std::vector<Match>& matches) {
+  std::vector<Match*> asserts;
+  for (Match& match : matches) {
+    if (match.kind == ReportKind::assertion) {
+      asserts.push_back(&match);
+    }
+  }
+  std::ranges::sort(asserts, {}, [](const Match* each) {
+    const Occurrence& occurrence = *each->occurrence;
+    return std::tuple(occurrence.is_torn, ~occurrence.count, occurrence.detail.size(),
+                      occurrence.order);
+  });
+  for (auto copy = asserts.begin(); copy != asserts.end(); ++copy) {
+    const auto original = std::find_if(asserts.begin(), copy, [&](const Match* each) {
+      return each->finding.count > 0 && is_torn_copy(*(*copy)->occurrence, *each->occurrence) &&
+             are_simultaneous(**copy, *each);
+    });
+    if (original != copy) {
+      (*original)->finding.count += std::exchange((*copy)->finding.count, 0);
+    }
+  }
+  std::erase_if(matches, [](const Match& match) { return match.finding.count == 0; });
+}
+
 /// In log order. An error's bare code is merged into any more detailed report of that error.
 std::vector<Match> matches_in(const Evidence& evidence) {
-  std::vector<Match> all(evidence.occurrences.size());
-  std::ranges::transform(evidence.occurrences, all.begin(), match_for);
+  std::vector<Match> all;
+  for (const auto& [key, history] : evidence.errors) {
+    for (const Occurrence& occurrence : history) {
+      all.push_back(match_for(history, occurrence));
+    }
+  }
+  std::ranges::sort(all, {}, [](const Match& match) { return match.occurrence->order; });
+  merge_torn_asserts(all);
   std::vector<Match> matches;
   std::vector<bool> is_placed(all.size());
   for (std::size_t i = 0; i < all.size(); ++i) {
@@ -126,7 +172,8 @@ std::vector<Match> matches_in(const Evidence& evidence) {
     // The fence's report is not the program's, whose own error follows from it.
     const auto is_more_detailed = [&](const Match& other) {
       return all[i].kind == ReportKind::code && other.kind != ReportKind::code &&
-             other.kind != ReportKind::fence_report && other.finding.code == all[i].finding.code;
+             other.kind != ReportKind::fence_report && other.finding.code == all[i].finding.code &&
+             are_simultaneous(all[i], other) && may_share_host(all[i], other);
     };
     const auto detailed = std::ranges::find_if(all, is_more_detailed);
     const std::size_t chosen =
@@ -140,27 +187,58 @@ std::vector<Match> matches_in(const Evidence& evidence) {
   return matches;
 }
 
+/// Adds the match to `findings`, or to the count of the same error there.
+void add_to_group(const Match& match, std::map<const History*, std::size_t>& places,
+                  std::vector<LogFinding>& findings) {
+  const auto [place, is_new] = places.emplace(match.history, findings.size());
+  if (is_new) {
+    findings.push_back(match.finding);
+    return;
+  }
+  LogFinding& finding = findings[place->second];
+  finding.count += match.finding.count;
+  for (const std::string& gpu : match.finding.gpus) {
+    if (std::ranges::count(finding.gpus, gpu) == 0) {
+      finding.gpus.push_back(gpu);
+    }
+  }
+}
+
+/// The current or the earlier causes, each with its follow-on errors. A cause that came back is
+/// listed once.
+void add_causes(const std::vector<Match>& matches, const std::vector<std::size_t>& roots,
+                bool are_earlier, std::vector<LogFinding>& findings) {
+  std::set<const History*> listed;
+  for (const std::size_t root : roots) {
+    const Match& cause = matches[root];
+    if (cause.finding.is_earlier != are_earlier || !listed.insert(cause.history).second) {
+      continue;
+    }
+    const std::size_t place = findings.size();
+    std::map<const History*, std::size_t> places;
+    add_to_group(cause, places, findings);
+    for (std::size_t i = 0; i < matches.size(); ++i) {
+      const Match& other = matches[roots[i]];
+      if (i != root && other.history == cause.history && other.finding.is_earlier == are_earlier) {
+        add_to_group(matches[i], places, findings);
+      }
+    }
+    for (LogFinding& effect : std::span(findings).subspan(place + 1)) {
+      effect.follows_from = place;
+      effect.is_earlier = are_earlier;
+    }
+  }
+}
+
 }  // namespace
 
 Explanation interpret(const Evidence& evidence) {
-  const std::vector<Match> matches = matches_in(evidence);
+  std::vector<Match> matches = matches_in(evidence);
   const std::vector<std::size_t> roots = first_causes(matches);
+  mark_incidents(matches, roots);
   std::vector<LogFinding> findings;
-  std::vector<bool> is_placed(matches.size());
-  for (const std::size_t root : roots) {
-    if (is_placed[root]) {
-      continue;
-    }
-    is_placed[root] = true;
-    const std::size_t place = findings.size();
-    findings.push_back(matches[root].finding);
-    for (std::size_t effect = 0; effect < matches.size(); ++effect) {
-      if (roots[effect] == root && effect != root) {
-        findings.push_back(matches[effect].finding);
-        findings.back().follows_from = place;
-      }
-    }
-  }
+  add_causes(matches, roots, false, findings);
+  add_causes(matches, roots, true, findings);
   if (evidence.hints.contains(Hint::device_side_assertions) && !findings.empty()) {
     findings.front().notes.emplace_back(
         "Setting TORCH_USE_CUDA_DSA at run time does nothing: it is an option for building "

@@ -24,6 +24,7 @@ Json finding_json(const LogFinding& finding) {
   return {{"error", has_code ? Json(error_name(finding.code)) : Json()},
           {"code", has_code ? Json(finding.code) : Json()},
           {"xid", or_null(finding.xid)},
+          {"sxid", or_null(finding.sxid)},
           {"status", text_or_null(finding.status)},
           {"count", finding.count},
           {"title", finding.title},
@@ -35,6 +36,8 @@ Json finding_json(const LogFinding& finding) {
           {"stack_trace", name_of(finding.trace)},
           {"points_at", name_or_null(finding.blame)},
           {"gpus", finding.gpus},
+          {"hosts", finding.hosts},
+          {"earlier", finding.is_earlier},
           {"source", location_json(finding.source)},
           {"first", quote_json(finding.first)},
           {"echo_of", or_null(finding.follows_from)}};

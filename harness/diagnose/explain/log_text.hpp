@@ -47,9 +47,20 @@ inline std::string unwrapped(std::string_view text) {
 }
 
 constexpr std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
+  const auto is_blank = [](char c) { return c == ' ' || c == '\t' || is_line_end(c); };
+  const auto* const first = std::ranges::find_if_not(text, is_blank);
+  text = {first, text.end()};
+  return {first, std::ranges::find_if_not(text | std::views::reverse, is_blank).base()};
+}
+
+constexpr bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+/// The characters at the start of `text` that belong.
+template <class Predicate>
+constexpr std::string_view leading(std::string_view text, Predicate belongs) {
+  return {text.begin(), std::ranges::find_if_not(text, belongs)};
 }
 
 /// The last `count` bytes, or all.

@@ -10,10 +10,6 @@
 namespace cufault::explain {
 namespace {
 
-std::string_view leading(std::string_view text, bool (*belongs)(char)) {
-  return {text.begin(), std::ranges::find_if_not(text, belongs)};
-}
-
 bool is_separator(char c) {
   return c == ' ' || c == ':' || c == '=' || c == '(' || c == '[' || c == '#' || c == '\'';
 }
@@ -131,6 +127,12 @@ std::string_view Mentions::after(const Mention& mention) const {
   return text_.substr(mention.end, context_size / 2);
 }
 
+std::string_view Mentions::line_of(const Mention& mention) const {
+  constexpr std::size_t margin = 400;
+  return {last_line(tail(before(mention), margin)).begin(),
+          first_line(after(mention).substr(0, margin)).end()};
+}
+
 Role Mentions::role_in_use(const Mention& mention) const {
   const std::string_view spelling = mention.spelling;
   const char previous = mention.begin > 0 ? text_[mention.begin - 1] : '\n';
@@ -157,6 +159,7 @@ Role Mentions::role_in_use(const Mention& mention) const {
     case Role::hint:
       return only_if(static_cast<Hint>(mention.value) != Hint::launches_block ||
                      is_setting(tail(before(mention), 16)));
+    case Role::boot: return only_if(text == spelling);
     case Role::source_file: return only_if(number_at_start(after(mention)).has_value());
     case Role::cuda_word: return role_of_cuda(text, previous, after(mention));
     default: return mention.role;

@@ -38,6 +38,9 @@ class Mentions {
   [[nodiscard]] std::string_view text_of(const Mention& mention) const;
   [[nodiscard]] std::string_view after(const Mention& mention) const;
 
+  /// The mention, with a few hundred bytes of its line on each side.
+  [[nodiscard]] std::string_view line_of(const Mention& mention) const;
+
   /// A mention close to `mention` in the same sentence for which `wanted` holds, or null.
   template <class Predicate>
   [[nodiscard]] const Mention* beside(const Mention& mention, Side side, Predicate wanted) const {

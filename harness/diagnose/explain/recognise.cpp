@@ -5,16 +5,24 @@
 #include "advice.hpp"
 #include "evidence.hpp"
 #include "log_text.hpp"
+#include "symptoms.hpp"
 
 namespace cufault::explain {
 namespace {
 
 constexpr int highest_xid = 999;
 
+/// False for a symptom that may stand beside the number of the error behind it.
+bool is_error_itself(const Mention& mention) {
+  const int index = symptom_phrases()[static_cast<std::size_t>(mention.value)].symptoms.back();
+  const Symptom& symptom = symptoms()[static_cast<std::size_t>(index)];
+  return symptom.code != 0 || !symptom.status.empty() || symptom.topic == Topic::nccl;
+}
+
 bool names_an_error(const Mention& mention) {
   return mention.role == Role::name || mention.role == Role::message ||
          mention.role == Role::common_message || mention.role == Role::plain_words ||
-         mention.role == Role::symptom;
+         (mention.role == Role::symptom && is_error_itself(mention));
 }
 
 /// These numbers cannot be an exit status, an HTTP status or a small count.
@@ -39,7 +47,10 @@ std::optional<Report> read_name(const Mentions& mentions, const Mention& mention
 }
 
 bool is_disclaimed(const Mentions& mentions, const Mention& mention) {
-  return mentions.beside(mention, Side::before, {Role::disclaimer}) != nullptr;
+  const Side side = mention.role == Role::symptom ? Side::either : Side::before;
+  return mentions.beside(mention, side, [&](const Mention& other) {
+    return other.role == (other.begin < mention.begin ? Role::disclaimer : Role::retraction);
+  }) != nullptr;
 }
 
 bool is_from_cuda(const Mentions& mentions, const Mention& mention) {
@@ -48,9 +59,8 @@ bool is_from_cuda(const Mentions& mentions, const Mention& mention) {
     return mentions.beside(mention, Side::before, {error_prefix}) != nullptr;
   }
   if (mention.role != common_message) {
-    return mention.role == message
-               ? !is_disclaimed(mentions, mention)
-               : mentions.beside(mention, Side::before, {error_prefix, call}) != nullptr;
+    return mention.role == message ||
+           mentions.beside(mention, Side::before, {error_prefix, call}) != nullptr;
   }
   // If only the word CUDA is nearby, the message must not be part of a sentence, as in "if you run
   // out of memory".
@@ -69,7 +79,7 @@ std::optional<Report> read_message(const Mentions& mentions, const Mention& ment
            (other.value == mention.value ||
             find_error(other.value)->message == find_error(mention.value)->message);
   };
-  if (!is_from_cuda(mentions, mention) ||
+  if (!is_from_cuda(mentions, mention) || is_disclaimed(mentions, mention) ||
       mentions.beside(mention, Side::either, is_its_name) != nullptr) {
     return std::nullopt;
   }
@@ -177,15 +187,6 @@ std::optional<Report> read_xid_word(const Mentions& mentions, const Mention& men
   return xid_report(mention.role == Role::xid_word && number ? number->value : mention.value, "");
 }
 
-std::optional<Report> read_assertion(std::string_view after, std::string& scratch) {
-  const auto condition = condition_of_assert(after, scratch);
-  if (!condition) {
-    return std::nullopt;
-  }
-  return condition->empty() ? Report{ReportKind::code, error_code::device_assert}
-                            : Report{ReportKind::assertion, 0, *condition};
-}
-
 std::optional<Report> read_fence_report(int code, std::string_view after, std::string& scratch) {
   const auto subject = subject_of_fence_report(code, after, scratch);
   return subject ? std::optional(Report{ReportKind::fence_report, code, *subject}) : std::nullopt;
@@ -203,17 +204,19 @@ std::optional<Report> recognise(const Mentions& mentions, const Mention& mention
     case Role::error_prefix:
     case Role::weak_prefix: return read_number(mentions, mention);
     case Role::symptom:
-      return is_disclaimed(mentions, mention)
-                 ? std::nullopt
-                 : std::optional(Report{ReportKind::symptom, mention.value});
+      return is_disclaimed(mentions, mention) ? std::nullopt
+                                              : read_symptom(mentions, mention, scratch);
     case Role::cublas_prefix: return read_cublas_number(mentions, mention);
-    case Role::assertion: return read_assertion(mentions.after(mention), scratch);
+    case Role::assertion: return read_assertion(mentions, mention, scratch);
     case Role::sanitizer_report:
       return Report{ReportKind::sanitizer_report, mention.value,
                     location_in_report(mentions.after(mention))};
     case Role::fence_report:
       return read_fence_report(mention.value, mentions.after(mention), scratch);
     case Role::xid_line: return read_xid_line(mentions.after(mention), scratch);
+    case Role::sxid_line: return read_sxid(mentions.after(mention), "");
+    case Role::sxid_message:
+      return read_sxid(mentions.after(mention), mention.value == 1 ? fatal : nonfatal);
     case Role::xid_message:
     case Role::xid_word: return read_xid_word(mentions, mention);
     default: return std::nullopt;

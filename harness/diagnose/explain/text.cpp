@@ -19,6 +19,8 @@ std::string headline(const LogFinding& finding) {
   std::vector<std::string> parts;
   if (finding.xid) {
     parts.push_back(concat("Xid ", *finding.xid));
+  } else if (finding.sxid) {
+    parts.push_back(concat("SXid ", *finding.sxid));
   } else if (finding.code != 0) {
     parts.push_back(concat(error_name(finding.code), " (", finding.code, ')'));
   } else {
@@ -51,7 +53,7 @@ std::string_view blame_text(Blame blame) {
 
 std::string_view restart_text(const LogFinding& finding) {
   if (!finding.must_restart) {
-    return finding.status.empty() ? "" : "Needed if a kernel has faulted.";
+    return finding.may_hide_fault ? "Needed if a kernel has faulted." : "";
   }
   if (!*finding.must_restart) {
     return "Not needed: the process can go on.";
@@ -68,7 +70,7 @@ std::string_view trace_text(const LogFinding& finding) {
            "CUDA_LAUNCH_BLOCKING=1 to get the right stack trace.";
   }
   if (finding.trace == Trace::unknown) {
-    return finding.status.empty() ? "" : "Not to be trusted until an earlier fault is ruled out.";
+    return finding.may_hide_fault ? "Not to be trusted until an earlier fault is ruled out." : "";
   }
   return is_kernel_fault(finding.code)
              ? "Right, if CUDA_LAUNCH_BLOCKING=1 was set as the log shows."
@@ -80,17 +82,19 @@ std::string cause_text(const LogFinding& finding) {
   std::vector<Detail> rows{
       {"log", first ? concat(describe(*first), ": ", one_line(first->text)) : ""},
       {"source", describe(finding.source)},
+      {"host", one_line(first_few(finding.hosts, 8))},
       {"GPU", one_line(first_few(finding.gpus, 8))},
       {"points at", std::string(blame ? blame_text(*blame) : "")},
       {"cause", as_paragraph(finding.cause)},
       {"remedy", as_paragraph(finding.remedy)},
-      {"restart", as_paragraph(restart_text(finding))},
+      {"restart", as_paragraph(finding.is_earlier ? "" : restart_text(finding))},
       {"stack trace", as_paragraph(trace_text(finding))}};
   for (const std::string& note : finding.notes) {
     rows.push_back({"note", as_paragraph(note)});
   }
   rows.push_back({"reproduce", commands_to_run(finding.cases)});
-  return concat(headline(finding), '\n', format_details(rows, 2));
+  return concat(finding.is_earlier ? "Earlier: " : "", headline(finding), '\n',
+                format_details(rows, 2));
 }
 
 std::string follow_on_text(const LogFinding& finding) {

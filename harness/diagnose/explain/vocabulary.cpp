@@ -7,6 +7,7 @@
 #include <cufault/errors/error_table.hpp>
 
 #include "advice.hpp"
+#include "symptoms.hpp"
 
 namespace cufault::explain {
 namespace {
@@ -35,7 +36,6 @@ constexpr auto paraphrases = std::to_array<ErrorAlias>({
     {700, "CUDA error: Illegal address"},                   // Blender.
     {700, "Illegal address in CUDA"},
     {719, "CUDA error: Launch failed in"},
-    {803, "NVRM: API mismatch"},
 });
 
 Role role_of_message(int code) {
@@ -75,10 +75,8 @@ std::vector<Phrase> all_phrases() {
     }
   };
   add_errors(all);
-  for (int index = 0; const Symptom& symptom : symptoms()) {
-    all.push_back({symptom.phrase, Role::symptom,
-                   symptom.status.empty() ? index : first_symptom_with(symptom.status)});
-    ++index;
+  for (int index = 0; const SymptomPhrase& phrase : symptom_phrases()) {
+    all.push_back({phrase.text, Role::symptom, index++});
   }
   for (int index = 0; const SanitizerHeadline& headline : sanitizer_headlines()) {
     all.push_back({std::string(headline.phrase), Role::sanitizer_report, index++});
@@ -89,7 +87,13 @@ std::vector<Phrase> all_phrases() {
     }
   }
   all.push_back({concat(fence_prefix, "a write"), Role::fence_report});
-  add(Role::assertion, {"], thread: ["});
+  add(Role::thread_index, {"], thread: ["});
+  add(Role::assertion, {"] Assertion"});
+  add(Role::sxid_line, {sxid_line_opening});
+  all.push_back({"detected NVSwitch fatal error", Role::sxid_message, 1});
+  all.push_back({"detected NVSwitch non-fatal error", Role::sxid_message, 0});
+  add(Role::boot, {"] Linux version", "kernel: Linux version", "-- Boot", "-- Reboot --"});
+  add(Role::rank_progress, {"last enqueued NCCL work", "last enqueued work"});
   add(Role::xid_line, {xid_line_opening});
   all.push_back({"fallen off the bus", Role::xid_message, 79});
   add(Role::xid_word, {"Xid", "Xid error", "XidCriticalError: Xid"});
@@ -103,7 +107,10 @@ std::vector<Phrase> all_phrases() {
                    "cuLibrary", "cuLink", "cuMem", "cuModule", "cuStream"});
   add(Role::cublas_prefix, {"cuBLAS error", "cuBLAS failure", "== CUBLAS_STATUS_SUCCESS ("});
   add(Role::cuda_word, {"CUDA", "Myelin"});  // The latter is TensorRT's compiler.
-  add(Role::disclaimer, {"HIP error", "Plan failed with a cudnnException"});
+  add(Role::disclaimer,
+      {"HIP error", "Plan failed with a cudnnException", "NCCL INFO", "Skipping tactic",
+       "Failed to load image Python extension", "Could not load dynamic library 'libnvinfer"});
+  add(Role::retraction, {"Ignoring this choice"});
   add(Role::gpu_word, {"GPU", "NVIDIA", "NVRM", "DCGM"});
   add(Role::source_file, {".cu", ".cuh", ".cu, line", ".cu line", ".cu at line"});
   add(Role::hint, {"CUDA_LAUNCH_BLOCKING=1"}, Hint::launches_block);

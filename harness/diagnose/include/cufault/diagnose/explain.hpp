@@ -42,7 +42,9 @@ constexpr auto names_of(Trace /*tag*/) {
 struct LogFinding {
   int code = 0;  ///< 0 if the CUDA error is not certain.
   std::optional<int> xid{};
-  std::string status{};  ///< A library's, as "CUBLAS_STATUS_NOT_INITIALIZED".
+  std::optional<int> sxid{};    ///< An NVSwitch's error.
+  std::string status{};         ///< A library's, as "CUBLAS_STATUS_NOT_INITIALIZED".
+  bool may_hide_fault = false;  ///< Whether a kernel's fault can appear as that status alone.
   std::uint64_t count = 1;
   std::string title{};
   std::string cause{};
@@ -53,6 +55,8 @@ struct LogFinding {
   Trace trace = Trace::unknown;
   std::optional<Blame> blame{};
   std::vector<std::string> gpus{};  ///< The PCI addresses of an Xid.
+  std::vector<std::string> hosts{};
+  bool is_earlier = false;  ///< Whether it was over before a later incident in the logs began.
   SourceLocation source{};
   std::optional<Quote> first{};               ///< None if the error was looked up.
   std::optional<std::size_t> follows_from{};  ///< For a follow-on error, the index of its cause.
@@ -67,7 +71,8 @@ struct Explanation {
   bool operator==(const Explanation&) const = default;
 };
 
-/// Gathers the logs of one incident. Its memory does not grow with their size.
+/// Gathers logs, and tells their incidents apart by time and host. Its memory does not grow with
+/// their size.
 class Explainer {
  public:
   Explainer();
