@@ -33,6 +33,7 @@ def progress(rank, enqueued, completed, group="0(default_pg)"):
     [
         ([timeout(2), timeout(1)], "Silent: rank 0, with"),
         ([timeout(rank) for rank in (0, 1, 2, 6, 7)], "Silent: ranks 3-5, with"),
+        ([timeout(1).replace("SeqNum=70, ", "")], "rank 1 waited in a collective (ALLREDUCE)"),
         ([timeout(0), timeout(1)], "look at any higher rank"),
         ([timeout(0), timeout(1, 69), timeout(2)], "rank 1, still in collective 69"),
         ([timeout(0), timeout(1, operation="BROADCAST")], "but BROADCAST of 64 on rank 1"),

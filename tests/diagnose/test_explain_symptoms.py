@@ -3,6 +3,8 @@
 # Lines of logs are kept whole.
 # ruff: noqa: E501
 
+import textwrap
+
 import pytest
 from explaining import ILLEGAL, findings, only, xid_line
 from real_logs import names_of
@@ -49,6 +51,16 @@ MESSAGES = {
         "ImportError: libtorch_cuda.so: undefined symbol: ncclCommRegister",
         "libcublas.so.11: symbol cublasLtGetStatusString version libcublasLt.so.11 not defined in file libcublasLt.so.11",
     ],
+    "libcuda.so is missing": [f"Could not load library libcudnn_cnn.so.9. Error: libcuda.so: {MISSING}"],
+    "does not suit the libraries": [
+        "ImportError: DLL load failed while importing flash_attn_2_cuda: The specified procedure could not be found.",
+        "ImportError: libstdc++.so.6: version `GLIBCXX_3.4.32' not found (required by /c/torch_extensions/adam.so)",
+    ],
+    "vLLM": ["ValueError: No available memory for the cache blocks. Try increasing"],
+    "refused a call": ["[TRT] [E] enqueueV3: Error Code 3: API Usage Error (Parameter check failed, condition: x)"],
+    "TensorRT kernel": ["[TRT] [E] 1: Error Code 1: Cask (Cask convolution execution)"],
+    "waited in vain": ["[3] is setting up NCCL communicator and retrieving ncclUniqueId from [0] via c10d"],
+    "system not yet initialized": ["Error 802: system not yet initialized"],
     "driver lacks a function": ["ImportError: _C.abi3.so: undefined symbol: cuTensorMapEncodeTiled"],
     "another version of its framework": [
         "ImportError: scan_cuda.so: undefined symbol: _ZN3c105ErrorC2ENS_14SourceLocationESs",
@@ -123,6 +135,9 @@ HARMLESS = [
     "E Unable to register cuDNN factory: Attempting to register factory for plugin cuDNN when one has already been registered",
     "UserWarning: Failed to load image Python extension: 'image.so: undefined symbol: _ZN3c1017RegisterOperatorsD1Ev'",
     f"ImportError: libGL.so.1: {MISSING}",
+    f"loaded libcudart.so.12: ok\nlibGL.so.1: {MISSING}",
+    "app: libstdc++.so.6: version `GLIBCXX_3.4.32' not found (required by app)",
+    "Could not locate cupsd.conf",
     f"error while loading shared libraries: libcurl.so.4: {MISSING}",
     "ImportError: fast.so: undefined symbol: _ZN5boost6system15system_categoryEv",
     "ImportError: net.so: undefined symbol: curl_easy_init",
@@ -154,6 +169,20 @@ def test_a_message_leads_to_its_cause(words, line):
     finding = only(line)
     assert words in finding["title"]
     assert "{}" not in finding["cause"] + finding["remedy"]
+
+
+@pytest.mark.parametrize("width", range(20, 70, 7))
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"ImportError: while loading the model: libcudnn_ops.so.9: {MISSING}",
+        "ImportError: /opt/env/scan_cuda.so: undefined symbol: _ZN3c104cuda9SetDeviceEi",
+    ],
+)
+def test_a_message_may_be_wrapped(line, width):
+    cut = "\n".join(line[at : at + width] for at in range(0, len(line), width))
+    boxed = "".join(f"│ {part:<{width}} │\n" for part in textwrap.wrap(line, width + 15))
+    assert only(cut)["title"] == only(boxed)["title"] == only(line)["title"]
 
 
 @pytest.mark.parametrize("line", HARMLESS)
@@ -265,6 +294,7 @@ def sxid_lines(number, words):
         (sxid_lines(20034, "Fatal, Link 30 LTSSM Fault Up"), 20034, True),
         (sxid_lines(22013, "Non-fatal, Link 4 Minion Link DLREQ interrupt"), 22013, False),
         (sxid_lines(12028, "Non-fatal, Link 4 egress non-posted PRIV error"), 12028, True),
+        (sxid_lines(20034, "Fatal").split("\n", 1)[1], 20034, True),
         ("[ERROR] [tid 8] detected NVSwitch fatal error 24007 on fid 0", 24007, True),
         ("[ERROR] [tid 8] detected NVSwitch non-fatal error 11012 on fid 0", 11012, False),
     ],

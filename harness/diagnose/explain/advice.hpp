@@ -65,8 +65,8 @@ std::optional<std::string_view> subject_of_fence_report(int code, std::string_vi
 
 void describe_fence_report(const Occurrence& occurrence, LogFinding& finding);
 
-/// Parses what follows "SXid (", or the fabric manager's words, which give the `severity`.
-std::optional<Report> read_sxid(std::string_view after, std::string_view severity);
+/// Reads a mention of the kernel's "SXid (", or of the fabric manager's words.
+std::optional<Report> read_sxid(const Mentions& mentions, const Mention& mention);
 
 void describe_sxid(const Occurrence& occurrence, LogFinding& finding);
 

@@ -38,6 +38,10 @@ std::string word_after(std::string_view line, std::initializer_list<std::string_
   return std::string(leading(text_after(line, labels).substr(0, max_length), is_word_character));
 }
 
+std::string collective_text(std::int64_t number) {
+  return number == 0 ? "a collective" : concat("collective ", number);
+}
+
 /// "rank 3" or "ranks 0-2, 5", from ascending ranks.
 std::string ranks_text(const std::vector<int>& ranks) {
   std::vector<std::string> runs;
@@ -60,9 +64,10 @@ void Ranks::read_line(std::string_view line) {
     return;
   }
   const auto rank = static_cast<int>(number);
-  if (const auto sequence = field(line, {"SeqNum="})) {
-    timed_out_.emplace(rank, Collective{*sequence, word_after(line, {"OpType="}),
-                                        field(line, {"NumelIn="}).value_or(0)});
+  if (contains(line, "WorkNCCL(")) {  // PyTorch 1 does not number its collectives.
+    timed_out_.emplace(
+        rank, Collective{field(line, {"SeqNum="}).value_or(0), word_after(line, {"OpType="}),
+                         field(line, {"NumelIn="}).value_or(0)});
   }
   const auto enqueued = field(line, {"enqueued NCCL work: ", "enqueued work: "});
   const auto completed = field(line, {"completed NCCL work: ", "completed work: "});
@@ -137,7 +142,7 @@ std::string Ranks::ranks_that_differ() const {
                   ", still in collective ", earliest.number, " while rank ", rank, " waited in ",
                   collective.number, '.');
   }
-  return concat("The ranks disagree on collective ", earliest.number, ": it is ",
+  return concat("The ranks disagree on ", collective_text(earliest.number), ": it is ",
                 earliest.operation, " of ", earliest.elements, " elements on ", ranks_text(alike),
                 ", but ", collective.operation, " of ", collective.elements, " on rank ", rank,
                 '.');
@@ -150,8 +155,9 @@ std::string Ranks::silent_ranks() const {
   for (int rank = 0; rank <= highest; ++rank) {
     (timed_out_.contains(rank) ? waiting : silent).push_back(rank);
   }
-  const std::string waited = concat(ranks_text(waiting), " waited in collective ",
-                                    collective.number, " (", collective.operation, ")");
+  const std::string waited =
+      concat(ranks_text(waiting), " waited in ", collective_text(collective.number), " (",
+             collective.operation, ")");
   return silent.empty() ? concat("Here ", waited,
                                  ", so look at any higher rank. If there is none, "
                                  "suspect the network or a kernel that hangs.")

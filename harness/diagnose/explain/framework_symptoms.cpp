@@ -38,6 +38,14 @@ std::vector<Symptom> framework_symptoms() {
        .advice = {"the GPU is too old for this kernel",
                   "The kernel needs compute capability 8.0 or later.",
                   "Use fp16, and another attention implementation such as PyTorch's own."}},
+      {.phrases = "No available memory for the cache blocks|"
+                  "is less than desired GPU memory utilization|"
+                  "which is larger than the available KV cache memory|"
+                  "maximum number of tokens that can be stored in KV cache",
+       .advice = {"vLLM has too little memory for its cache",
+                  "The weights, or other processes, leave too little of the GPU's memory.",
+                  "Lower max_model_len, change gpu_memory_utilization as the line says, or spread "
+                  "the model over more GPUs."}},
 
       // Triton.
       {.phrases = "out of resource: shared memory, Required:",
@@ -151,6 +159,27 @@ std::vector<Symptom> framework_symptoms() {
                   "The release is older than the GPU, or has dropped its architecture.",
                   "Install a release whose support matrix has this compute capability."},
        .topic = Topic::tensorrt},
+      {.phrases = "dynamic or shape inputs, but no optimization profile",
+       .advice = {"the network needs an optimization profile",
+                  "An input has a dynamic dimension, and the builder was not told its range.",
+                  "Add a profile, or give trtexec --minShapes, --optShapes and --maxShapes."},
+       .topic = Topic::tensorrt},
+      {.phrases = "Error Code 3: API Usage Error",
+       .advice =
+           {"TensorRT refused a call",
+            "The condition in the line does not hold. Often a tensor's address or an input's "
+            "shape was not set before the engine was run.",
+            "Set the address of every input and output, and the shape of each dynamic input."},
+       .topic = Topic::tensorrt,
+       .caused_by = lost_context},
+      {.phrases = "Error Code 1: Cask|Error Code 1: CuTensor",
+       .advice = {"a TensorRT kernel could not run",
+                  "An earlier kernel had faulted, a buffer is not device memory, or the current "
+                  "context is not the one that loaded the engine, as when PyCUDA makes its own.",
+                  "Load and run the engine in one context; with PyCUDA, import "
+                  "pycuda.autoprimaryctx. Otherwise run under `compute-sanitizer`."},
+       .caused_by = any_error,
+       .may_hide_fault = true},
       {.phrases = "Engine deserialization failed|Deserialize the cuda engine failed",
        .advice = {"the TensorRT engine could not be loaded",
                   "The engine is from another version or GPU, or lacks a plug-in. TensorRT's "

@@ -9,14 +9,22 @@ namespace {
 
 constexpr const char* not_loaded =
     "cannot open shared object file|is not found or cannot be loaded|not found in the system path|"
-    "Could not locate|Could not load library|Unable to load any of|dll not found|=> not found";
+    "dll not found|=> not found";
 
 /// Not NCCL's plug-ins, such as libnccl-net.so, which are optional.
 constexpr std::string_view cuda_library =
-    R"(\b((?:lib(?:cu(?:dart|blas|dnn|fft|rand|solver|sparse|pti|file|tensor|dss)|npp|)"
+    R"(((?:lib(?:cu(?:dart|blas|dnn|fft|rand|solver|sparse|pti|file|tensor|dss)|npp|)"
     R"(nv(?:rtc|JitLink|infer|onnxparser|jpeg|ToolsExt|shmem))[\w-]{0,40}|libnccl))"
-    R"(\.so(?:\.\d{1,4}){0,4}|(?:cudart|cublas|cudnn|cufft|nvrtc|nvinfer)\w{0,40}\.dll))"
-    R"((?:\.\*|[:,}]|\. | is not| not found| =>|\.?$))";
+    R"(\.so(?:\.\d{1,4}){0,4}|\b(?:cudart|cublas|cudnn|cufft|nvrtc|nvinfer)\w{0,40}\.dll))"
+    R"((?:: ?cannot| is not found|\S{0,8} not found| => not))";
+
+constexpr Advice library_is_missing{
+    "{} cannot be loaded",
+    "The package was built for the major version in the name {}, which is not installed or not on "
+    "the library path. Another major version cannot replace it.",
+    "Install that library, or the build of the package that is for your CUDA version. If it is "
+    "installed, as under site-packages/nvidia, add its folder to LD_LIBRARY_PATH. Do not link "
+    "another version under its name."};
 
 constexpr Advice built_without_cuda{
     "a package was built without CUDA",
@@ -31,7 +39,7 @@ std::vector<Symptom> installation_symptoms() {
   using enum CausedBy;
   return {
       {.phrases = not_loaded,
-       .pattern = R"(\b(libnvidia-(?:ml|encode|ptxjitcompiler)\.so\.1|libnvcuvid\.so\.1):)",
+       .pattern = R"((lib(?:nvidia-[\w-]{1,20}|nvcuvid)\.so\.1|libcuda\.so): ?cannot)",
        .advice = {"the driver's {} is missing",
                   "This library comes with the driver, not the toolkit. The driver is not fully "
                   "installed, or the container was started without its GPU.",
@@ -41,15 +49,14 @@ std::vector<Symptom> installation_symptoms() {
        .caused_by = gpu_failure},
       {.phrases = not_loaded,
        .pattern = cuda_library,
-       .advice = {"{} cannot be loaded",
-                  "The package was built for the major version in the name {}, which is not "
-                  "installed or not on the library path. Another major version cannot replace it.",
-                  "Install that library, or the build of the package that is for your CUDA "
-                  "version. If it is installed, as under site-packages/nvidia, add its folder to "
-                  "LD_LIBRARY_PATH. Do not link another version under its name."},
+       .advice = library_is_missing,
+       .topic = Topic::library},
+      {.phrases = "Could not locate cu|Could not load library cu|Unable to load any of {",
+       .pattern = R"((?:locate |library |\{)(cu\w{1,40}\.dll|libcu\w{1,40}\.so[.\d]{0,12}))",
+       .advice = library_is_missing,
        .topic = Topic::library},
       {.phrases = not_loaded,
-       .pattern = R"(\blib(?:torch_cuda\w*|c10_cuda)\.so:)",
+       .pattern = R"(lib(?:torch_cuda\w*|c10_cuda)\.so: ?cannot)",
        .advice = {"an extension was built for another PyTorch",
                   "The extension needs a CUDA library of PyTorch's that this PyTorch lacks: it is "
                   "a build for CPUs, or another version.",
@@ -103,6 +110,14 @@ std::vector<Symptom> installation_symptoms() {
                   "and ABI. Or compile it here: pip install --no-build-isolation --no-cache-dir "
                   "--no-binary NAME NAME."},
        .topic = Topic::library},
+      {.phrases = "DLL load failed while importing|version `GLIBCXX_|version `CXXABI_",
+       .pattern = R"(importing \w*(?:cuda|CUDA)|required by \S*(?i:cuda|torch|flash_attn))",
+       .advice = {"an extension does not suit the libraries that it found",
+                  "The extension was built against another version of PyTorch or CUDA, or against "
+                  "a newer C++ runtime than the process loaded, such as conda's.",
+                  "Install the build for this PyTorch and CUDA version. If the line names GLIBCXX "
+                  "or CXXABI, upgrade the libstdc++ that it names."},
+       .topic = Topic::library},
       {.phrases = "operator torchvision::nms does not exist|No such operator torchvision::|"
                   "Couldn't load custom C++ ops|were compiled with different CUDA versions|"
                   "were compiled with different CUDA major versions|xFormers can't load C++/CUDA",
@@ -124,6 +139,7 @@ std::vector<Symptom> installation_symptoms() {
                   "The library is compiled without CUDA support|"
                   "package was not compiled with CUDA support|"
                   "bitsandbytes was compiled without GPU support|"
+                  "libbitsandbytes_cpu.so: undefined symbol|"
                   "but a CUDA-enabled jaxlib is not installed",
        .advice = built_without_cuda},
       {.phrases = "Torch not compiled with CUDA enabled",

@@ -36,6 +36,12 @@ std::vector<Symptom> nccl_symptoms() {
                   "Take each rank's stack with `py-spy dump`, and give the kernel log to `cufault "
                   "explain`."},
        .caused_by = any_error_or_timeout},
+      {.phrases = "is setting up NCCL communicator and retrieving ncclUniqueId from",
+       .advice = {"a rank waited in vain to set up NCCL",
+                  "The rank that hands out NCCL's id, usually rank 0, never reached the first "
+                  "collective: it had died, or was still busy, as with preparing data.",
+                  "Read that rank's log. If it is only slow, raise the process group's timeout."},
+       .caused_by = any_error},
       {.phrases = "Duplicate GPU detected",
        .advice = {"two ranks use the same GPU",
                   "NCCL needs a GPU for each rank, and two ranks chose the same GPU. The device "

@@ -214,9 +214,8 @@ std::optional<Report> recognise(const Mentions& mentions, const Mention& mention
     case Role::fence_report:
       return read_fence_report(mention.value, mentions.after(mention), scratch);
     case Role::xid_line: return read_xid_line(mentions.after(mention), scratch);
-    case Role::sxid_line: return read_sxid(mentions.after(mention), "");
-    case Role::sxid_message:
-      return read_sxid(mentions.after(mention), mention.value == 1 ? fatal : nonfatal);
+    case Role::sxid_line:
+    case Role::sxid_message: return read_sxid(mentions, mention);
     case Role::xid_message:
     case Role::xid_word: return read_xid_word(mentions, mention);
     default: return std::nullopt;

@@ -49,10 +49,13 @@ constexpr Advice stalling_sxid{
 
 }  // namespace
 
-std::optional<Report> read_sxid(std::string_view after, std::string_view severity) {
+std::optional<Report> read_sxid(const Mentions& mentions, const Mention& mention) {
   constexpr std::size_t max_address_length = 32;
   constexpr std::size_t max_digits = 5;
-  if (severity.empty()) {
+  std::string_view after = mentions.after(mention);
+  std::string_view severity = mention.value == 1 ? fatal : nonfatal;
+  if (mention.role == Role::sxid_line) {
+    severity = "";
     const std::size_t address_end = after.substr(0, max_address_length).find("):");
     after.remove_prefix(address_end == std::string_view::npos ? after.size() : address_end + 2);
   }
@@ -60,13 +63,14 @@ std::optional<Report> read_sxid(std::string_view after, std::string_view severit
   const std::string_view digits = leading(after.substr(0, max_digits), is_digit);
   after.remove_prefix(digits.size());
   const auto sxid = parse_number(digits);
-  // The driver follows each report with lines of registers.
-  if (!sxid || after.starts_with(", Severity") || after.starts_with(", Data")) {
+  // The driver follows each report with more lines, which count only if the log lacks the first.
+  const bool is_continuation = after.starts_with(", Severity") || after.starts_with(", Data");
+  if (!sxid || (is_continuation && contains(mentions.before(mention), sxid_line_opening))) {
     return std::nullopt;
   }
-  if (after.starts_with(", Fatal")) {
+  if (after.starts_with(", Fatal") || after.starts_with(", Severity 1")) {
     severity = fatal;
-  } else if (after.starts_with(", Non-fatal")) {
+  } else if (after.starts_with(", Non-fatal") || after.starts_with(", Severity 0")) {
     severity = nonfatal;
   }
   return Report{ReportKind::sxid, *sxid, severity};

@@ -48,6 +48,24 @@ const RE2& compiled(std::string_view pattern) {
   return all.at(pattern);
 }
 
+std::optional<Report> first_symptom_in(std::string_view line, const SymptomPhrase& phrase,
+                                       std::string& scratch) {
+  for (const int index : phrase.symptoms) {
+    const std::string_view pattern = symptoms()[static_cast<std::size_t>(index)].pattern;
+    scratch.clear();
+    if (pattern.empty()) {
+      return Report{ReportKind::symptom, index};
+    }
+    const RE2& expression = compiled(pattern);
+    if (expression.NumberOfCapturingGroups() == 0
+            ? RE2::PartialMatch({line.data(), line.size()}, expression)
+            : RE2::PartialMatch({line.data(), line.size()}, expression, &scratch)) {
+      return Report{ReportKind::symptom, index, scratch};
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void apply(const Advice& advice, LogFinding& finding) {
@@ -76,21 +94,20 @@ std::span<const SymptomPhrase> symptom_phrases() {
 
 std::optional<Report> read_symptom(const Mentions& mentions, const Mention& mention,
                                    std::string& scratch) {
-  for (const int index : symptom_phrases()[static_cast<std::size_t>(mention.value)].symptoms) {
-    const std::string_view pattern = symptoms()[static_cast<std::size_t>(index)].pattern;
-    if (pattern.empty()) {
-      return Report{ReportKind::symptom, index};
-    }
-    const std::string_view line = mentions.line_of(mention);
-    const RE2& expression = compiled(pattern);
-    scratch.clear();
-    if (expression.NumberOfCapturingGroups() == 0
-            ? RE2::PartialMatch({line.data(), line.size()}, expression)
-            : RE2::PartialMatch({line.data(), line.size()}, expression, &scratch)) {
-      return Report{ReportKind::symptom, index, scratch};
+  static const RE2 line_break(R"([ |\x80-\xff]*[\r\n][\s|\x80-\xff]*)", RE2::Latin1);
+  constexpr std::size_t margin = 100;
+  const SymptomPhrase& phrase = symptom_phrases()[static_cast<std::size_t>(mention.value)];
+  auto report = first_symptom_in(mentions.line_of(mention), phrase, scratch);
+  // The line may have been wrapped, at a blank or inside a word.
+  for (const char* const joint : {" ", ""}) {
+    if (!report) {
+      std::string text(tail(mentions.before(mention), margin));
+      text.append(mentions.text_of(mention)).append(mentions.after(mention).substr(0, margin));
+      RE2::GlobalReplace(&text, line_break, joint);
+      report = first_symptom_in(text, phrase, scratch);
     }
   }
-  return std::nullopt;
+  return report;
 }
 
 std::optional<int> symptom_for_cublas_status(int number) {

@@ -12,8 +12,8 @@ std::vector<Symptom> system_symptoms() {
       // The driver.
       {.phrases = "Driver/library version mismatch|NVRM: API mismatch",
        .code = error_code::driver_mismatch},
-      {.phrases = "Legacy drivers. Please",
-       .pattern = R"(supported through the NVIDIA (\d{2,3})\.\S{1,8} Legacy)",
+      {.phrases = "Legacy drivers. Please|legacy Linux graphics drivers",
+       .pattern = R"(supported through the NVIDIA (\d{2,3})\.\S{1,8} [Ll]egacy)",
        .advice = {"the driver is too new for this GPU",
                   "This driver has dropped the GPU's architecture, and ignores the GPU. Its last "
                   "branch is {}.",

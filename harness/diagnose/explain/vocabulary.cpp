@@ -36,6 +36,7 @@ constexpr auto paraphrases = std::to_array<ErrorAlias>({
     {700, "CUDA error: Illegal address"},                   // Blender.
     {700, "Illegal address in CUDA"},
     {719, "CUDA error: Launch failed in"},
+    {802, "Error 802: system not yet initialized"},
 });
 
 Role role_of_message(int code) {
