@@ -46,6 +46,7 @@ FORMS = {
     "colour": each_line(coloured),
     "link": each_line(lambda line: f"\x1b]8;;file:///a\x1b\\{line}\x1b]8;;\x07"),
     "crlf": lambda log: log.replace("\n", "\r\n"),
+    "no-break spaces": lambda log: log.replace(" ", "\xa0"),
     "progress bar": lambda log: log.replace("\n", "\r 10%|█ |\r"),
     "one line": lambda log: log.replace("\n", ""),
     "long line": lambda log: "x" * 700_000 + " " + log.replace("\n", " y" * 100_000 + " "),

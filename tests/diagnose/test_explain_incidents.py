@@ -102,6 +102,11 @@ def test_an_old_xid_is_marked_in_the_text():
     assert "  host        n1\n" in text
 
 
+def test_a_carriage_return_starts_a_line_too():
+    log = syslog(ago(weeks=8), xid(79)) + syslog(NOW, ILLEGAL)
+    assert shape(findings(log.replace("\n", "\r")))[1] == (79, "old")
+
+
 def test_uptimes_are_compared_within_a_log(in_files):
     dmesg = f"[ 1000.000001] {xid(79)}\n[4839400.000001] {xid(31)}\n[4839400.200001] {xid(45)}\n"
     assert shape(findings(dmesg)) == [(31, "now"), (45, 0), (79, "old")]

@@ -13,10 +13,11 @@ namespace {
 
 constexpr char escape_byte = '\x1b';
 constexpr char bell = '\a';
+constexpr std::string_view no_break_space = "\xC2\xA0";
 
 constexpr auto special_bytes = [] {
   std::array<bool, 256> special{};
-  for (const char byte : {'\0', '\\', '"', '\'', escape_byte}) {
+  for (const char byte : {'\0', '\\', '"', '\'', escape_byte, no_break_space.back()}) {
     special.at(static_cast<unsigned char>(byte)) = true;
   }
   return special;
@@ -77,6 +78,8 @@ void LogCleaner::take_plain(char byte, std::string& text) {
   } else if (byte == '\\') {
     mode_ = Mode::backslashes;
     backslashes_ = 1;
+  } else if (byte == no_break_space.back() && text.ends_with(no_break_space.front())) {
+    text.back() = ' ';
   } else {
     if (byte == '\n' || byte == '"' || byte == '\'') {
       in_string_ = byte != '\n';

@@ -6,9 +6,9 @@
 
 namespace cufault::explain {
 
-/// Gives back the text that a program printed: without colour codes and NULs, and with the escapes
-/// of JSON and Python strings undone. An escaped line end becomes '\r', so that '\n' still counts
-/// the lines of the file.
+/// Gives back the text that a program printed: without colour codes and NULs, with blanks for the
+/// no-break spaces of a web page, and with the escapes of JSON and Python strings undone. An
+/// escaped line end becomes '\r', so that '\n' still counts the lines of the file.
 class LogCleaner {
  public:
   /// `text` must end with what the last call appended.

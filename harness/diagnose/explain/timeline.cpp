@@ -21,10 +21,23 @@ std::string_view line_at_start(std::string_view text) {
 }  // namespace
 
 void Timeline::advance(std::string_view text, std::size_t count) {
+  const std::size_t start = pass_line_ends(text, count);
+  // A progress bar, or an old Mac, starts a line with a carriage return alone.
+  if (const std::string_view rest = text.substr(start, count - start); contains(rest, "\r")) {
+    const std::string_view line = line_at_start(text.substr(start + rest.rfind('\r') + 1));
+    if (const auto time = time_of(line)) {
+      take_time(*time);
+      is_exact_ = true;
+      host_ = host_of(line);
+    }
+  }
+}
+
+std::size_t Timeline::pass_line_ends(std::string_view text, std::size_t count) {
   const std::string_view passed = text.substr(0, count);
   const std::size_t first_end = passed.find('\n');
   if (first_end == std::string_view::npos) {
-    return;
+    return 0;
   }
   // Where reports are many, they are on successive lines.
   const bool is_next_line = passed.find('\n', first_end + 1) == std::string_view::npos;
@@ -43,6 +56,7 @@ void Timeline::advance(std::string_view text, std::size_t count) {
   }
   is_exact_ = time.has_value() || (last_time_ && last_time_->is_system && has_relative_time(line));
   host_ = host_of(line);
+  return last_end + 1;
 }
 
 Origin Timeline::origin() const {

@@ -39,6 +39,9 @@ class Timeline {
   [[nodiscard]] std::optional<Timestamp> time_of(std::string_view line) const;
   [[nodiscard]] std::uint64_t boot_line_of(std::string_view host) const;
 
+  /// Returns where the current line starts in `text`, or 0 if it started earlier.
+  std::size_t pass_line_ends(std::string_view text, std::size_t count);
+
   void read_first_time(std::string_view lines);
   void read_last_time(std::string_view lines);
   void take_time(const Timestamp& time);
