@@ -58,6 +58,9 @@ target_sources(intercept_tests PRIVATE intercept/count/command.cpp intercept/cou
 target_include_directories(intercept_tests PRIVATE intercept/count/include "${PROJECT_SOURCE_DIR}")
 add_folder_tests(cli)
 add_folder_tests(suite)
+if(NOT CUFAULT_SANITIZE) # A shim built with ASan cannot be loaded into Python.
+  add_folder_tests(pytest_plugin)
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS ops/*_test.cpp)
 add_unit_tests(ops_tests ${sources})

@@ -24,6 +24,7 @@ NOT_RUN_HERE = {
     r"cmake|ctest|mkdir -p /opt|tar |python3 -m venv|source |pip install": "tests/package",
     r"cufault completion|source <": "tests/completion",
     r"export |script=|(if )?sbatch|then |else |fi$|scontrol|examples/kubernetes": "tests/cluster",
+    r"pytest ": "tests/pytest_plugin",
     r"echo .*classify": "tests/recovery",
     r"nvcc|bench/drills/|cuda-gdb|scripts/(fuzz|package)|CUDACXX=": "a GPU's tests, or a release",
     r"bench/repeatability": "a release, on a GPU",

@@ -88,6 +88,7 @@ struct FaultToDump {
   /// Threads 64 and up of block (3, 0, 0) each read a byte from `address` on. With none it is a
   /// write, whose warp has ended.
   unsigned readers = 0;
+  bool has_lines = true;
 };
 
 inline std::string core_dump_of(const FaultToDump& fault) {
@@ -101,7 +102,7 @@ inline std::string core_dump_of(const FaultToDump& fault) {
               {.name = ".text." + fault.symbol,
                .content = nop + (fault.is_assert ? nop : access) + nop,
                .address = kernel_address},
-              {.name = ".debug_line", .content = line_table()},
+              {.name = ".debug_line", .content = fault.has_lines ? line_table() : ""},
               {.name = ".debug_str", .content = std::string(line_strings)}});
 
   const std::uint32_t exception = fault.is_assert ? 12 : 14;

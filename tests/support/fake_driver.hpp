@@ -14,6 +14,7 @@
 //   FAKE_NO_JIT             1 for a driver that has no JIT compiler, and is too old for our fatbins
 //   FAKE_NO_MPS_ATTRIBUTE   1 for a driver that cannot say whether it is under MPS
 //   FAKE_RDMA, FAKE_CORE_DUMPS    1 if it has them
+//   FAKE_NO_LINES           1 if its core dumps are of kernels without line information
 //   FAKE_OLD_BYTE           what fresh memory holds; 0 if it is not set
 //   FAKE_LOG_SUMS           1 to print how many buffers each checksum kernel gets
 //   FAKE_EAGER              1 to run work as soon as it is queued

@@ -1,6 +1,7 @@
 // Core dumps. As with the real driver, the GPU stops while one is written and then runs on. The
 // error comes only later, and that of an assert is then a launch failure.
 
+#include <cstdio>
 #include <fstream>
 #include <thread>
 #include <utility>
@@ -27,12 +28,17 @@ DumpSettings& dump_settings() {
 CUresult raise_fault(const KernelFault& fault) {
   DumpSettings& settings = dump_settings();
   if (!settings.is_armed) {
+    if (fault.error == CUDA_ERROR_ASSERT) {
+      std::fprintf(stderr,
+                   "fake.cu:7: %s: block: [0,0,0], thread: [0,0,0] Assertion `fake` failed.\n",
+                   fault.symbol.c_str());
+    }
     return fault.error;
   }
   if (!std::exchange(settings.has_dumped, true)) {
     const bool is_assert = fault.error == CUDA_ERROR_ASSERT;
     std::ofstream(settings.file) << core_dump_of(
-        {fault.symbol, is_assert, fault.address, fault.readers});
+        {fault.symbol, is_assert, fault.address, fault.readers, env_number("FAKE_NO_LINES") == 0});
     std::this_thread::sleep_for(std::chrono::milliseconds(200));
     set_fault(is_assert ? CUDA_ERROR_LAUNCH_FAILED : fault.error, std::chrono::milliseconds(200));
   }
