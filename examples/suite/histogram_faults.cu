@@ -81,7 +81,7 @@ CUFAULT_CASE(too_many_values, {
 }) {
   const int size = trial.faulty() ? 1025 : 1024;
   const Buffer<int> values(std::vector<int>(size), trial.stream());
-  Buffer<int> counts(std::vector{0}, trial.stream());
+  Buffer<int> counts(std::vector<int>{0}, trial.stream());
   trial.launch([&] { histogram(values, counts, trial.stream()); });
   trial.sync();
   trial.verify("the count is right", counts.to_host(trial.stream()) == std::vector{size});

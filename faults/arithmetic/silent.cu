@@ -42,8 +42,8 @@ CUFAULT_CASE(integer_division_by_zero, {
     .expected = seen_on_h100(wrong_result()),
     .risk = Risk::quiet,
 }) {
-  Buffer<int> means(std::vector{12, 0, 10}, trial.stream());
-  const Buffer<int> counts(std::vector{3, 0, 2}, trial.stream());
+  Buffer<int> means(std::vector<int>{12, 0, 10}, trial.stream());
+  const Buffer<int> counts(std::vector<int>{3, 0, 2}, trial.stream());
   trial.launch(
       [&] { divide<<<1, 3, 0, trial.stream()>>>(means.data(), counts.data(), !trial.faulty()); });
   sync_and_verify(trial, "the empty cluster's mean is 0", means, {4, 0, 5});

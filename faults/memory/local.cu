@@ -80,7 +80,7 @@ CUFAULT_CASE(local_table_indexed_by_packed_pixel, {
     .remedy = "Mask the index to the table's size.",
     .expected = seen_on_h100(may_go_unreported(illegal_address())),
 }) {
-  const Buffer<unsigned> pixel(std::vector{0x00102030U}, trial.stream());
+  const Buffer<unsigned> pixel(std::vector<unsigned>{0x00102030U}, trial.stream());
   Buffer<int> output = zeros(trial, 1);
   trial.launch([&] {
     look_up_gamma<<<1, 1, 0, trial.stream()>>>(output.data(), pixel.data(),

@@ -15,7 +15,7 @@ void fail_assert() { store<<<1, 1>>>(nullptr, 1); }
 
 void expect_working_cuda() {
   const Stream stream;
-  Buffer<int> value(std::vector{0}, stream.get());
+  Buffer<int> value(std::vector<int>{0}, stream.get());
   store<<<1, 1, 0, stream.get()>>>(value.data(), 0);
   EXPECT_EQ(value.to_host(stream.get()), std::vector{stored});
 }

@@ -1,3 +1,4 @@
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -138,7 +139,7 @@ OperationError Monitor::report(cudaError_t code, const Named& operation,
                   .line = operation.line,
                   .stream = ring == nullptr ? std::nullopt : std::optional(ring->stream()),
                   .device = ring == nullptr ? current_device() : ring->device(),
-                  .thread = gettid(),
+                  .thread = static_cast<int>(syscall(SYS_gettid)),  // glibc 2.28 has no gettid().
                   .time = time,
                   .detail = std::string(thrown)};
   static_cast<void>(cudaGetLastError());  // Or the next launch would be blamed for it too.

@@ -46,8 +46,8 @@ fs::path enable_core_dump(const WorkerOptions& options, ProcessSpec& launch) {
   if (options.core_dumps.empty() || !has_room_for_dump(options)) {
     return {};
   }
-  fs::path file = options.core_dumps /
-                  concat(dump_prefix, file_timestamp(time_now()), "-", gettid(), ".nvcudmp");
+  fs::path file = options.core_dumps / concat(dump_prefix, file_timestamp(time_now()), "-",
+                                              syscall(SYS_gettid), ".nvcudmp");
   // Use variables, because the driver ignores cuCoredumpSetAttribute() on an existing context.
   launch.environment["CUDA_ENABLE_COREDUMP_ON_EXCEPTION"] = "1";
   launch.environment["CUDA_COREDUMP_FILE"] = file;
