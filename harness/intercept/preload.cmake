@@ -9,8 +9,9 @@ function(cufault_add_preload name)
   target_link_libraries(${target} PRIVATE ${CMAKE_DL_LIBS} Threads::Threads)
   # It is loaded into shells and every other child, so it can have no sanitizer. dlopen() needs the
   # tail call that -O2 makes. A guard of a static would call syscall(), which the overlay defines.
+  # The two macros keep the C library's headers from defining open() or stat() inline.
   target_compile_options(${target} PRIVATE
-    -O2 -fno-sanitize=all -fno-threadsafe-statics -U_FORTIFY_SOURCE
+    -O2 -fno-sanitize=all -fno-threadsafe-statics -U_FORTIFY_SOURCE -D__NO_INLINE__
   )
   target_link_options(${target} PRIVATE
     -fno-sanitize=all -static-libstdc++ -static-libgcc

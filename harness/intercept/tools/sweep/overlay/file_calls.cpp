@@ -203,6 +203,12 @@ CUFAULT_REDIRECT(mknodat, (int folder, Path path, mode_t mode, dev_t device),
                  call_at(SYS_mknodat, prepare_to_create, folder, path, no_follow, mode, device))
 CUFAULT_REDIRECT(mknod, (Path path, mode_t mode, dev_t device),
                  interposed_mknodat(cwd, path, mode, device))
+// What programs call that were built for a C library before 2.33.
+CUFAULT_REDIRECT(__xmknodat,
+                 (int /*version*/, int folder, Path path, mode_t mode, const dev_t* device),
+                 interposed_mknodat(folder, path, mode, *device))
+CUFAULT_REDIRECT(__xmknod, (int /*version*/, Path path, mode_t mode, const dev_t* device),
+                 interposed_mknod(path, mode, *device))
 CUFAULT_REDIRECT(mkfifoat, (int folder, Path path, mode_t mode),
                  interposed_mknodat(folder, path, mode | S_IFIFO, 0))
 CUFAULT_REDIRECT(mkfifo, (Path path, mode_t mode), interposed_mkfifoat(cwd, path, mode))
