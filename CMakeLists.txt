@@ -1,6 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
 
 include(cmake/default-architectures.cmake)
+include(cmake/requirements.cmake)
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  cufault_require_nvcc()
+endif()
 set(parent_has_cuda ${CMAKE_CUDA_COMPILER_LOADED})
 project(cufault
   VERSION 0.1.0
@@ -21,6 +25,8 @@ option(CUFAULT_SANITIZE "Build host code with ASan and UBSan" OFF)
 # In another project, only what that links is built, and its installation gets nothing of ours.
 if(NOT PROJECT_IS_TOP_LEVEL AND NOT CUFAULT_BUILD_PROGRAM AND NOT CUFAULT_BUILD_CATALOGUE)
   set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL ON)
+else() # cufault::core alone needs only C++17.
+  cufault_require_compilers()
 endif()
 
 find_package(CUDAToolkit 12.0 REQUIRED)
@@ -42,15 +48,20 @@ if(CUFAULT_BUILD_OPS OR CUFAULT_BUILD_CATALOGUE)
 endif()
 
 if(CUFAULT_BUILD_BENCH)
-  find_package(benchmark 1.6 REQUIRED)
+  find_package(benchmark 1.6 QUIET)
+  cufault_require(benchmark_FOUND libbenchmark-dev)
+endif()
+if(CUFAULT_BUILD_RECOVERY OR CUFAULT_BUILD_PROGRAM)
+  find_package(nlohmann_json 3.10 QUIET)
+  cufault_require(nlohmann_json_FOUND nlohmann-json3-dev)
 endif()
 if(CUFAULT_BUILD_RECOVERY)
-  find_package(nlohmann_json 3.10 REQUIRED)
   find_package(prometheus-cpp CONFIG QUIET)
 endif()
 if(CUFAULT_BUILD_PROGRAM)
   include(cmake/program-dependencies.cmake)
 endif()
+cufault_stop_if_packages_are_missing()
 add_subdirectory(harness)
 
 if(CUFAULT_BUILD_CATALOGUE)

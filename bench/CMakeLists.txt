@@ -35,10 +35,17 @@ install(TARGETS benchmarks cufault_benchmarks platform DESTINATION ${folder})
 configure_file(pytorch/pytorch.py "${PROJECT_BINARY_DIR}/${folder}/pytorch" COPYONLY)
 install(PROGRAMS pytorch/pytorch.py DESTINATION ${folder} RENAME pytorch)
 
-# Distributions have only a shared Google Benchmark, which a bare node would lack.
-get_target_property(kind benchmark::benchmark TYPE)
-if(kind STREQUAL SHARED_LIBRARY)
-  install(IMPORTED_RUNTIME_ARTIFACTS benchmark::benchmark LIBRARY DESTINATION ${folder})
+# The portable toolchain's C++ runtime is newer than some nodes'. It has its own folder, which users'
+# benchmarks and the Python process do not search, since they may need a newer one still.
+if(CUFAULT_CXX_RUNTIME)
+  install(DIRECTORY "${CUFAULT_CXX_RUNTIME}/" DESTINATION ${folder}/runtime)
+  set_property(TARGET benchmarks platform APPEND PROPERTY INSTALL_RPATH "$ORIGIN/runtime")
+  # This kind of run path also serves the libraries' own needs, and precedes LD_LIBRARY_PATH.
+  foreach(target IN ITEMS benchmarks cufault_benchmarks platform)
+    target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
+  endforeach()
+  # Its linker looks for a library's own needs only under the sysroot.
+  target_link_options(benchmarks PRIVATE "LINKER:-rpath-link,$<TARGET_FILE_DIR:benchmark::benchmark>")
 endif()
 
 # For shim/cost.py and shake/trials.py, and not installed.

@@ -1,4 +1,4 @@
-# The files behind find_package(cufault), and the tarball.
+# The files behind find_package(cufault), the tarball and the wheel.
 
 include(CMakePackageConfigHelpers)
 
@@ -32,6 +32,15 @@ if(CUFAULT_BUILD_PROGRAM)
     PATTERN baselines EXCLUDE
     PATTERN __pycache__ EXCLUDE
   )
+endif()
+
+if(SKBUILD)
+  # Only pyproject.toml asks for this component, so the same build can also make a tarball.
+  set(wheel_only
+    DESTINATION "${SKBUILD_DATA_DIR}/${config_folder}" COMPONENT wheel EXCLUDE_FROM_ALL
+  )
+  install(FILES cmake/wheel-config.cmake RENAME cufault-config.cmake ${wheel_only})
+  install(FILES "${PROJECT_BINARY_DIR}/cufault-config-version.cmake" ${wheel_only})
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)

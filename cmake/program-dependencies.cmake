@@ -1,41 +1,34 @@
 # The libraries of the cufault program. Each is linked statically or used as headers alone.
 
-find_package(CLI11 2.1 REQUIRED)
-find_package(fmt 8 REQUIRED)
-find_package(nlohmann_json 3.10 REQUIRED)
-find_package(pugixml 1.11 REQUIRED)
+find_package(CLI11 2.1 QUIET)
+cufault_require(CLI11_FOUND libcli11-dev)
+find_package(fmt 8 QUIET)
+cufault_require(fmt_FOUND libfmt-dev)
+find_package(PkgConfig QUIET)
+cufault_require(PKG_CONFIG_FOUND pkg-config)
 
-# Distributions have fmt only as a shared library, so its formatting code is compiled here, once.
-add_library(cufault_fmt STATIC "${CMAKE_CURRENT_LIST_DIR}/fmt.cpp")
-target_link_libraries(cufault_fmt PRIVATE fmt::fmt-header-only)
-target_include_directories(cufault_fmt SYSTEM INTERFACE
-  "$<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>"
-)
-target_compile_features(cufault_fmt PRIVATE cxx_std_20)
+# The Debian package of each library that the modules below may link.
+set(cufault_package_of_bz2 libbz2-dev)
+set(cufault_package_of_elf libelf-dev)
+set(cufault_package_of_lzma liblzma-dev)
+set(cufault_package_of_zstd libzstd-dev)
 
-# Distributions describe only the shared pugixml to CMake, which a bare node would not have.
-find_library(CUFAULT_STATIC_PUGIXML libpugixml.a)
-add_library(cufault_pugixml INTERFACE)
-if(CUFAULT_STATIC_PUGIXML)
-  target_link_libraries(cufault_pugixml INTERFACE "${CUFAULT_STATIC_PUGIXML}")
-  target_include_directories(cufault_pugixml SYSTEM INTERFACE
-    "$<TARGET_PROPERTY:pugixml::pugixml,INTERFACE_INCLUDE_DIRECTORIES>"
-  )
-else()
-  message(WARNING "No libpugixml.a: a package of this build will need pugixml on the node")
-  target_link_libraries(cufault_pugixml INTERFACE pugixml::pugixml)
-endif()
-
-find_package(PkgConfig REQUIRED)
-
-# Makes `target` the static form of a library that distributions describe only to pkg-config.
-function(cufault_find_static target module)
-  pkg_check_modules(${target} REQUIRED ${module})
+# Makes `target` the static form of a library. Only pkg-config says what that form needs.
+function(cufault_find_static target module package)
+  if(PKG_CONFIG_FOUND)
+    pkg_check_modules(${target} QUIET ${module})
+  endif()
+  cufault_require(${target}_FOUND ${package})
   list(FILTER ${target}_STATIC_LIBRARIES EXCLUDE REGEX "^(atomic|dl|m|pthread|rt|stdc\\+\\+)$")
   foreach(name IN LISTS ${target}_STATIC_LIBRARIES)
     find_library(CUFAULT_LIBRARY_${name} NAMES lib${name}.a ${name}
-      HINTS ${${target}_STATIC_LIBRARY_DIRS} REQUIRED
+      HINTS ${${target}_STATIC_LIBRARY_DIRS}
     )
+    if(DEFINED cufault_package_of_${name})
+      cufault_require(CUFAULT_LIBRARY_${name} ${cufault_package_of_${name}})
+    else()
+      cufault_require(CUFAULT_LIBRARY_${name} ${package})
+    endif()
     list(APPEND archives "${CUFAULT_LIBRARY_${name}}")
   endforeach()
   list(JOIN archives "," archives)
@@ -46,10 +39,19 @@ function(cufault_find_static target module)
   )
 endfunction()
 
-cufault_find_static(cufault_re2 re2) # Its versions since 2023 also need parts of Abseil.
-cufault_find_static(cufault_zlib zlib)
+cufault_find_static(cufault_pugixml pugixml>=1.11 libpugixml-dev)
+cufault_find_static(cufault_re2 re2 libre2-dev) # Its versions since 2023 also need parts of Abseil.
+cufault_find_static(cufault_zlib zlib zlib1g-dev)
 target_compile_definitions(cufault_zlib INTERFACE ZLIB_CONST) # Its input pointers are then const.
 
 # elfutils reads ELF files, archives and DWARF. It is under the LGPL, so only the program links it,
 # and nothing that users link into their own code.
-cufault_find_static(cufault_elfutils libdw)
+cufault_find_static(cufault_elfutils libdw libdw-dev)
+
+# Distributions have fmt only as a shared library, so its formatting code is compiled here, once.
+add_library(cufault_fmt STATIC "${CMAKE_CURRENT_LIST_DIR}/fmt.cpp")
+target_link_libraries(cufault_fmt PRIVATE fmt::fmt-header-only)
+target_include_directories(cufault_fmt SYSTEM INTERFACE
+  "$<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>"
+)
+target_compile_features(cufault_fmt PRIVATE cxx_std_20)

@@ -100,18 +100,21 @@ link_cuobjdump() {
   ln -sfn "$program" "$1/libexec/cufault/cuobjdump"
 }
 
-# configure PRESET [-B FOLDER] [CMAKE OPTION...]
-configure() {
+need_build_packages() {
   need_packages build-essential cmake ninja-build pkg-config \
     libbenchmark-dev libcli11-dev libfmt-dev libpugixml-dev libre2-dev nlohmann-json3-dev \
     libdw-dev libbz2-dev liblzma-dev libzstd-dev zlib1g-dev
+}
+
+# configure PRESET [CMAKE OPTION...]
+configure() {
+  need_build_packages
   need_nvcc
   # CMake reads CUDAARCHS only for a new build folder.
   (cd "$root" && cmake --log-level=WARNING --preset "$@" \
     ${CUDAARCHS:+"-DCMAKE_CUDA_ARCHITECTURES=$CUDAARCHS"} >&2)
-  case $1:${2:-} in
-    *:-B) link_cuobjdump "$3" ;;
-    sanitize:*) link_cuobjdump "$root/build/sanitize" ;;
+  case $1 in
+    sanitize) link_cuobjdump "$root/build/sanitize" ;;
     *) link_cuobjdump "$root/build" ;;
   esac
 }

@@ -122,6 +122,18 @@ class Rival:
         return bool(torch.allclose(result, self.expected.float(), tolerance, tolerance))
 
 
+def load_benchmarks() -> ctypes.CDLL:
+    """PyTorch will share the C++ runtime, so the package's is used only if the node's is older."""
+    folder = Path(__file__).resolve().parent
+    library = str(folder / "libcufault_benchmarks.so")
+    try:
+        return ctypes.CDLL(library)
+    except OSError:
+        for name in sorted(folder.glob("runtime/*")):  # libgcc first, since libstdc++ needs it.
+            ctypes.CDLL(str(name))
+        return ctypes.CDLL(library)
+
+
 def main() -> int:
     rivals: dict[bytes, Rival] = {}
 
@@ -137,7 +149,7 @@ def main() -> int:
             return 2
         return 0
 
-    library = ctypes.CDLL(str(Path(__file__).resolve().with_name("libcufault_benchmarks.so")))
+    library = load_benchmarks()
     arguments = (ctypes.c_char_p * len(sys.argv))(*map(os.fsencode, sys.argv))
     return int(library.cufault_benchmarks_main(len(arguments), arguments, Callback(answer)))
 

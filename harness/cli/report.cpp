@@ -1,5 +1,7 @@
 #include <unistd.h>
 
+#include <cufault/system/toolkit.hpp>
+
 #include "commands.hpp"
 
 namespace cufault::cli {
@@ -60,6 +62,7 @@ if not importlib.util.find_spec("cufault_report"):
     sys.exit(2)
 runpy.run_module("cufault_report", run_name="__main__"))";
   const std::vector<std::string> arguments = to_arguments(flags);
+  try_exec({installed_file("report")}, arguments);  // scripts/run writes it.
   try_exec({"cufault-report"}, arguments);
   try_exec({"python3", "-c", run_if_installed, how_to_install()}, arguments);
   throw CommandError(exit_code::usage, how_to_install());

@@ -93,6 +93,6 @@ def _type_of(path: Path, content: object) -> type[Document]:
         raise CommandError(
             path,
             f"is {name} version {version}, which is newer than version {NEWEST_VERSION}: "
-            "upgrade cufault-report",
+            "upgrade cufault",
         )
     return DOCUMENT_TYPES[name]

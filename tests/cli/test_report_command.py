@@ -1,5 +1,6 @@
 """`cufault report` finds the Python package, which tests/reports tests."""
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -8,7 +9,9 @@ from records import run_record, save
 
 
 def report(*arguments, **variables):
-    return execute(CUFAULT, "report", *arguments, env=without_gpu(**variables))
+    # A copy, since scripts/run may have given the build's own program a report command.
+    Path("bin").mkdir(exist_ok=True)
+    return execute(shutil.copy(CUFAULT, "bin"), "report", *arguments, env=without_gpu(**variables))
 
 
 def test_the_package_is_found_without_its_command_and_gets_every_argument():

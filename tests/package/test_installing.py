@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from building import ALLOWED, ctest, succeed, toolkit_settings
+from building import ALLOWED, ctest, repository_of_source, succeed, toolkit_settings
 from pages import blocks_in
 from programs import BUILD, SOURCE, environment, execute, run
 from records import run_record, save
@@ -16,13 +16,7 @@ OFFLINE = ("--no-index", "--no-deps", "--no-build-isolation")
 
 @pytest.fixture(scope="module")
 def git_url(tmp_path_factory):
-    """A repository of the source as it is now, whether or not that is committed."""
-    folder = tmp_path_factory.mktemp("repository")
-    git = ("git", f"--git-dir={folder}", f"--work-tree={SOURCE}")
-    succeed("git", "init", "--bare", "--initial-branch=main", folder)
-    succeed(*git, "add", "--all")
-    succeed(*git, "-c", "user.name=test", "-c", "user.email=test@localhost", "commit", "-m", "All")
-    return folder.as_uri()
+    return repository_of_source(tmp_path_factory.mktemp("repository"))
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +50,9 @@ def test_the_notices_of_the_linked_libraries_are_those_that_the_docs_list(instal
     listed = re.findall(r"`([\w-]+\.txt)`", (SOURCE / "docs/start/installing.md").read_text())
     folder = installed / "share/doc/cufault/licences"
     notices = {path.name: path.read_text() for path in folder.iterdir()}
-    assert notices.keys() - {"libabsl-dev.txt", "libicu-dev.txt", "libzstd-dev.txt"} == set(listed)
+    optional = {"libabsl-dev.txt", "libicu-dev.txt", "libzstd-dev.txt"}
+    portable_only = {"gcc-runtime.txt", "gcc-exception.txt"}
+    assert notices.keys() - optional == set(listed) - portable_only
     assert [name for name, text in notices.items() if "copyright" not in text.lower()] == []
 
 
@@ -85,7 +81,7 @@ def test_pip_installs_the_report_package(installed, git_url, source):
     pip = (sys.executable, "-m", "pip")
     if source == "wheel":
         succeed(*pip, "wheel", *OFFLINE, installed / "share/cufault/reports")
-        (requirement,) = Path().glob("cufault_report-*.whl")
+        (requirement,) = Path().glob("cufault-*+report-*.whl")
     else:
         requirement = f"git+{git_url}#subdirectory=reports"
     succeed(*pip, "install", *OFFLINE, "--target", "site", requirement)

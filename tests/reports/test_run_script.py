@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import report_samples as samples
-from programs import SOURCE, environment, execute
+from programs import CUFAULT, SOURCE, environment, execute
 from report_page import parse, texts
 from report_samples import save
 
@@ -57,6 +57,16 @@ def test_it_ends_with_the_reports_path_and_keeps_the_exit_code():
     assert done.returncode == 4
     assert done.stderr.endswith(f"The report is {REPORT.resolve()}\n")
     assert reported_files() == ["run.json"]
+
+
+def test_afterwards_the_program_reports_with_no_package_installed():
+    assert run_script(WRITE).returncode == 0
+    shutil.copy(CUFAULT, "build/bin")
+    Path("jinja2.py").write_text("raise SystemExit('imported from the current folder')")
+    env = environment(PATH="/usr/bin:/bin", PYTHONPATH="")
+    done = execute("build/bin/cufault", "report", "build/run.json", "-o", "-", env=env)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.startswith("<!DOCTYPE html>")
 
 
 def test_without_a_gpu_it_adds_shipped_records_apart():

@@ -113,8 +113,8 @@ def families(cases):
     return {case: case.split("/")[0] for case in cases}
 
 
-def unpack_tarball(folder):
-    (tarball,) = PACKAGE.glob("cufault-*.tar.gz")
+def unpack_tarball(folder, origin=PACKAGE):
+    (tarball,) = origin.glob("cufault-*.tar.gz")
     folder.mkdir(parents=True)
     subprocess.run(["tar", "xzf", tarball, "-C", folder, "--strip-components=1"], check=True)
     return folder

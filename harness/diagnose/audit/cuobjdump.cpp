@@ -27,10 +27,11 @@ fs::path locate(const std::optional<std::string>& chosen) {
     }
     return fs::absolute(*chosen);
   }
-  // The build scripts put a link to cuobjdump in libexec.
+  // The build scripts put a link to cuobjdump in libexec. In site-packages, NVIDIA's is beside us.
   for (const fs::path& path :
        {find_toolkit_program("cuobjdump", "CUFAULT_CUOBJDUMP", own_environment()),
-        installed_file("cuobjdump")}) {
+        installed_file("cuobjdump"),
+        installed_file("../../../nvidia/cu13/bin/cuobjdump").lexically_normal()}) {
     if (is_program(path)) {
       return path;
     }

@@ -1,0 +1,5 @@
+import sys
+
+from cufault.launcher import main
+
+sys.exit(main())
