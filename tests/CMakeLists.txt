@@ -46,10 +46,13 @@ function(add_folder_tests folder)
   endforeach()
 endfunction()
 
-foreach(folder IN ITEMS base system errors model ptx record machine run overhead fuzz compare diagnose)
+foreach(folder IN ITEMS
+  base system unpack errors model ptx record machine run overhead fuzz compare diagnose
+)
   add_folder_tests(${folder} cufault::${folder})
 endforeach()
 target_link_libraries(errors_tests PRIVATE CUDA::cudart_static) # To compare names with its own.
+target_link_libraries(unpack_tests PRIVATE archive) # The shared library can also write them.
 target_link_libraries(ptx_tests PRIVATE CUDA::toolkit) # To compare conversions with its own.
 target_compile_definitions(fuzz_tests PRIVATE CUFAULT_PTXAS="${CUDAToolkit_BIN_DIR}/ptxas")
 add_folder_tests(intercept cufault::fence cufault::shake cufault_shim_core fake_driver)

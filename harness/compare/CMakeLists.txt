@@ -25,4 +25,4 @@ cufault_add_library(compare
   text.cpp
   value_changes.cpp
 )
-target_link_libraries(cufault_compare PUBLIC cufault::overhead cufault::trace PRIVATE cufault_re2 cufault_zlib)
+target_link_libraries(cufault_compare PUBLIC cufault::overhead cufault::trace PRIVATE cufault::unpack cufault_re2)

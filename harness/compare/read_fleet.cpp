@@ -1,5 +1,4 @@
 #include <re2/re2.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -9,6 +8,7 @@
 #include <cufault/compare/read_record.hpp>
 #include <cufault/system/host.hpp>
 #include <cufault/system/threads.hpp>
+#include <cufault/unpack/unpack.hpp>
 
 #include "results_pool.hpp"
 
@@ -26,13 +26,12 @@ bool is_named_like_a_record(const fs::path& file) {
   return RE2::PartialMatch(file.filename().string(), pattern);
 }
 
-bool starts_like_a_record(const fs::path& path) {
+bool starts_like_a_record(const fs::path& path) try {
   static const RE2 pattern(R"re((?s)^\{.*"cufault-(run|bench|trace)")re", RE2::Latin1);
-  // zlib also reads a file that is not gzipped.
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
-  std::string start(64, '\0');
-  gzread(file.get(), start.data(), static_cast<unsigned>(start.size()));
-  return RE2::PartialMatch(start, pattern);
+  InputFile file(fs::absolute(path));
+  return RE2::PartialMatch(std::string(decompressed(file).peek(64)), pattern);
+} catch (const std::runtime_error&) {
+  return false;
 }
 
 struct RecordFile {
@@ -100,7 +99,7 @@ struct RecordFinder {
 FleetRecords read_one(const RecordFile& file, ResultsPool& pool) {
   try {
     StoredRecord record = read_record(file.path);
-    record.results = pool.share(record.results);
+    record.results = pool.share(*record.results);
     if (std::error_code absent; fs::is_regular_file(file.path, absent)) {
       record.trace.reset();  // Only those that differ are needed, and can be read again.
     }

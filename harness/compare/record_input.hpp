@@ -1,8 +1,5 @@
 #pragma once
 
-#include <zlib.h>
-
-#include <memory>
 #include <string>
 #include <string_view>
 
@@ -10,7 +7,7 @@
 
 namespace cufault {
 
-/// The text of a record's file, which may be compressed with gzip, a piece at a time. It throws
+/// The text of a record's file, which may be compressed, a piece at a time. It throws
 /// std::runtime_error.
 class RecordInput {
  public:
@@ -19,20 +16,15 @@ class RecordInput {
   RecordInput(RecordInput&&) = delete;
   RecordInput& operator=(const RecordInput&) = delete;
   RecordInput& operator=(RecordInput&&) = delete;
-  ~RecordInput() { inflateEnd(&stream_); }
+  ~RecordInput() = default;
 
   /// It is valid until the next call, and empty only at the end.
   std::string_view next();
 
  private:
-  std::string_view next_inflated();
-
   InputFile file_;
+  InputFile bytes_;
   TextInput text_;
-  bool is_gzip_ = false;
-  z_stream stream_{};
-  int status_ = Z_OK;
-  std::string block_;
 };
 
 }  // namespace cufault

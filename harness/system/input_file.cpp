@@ -7,7 +7,9 @@
 #include <cerrno>
 #include <cstdint>
 #include <stdexcept>
+#include <utility>
 
+#include <cufault/system/descriptor.hpp>
 #include <cufault/system/input_file.hpp>
 
 namespace cufault {
@@ -18,36 +20,41 @@ constexpr std::size_t chunk_size = std::size_t{1} << 17U;
 
 }  // namespace
 
-InputFile::InputFile(const std::filesystem::path& path)
-    : file_(or_throw(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                 : open(path.c_str(), O_RDONLY | O_CLOEXEC),
-                     unreadable)),
-      buffer_(chunk_size, '\0') {
+InputFile::InputFile(const std::filesystem::path& path) {
+  const auto file =
+      std::make_shared<Descriptor>(or_throw(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                                        : open(path.c_str(), O_RDONLY | O_CLOEXEC),
+                                            unreadable));
   struct stat status{};
-  or_throw(fstat(file_.get(), &status), unreadable);
+  or_throw(fstat(file->get(), &status), unreadable);
   size_ = static_cast<std::size_t>(status.st_size);
+  source_ = [file, chunk = std::string(chunk_size, '\0')]() mutable {
+    const auto size = TEMP_FAILURE_RETRY(read(file->get(), chunk.data(), chunk.size()));
+    return std::string_view(chunk.data(),
+                            static_cast<std::size_t>(or_throw(static_cast<int>(size), unreadable)));
+  };
 }
 
-bool InputFile::fill() {
-  if (!ended_) {  // A terminal would wait for a second Ctrl-D.
-    const auto size =
-        TEMP_FAILURE_RETRY(read(file_.get(), &buffer_[held_], buffer_.size() - held_));
-    held_ += static_cast<std::size_t>(or_throw(static_cast<int>(size), unreadable));
-    ended_ = size == 0;
-  }
-  return !ended_;
+InputFile::InputFile(std::function<std::string_view()> source, std::size_t size)
+    : source_(std::move(source)), size_(size) {}
+
+std::string_view InputFile::pull() {
+  // A terminal would wait for a second Ctrl-D.
+  const std::string_view piece = ended_ ? std::string_view() : source_();
+  ended_ = piece.empty();
+  return piece;
 }
 
 std::string_view InputFile::peek(std::size_t count) {
-  buffer_.resize(std::max(buffer_.size(), count));
-  while (held_ < count && fill()) {
+  while (peeked_.size() < count && !ended_) {
+    peeked_ += pull();
   }
-  return {buffer_.data(), std::min(held_, count)};
+  return std::string_view(peeked_).substr(0, count);
 }
 
 std::string_view InputFile::next() {
-  peek(1);
-  return {buffer_.data(), std::exchange(held_, 0)};
+  given_ = std::exchange(peeked_, {});
+  return given_.empty() ? pull() : given_;
 }
 
 std::optional<std::string_view> compression_of(InputFile& file) {

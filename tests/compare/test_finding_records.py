@@ -43,6 +43,7 @@ def problem_kinds():
         ("run.json.gz", gzip.compress),
         ("members.json.gz", lambda text: gzip.compress(text[:99]) + gzip.compress(text[99:])),
         ("n2.gz", gzip.compress),
+        ("n2.xz", lzma.compress),
         ("RUN.JSON", bytes),
         (".run.json", bytes),
         ("n2.txt", bytes),
@@ -56,7 +57,7 @@ def test_a_failing_record_is_found(name, encode):
 @pytest.mark.parametrize(
     ("name", "encode", "cause"),
     [
-        ("run.json.xz", lzma.compress, "it is compressed with xz"),
+        ("run.json.xz", lambda text: lzma.compress(text)[:-20], "cannot be unpacked"),
         ("run.json.gz", lambda text: gzip.compress(text)[:-5], "truncated or damaged"),
         ("run.json.gz", lambda text: gzip.compress(text) + b"junk", "truncated or damaged"),
         ("run.json.gz", lambda _: gzip.compress(b" " * (1 << 20)) * 257, "the limit of 256 MiB"),

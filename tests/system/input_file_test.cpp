@@ -5,6 +5,7 @@
 
 #include <gmock/gmock.h>
 
+#include <cufault/system/descriptor.hpp>
 #include <cufault/system/input_file.hpp>
 #include <cufault/system/scratch_folder.hpp>
 

@@ -34,7 +34,7 @@ auto with_file_name(const std::string& path, Read read) {
   }
 }
 
-/// Reads a cufault-run, a cufault-bench or a cufault-trace, which may be gzipped. Throws
+/// Reads a cufault-run, a cufault-bench or a cufault-trace, which may be compressed. Throws
 /// UnusableFile.
 StoredRecord read_record(const std::string& path);
 

@@ -2,12 +2,11 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-
-#include <cufault/system/descriptor.hpp>
 
 // All of these throw std::runtime_error with a cause that does not name the file.
 
@@ -19,22 +18,25 @@ class InputFile {
   /// "-" is standard input.
   explicit InputFile(const std::filesystem::path& path);
 
+  /// Bytes that `source` makes, a piece at a time as next() does. `size` is 0 if it is not known.
+  InputFile(std::function<std::string_view()> source, std::size_t size);
+
   /// The next `count` bytes, or as many as there are, without consuming them.
   std::string_view peek(std::size_t count);
 
   /// Consumes the next piece, which is valid until the next call. It is empty only at the end.
   std::string_view next();
 
-  /// 0 for a pipe.
+  /// 0 if it is not known, as for a pipe.
   [[nodiscard]] std::size_t size() const { return size_; }
 
  private:
-  bool fill();
+  std::string_view pull();
 
-  Descriptor file_;
+  std::function<std::string_view()> source_;
   std::size_t size_ = 0;
-  std::string buffer_;
-  std::size_t held_ = 0;
+  std::string peeked_;
+  std::string given_;  ///< What next() returned of the peeked bytes.
   bool ended_ = false;
 };
 
