@@ -23,8 +23,10 @@ struct ByObservation {
     const auto observed = [](const StoredResult* result) {
       return std::tie(result->key, result->verdict, result->observed, result->answers);
     };
-    return left != right &&
-           std::ranges::lexicographical_compare(left, right, {}, observed, observed);
+    // Most results are shared, and need no closer look.
+    const auto [from_left, from_right] = std::ranges::mismatch(left, right);
+    return std::ranges::lexicographical_compare(from_left, left.end(), from_right, right.end(), {},
+                                                observed, observed);
   }
 };
 

@@ -9,7 +9,7 @@
 namespace cufault {
 namespace {
 
-StoredValues stored_values_of(const JsonView& list) {
+std::vector<StoredValue> stored_values_of(const JsonView& list) {
   std::vector<StoredValue> values = list.map([](const JsonView& value) {
     const std::string unit = value["unit"].text_or_empty();
     return StoredValue{value["name"].text(),
@@ -20,7 +20,7 @@ StoredValues stored_values_of(const JsonView& list) {
   if (repeated != values.end()) {
     list.reject(concat("has two values named '", repeated->name.substr(0, 80), "'"));
   }
-  return values.empty() ? StoredValues() : StoredValues(std::move(values));
+  return values;
 }
 
 std::string software_under_test(const JsonView& result) {
@@ -72,7 +72,7 @@ std::string summarise_answers(const JsonView& result, const StoredAnswers& answe
   if (!result["claim"].present()) {
     return "";
   }
-  const std::size_t count = answers.values.all().size();
+  const std::size_t count = answers.values.size();
   return count == 0 ? "right answers" : count_of(count, "value") + " measured";
 }
 

@@ -204,7 +204,7 @@ bool has_option(const JsonView& record, const char* name) {
   return record["options"][name].if_present(&JsonView::flag).value_or(false);
 }
 
-StoredResults read_cases(const JsonView& record) {
+std::vector<StoredResult> read_cases(const JsonView& record) {
   const bool strict = has_option(record, "strict");
   return read_unique(record["results"], [&](const JsonView& result) {
     StoredResult stored;
@@ -229,7 +229,7 @@ StoredResults read_cases(const JsonView& record) {
   });
 }
 
-StoredResults read_benchmarks(const JsonView& record) {
+std::vector<StoredResult> read_benchmarks(const JsonView& record) {
   return read_unique(record["benchmarks"], [](const JsonView& benchmark) {
     StoredResult stored;
     stored.key = {benchmark["suite"].text_or_empty(), benchmark["benchmark"].text()};
@@ -318,10 +318,10 @@ StoredRecord record_of(const nlohmann::json& document, const std::string& path,
     record.trace_fingerprint = fingerprint_of(*trace);
     record.trace = std::move(trace);
   } else if (record.format == Format::run) {
-    record.results = std::make_shared<StoredResults>(read_cases(root));
+    record.results = owning_list(read_cases(root));
   } else {
     record.timings = read_timings(root);
-    record.results = std::make_shared<StoredResults>(read_benchmarks(root));
+    record.results = owning_list(read_benchmarks(root));
     read_budget(root["gate"], record);
   }
   record.max_skips = root["options"]["max_skips"].if_present(&JsonView::integer);

@@ -109,7 +109,7 @@ using Pairs = std::map<ResultKey, std::pair<const Result*, const Result*>>;
 
 /// By key, with null for the side that lacks it.
 template <class Result>
-Pairs<Result> pair_up(const std::vector<Result>& before, const std::vector<Result>& after) {
+Pairs<Result> pair_up(const auto& before, const auto& after) {
   Pairs<Result> pairs;
   for (const Result& result : before) {
     pairs[result.key].first = &result;
@@ -136,7 +136,7 @@ class Comparer {
     selection.shard.reset();
     const std::set<ResultKey> lost = left_out_by(selection, *before_);
     const std::set<ResultKey> newly_selected = left_out_by(before_->selection, *after_);
-    for (const auto& [key, pair] : pair_up(*before_->results, *after_->results)) {
+    for (const auto& [key, pair] : pair_up<StoredResult>(*before_->results, *after_->results)) {
       const auto [before, after] = pair;
       if (before != nullptr && after != nullptr) {
         compare(*before, *after);
@@ -157,7 +157,7 @@ class Comparer {
 
   /// Only of the benchmarks that compare_verdicts() found measured on both sides.
   void compare_timings(double tolerance_percent) {
-    for (const auto& [key, pair] : pair_up(before_->timings, after_->timings)) {
+    for (const auto& [key, pair] : pair_up<Timing>(before_->timings, after_->timings)) {
       const auto [before, after] = pair;
       if (!measured_on_both_sides_.contains({key.suite, key.name})) {
         continue;

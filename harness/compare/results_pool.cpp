@@ -2,17 +2,14 @@
 
 namespace cufault {
 
-std::shared_ptr<const StoredResults> ResultsPool::share(
-    const std::shared_ptr<const StoredResults>& results) {
+std::shared_ptr<const StoredResults> ResultsPool::share(const StoredResults& results) {
   const std::scoped_lock lock(mutex_);
-  if (const auto found = results_.find(results); found != results_.end()) {
-    return *found;
+  StoredResults list;
+  list.reserve(results.size());
+  for (const StoredResult& result : results) {
+    list.emplace_back(*copies_->results.insert(result).first);
   }
-  auto copy = std::make_shared<StoredResults>(*results);
-  for (StoredResult& result : *copy) {
-    result.answers.values = *values_.insert(result.answers.values).first;
-  }
-  return *results_.insert(std::move(copy)).first;
+  return {copies_, &*copies_->lists.insert(std::move(list)).first};
 }
 
 }  // namespace cufault

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -8,21 +9,28 @@
 
 namespace cufault {
 
-/// Keeps one copy of equal results. Records that differ in a case still share the values of their
-/// other cases, which are most of their size. Thread-safe.
+/// Keeps one copy of each result, so that a record costs only what is its own, and one copy of
+/// equal lists. Thread-safe.
 class ResultsPool {
  public:
-  /// The pool's copy of `results`.
-  std::shared_ptr<const StoredResults> share(const std::shared_ptr<const StoredResults>& results);
+  /// The pool's copy of `results`, which may outlive the pool.
+  std::shared_ptr<const StoredResults> share(const StoredResults& results);
 
  private:
-  struct ByContents {
-    bool operator()(const auto& left, const auto& right) const { return *left < *right; }
+  struct ByAddresses {
+    bool operator()(const StoredResults& left, const StoredResults& right) const {
+      const auto address = [](const StoredResult& result) { return &result; };
+      return std::ranges::lexicographical_compare(left, right, {}, address, address);
+    }
+  };
+
+  struct Copies {
+    std::set<StoredResult> results;
+    std::set<StoredResults, ByAddresses> lists;
   };
 
   std::mutex mutex_;
-  std::set<std::shared_ptr<const StoredResults>, ByContents> results_;
-  std::set<StoredValues> values_;
+  std::shared_ptr<Copies> copies_ = std::make_shared<Copies>();
 };
 
 }  // namespace cufault

@@ -33,14 +33,11 @@ std::string suite_argument(const StoredRecord& record, const std::string& name) 
 
 }  // namespace
 
-std::strong_ordering StoredValues::operator<=>(const StoredValues& other) const {
-  if (values_ == other.values_) {
-    return std::strong_ordering::equal;
-  }
-  const std::span left = all();
-  const std::span right = other.all();
-  return std::lexicographical_compare_three_way(left.begin(), left.end(), right.begin(),
-                                                right.end());
+std::shared_ptr<const StoredResults> owning_list(std::vector<StoredResult> results) {
+  const auto owner = std::make_shared<std::pair<std::vector<StoredResult>, StoredResults>>();
+  owner->first = std::move(results);
+  owner->second.assign(owner->first.begin(), owner->first.end());
+  return {owner, &owner->second};
 }
 
 std::string title_of(const ResultKey& key) {

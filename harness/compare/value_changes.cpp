@@ -77,8 +77,7 @@ std::vector<Change> compare_values(const StoredResult& before, const StoredResul
     return {};
   }
   std::map<ChangeKind, std::vector<ValueChange>> values_by_kind;
-  for (ValueChange& value :
-       differing_values(before.answers.values.all(), after.answers.values.all())) {
+  for (ValueChange& value : differing_values(before.answers.values, after.answers.values)) {
     values_by_kind[kind_of_value_change(value)].push_back(std::move(value));
   }
   std::vector<Change> changes;

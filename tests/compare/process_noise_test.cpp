@@ -29,8 +29,7 @@ class NoisyHost {
         summarise("platform", info, measurements).comparisons.at(0).baseline().microseconds;
     StoredRecord record;
     record.format = Format::bench;
-    record.results =
-        std::make_shared<StoredResults>(StoredResults{{{"platform", "launch"}, "measured"}});
+    record.results = owning_list({{{"platform", "launch"}, "measured"}});
     record.timings = {{.key = {"platform", "launch", "pipeline/default"},
                        .variant = "default",
                        .microseconds = time,

@@ -28,19 +28,25 @@ StoredResult any_result(int number) {
     observed.sticky = one_of({true, true, false});
     observed.detected = observed.failure != "no error";
     result.answers.bug_present = one_of({false, false, true});
-    result.answers.values = StoredValues({StoredValue{"sum", one_of({"1", "1", "2"})}});
+    result.answers.values = {StoredValue{"sum", one_of({"1", "1", "2"})}};
   }
   return result;
 }
 
-StoredRecord record_of(StoredResults results) {
+using Results = std::vector<StoredResult>;
+
+Results results_of(const StoredRecord& record) {
+  return {record.results->begin(), record.results->end()};
+}
+
+StoredRecord record_of(Results results) {
   StoredRecord record;
-  record.results = std::make_shared<StoredResults>(std::move(results));
+  record.results = owning_list(std::move(results));
   return record;
 }
 
 StoredRecord any_record(int max_cases = 4) {
-  StoredResults results;
+  Results results;
   for (int number = 0; number < max_cases; ++number) {
     if (one_of({true, true, true, false})) {
       results.push_back(any_result(number));
@@ -61,8 +67,8 @@ TEST(DiffProperty, NamesExactlyTheCasesThatDifferWhicheverSideIsOld) {
   test::expect_property([] {
     const StoredRecord one = any_record();
     const StoredRecord other = any_record();
-    StoredResults differing;
-    std::ranges::set_symmetric_difference(*one.results, *other.results,
+    Results differing;
+    std::ranges::set_symmetric_difference(results_of(one), results_of(other),
                                           std::back_inserter(differing));
     std::set<std::string> names;
     for (const StoredResult& result : differing) {
@@ -85,7 +91,7 @@ TEST(DiffProperty, IsNeverTheSameIfACaseFailsOrNonePasses) {
 TEST(DiffProperty, LostCoverageIsARegression) {
   test::expect_property([] {
     const StoredRecord before = any_record();
-    StoredResults fewer = *before.results;
+    Results fewer = results_of(before);
     RC_PRE(!fewer.empty());
     RC_PRE(!fewer.back().skipped());
     if (one_of({true, false})) {
@@ -103,7 +109,7 @@ TEST(DiffProperty, AShardLosesNothingUnlessOneOfItsOwnCasesIsGone) {
     Shard shard;
     shard.count = one_of<std::size_t>({2, 3, 5});
     shard.index = *rc::gen::inRange<std::size_t>(1, shard.count + 1);
-    StoredResults selected;
+    Results selected;
     for (std::size_t index = shard.index - 1; index < whole.results->size(); index += shard.count) {
       selected.push_back(whole.results->at(index));
     }
@@ -133,7 +139,7 @@ TEST(FleetProperty, TwoGpusShareAGroupExactlyIfTheyBehaveAlike) {
     };
     for (const StoredRecord& one : records.records) {
       for (const StoredRecord& other : records.records) {
-        RC_ASSERT((group_of(one) == group_of(other)) == (*one.results == *other.results));
+        RC_ASSERT((group_of(one) == group_of(other)) == (results_of(one) == results_of(other)));
       }
     }
     RC_ASSERT(std::ranges::count_if(fleet.groups, &Group::usual) <= 1);

@@ -22,7 +22,7 @@ std::string write_record(const std::string& name, int count) {
   return path;
 }
 
-TEST(ReadFleet, KeepsOneCopyOfEqualResultsAndOfEqualValues) {
+TEST(ReadFleet, KeepsOneCopyOfEqualListsAndOfEqualResults) {
   const std::vector paths{write_record("cufault_pool_a.json", 2),
                           write_record("cufault_pool_b.json", 2),
                           write_record("cufault_pool_c.json", 3)};
@@ -31,12 +31,12 @@ TEST(ReadFleet, KeepsOneCopyOfEqualResultsAndOfEqualValues) {
     std::filesystem::remove(path);
   }
   ASSERT_EQ(records.size(), 3U);
-  const auto values_of = [&](std::size_t record, std::size_t result) {
-    return records[record].results->at(result).answers.values.all();
+  const auto result_of = [&](std::size_t record, std::size_t result) {
+    return &records[record].results->at(result).get();
   };
   EXPECT_EQ(records[0].results, records[1].results);
-  EXPECT_EQ(values_of(0, 0).data(), values_of(2, 0).data());
-  EXPECT_EQ(values_of(2, 1).front().text, "3");
+  EXPECT_EQ(result_of(0, 0), result_of(2, 0));
+  EXPECT_EQ(result_of(2, 1)->answers.values.front().text, "3");
 }
 
 }  // namespace

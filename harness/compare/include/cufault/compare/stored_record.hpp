@@ -3,6 +3,7 @@
 #include <array>
 #include <chrono>
 #include <compare>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -75,7 +76,11 @@ struct StoredResult {
 /// its summary, or the verdict and its reason.
 std::string describe(const StoredResult& result);
 
-using StoredResults = std::vector<StoredResult>;
+/// References, because the records of a fleet share most of their results.
+using StoredResults = std::vector<std::reference_wrapper<const StoredResult>>;
+
+/// A list that also owns its results.
+std::shared_ptr<const StoredResults> owning_list(std::vector<StoredResult> results);
 
 struct Timing {
   ResultKey key{};
