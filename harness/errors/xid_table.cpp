@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include <cufault/errors/xid_table.hpp>
@@ -91,20 +92,20 @@ constexpr auto single_xids = std::to_array<XidFacts>({
      "Restart that process, and reset the GPU when it is next idle."},
     {95, hardware, "an uncontained memory error",
      "An uncorrectable memory error may have hit every process on the GPU.", reset_for_hardware},
+    {108, unknown, "a failed translation of a remote address",
+     "An access over NVLink could not be translated at the other end.", report_if_repeated},
     {109, unknown, "a context switch timed out",
      "The GPU could not switch a process's work out in time. A kernel that hangs, the driver or "
-     "the "
-     "GPU can each cause it.",
-     "Reset the GPU if it no longer works. If the Xid follows one program, look for a kernel that "
-     "hangs; if it stays with this GPU, run `dcgmi diag -r 3`."},
+     "the GPU can each cause it.",
+     "Drain the GPU and reset it. If the Xid follows one program, look for a kernel that hangs; if "
+     "it stays with this GPU, run `dcgmi diag -r 3`."},
     {110, hardware, "a security fault",
      "The GPU detected a fault in its protection, as after a change to the hardware.",
      "Undo recent changes to the hardware, and power-cycle the node. If it happens again, tell the "
      "vendor."},
     {119, driver, "the GPU's firmware did not answer",
      "The driver timed out waiting for the GSP, the processor that runs the GPU's firmware. The "
-     "cause "
-     "is usually the driver or that firmware.",
+     "cause is usually the driver or that firmware.",
      reset_for_firmware},
     {120, driver, "an error in the GPU's firmware",
      "The GSP, the processor that runs the GPU's firmware, failed. The cause is usually the driver "
@@ -119,8 +120,13 @@ constexpr auto single_xids = std::to_array<XidFacts>({
     {140, hardware, "an unrecovered memory error",
      "The GPU had uncorrectable memory errors that kept the driver from dealing with them.",
      reset_for_hardware},
+    {141, unknown, "an error in CUDA's fast path", "The driver's fast path for CUDA met an error.",
+     report_if_repeated},
     {143, hardware, "the GPU failed to start", "The GPU did not finish its initialisation.",
      reset_for_hardware},
+    {151, driver, "a key rotation failed",
+     "Under confidential computing, the GPU could not replace its encryption keys.",
+     "Restart the virtual machine."},
     {154, earlier_event, "the recovery that the GPU needs has changed",
      "This summarises the recovery action that another Xid needs.",
      "Do what the line says, such as a reset of the GPU or a reboot of the node.", "", false},
@@ -132,7 +138,31 @@ constexpr auto single_xids = std::to_array<XidFacts>({
      "Drain the GPU and reset it, which makes the replacement.", "", false},
     {157, hardware, "a part of the GPU could not be retired",
      "The GPU has no spare left for a part that had errors.", watch_the_hardware, "", false},
+    {159, unknown, "an error on the link to the CPU",
+     "A request over the link between the CPU and the GPU was answered with an error.",
+     "Look for errors of nvidia-uvm beside it in the kernel log, and restart the program."},
+    {160, hardware, "a memory channel is to be retired",
+     "After errors, the GPU marked a channel of its memory for replacement by a spare.",
+     "Work can continue. Reset the GPU when it is next idle, which makes the replacement.", "",
+     false},
+    {161, hardware, "a memory channel could not be retired",
+     "The GPU has no spare left for a memory channel that had errors.", watch_the_hardware, "",
+     false},
+    {167, hardware, "a fatal PCIe timeout", "A transaction on the PCIe link never completed.",
+     reset_for_hardware},
+    {168, hardware, "the GPU has less memory than it should",
+     "The GPU has taken a part of its memory out of use.", reset_for_hardware, "", false},
+    {173, hardware, "the link to the CPU failed",
+     "The NVLink between the CPU and the GPU had a fatal error.", reset_for_hardware},
 });
+
+// The catalogue's immediate actions. Any other Xid asks for a restart of the program.
+constexpr std::array ignored_xids{37,  38,  43,  44,  45,  63,  66,  67,  92,
+                                  93,  106, 107, 108, 121, 137, 141, 152, 153,
+                                  157, 160, 161, 162, 163, 164, 165, 171, 172};
+constexpr std::array draining_xids{46,  48,  54,  61,  62,  64,  74,  78,  79,  95,  109, 110,
+                                   119, 120, 136, 140, 143, 144, 145, 146, 147, 148, 149, 150,
+                                   151, 155, 156, 158, 166, 167, 168, 169, 170, 173};
 
 /// Xids that differ only in the engine or the unit that they are about.
 std::vector<XidFacts> grouped_xids() {
@@ -168,6 +198,19 @@ std::vector<XidFacts> grouped_xids() {
   add({74, 144, 145, 146, 147, 148, 149, 150},
       {0, hardware, "an NVLink error",
        "An NVLink had an error, or the device at its other end failed.", look_at_the_link});
+  add({106, 107},
+      {0, earlier_event, "a test message",
+       "The node's management controller had the GPU log a test.", "Nothing is wrong.", "", false});
+  add({152, 153}, {0, unknown, "an error of a deep-learning accelerator",
+                   "A Jetson's DLA met an error or timed out.", report_if_repeated});
+  add({162, 163, 164, 165},
+      {0, hardware, "an event of power smoothing",
+       "The circuit that evens out the GPU's power draw was turned off or on, or is wearing out.",
+       "Work can continue. Check the GPU's cooling, and tell the vendor if it keeps happening.", "",
+       false});
+  add({166, 170}, {0, hardware, "a secure NVLink failed",
+                   "Under confidential computing, an NVLink's encryption or state was wrong.",
+                   reset_for_hardware});
   add({171, 172}, {0, earlier_event, "where an uncorrectable memory error was",
                    "This adds to an Xid 48 whether the error was in DRAM (171) or in SRAM (172).",
                    "Act on the Xid 48."});
@@ -195,6 +238,18 @@ XidFacts xid_facts(int xid) {
   return {xid, unknown, "an Xid that cufault does not know",
           "The driver reported an event on the GPU.",
           "Look it up in NVIDIA's Xid catalogue, at docs.nvidia.com/deploy/xid-errors."};
+}
+
+XidAction xid_action(int xid, std::string_view detail) {
+  // NVLink's Xids say whether they are fatal.
+  if (std::ranges::count(ignored_xids, xid) > 0 ||
+      detail.find("Nonfatal") != std::string_view::npos) {
+    return XidAction::none;
+  }
+  if (xid == recovery_action_xid) {
+    return detail.find(" to 0x0 ") != std::string_view::npos ? XidAction::none : XidAction::drain;
+  }
+  return std::ranges::count(draining_xids, xid) > 0 ? XidAction::drain : XidAction::restart_program;
 }
 
 }  // namespace cufault

@@ -117,7 +117,7 @@ TEST_F(Doctor, ACheckThatShouldHaveBeenPossibleIsNoPass) {
   expect_incomplete(Topic::runtime, "no_driver_version");
   facts.nvml = {.status = 999};
   expect_incomplete(Topic::mig, "nvml_failed");
-  log_xid(109);
+  log_xid(69);
   expect_incomplete(Topic::xids, "unclear");
 }
 
@@ -365,6 +365,33 @@ TEST_F(Doctor, ARecentXidOfTheHardwareIsAProblem) {
   EXPECT_EQ(first(Topic::xids).remedy, xid_facts(48).remedy);
   rules.recent = 4h;
   EXPECT_EQ(exit_code(), 0);
+}
+
+TEST_F(Doctor, AnXidIsAProblemIfNvidiaSaysToResetWhateverItsCause) {
+  for (const int xid : {46, 109, 151, 158, 167, 173}) {
+    facts.xids->xids = {{.xid = xid, .pci = "0000:3b:00"}};
+    EXPECT_EQ(exit_code(), 1) << xid;
+  }
+  for (const int xid : {37, 38, 44, 63, 66, 67, 92, 93, 94, 106, 121, 157, 163}) {
+    facts.xids->xids = {{.xid = xid, .pci = "0000:3b:00"}};
+    EXPECT_EQ(exit_code(), 0) << xid;
+    EXPECT_EQ(first(Topic::xids).status, Status::note) << xid;
+  }
+}
+
+TEST_F(Doctor, SomeXidsSayInTheirLineWhatTheyNeed) {
+  const auto log = [&](int xid, const char* detail) {
+    facts.xids->xids.push_back({.xid = xid, .pci = "0000:3b:00", .detail = detail});
+    return outcome(Topic::xids);
+  };
+  EXPECT_EQ(log(154, "GPU recovery action changed from 0x0 (None) to 0x2 (Node Reboot Required)"),
+            "problem needs_reset");
+  EXPECT_EQ(log(154, "GPU recovery action changed from 0x1 (GPU Reset Required) to 0x0 (None)"),
+            "note aftermath");
+  facts.xids->xids.clear();
+  EXPECT_EQ(log(145, "RLW_SRC_TRACK Nonfatal XC0 i0 Link 04"), "note usable");
+  EXPECT_EQ(log(145, "RLW_SRC_TRACK Fatal XC0 i0 Link 04"), "problem hardware");
+  EXPECT_EQ(log(145, "RLW_SRC_TRACK Nonfatal XC0 i0 Link 04"), "problem hardware");
 }
 
 TEST_F(Doctor, AnXidOfAnotherJobsGpuIsNoProblemUnlessOneOfOursIsLost) {

@@ -49,7 +49,9 @@ TEST(DoctorParsers, DateTheKernelsXids) {
       "5,0,0,-;Linux version 6.8.0", " SUBSYSTEM=pci",
       "4,901,40000000,-,caller=T7;NVRM: Xid (PCI:0000:3b:00): 79, pid=1; GPU has fallen off"};
   EXPECT_THAT(xid_history_in(lines, 100s),
-              Optional(FieldsAre(100s, true, true, ElementsAre(FieldsAre(79, "0000:3b:00", 60s)))));
+              Optional(FieldsAre(
+                  100s, true, true,
+                  ElementsAre(FieldsAre(79, "0000:3b:00", 60s, testing::EndsWith("fallen off"))))));
   EXPECT_THAT(xid_history_in({"6,70,90000000,-;eth0: up"}, 100s),
               Optional(FieldsAre(10s, false, false, ElementsAre())));
   EXPECT_FALSE(xid_history_in({}, 100s));

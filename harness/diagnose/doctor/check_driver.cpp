@@ -170,6 +170,7 @@ bool may_be_our_gpu(const std::string& device, const Facts& facts) {
 struct XidCount {
   std::size_t count = 0;
   Seconds newest = Seconds::max();
+  XidAction action = XidAction::none;  ///< What the recent ones need.
 };
 
 Check describe_xid(int xid, const std::string& device, const XidCount& seen, const Facts& facts,
@@ -184,14 +185,19 @@ Check describe_xid(int xid, const std::string& device, const XidCount& seen, con
   if (seen.newest > recent) {
     return {Status::note, "old", text};
   }
-  switch (known.blame) {
-    case Blame::program: return {Status::note, "program", text + ": a program's own fault"};
-    case Blame::earlier_event: return explained_by_xid(xid, {Status::note, "aftermath", text});
-    case Blame::unknown: return explained_by_xid(xid, {Status::incomplete, "unclear", text});
-    case Blame::driver: return explained_by_xid(xid, {Status::problem, "driver", text});
-    case Blame::hardware: break;
+  if (seen.action == XidAction::drain) {
+    const bool has_culprit = known.blame == Blame::driver || known.blame == Blame::hardware;
+    return explained_by_xid(
+        xid, {Status::problem, has_culprit ? name_of(known.blame) : "needs_reset", text});
   }
-  return explained_by_xid(xid, {Status::problem, "hardware", text});
+  if (known.blame == Blame::program) {
+    return {Status::note, "program", text + ": a program's own fault"};
+  }
+  if (known.blame == Blame::unknown && seen.action == XidAction::restart_program) {
+    return explained_by_xid(xid, {Status::incomplete, "unclear", text});
+  }
+  return explained_by_xid(
+      xid, {Status::note, known.blame == Blame::earlier_event ? "aftermath" : "usable", text});
 }
 
 }  // namespace
@@ -246,6 +252,10 @@ Checks check_xids(const Facts& facts, Seconds recent) {
     XidCount& seen = by_device[{pci_device(logged.pci), logged.xid}];
     ++seen.count;
     seen.newest = std::min(seen.newest, logged.age);
+    if (logged.age <= recent) {
+      const XidAction action = xid_action(logged.xid, logged.detail);
+      seen.action = logged.xid == recovery_action_xid ? action : std::max(seen.action, action);
+    }
   }
   Checks checks;
   for (const auto& [key, seen] : by_device) {

@@ -103,7 +103,10 @@ std::optional<XidHistory> xid_history_in(const std::vector<std::string>& lines, 
     }
     history->mentions_driver = history->mentions_driver || text.starts_with("NVRM:");
     if (const auto xid = parse_xid_line(text)) {
-      history->xids.push_back({.xid = xid->xid, .pci = std::string(xid->pci), .age = age});
+      history->xids.push_back({.xid = xid->xid,
+                               .pci = std::string(xid->pci),
+                               .age = age,
+                               .detail = std::string(xid->detail)});
     }
   }
   return history;

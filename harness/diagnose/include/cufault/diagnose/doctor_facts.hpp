@@ -155,6 +155,7 @@ struct LoggedXid {
   int xid = 0;
   std::string pci{};
   Seconds age{};
+  std::string detail{};  ///< What follows the number.
 };
 
 struct XidHistory {

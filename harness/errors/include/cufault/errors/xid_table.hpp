@@ -39,4 +39,18 @@ std::span<const XidFacts> xid_table();
 /// For an Xid that is not in the table, this says so, and where to look it up.
 XidFacts xid_facts(int xid);
 
+/// What NVIDIA's catalogue says to do at once, from least to most. It does not follow from the
+/// blame: the hardware corrects many of its errors, and a timeout of unknown cause needs a reset.
+enum class XidAction {
+  none,
+  restart_program,
+  drain,  ///< The GPU must be reset, rebooted or repaired before it takes more work.
+};
+
+/// This Xid's line states the action that the GPU now needs, and so replaces any earlier one.
+inline constexpr int recovery_action_xid = 154;
+
+/// `detail` is what follows the number in the kernel log.
+XidAction xid_action(int xid, std::string_view detail);
+
 }  // namespace cufault
