@@ -14,9 +14,9 @@ struct AuditFlags {
 };
 
 int audit_command(const AuditFlags& flags) {
+  const Inputs inputs = audit::find_files(flags.paths);
   const StopFlag& stop = stop_on_interrupt();
   const auto json = open_output(flags.json, flags.paths);
-  const audit::Inputs inputs = audit::find_inputs(flags.paths, stop);
   audit::AuditOptions options = flags.options;
   options.platform = audit::choose_platform(flags.gpu, flags.driver, stop);
 
@@ -35,8 +35,9 @@ Subcommand add_audit(CLI::App& app) {
       *app.add_subcommand("audit", "Tell whether programs and libraries will run on a GPU");
   const auto option = option_adder(command);
   command
-      .add_option("BINARY", flags->paths,
-                  "Programs, libraries, objects, cubins, fatbins, PTX, or folders of them")
+      .add_option(
+          "BINARY", flags->paths,
+          "Programs, libraries, objects, cubins, fatbins, PTX, or wheels, archives or folders")
       ->required();
   option("--gpu", "GPU", flags->gpu,
          "The GPU to check against: sm_89, 8.9 or L4 (default: the first visible)");

@@ -1,7 +1,10 @@
 cufault_optimise(-O3) # It reads logs and label files of gigabytes.
 
-cufault_add_library(diagnose compatibility.cpp prose.cpp)
-target_link_libraries(cufault_diagnose PUBLIC cufault::machine PRIVATE cufault_elfutils cufault_re2)
+cufault_add_library(diagnose compatibility.cpp inputs.cpp prose.cpp unpack.cpp)
+target_link_libraries(cufault_diagnose
+  PUBLIC cufault::machine cufault::unpack
+  PRIVATE cufault_elfutils cufault_png cufault_re2
+)
 
 # The commands share no private names, so each is a translation unit of its own.
 set_target_properties(cufault_diagnose PROPERTIES UNITY_BUILD_MODE GROUP)

@@ -55,10 +55,15 @@ std::optional<int> cuda_for_branch(int branch) {
 
 int newest_known_branch() { return releases.back().branch; }
 
-std::string min_driver_text(int cuda) {
+std::optional<int> branch_for_cuda(int cuda) {
   const auto* const release = std::ranges::find(releases, cuda, &Release::cuda);
-  return release != releases.end() ? concat("driver ", release->branch, " or later")
-                                   : "a driver of CUDA " + cuda_version_text(cuda);
+  return release != releases.end() ? std::optional(release->branch) : std::nullopt;
+}
+
+std::string min_driver_text(int cuda) {
+  const std::optional<int> branch = branch_for_cuda(cuda);
+  return branch ? concat("driver ", *branch, " or later")
+                : "a driver of CUDA " + cuda_version_text(cuda);
 }
 
 int cuda_for_ptx(int ptx_version) {

@@ -85,11 +85,36 @@ TEST(AuditRules, RelinkingNeedsEveryInput) {
   EXPECT_EQ(judge_fatbin(linked, code, {.capability = 90}).load_error, LoadError::no_image);
 }
 
+TEST(AuditRules, ZstdNeedsTheDriverOfCuda12_4) {
+  Fatbin fatbin = fatbin_of({sm(80)});
+  fatbin.images.front().is_zstd = true;
+  EXPECT_EQ(judge_fatbin(fatbin, {}, {.capability = 80, .driver = 12030}).load_error,
+            LoadError::unknown_compression);
+  EXPECT_EQ(judge_fatbin(fatbin, {}, {.capability = 80, .driver = 12040}).runs, Runs::native);
+}
+
 TEST(AuditRules, TheSuggestedArchitecturesKeepTheExistingOnes) {
-  EXPECT_EQ(
-      cmake_architectures({sm(100), sm(75), compute(75), compute(90, ArchSuffix::specific)}, 89),
-      "75;89;90a-virtual;100-real");
-  EXPECT_EQ(cmake_architectures({compute(89)}, 89), "89");
+  const Rebuild rebuild = plan_rebuild(
+      {sm(100), sm(75), compute(75), compute(90, ArchSuffix::specific)}, 12, {.capability = 89});
+  EXPECT_EQ(rebuild.cmake_architectures, "75;89;90a-virtual;100-real");
+  EXPECT_EQ(rebuild.toolkit, std::nullopt);
+  EXPECT_EQ(plan_rebuild({compute(89)}, 0, {.capability = 89}).cmake_architectures, "89");
+}
+
+TEST(AuditRules, TheSuggestedArchitecturesAreThoseOfOneToolkit) {
+  const auto plan = [](const std::set<Architecture>& targets, int major, const Platform& platform) {
+    const Rebuild rebuild = plan_rebuild(targets, major, platform);
+    return std::tuple(rebuild.cmake_architectures, rebuild.toolkit.value_or(0),
+                      rebuild.dropped.size());
+  };
+  EXPECT_EQ(plan({sm(50), sm(80)}, 12, {.capability = 110}), std::tuple("80-real;110", 13000, 1U));
+  EXPECT_EQ(plan({sm(35), sm(50)}, 11, {.capability = 120}), std::tuple("50-real;120", 12080, 1U));
+  EXPECT_EQ(plan({sm(103), sm(110)}, 13, {.capability = 70}), std::tuple("70;103-real", 12090, 1U));
+  EXPECT_EQ(plan({sm(90), sm(120)}, 12, {.capability = 37}), std::tuple("37;90-real", 11080, 1U));
+  EXPECT_EQ(plan({sm(110)}, 13, {.capability = 80, .driver = 12020}), std::tuple("80", 12000, 1U));
+  EXPECT_EQ(plan({sm(75)}, 12, {.capability = 61}), std::tuple("61;75-real", 12000, 0U));
+  EXPECT_EQ(plan({sm(80)}, 12, {.capability = 100}), std::tuple("80-real;100", 12080, 0U));
+  EXPECT_EQ(plan({sm(80)}, 12, {.capability = 120}), std::tuple("80-real;120", 12080, 0U));
 }
 
 TEST(AuditRules, AnotherImageOrANewerDriverNeverMakesItWorse) {
@@ -113,16 +138,42 @@ TEST(AuditRules, AnotherImageOrANewerDriverNeverMakesItWorse) {
 
 TEST(AuditPlatform, ReadsGpusAsPeopleWriteThem) {
   const std::map<std::string, int> known{
-      {"sm_89", 89},        {"89", 89},
-      {"8.9", 89},          {"SM90a", 90},
-      {"compute_120", 120}, {"12.1", 121},
-      {"Tesla T4", 75},     {"NVIDIA A100-SXM4-80GB", 80},
-      {"a10g", 86},         {"RTX A1000", 86},
-      {"rtx4090", 89},      {"GeForce RTX 3080 Ti", 86},
-      {"L40S", 89},         {"RTX 6000 Ada Generation", 89},
-      {"GH200", 90},        {"Quadro RTX 6000", 75},
-      {"GB200", 100},       {"RTX PRO 6000 Blackwell", 120},
-      {"5090", 120},        {"NVIDIA H100 80GB HBM3", 90},
+      {"sm_89", 89},
+      {"89", 89},
+      {"8.9", 89},
+      {"SM90a", 90},
+      {"compute_120", 120},
+      {"12.1", 121},
+      {"Tesla T4", 75},
+      {"NVIDIA A100-SXM4-80GB", 80},
+      {"a10g", 86},
+      {"RTX A1000", 86},
+      {"rtx4090", 89},
+      {"GeForce RTX 3080 Ti", 86},
+      {"L40S", 89},
+      {"RTX 6000 Ada Generation", 89},
+      {"GH200", 90},
+      {"Quadro RTX 6000", 75},
+      {"GB200", 100},
+      {"RTX PRO 6000 Blackwell", 120},
+      {"Quadro P2000", 61},
+      {"Quadro GP100", 60},
+      {"Quadro GV100", 70},
+      {"Quadro M4000", 52},
+      {"Quadro K2200", 50},
+      {"Quadro T1000", 75},
+      {"NVIDIA T400 4GB", 75},
+      {"GeForce MX130", 50},
+      {"GeForce MX250", 61},
+      {"MX 450", 75},
+      {"GeForce MX570 A", 86},
+      {"RTX A400", 86},
+      {"TITAN X (Pascal)", 61},
+      {"GeForce GTX TITAN X", 52},
+      {"GTX 960M", 50},
+      {"GTX 960", 52},
+      {"5090", 120},
+      {"NVIDIA H100 80GB HBM3", 90},
   };
   for (const auto& [text, capability] : known) {
     EXPECT_EQ(parse_gpu(text), capability) << text;

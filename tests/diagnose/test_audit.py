@@ -201,7 +201,7 @@ def test_no_device_code_is_no_pass():
     assert (done.exit_code, done.record["binaries"]) == (3, [])
     assert len(done.record["skipped"]) == 3
     assert "no device code" in done.record["skipped"][0]["reason"]
-    assert "unpack it" in done.record["skipped"][1]["reason"]
+    assert "no device code" in done.record["skipped"][1]["reason"]
     assert audit("empty", BUILT / "sm_80", "--gpu", "80").exit_code == 0
 
 
@@ -255,18 +255,12 @@ def as_lto_ir(contents):
     return re.sub(b"(?s)(" + re.escape(FATBIN_MAGIC) + b".{8}).", b"\\1\x08", contents)
 
 
-def write_wheel(path):
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as wheel:
-        wheel.write(BUILT / "sm_90", "solver")
-
-
 @pytest.mark.parametrize("named", [True, False])
 def test_a_file_whose_code_cannot_be_checked_is_no_pass(named):
     program = (BUILT / "sm_90").read_bytes()
     Path("no_sections").write_bytes(without_sections("sm_90"))
     Path("elf32").write_bytes(program[:4] + b"\1" + program[5:])
     Path("lto.fatbin").write_bytes(as_lto_ir(first_fatbin("sm_90")))
-    write_wheel("a-1-cp312-cp312-linux_x86_64.whl")
     archive_of(BUILT / "sm_90", flags="rcsT")
     for index, unchecked in enumerate(sorted(Path().iterdir())):
         folder = Path(str(index))
@@ -288,14 +282,49 @@ def test_an_archive_with_a_member_that_cannot_be_checked_is_no_pass():
         assert done.record["skipped"][0]["reason"].startswith(f"in {member}, ")
 
 
-def test_other_formats_count_as_unchecked_only_if_they_are_named():
+def test_another_format_counts_as_unchecked_unless_it_is_in_a_folder():
     Path("top").mkdir()
-    write_wheel("top/pip-1-py3-none-any.whl")
-    write_wheel("top/data.npz")
     Path("top/solver.dll").write_bytes(b"MZ" + first_fatbin("sm_90"))
-    assert audit("top", BUILT / "sm_80", "--gpu", "80").exit_code == 0
-    for path in Path("top").iterdir():
-        assert audit(path, BUILT / "sm_80", "--gpu", "80").exit_code == 3
+    with zipfile.ZipFile("windows.whl", "w") as wheel:
+        wheel.write("top/solver.dll")
+    for path, exit_code in [("top", 0), ("top/solver.dll", 3), ("windows.whl", 3)]:
+        assert audit(path, BUILT / "sm_80", "--gpu", "80").exit_code == exit_code
+
+
+def as_cuda_12(contents):
+    """Gives each fatbin's first entry the older version of the cubin format."""
+    return re.sub(b"(?s)(" + re.escape(FATBIN_MAGIC) + b".{32})\x08", b"\\1\x07", contents)
+
+
+def test_old_code_that_cuobjdump_refuses_is_judged_by_its_headers():
+    refusing = ("--cuobjdump", shutil.which("false"))
+    Path("old").write_bytes(as_cuda_12((BUILT / "sm_80").read_bytes()))
+    assert audit("old", "--gpu", "80", "--driver", "535", *refusing).binary["runs"] == "native"
+    assert audit("old", "--gpu", "90", *refusing).binary["error"] == NO_IMAGE
+    assert audit("old", "--gpu", "80", "--driver", "470", *refusing).exit_code in (1, 2)
+
+
+def test_an_old_cubin_that_cuobjdump_refuses_is_judged_by_its_header():
+    cubin = bytearray(extract("sm_80", "cubin").read_bytes())
+    cubin[8], cubin[20:24], cubin[48:52] = 7, b"\x78\0\0\0", b"\x5a\x0d\x5a\0"
+    Path("old.cubin").write_bytes(cubin)
+    Path("short.cubin").write_bytes(cubin[:200])
+    done = audit("old.cubin", "short.cubin", "--gpu", "90", "--cuobjdump", shutil.which("false"))
+    assert (done.binary["images"], done.binary["cuda_major"]) == (["sm_90a"], 12)
+    assert [each["path"] for each in done.record["unread"]] == ["short.cubin"]
+
+
+def test_zstd_needs_driver_550():
+    fatbin = bytearray(as_cuda_12(first_fatbin("sm_80")))
+    fatbin[16 + 41] |= 0x80
+    Path("zstd.fatbin").write_bytes(fatbin)
+    arguments = ("zstd.fatbin", "--gpu", "A100", "--cuobjdump", shutil.which("false"), "--driver")
+    assert audit(*arguments, "550").exit_code == 0
+    done = audit(*arguments, "535")
+    assert (done.exit_code, errors(done.binary)) == (1, [200])
+    assert done.binary["remedies"] == [
+        "use driver 550 or later, or build with CUDA 12 and without --compress-mode"
+    ]
 
 
 def test_code_of_an_unknown_toolkit_does_not_pass_the_check_of_the_driver():
@@ -305,7 +334,7 @@ def test_code_of_an_unknown_toolkit_does_not_pass_the_check_of_the_driver():
     arguments = (BUILT / "sm_80", "--gpu", "80", "--cuobjdump", older)
     done = audit(*arguments, "--driver", "470")
     assert done.exit_code == 2
-    assert "newer --cuobjdump" in done.console
+    assert "--cuobjdump of that toolkit" in done.console
     assert audit(*arguments).exit_code == 0
 
 
@@ -385,6 +414,8 @@ def test_a_files_name_stays_text():
         (["absent", "--gpu", "80"], 2, "'absent'"),
         (["/dev/null", "--gpu", "80"], 2, "neither a file nor a folder"),
         (["program", "--gpu", "RTX 5090", "--driver", "535"], 2, "driver 570 or later"),
+        (["program", "--gpu", "V100", "--driver", "595"], 2, "the last that can is 580"),
+        (["program", "--gpu", "K80", "--driver", "535"], 2, "the last that can is 470"),
         (["program", "--gpu", "A100,H100"], 2, "one product"),
         (["program", "--gpu", "80", "--driver", "58"], 2, "not '58'"),
         (["program", "--gpu", "quantum"], 2, "sm_89"),

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <iterator>
 #include <optional>
@@ -21,7 +22,6 @@ namespace {
 
 /// Nothing unless the text starts as PTX does.
 std::optional<Image> read_ptx(std::string_view text) {
-  constexpr std::size_t max_preamble = std::size_t{64} << 10U;
   static const std::string gap = R"((?:\s|//[^\n]*\n|/\*(?:[^*]|\*+[^*/])*\*+/))";
   static const RE2 version_directive(gap + R"(*\.version\s+(\d{1,2}\.\d{1,2}))" + gap, RE2::Latin1);
   static const RE2 target_directive(
@@ -69,6 +69,15 @@ DeviceCode read_by_kind(std::string_view bytes) {
 }
 
 }  // namespace
+
+bool may_hold_device_code(std::string_view start) try {
+  constexpr auto magics =
+      std::to_array<std::string_view>({ELFMAG, ARMAG, fatbin_magic, "MZ"});  // MZ is for Windows.
+  return std::ranges::any_of(magics, [&](auto magic) { return start.starts_with(magic); }) ||
+         read_ptx(start);
+} catch (const Unreadable&) {
+  return true;
+}
 
 DeviceCode find_device_code(std::string_view bytes) {
   DeviceCode code = read_by_kind(bytes);

@@ -183,6 +183,26 @@ DeviceCode read_elf(std::string_view bytes) {
   return code;
 }
 
+std::optional<Contents> describe_old_cubin(std::string_view bytes) {
+  constexpr int old_abi = 7;
+  constexpr std::uint32_t capability_mask = 0xFF;
+  constexpr std::uint32_t specific_flag = 0x800;
+  if (!bytes.starts_with(ELFMAG)) {
+    return std::nullopt;
+  }
+  // libelf would refuse it: NVIDIA keeps the toolkit in e_version, as 118 for 11.8.
+  const auto header = read_at<Elf64_Ehdr>(bytes, 0, "a cubin");
+  if (header.e_ident[EI_ABIVERSION] != old_abi) {
+    return std::nullopt;
+  }
+  slice(bytes, header.e_shoff, std::uint64_t{header.e_shnum} * header.e_shentsize, "a cubin");
+  const bool is_specific = (header.e_flags & specific_flag) != 0;
+  return Contents{.has_functions = true,
+                  .target = {{ImageKind::cubin, static_cast<int>(header.e_flags & capability_mask),
+                              is_specific ? ArchSuffix::specific : ArchSuffix::none}},
+                  .toolkit_major = static_cast<int>(header.e_version / 10)};
+}
+
 DeviceCode read_archive(std::string_view bytes) {
   const ElfHandle archive = open_elf(bytes);
   DeviceCode code;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 
 #include <cufault/diagnose/audit_code.hpp>
@@ -12,5 +13,8 @@ namespace cufault::audit {
 DeviceCode read_elf(std::string_view bytes);
 
 DeviceCode read_archive(std::string_view bytes);
+
+/// The target and toolkit of a whole cubin in the format of CUDA 12 and before, from its header.
+std::optional<Contents> describe_old_cubin(std::string_view bytes);
 
 }  // namespace cufault::audit

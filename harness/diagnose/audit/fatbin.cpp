@@ -45,6 +45,7 @@ static_assert(sizeof(FatbinHeader) == 16 && sizeof(EntryHeader) == 64);
 constexpr std::uint16_t ptx_kind = 1;
 constexpr std::uint16_t cubin_kind = 2;
 constexpr std::uint16_t lto_ir_kind = 8;
+constexpr std::uint64_t zstd_flag = 0x8000;
 constexpr std::uint64_t specific_flag = 0x100000;
 constexpr std::uint64_t family_flag = 0x200000;
 constexpr std::uint32_t max_image_capability = 999;
@@ -61,12 +62,17 @@ Image to_image(const EntryHeader& header, std::string_view entry) {
     throw Unreadable("an image is for no possible GPU");
   }
   const bool is_ptx = header.kind == ptx_kind;
+  // That of the PTX ISA, or of the cubin's ELF format.
+  const int version = version_number(header.code_major, header.code_minor);
   return {.target = {.kind = is_ptx ? ImageKind::ptx : ImageKind::cubin,
                      .capability = static_cast<int>(header.capability),
                      .suffix = suffix_of(header)},
-          .ptx_version = is_ptx ? version_number(header.code_major, header.code_minor) : 0,
+          .ptx_version = is_ptx ? version : 0,
           .unpacked_size = std::max(header.payload_size, header.unpacked_size),
-          .entry = entry};
+          .entry = entry,
+          .payload = entry.substr(header.header_size),
+          .is_zstd = (header.flags & zstd_flag) != 0,
+          .predates_cuda_13 = version < (is_ptx ? version_number(9) : version_number(1, 8))};
 }
 
 Fatbin read_entries(std::string_view entries) {

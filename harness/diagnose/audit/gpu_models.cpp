@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <cufault/diagnose/audit_rules.hpp>
+#include <cufault/diagnose/compatibility.hpp>
 
 namespace cufault::audit {
 namespace {
@@ -21,22 +22,27 @@ struct GpuModel {
 };
 
 constexpr auto gpu_models = std::to_array<GpuModel>({
-    {35, 5000, "k20|k40"},
+    {35, 5000, "k20[cmx]?|k40[cm]?|k5200|k6000|gt ?710|gtx ?780(ti)?"},
     {37, 6050, "k80"},
-    {50, 6000, "m10"},
-    {52, 6050, "m40|m60|gtx ?9[5-8]0"},
+    {50, 6000,
+     "m10|k(620|1200|2200)|m([12]000m|1200|[56][02]0m?)|mx ?1[13]0|gtx ?750(ti)?|9[2-6]0mx?"},
+    {52, 6050, "m[46]0?|m[2456]000|m2200|gtx ?9[5-8]0(ti)?|9(65|70|80)m|gtx titan x"},
     {53, 7000, "tx1|jetson nano"},
-    {60, 8000, "p100"},
-    {61, 8000, "p4|p40|titan xp|(gtx ?)?10[5-8]0(ti)?"},
+    {60, 8000, "g?p100"},
+    {61, 8000,
+     "p40?|p6|p[456][02]0|p[1-6][02]00|titan x(p| pascal)|mx ?(150|[23][35]0)|gt ?1030|"
+     "(gtx ?)?10[5-8]0(ti)?"},
     {62, 8000, "tx2"},
-    {70, 9000, "volta|v100s?|titan v"},
+    {70, 9000, "volta|g?v100s?|titan v"},
     {72, 9020, "xavier"},
-    {75, 10000, "turing|t4g?|titan rtx|quadro rtx|(gtx ?)?16[356]0(ti)?|(rtx ?)?20[678]0(ti)?"},
+    {75, 10000,
+     "turing|t4g?|t([456][05]0|1[02]00|2000)|mx ?[45]50|titan rtx|quadro rtx|"
+     "(gtx ?)?16[356]0(ti)?|(rtx ?)?20[678]0(ti)?"},
     {80, 11000, "a100|a800|a30"},
-    {86, 11010, "a2|a10g?|a16|a40|(rtx ?)?(a[1-6][05]00|30[5-9]0(ti)?)"},
+    {86, 11010, "a2|a10g?|a16|a40|mx ?570|(rtx ?)?(a[45]00|a[1-6][05]00|2050|30[5-9]0(ti)?)"},
     {87, 11040, "orin"},
     {88, 13000},
-    {89, 11080, "ada|l4|l20|l40s?|(rtx ?)?40[5-9]0(ti|d)?"},
+    {89, 11080, "ada|l4|l20?|l40s?|(rtx ?)?40[5-9]0(ti|d)?"},
     {90, 11080, "hopper|h20|h100|g?h200|h800"},
     {100, 12070, "b100|g?b200"},
     {101, 12070},
@@ -48,6 +54,8 @@ constexpr auto gpu_models = std::to_array<GpuModel>({
 });
 
 constexpr int min_capability = 30;
+constexpr int first_maxwell = 50;
+constexpr int first_turing = 75;
 constexpr int max_capability = 299;
 
 /// Returns nothing for a list of GPUs, or for a name that fits two capabilities.
@@ -85,6 +93,22 @@ std::optional<int> parse_gpu(std::string_view text) {
 std::optional<int> first_cuda_for(int capability) {
   const auto* const model = std::ranges::find(gpu_models, capability, &GpuModel::capability);
   return model != gpu_models.end() ? std::optional(model->first_cuda) : std::nullopt;
+}
+
+std::optional<int> last_driver_for(int capability) {
+  if (capability < first_maxwell) {
+    return version_number(11, 4);
+  }
+  return capability < first_turing ? std::optional(version_number(13)) : std::nullopt;
+}
+
+std::optional<int> last_toolkit_major_for(int capability) {
+  constexpr int thor_before_renaming = 101;
+  if (capability < first_maxwell) {
+    return capability < 35 ? 10 : 11;
+  }
+  return capability < first_turing || capability == thor_before_renaming ? std::optional(12)
+                                                                         : std::nullopt;
 }
 
 }  // namespace cufault::audit

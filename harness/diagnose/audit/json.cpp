@@ -24,8 +24,8 @@ Json problems_json(const Binary& binary, const Platform& platform) {
   Json problems = Json::array();
   for (const FatbinGroup& group : binary.groups) {
     if (group.load_error) {
-      problems.push_back({{"error", error_name(static_cast<int>(*group.load_error))},
-                          {"code", static_cast<int>(*group.load_error)},
+      problems.push_back({{"error", error_name(error_code_of(*group.load_error))},
+                          {"code", error_code_of(*group.load_error)},
                           {"cause", cause_of(group, binary, platform)},
                           {"fatbins", group.fatbins},
                           {"kernels", group.kernels},
@@ -51,8 +51,10 @@ Json binary_json(const Binary& binary, const Platform& platform) {
   return {{"path", binary.path},
           {"runs", name_of(binary.runs)},
           {"partial", binary.partial},
+          {"alternative", or_null(binary.alternative)},
           {"error", binary.runs == Runs::no ? problems.front().at("error") : Json()},
-          {"cmake_cuda_architectures", or_null(binary.cmake_architectures)},
+          {"cmake_cuda_architectures",
+           binary.rebuild ? Json(binary.rebuild->cmake_architectures) : Json()},
           {"remedies", remedies_for(binary, platform)},
           {"images", architecture_names(binary.targets)},
           {"cuda_major", binary.cuda_major != 0 ? Json(binary.cuda_major) : Json()},

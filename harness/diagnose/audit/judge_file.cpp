@@ -10,11 +10,15 @@
 #include <cufault/base/function_name.hpp>
 #include <cufault/diagnose/compatibility.hpp>
 
+#include "elf.hpp"
+
 namespace cufault::audit {
 namespace {
 
 /// An image without functions takes a few KiB, unless it has large variables.
 constexpr std::size_t largest_empty_image = std::size_t{32} << 10U;
+/// Without cuobjdump's listing, only an image that is smaller than any kernel counts as empty.
+constexpr std::size_t smallest_kernel = 1280;
 /// cuobjdump lists the kernel names of this many larger fatbins for each load result.
 constexpr int samples_per_result = 8;
 
@@ -29,6 +33,42 @@ const Image& sample_of(const Fatbin& fatbin) {
   return *std::ranges::max_element(fatbin.images, {}, [](const Image& image) {
     return std::pair(image.target.kind == ImageKind::cubin, image.unpacked_size);
   });
+}
+
+/// A cuobjdump refuses sound code of some older toolkits. The headers still give the verdict.
+std::vector<Contents> contents_of(const std::vector<Image>& images,
+                                  const Cuobjdump& cuobjdump) try {
+  return cuobjdump.list(images);
+} catch (const Unreadable&) {
+  if (std::ranges::none_of(images, &Image::predates_cuda_13)) {
+    throw;
+  }
+  std::vector<Contents> contents(images.size());
+  std::ranges::transform(images, contents.begin(), [](const Image& image) {
+    return Contents{.has_functions = image.target.kind == ImageKind::ptx ||
+                                     image.unpacked_size >= smallest_kernel};
+  });
+  return contents;
+}
+
+Contents describe_cubin(std::string_view bytes, const Cuobjdump& cuobjdump) try {
+  return cuobjdump.describe_cubin(bytes);
+} catch (const Unreadable&) {
+  if (std::optional<Contents> contents = describe_old_cubin(bytes)) {
+    return *contents;
+  }
+  throw;
+}
+
+/// 0 if it is not known.
+int toolkit_major_of(const Image& cubin, const Cuobjdump& cuobjdump) try {
+  const std::optional<Contents> old = describe_old_cubin(cubin.payload);
+  return (old ? *old : cuobjdump.describe_cubin(pack_images({cubin}))).toolkit_major;
+} catch (const Unreadable&) {
+  if (!cubin.predates_cuda_13) {
+    throw;
+  }
+  return 0;
 }
 
 void list_contents(std::vector<JudgedFatbin>& fatbins, const Cuobjdump& cuobjdump) {
@@ -47,7 +87,7 @@ void list_contents(std::vector<JudgedFatbin>& fatbins, const Cuobjdump& cuobjdum
       images.push_back(sample_of(judged->fatbin));
     }
   }
-  std::vector<Contents> contents = cuobjdump.list(images);
+  std::vector<Contents> contents = contents_of(images, cuobjdump);
   for (std::size_t index = 0; index < chosen.size(); ++index) {
     chosen[index]->contents = std::move(contents[index]);
   }
@@ -67,14 +107,14 @@ int cuda_major_of(const DeviceCode& code, const Cuobjdump& cuobjdump) {
     }
   }
   return ptx_version != 0 ? major_of(cuda_for_ptx(ptx_version))
-                          : cuobjdump.describe_cubin(pack_images({*smallest})).toolkit_major;
+                          : toolkit_major_of(*smallest, cuobjdump);
 }
 
 /// Judges each fatbin of the file `bytes`, and returns the CUDA major version that built the file.
 int judge_fatbins(std::string_view bytes, const DeviceCode& code, const Platform& platform,
                   const Cuobjdump& cuobjdump, std::vector<JudgedFatbin>& fatbins) {
   if (code.kind == FileKind::cubin) {
-    const Contents contents = cuobjdump.describe_cubin(bytes);
+    const Contents contents = describe_cubin(bytes, cuobjdump);
     if (!contents.target) {
       throw Unreadable("cuobjdump does not say which GPU it is for");
     }
@@ -210,8 +250,20 @@ std::optional<LoadError> load_error_of_file(const Binary& binary, const Platform
     return LoadError::runtime_too_new;
   }
   // If the driver would load PTX, the fatbin's own result reports the error.
-  return binary.groups.back().runs == Runs::native ? std::optional(LoadError::cubin_too_new)
-                                                   : std::nullopt;
+  const FatbinGroup& best = binary.groups.back();
+  return best.runs == Runs::native || best.load_error == LoadError::unknown_compression
+             ? std::optional(LoadError::cubin_too_new)
+             : std::nullopt;
+}
+
+/// Whether the driver is known to be new enough for the toolkit that built the code.
+bool is_toolkit_checked(const DeviceCode& code, int cuda_major, int driver) {
+  const auto is_old = [](const Fatbin& fatbin) {
+    return std::ranges::any_of(fatbin.images, &Image::predates_cuda_13);
+  };
+  return cuda_major != 0 || code.kind == FileKind::ptx ||
+         (major_of(driver) >= 12 && !code.fatbins.empty() &&
+          std::ranges::all_of(code.fatbins, is_old));
 }
 
 }  // namespace
@@ -250,24 +302,28 @@ std::optional<Binary> judge_file(const std::string& path, std::string_view bytes
     }
     binary.runs = std::max(binary.runs, group.runs);
     // Under CUDA_FORCE_PTX_JIT a cubin neither avoids JIT compilation nor replaces PTX.
-    if (group.runs != Runs::native &&
+    if (group.runs != Runs::native && group.load_error != LoadError::unknown_compression &&
         (!options.platform.jit_forced || group.load_error == LoadError::no_image)) {
       to_rebuild.insert(group.targets.begin(), group.targets.end());
     }
   }
   if (!to_rebuild.empty()) {
-    binary.cmake_architectures = cmake_architectures(to_rebuild, options.platform.capability);
+    const int built_by =
+        code.kind == FileKind::ptx
+            ? major_of(cuda_for_ptx(code.fatbins.front().images.front().ptx_version))
+            : cuda_major;
+    binary.rebuild = plan_rebuild(to_rebuild, built_by, options.platform);
   }
   if (load_error) {
     binary.runs = Runs::no;
     binary.groups.insert(binary.groups.begin(),
                          {.load_error = load_error, .fatbins = binary.fatbins});
   }
-  if (binary.runs != Runs::no && options.platform.driver && cuda_major == 0 &&
-      code.kind != FileKind::ptx) {
+  if (binary.runs != Runs::no && options.platform.driver &&
+      !is_toolkit_checked(code, cuda_major, *options.platform.driver)) {
     throw Unreadable(
         "cuobjdump does not say which toolkit built it, so it cannot be checked against the "
-        "driver; pass a newer --cuobjdump");
+        "driver; pass the --cuobjdump of that toolkit");
   }
   return binary;
 }

@@ -10,9 +10,6 @@
 namespace cufault::audit {
 namespace {
 
-/// CUDA 13 builds for nothing older.
-constexpr int oldest_of_cuda_13 = 75;
-
 std::string listed(const std::set<Architecture>& targets) {
   return join(architecture_names(targets), ", ");
 }
@@ -50,33 +47,28 @@ std::string how_to_match_driver(const Binary& binary, int driver) {
                                                                : concat(major_of(driver)));
 }
 
-std::string toolkit_for_rebuild(const Binary& binary, const Platform& platform) {
-  const int first_cuda = first_cuda_for(platform.capability).value_or(0);
-  const int driver = platform.driver.value_or(0);
-  if (has_load_error(binary, LoadError::ptx_too_new) &&
-      is_beyond_driver(cuda_needed(binary), driver)) {
-    return concat(" and CUDA ", major_of(driver));
-  }
-  if (platform.capability < oldest_of_cuda_13 && binary.cuda_major >= 13) {
-    return " and a toolkit older than CUDA 13";
-  }
-  if (binary.cuda_major != 0 && first_cuda > version_number(binary.cuda_major)) {
-    return concat(" and CUDA ", cuda_version_text(first_cuda), " or later");
-  }
-  return "";
+/// "CUDA 12", or "CUDA 12.8 or a later 12.x".
+std::string toolkit_text(int toolkit) {
+  const int major = major_of(toolkit);
+  return toolkit == version_number(major)
+             ? concat("CUDA ", major)
+             : concat("CUDA ", cuda_version_text(toolkit), " or a later ", major, ".x");
 }
 
-std::string how_to_rebuild(const std::string& architectures, const Binary& binary,
-                           const Platform& platform) {
+std::string how_to_rebuild(const Rebuild& rebuild, const Binary& binary, const Platform& platform) {
   const bool is_bare = binary.kind == FileKind::cubin || binary.kind == FileKind::ptx;
-  const std::string flags = is_bare
-                                ? concat("-cubin -arch=sm_", platform.capability)
-                                : shell_command({"-DCMAKE_CUDA_ARCHITECTURES=" + architectures});
+  const std::string flags =
+      is_bare ? concat("-cubin -arch=sm_", platform.capability)
+              : shell_command({"-DCMAKE_CUDA_ARCHITECTURES=" + rebuild.cmake_architectures});
   const bool replaces_ptx =
       binary.kind == FileKind::ptx || has_load_error(binary, LoadError::ptx_too_new);
-  return concat(binary.runs == Runs::jit ? "to avoid JIT compilation, " : "",
-                replaces_ptx ? "build a cubin" : "rebuild", " with ", flags,
-                toolkit_for_rebuild(binary, platform));
+  return concat(
+      binary.runs == Runs::jit ? "to avoid JIT compilation, " : "",
+      replaces_ptx ? "build a cubin" : "rebuild", " with ", flags,
+      rebuild.toolkit ? " and " + toolkit_text(*rebuild.toolkit) : "",
+      is_bare || rebuild.dropped.empty()
+          ? ""
+          : "; keep another build for what that toolkit lacks: " + listed(rebuild.dropped));
 }
 
 std::string case_without_image(const FatbinGroup& group, const Platform& platform) {
@@ -131,6 +123,9 @@ std::string cause_of(const FatbinGroup& group, const Binary& binary, const Platf
       return concat("it needs the runtime of CUDA ", binary.cuda_major, driver);
     case LoadError::cubin_too_new:
       return concat("it was built by CUDA ", binary.cuda_major, driver);
+    case LoadError::unknown_compression:
+      return concat(subject, ' ', listed(group.chosen), " compressed with zstd, which needs CUDA ",
+                    cuda_version_text(first_cuda_with_zstd), driver);
     case LoadError::ptx_too_new:
       return concat(subject, " no cubin to run, and ", listed(group.chosen), " is PTX ",
                     cuda_version_text(group.ptx_version), ", which is newer than the driver");
@@ -148,9 +143,12 @@ std::vector<std::string> remedies_for(const Binary& binary, const Platform& plat
   std::vector<std::string> remedies;
   if (platform.driver && cuda_needed(binary) != 0) {
     remedies.push_back(how_to_match_driver(binary, *platform.driver));
+  } else if (has_load_error(binary, LoadError::unknown_compression)) {
+    remedies.push_back(concat("use ", min_driver_text(first_cuda_with_zstd),
+                              ", or build with CUDA 12 and without --compress-mode"));
   }
-  if (binary.cmake_architectures) {
-    remedies.push_back(how_to_rebuild(*binary.cmake_architectures, binary, platform));
+  if (binary.rebuild) {
+    remedies.push_back(how_to_rebuild(*binary.rebuild, binary, platform));
   }
   for (const FatbinGroup& group : binary.groups) {
     if (const auto remedy = other_remedy(group); remedy && binary.waiver == Waiver::none) {
@@ -170,7 +168,8 @@ std::vector<std::string> cases_for(const FatbinGroup& group, const Platform& pla
     case LoadError::wrong_ptx_target: return {"architecture/a_target_of_another_gpu"};
     case LoadError::ptx_too_new: return {"architecture/ptx_newer_than_driver"};
     case LoadError::jit_off: return {"architecture/ptx_with_jit_disabled"};
-    case LoadError::cubin_too_new: break;
+    case LoadError::cubin_too_new:
+    case LoadError::unknown_compression: break;
   }
   return {};
 }

@@ -109,6 +109,13 @@ Platform choose_platform(const std::optional<std::string>& gpu,
                                                 ", which needs ", min_driver_text(*first_cuda),
                                                 " (CUDA ", cuda_version_text(*first_cuda), ')'));
   }
+  if (const auto last = last_driver_for(platform.capability);
+      driver && last && platform.driver > last) {
+    throw CommandError(
+        exit_code::usage,
+        concat("--driver ", *driver, " cannot drive a ", kind, ": the last that can is ",
+               branch_for_cuda(*last).value_or(0), " (CUDA ", cuda_version_text(*last), ')'));
+  }
   Variables environment = own_environment();
   platform.jit_disabled = environment["CUDA_DISABLE_PTX_JIT"] == "1";
   platform.jit_forced = environment["CUDA_FORCE_PTX_JIT"] == "1";

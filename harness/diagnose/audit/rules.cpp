@@ -1,8 +1,4 @@
 #include <algorithm>
-#include <map>
-#include <ranges>
-
-#include <fmt/core.h>
 
 #include <cufault/base/text.hpp>
 #include <cufault/diagnose/audit_rules.hpp>
@@ -12,16 +8,17 @@ namespace cufault::audit {
 namespace {
 
 LoadResult judge_image(const Image& image, const Platform& platform) {
-  if (image.target.kind == ImageKind::cubin) {
-    return {.runs = Runs::native, .image = image};
-  }
-  if (platform.jit_disabled) {
+  const bool is_ptx = image.target.kind == ImageKind::ptx;
+  if (is_ptx && platform.jit_disabled) {
     return {.load_error = LoadError::jit_off, .image = image};
   }
-  if (platform.driver && cuda_for_ptx(image.ptx_version) > *platform.driver) {
+  if (is_ptx && platform.driver && cuda_for_ptx(image.ptx_version) > *platform.driver) {
     return {.load_error = LoadError::ptx_too_new, .image = image};
   }
-  return {.runs = Runs::jit, .image = image};
+  if (image.is_zstd && platform.driver && *platform.driver < first_cuda_with_zstd) {
+    return {.load_error = LoadError::unknown_compression, .image = image};
+  }
+  return {.runs = is_ptx ? Runs::jit : Runs::native, .image = image};
 }
 
 /// The driver takes a cubin before PTX, and of either the one nearest to the GPU.
@@ -86,19 +83,6 @@ LoadResult judge_fatbin(const Fatbin& fatbin, const DeviceCode& code, const Plat
   return result.runs == Runs::no && fatbin.linked && !code.link_inputs.empty()
              ? judge_relinking(code.link_inputs, platform)
              : result;
-}
-
-std::string cmake_architectures(std::set<Architecture> targets, int capability) {
-  targets.insert({{ImageKind::cubin, capability}, {ImageKind::ptx, capability}});
-  std::map<std::pair<int, ArchSuffix>, std::string> entries;
-  for (const Architecture& target : targets) {
-    std::string& entry = entries[{target.capability, target.suffix}];
-    // To CMake, a plain number means both a cubin and PTX.
-    const char* const kind = target.kind == ImageKind::cubin ? "-real" : "-virtual";
-    entry = concat(target.capability, name_of(target.suffix), entry.empty() ? kind : "");
-  }
-  const auto values = std::views::values(entries);
-  return join({values.begin(), values.end()}, ";");
 }
 
 }  // namespace cufault::audit

@@ -56,7 +56,7 @@ std::vector<Detail> group_rows(const FatbinGroup& group, const Binary& binary,
     return {{"partial", concat(group.fatbins, " of ", count_of(binary.fatbins, "fatbin"),
                                " cannot run here, as is usual in NVIDIA's libraries")}};
   }
-  const int error = static_cast<int>(*group.load_error);
+  const int error = error_code_of(*group.load_error);
   return {{binary.partial ? "partial" : "error", concat(error_name(error), " (", error, ')')},
           {"cause", cause},
           {"kernels", some_of(group.kernels)},
@@ -64,6 +64,13 @@ std::vector<Detail> group_rows(const FatbinGroup& group, const Binary& binary,
 }
 
 std::string binary_text(const Binary& binary, const Platform& platform) {
+  if (binary.alternative) {
+    const std::string cause = cause_of(binary.groups.front(), binary, platform);
+    return line("variant", binary.path) +
+           format_details({{"cause", as_paragraph(cause, prose_width)},
+                           {"instead", one_line(*binary.alternative)}},
+                          label_width);
+  }
   std::vector<Detail> rows;
   for (const FatbinGroup& group : binary.groups) {
     std::ranges::move(group_rows(group, binary, platform), std::back_inserter(rows));
@@ -94,8 +101,12 @@ std::string summary(const Audit& audit) {
   const auto count = [&](Runs runs) {
     return std::ranges::count(audit.binaries, runs, &Binary::runs);
   };
-  return concat(count(Runs::native), " native, ", count(Runs::jit), " by JIT, ", count(Runs::no),
-                " will not run, of ", count_of(audit.files, "file"), end);
+  const auto failing = std::ranges::count_if(audit.binaries, fails);
+  const auto variants = static_cast<std::size_t>(count(Runs::no) - failing);
+  return concat(count(Runs::native), " native, ", count(Runs::jit), " by JIT, ", failing,
+                " will not run, ",
+                variants == 0 ? "" : count_of(variants, "variant") + " for another CUDA, ", "of ",
+                count_of(audit.files, "file"), end);
 }
 
 }  // namespace

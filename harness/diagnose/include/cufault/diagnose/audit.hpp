@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <cufault/diagnose/audit_rules.hpp>
+#include <cufault/diagnose/inputs.hpp>
 #include <cufault/system/stop_flag.hpp>
 
 // `cufault audit`: will these files run on that GPU?
@@ -39,12 +40,9 @@ struct Binary {
   std::set<Architecture> targets{};
   /// An error of the whole file comes first, and its fatbins are counted in the other groups too.
   std::vector<FatbinGroup> groups{};
-  std::optional<std::string> cmake_architectures{};  ///< Set if a rebuild would help.
-};
-
-struct SkippedFile {
-  std::string path;
-  std::string reason;
+  std::optional<Rebuild> rebuild{};  ///< Set if that would help.
+  /// The same file for another CUDA, which runs. With one, this file does not fail the audit.
+  std::optional<std::string> alternative{};
 };
 
 struct Audit {
@@ -52,23 +50,9 @@ struct Audit {
   std::vector<Binary> binaries{};
   std::vector<SkippedFile> skipped{};  ///< Files that were named, or that have unchecked code.
   std::vector<SkippedFile> unread{};
-  std::size_t files = 0;            ///< Includes the unread files.
+  std::size_t files = 0;            ///< Includes the unread files, and archives' members.
   bool has_unchecked_code = false;  ///< A skipped file may hold device code, so this is no pass.
 };
-
-struct InputPath {
-  std::string path;
-  bool is_named = false;  ///< On the command line.
-};
-
-struct Inputs {
-  std::vector<InputPath> files{};
-  std::vector<SkippedFile> unread{};
-};
-
-/// Every regular file at or under the paths, once. Throws a CommandError if the only path cannot be
-/// read.
-Inputs find_inputs(const std::vector<std::string>& paths, const StopFlag& stop);
 
 /// From --gpu and --driver. Without --gpu, both default to this machine's. Throws a CommandError.
 Platform choose_platform(const std::optional<std::string>& gpu,
@@ -80,10 +64,16 @@ struct AuditOptions {
   std::optional<std::string> cuobjdump{};
 };
 
+/// The regular files at or under the paths. Throws a CommandError if the only path cannot be read.
+Inputs find_files(const std::vector<std::string>& paths);
+
 /// Throws a CommandError if there is no cuobjdump, or at an interrupt.
 Audit audit_files(const Inputs& inputs, const AuditOptions& options, const StopFlag& stop);
 
 void throw_if_interrupted(const StopFlag& stop);
+
+/// Whether it does not run, and has no alternative.
+bool fails(const Binary& binary);
 
 int exit_code_of(const Audit& audit);
 

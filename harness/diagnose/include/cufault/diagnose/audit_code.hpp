@@ -40,6 +40,9 @@ struct Image {
   int ptx_version = 0;  ///< As 8070 for ISA 8.7; 0 for a cubin.
   std::size_t unpacked_size = 0;
   std::string_view entry{};  ///< Its header and payload, within the file's bytes.
+  std::string_view payload{};
+  bool is_zstd = false;
+  bool predates_cuda_13 = false;
 };
 
 /// The images of one translation unit, or of one device link. The driver loads one of them.
@@ -70,6 +73,12 @@ class Unreadable : public std::runtime_error {
 
 /// Reads an ELF file, a static archive, a fatbin or PTX. The result points into `bytes`.
 DeviceCode find_device_code(std::string_view bytes);
+
+/// Enough of a file's start for may_hold_device_code().
+inline constexpr std::size_t max_preamble = std::size_t{64} << 10U;
+
+/// Whether a file that starts so is worth reading whole.
+bool may_hold_device_code(std::string_view start);
 
 /// Whether a fatbin starts anywhere in the bytes.
 bool embeds_fatbin(std::string_view bytes);

@@ -38,6 +38,12 @@ std::optional<DriverVersion> parse_driver(std::string_view text);
 /// The first CUDA that knows a GPU. Nothing for a capability that cufault does not know.
 std::optional<int> first_cuda_for(int capability);
 
+/// The CUDA of the last driver that runs a GPU. Nothing if the latest still does.
+std::optional<int> last_driver_for(int capability);
+
+/// The last major version of nvcc that builds for a GPU. Nothing if the latest still does.
+std::optional<int> last_toolkit_major_for(int capability);
+
 /// From best to worst.
 enum class Runs { native, jit, no };
 
@@ -46,15 +52,23 @@ constexpr auto names_of(Runs /*tag*/) {
 }
 
 /// Why code does not run, in the order in which a program would meet them.
-/// Each value is that of the cudaError_t.
 enum class LoadError {
-  runtime_too_new = 35,
-  cubin_too_new = 200,
-  no_image = 209,
-  wrong_ptx_target = 218,
-  ptx_too_new = 222,
-  jit_off = 223,
+  runtime_too_new,
+  cubin_too_new,
+  unknown_compression,
+  no_image,
+  wrong_ptx_target,
+  ptx_too_new,
+  jit_off,
 };
+
+/// The cudaError_t that the program gets.
+constexpr int error_code_of(LoadError error) {
+  return std::array{35, 200, 200, 209, 218, 222, 223}.at(static_cast<std::size_t>(error));
+}
+
+/// The first CUDA whose driver unpacks an image that is compressed with zstd.
+inline constexpr int first_cuda_with_zstd = 12040;
 
 /// Whether code for `target` can run on the GPU, given a driver that reads it.
 bool fits(const Architecture& target, int capability);
@@ -68,7 +82,15 @@ struct LoadResult {
 /// What the driver does with one of the fatbins of `code`.
 LoadResult judge_fatbin(const Fatbin& fatbin, const DeviceCode& code, const Platform& platform);
 
-/// A value of CMAKE_CUDA_ARCHITECTURES that keeps `targets`, and adds a cubin and PTX for the GPU.
-std::string cmake_architectures(std::set<Architecture> targets, int capability);
+struct Rebuild {
+  std::string cmake_architectures{};
+  /// The oldest CUDA of the major version to use, unless the file's own and any later one will do.
+  std::optional<int> toolkit{};
+  std::set<Architecture> dropped{};  ///< What that toolkit cannot build.
+};
+
+/// Adds a cubin and PTX for the GPU to `targets`, which CUDA `cuda_major` built; 0 if unknown.
+Rebuild plan_rebuild(const std::set<Architecture>& targets, int cuda_major,
+                     const Platform& platform);
 
 }  // namespace cufault::audit

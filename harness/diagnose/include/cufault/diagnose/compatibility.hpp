@@ -25,6 +25,9 @@ bool cubin_fits(int built_for, int gpu);
 /// The newest CUDA that a driver branch is known to support. Nothing if it is older than CUDA 9.
 std::optional<int> cuda_for_branch(int branch);
 
+/// The first driver branch that fully supports this CUDA.
+std::optional<int> branch_for_cuda(int cuda);
+
 int newest_known_branch();
 
 /// The oldest driver that supports this CUDA: "driver 580 or later".

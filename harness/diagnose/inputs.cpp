@@ -1,5 +1,3 @@
-// Finds the files to audit.
-
 #include <sys/stat.h>
 
 #include <cerrno>
@@ -10,11 +8,9 @@
 #include <utility>
 #include <vector>
 
-#include <cufault/base/exit_code.hpp>
-#include <cufault/base/text.hpp>
-#include <cufault/diagnose/audit.hpp>
+#include <cufault/diagnose/inputs.hpp>
 
-namespace cufault::audit {
+namespace cufault {
 namespace {
 
 namespace fs = std::filesystem;
@@ -28,21 +24,18 @@ class Walk {
       if (is_named || !is_dangling_link) {
         inputs_.unread.push_back({path, std::generic_category().message(errno)});
       }
-    } else if (is_named && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
-      inputs_.unread.push_back({path, "it is neither a file nor a folder"});
     } else if (!seen_.emplace(status.st_dev, status.st_ino).second) {
       return;
     } else if (S_ISDIR(status.st_mode)) {
       list(path);
-    } else if (S_ISREG(status.st_mode) && (is_named || status.st_size > 0)) {
+    } else if (is_named || S_ISREG(status.st_mode)) {
       inputs_.files.push_back({path, is_named});
     }
   }
 
   /// Links are visited last, so that a file is reported under its own name.
-  Inputs finish(const StopFlag& stop) && {
+  Inputs finish() && {
     while (!entries_.empty() || !links_.empty()) {
-      throw_if_interrupted(stop);
       std::set<std::string>& waiting = entries_.empty() ? links_ : entries_;
       visit(waiting.extract(waiting.begin()).value(), /*is_named=*/false);
     }
@@ -68,17 +61,12 @@ class Walk {
 
 }  // namespace
 
-Inputs find_inputs(const std::vector<std::string>& paths, const StopFlag& stop) {
+Inputs find_inputs(const std::vector<std::string>& paths) {
   Walk walk;
   for (const std::string& path : paths) {
     walk.visit(path, /*is_named=*/true);
   }
-  Inputs inputs = std::move(walk).finish(stop);
-  if (paths.size() == 1 && !inputs.unread.empty() && inputs.unread.front().path == paths.front()) {
-    throw CommandError(exit_code::usage,
-                       concat("cannot read '", paths.front(), "': ", inputs.unread.front().reason));
-  }
-  return inputs;
+  return std::move(walk).finish();
 }
 
-}  // namespace cufault::audit
+}  // namespace cufault
