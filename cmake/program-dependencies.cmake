@@ -11,6 +11,7 @@ cufault_require(PKG_CONFIG_FOUND pkg-config)
 set(cufault_package_of_bz2 libbz2-dev)
 set(cufault_package_of_elf libelf-dev)
 set(cufault_package_of_lzma liblzma-dev)
+set(cufault_package_of_nettle nettle-dev)
 set(cufault_package_of_zstd libzstd-dev)
 
 # Makes `target` the static form of a library. Only pkg-config says what that form needs.
@@ -20,6 +21,8 @@ function(cufault_find_static target module package)
   endif()
   cufault_require(${target}_FOUND ${package})
   list(FILTER ${target}_STATIC_LIBRARIES EXCLUDE REGEX "^(atomic|dl|m|pthread|rt|stdc\\+\\+)$")
+  # These serve only parts of libarchive that cufault does not call.
+  list(FILTER ${target}_STATIC_LIBRARIES EXCLUDE REGEX "^(acl|lz4|xml2)$")
   foreach(name IN LISTS ${target}_STATIC_LIBRARIES)
     find_library(CUFAULT_LIBRARY_${name} NAMES lib${name}.a ${name}
       HINTS ${${target}_STATIC_LIBRARY_DIRS}
@@ -47,6 +50,8 @@ target_compile_definitions(cufault_zlib INTERFACE ZLIB_CONST) # Its input pointe
 # elfutils reads ELF files, archives and DWARF. It is under the LGPL, so only the program links it,
 # and nothing that users link into their own code.
 cufault_find_static(cufault_elfutils libdw libdw-dev)
+cufault_find_static(cufault_libarchive libarchive libarchive-dev) # Its Nettle is under the LGPL too.
+cufault_find_static(cufault_png libpng libpng-dev)
 
 # Distributions have fmt only as a shared library, so its formatting code is compiled here, once.
 add_library(cufault_fmt STATIC "${CMAKE_CURRENT_LIST_DIR}/fmt.cpp")

@@ -25,7 +25,7 @@ install_compiler() {
 # They are copied, since /usr/include also has the headers of this system's glibc.
 copy_static_libraries() {
   local packages=(libcli11-dev libpugixml-dev libre2-dev prometheus-cpp-dev
-    libdw-dev libelf-dev libbz2-dev liblzma-dev libzstd-dev zlib1g-dev)
+    libarchive-dev nettle-dev libpng-dev libdw-dev libelf-dev libbz2-dev liblzma-dev libzstd-dev zlib1g-dev)
   command -v dpkg-query >/dev/null || die "a portable package is built on Debian 12"
   need_packages "${packages[@]}"
   local file
