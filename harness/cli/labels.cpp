@@ -27,13 +27,7 @@ int labels_command(const LabelsFlags& flags) {
     throw CommandError(exit_code::usage, "standard input can be read only once");
   }
   const auto json = open_output(flags.json, flags.files);
-
-  std::vector<labels::FileCheck> files(flags.files.size());
-  std::ranges::transform(flags.files, files.begin(), [&](const std::string& path) {
-    return labels::check_file(path, flags.options);
-  });
-  const labels::DataSetCheck check = labels::check_together(std::move(files), flags.options);
-
+  const labels::DataSetCheck check = labels::check_labels(flags.files, flags.options);
   return save_and_print(
       json, [&] { return labels::labels_json(check); }, labels::labels_text(check),
       check.exit_code);
@@ -48,7 +42,8 @@ Subcommand add_labels(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("labels", "Check a data set's labels before training");
   const auto option = option_adder(command);
   command
-      .add_option("FILE", flags->files, ".npy, CSV, TSV or one label per line; - is standard input")
+      .add_option("FILE", flags->files,
+                  "Files, folders or archives of one data set; - is standard input")
       ->required();
   option("--classes", "N", parsed(options.classes, count_value, 1, max_count),
          "The number of classes: labels must be from 0 to N-1")
@@ -56,13 +51,17 @@ Subcommand add_labels(CLI::App& app) {
   option("--ignore-index", "I", parsed(options.ignore_index, label_value),
          "The label that the loss ignores, such as -100");
   option("--column", "NAME", options.column,
-         "A table's column of labels: its name, or its number from 1");
+         "The column (by name, or by number from 1), JSON key or .npz array with the labels");
   option("--batch-size", "B", parsed(options.batch_size, count_value, 1, max_count),
          "Also report the size of the last batch");
   add_json_option(command, flags->json);
-  command.footer(R"(Examples:
+  command.footer(R"(Formats:
+  CSV, TSV, JSON, JSON Lines, COCO, YOLO, libsvm, CoNLL, .npy, .npz, PNG masks, Parquet and Arrow
+
+Examples:
   cufault labels train.csv val.csv --classes 10 --batch-size 64
-  cufault labels masks.npy --classes 21 --ignore-index 255
+  cufault labels datasets/coco8 --classes 80
+  cufault labels masks/ --classes 21 --ignore-index 255
 
 Exit codes:
   0 every label is valid   1 a label is invalid   2 bad usage or input   3 a file has no labels)");

@@ -14,3 +14,8 @@ foreach(folder IN ITEMS audit doctor explain labels)
   set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
 add_subdirectory(probe)
+
+# `labels` runs this with any Python that has pyarrow, so a tarball needs it too.
+set(script "${PROJECT_SOURCE_DIR}/python/cufault/arrow_labels.py")
+configure_file("${script}" "${PROJECT_BINARY_DIR}/libexec/cufault/arrow_labels.py" COPYONLY)
+install(FILES "${script}" DESTINATION libexec/cufault)

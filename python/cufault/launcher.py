@@ -26,11 +26,15 @@ def main() -> int:
 
         return report(arguments[1:])
 
+    environment = _original_environment()
+    if arguments[:1] == ["labels"]:  # For pyarrow.
+        environment.setdefault(b"CUFAULT_PYTHON", os.fsencode(sys.executable))
+
     # Python ignores these two, and an ignored signal stays ignored across exec.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     try:
-        os.execve(BUNDLED_PROGRAM, (BUNDLED_PROGRAM, *arguments), _original_environment())
+        os.execve(BUNDLED_PROGRAM, (BUNDLED_PROGRAM, *arguments), environment)
     except OSError as error:
         print(f"cufault: cannot start {BUNDLED_PROGRAM}: {error.strerror}", file=sys.stderr)
         return _UNHEALTHY

@@ -24,7 +24,7 @@ std::vector<Row> rows_of(std::string_view text, RowSplitter splitter = RowSplitt
       rows.push_back(splitter.row());
     }
   }
-  if (splitter.finish()) {
+  while (splitter.finish()) {
     rows.push_back(splitter.row());
   }
   return rows;
@@ -73,11 +73,24 @@ TEST(LabelRows, TellAQuoteThatSwallowsRowsFromOneInText) {
 
 TEST(LabelRows, DoNotDependOnWhereThePiecesEnd) {
   test::expect_property([] {
-    const std::string text = *text_of("a1 ,\"\r\n");
-    const RowSplitter splitter(*rc::gen::element(',', ' ', no_separator));
+    const std::string text = *text_of("a1 \t,\"\r\n");
+    const RowSplitter splitter(*rc::gen::element(',', ' ', '\t', no_separator));
     const bool same =
         rows_of(text, splitter) == rows_of(text, splitter, *rc::gen::inRange<std::size_t>(1, 5));
     RC_ASSERT(same);
+  });
+}
+
+TEST(LabelRows, OfTsvWithoutQuotingAreItsLines) {
+  test::expect_property([] {
+    const auto lines = *rc::gen::inRange<std::size_t>(1, 6);
+    std::string text;
+    for (std::size_t line = 0; line < lines; ++line) {
+      text += "7\t" + *text_of("a \"") + '\n';
+    }
+    const auto rows = rows_of(text, RowSplitter('\t', 0, 2));
+    RC_ASSERT(rows.size() == lines);
+    RC_ASSERT(std::ranges::none_of(rows, &Row::broken_quote));
   });
 }
 
@@ -109,7 +122,7 @@ TEST(LabelBatches, NameTheSizeThatASearchOutwardsFindsFirst) {
   }
 }
 
-TEST(LabelCheck, OfNoFilesIsNotAPass) { EXPECT_EQ(check_together({}, {}).exit_code, 3); }
+TEST(LabelCheck, OfNoFilesIsNotAPass) { EXPECT_EQ(check_labels({}, {}).exit_code, 3); }
 
 }  // namespace
 }  // namespace cufault::labels

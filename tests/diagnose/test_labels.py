@@ -1,12 +1,25 @@
 """labels as a command: its causes, its reports and its limits."""
 
+import gzip
 import re
 import resource
 import subprocess
 
 import numpy as np
 import pytest
-from label_files import DIGITS, check, document, kinds, labels, mask, npy, places, save
+from label_files import (
+    DIGITS,
+    check,
+    document,
+    kinds,
+    labels,
+    mask,
+    names,
+    npy,
+    places,
+    remedies,
+    save,
+)
 from programs import CUFAULT, SANITIZED, SOURCE, execute, without_gpu
 from schemas import validate
 
@@ -17,7 +30,7 @@ def test_the_example_in_the_docs_is_what_it_prints():
         r"(?s)```console\n\$ cufault (labels .*?)\n(.*?)```", page
     ).groups()
     save("image,label\n" + "".join(f"{n}.jpg,{n % 10 + 1}\n" for n in range(1041)), "train.csv")
-    save(np.arange(160) % 8, "val.npy")
+    save(np.arange(160) % 8 + 1, "val.npy")
     done = execute(CUFAULT, *command.split())
     assert (done.returncode, done.stdout) == (1, printed)
 
@@ -46,9 +59,10 @@ CAUSES = {
     "from 1": ([n + 1 for n in DIGITS], 10, ["one_based"]),
     "from 1, and a stray": ([*(n + 1 for n in DIGITS), 99], 10, ["one_based", "stray_value"]),
     "from 1, under pandas's header": ([0, *(n + 1 for n in DIGITS)], 10, ["one_based"]),
-    "from 1, and a few zeros": ([0] * 3 + [1, 2] * 300, 2, ["one_based"]),
+    "from 1, and a few zeros": ([0] * 3 + [1, 2] * 300, 2, ["too_few_classes"]),
     "one class more, and a small class 0": ([0] * 4 + [1, 2] * 300, 2, ["too_few_classes"]),
     "one logit, and a rare 0": ([0] + [1] * 300, 1, ["too_few_classes"]),
+    "neither 0 nor 1": ([2, 3, 3], 3, ["too_few_classes"]),
     "1 and 2": ([1, 2, 2], 2, ["one_based"]),
     "a placeholder": ([*DIGITS, 99], 10, ["stray_value"]),
     "a rare one just above": ([*DIGITS, 10], 10, ["stray_value"]),
@@ -114,10 +128,75 @@ def test_subtracting_one_spares_the_ignored_label():
     assert "not from the ignored 255" in cause["remedy"]
 
 
-def test_a_rare_zero_that_is_taken_as_absent_is_pointed_out():
-    (cause,) = check([0, *(n + 1 for n in DIGITS)])["causes"]
-    assert "0, with only 1 label, is taken as absent" in cause["description"]
-    assert "pandas's header" in cause["remedy"]
+def test_a_zero_that_is_taken_for_a_header_is_pointed_out():
+    file = check([0, *(n + 1 for n in DIGITS)])
+    assert (file["rows"], file["table"]["header_line"]) == (200, 1)
+    assert "if the 0 on the first line is a label and no header, leave" in remedies(file)
+
+
+@pytest.mark.parametrize("zeros", [1, 100])
+def test_a_zero_in_any_file_rules_out_subtracting_one(zeros):
+    files = [save([1, 2, 3] * 500, "a"), save([1] + [0] * zeros, "b")]
+    result = document(*files, "--classes", 3)
+    assert [kinds(file) for file in result["files"]] == [["too_few_classes"], []]
+    assert "subtract" not in remedies(result["together"]).lower()
+    assert "a may count from 1" in result["together"]["warnings"][0]["description"]
+
+
+def test_files_that_count_from_one_together_have_one_cause():
+    text = labels(save([1, 2], "a"), save([3, 3], "b"), save([3], "c"), "--classes", 3).stdout
+    assert text.count("labels/one_based") == 1
+
+
+def test_one_hot_labels_are_found_beside_class_numbers():
+    result = document(save(np.eye(3)[[0, 1, 2, 1]], "a"), save([0, 1, 2], "b"), "--classes", 3)
+    assert [kinds(file) for file in result["files"]] == [["one_hot"], []]
+
+
+def test_names_that_fit_pass():
+    file = check("file,label\na,red oak\nb,none\nc,red oak\nd,3\n", classes=3)
+    assert (file["verdict"], names(file)) == ("ok", {"red oak": 2, "none": 1, "3": 1})
+
+
+@pytest.mark.parametrize(
+    ("values", "expected", "lines"),
+    [
+        (["Ash", "elm", "ash", "ash"], ["misspelt_name"], [2]),
+        (["sea lion", "seal", "sea_lion"], ["misspelt_name"], [4]),
+        (["ash", "elm"] * 30 + ["elk"], ["stray_value"], [62]),
+        (["ash", "elm", "fir"] * 2, ["too_few_classes"], [4]),
+        (["ash", "NaN", "elm"], ["missing_values"], [3]),
+    ],
+)
+def test_the_names_that_are_too_many_are_found(values, expected, lines):
+    file = check(["label", *values], classes=2)
+    assert (file["verdict"], kinds(file), places(file)) == ("not_ok", expected, lines)
+
+
+def test_names_are_counted_across_files():
+    files = [save(["label", "ash", "elm", "ash", "elm"], "a"), save(["label", "fir", "ash"], "b")]
+    result = document(*files, "--classes", 2)
+    assert [places(file) for file in result["files"]] == [[], [2]]
+    assert result["exit_code"] == 1
+
+
+def test_names_that_differ_in_case_may_be_classes():
+    result = document(save(["label", "a", "A"]), "--classes", 2)
+    assert result["exit_code"] == 0
+    assert "differ only in case" in result["together"]["warnings"][0]["description"]
+
+
+def test_more_names_than_are_counted_do_not_fit():
+    file = check(["label", *(f"n{number}" for number in range(9000))])
+    assert (file["counts"]["valid"], file["counts"]["out_of_range"]) == (10, 8990)
+
+
+def test_names_and_numbers_are_not_checked_together():
+    done = labels(save(["label", "ash"], "a"), save([0], "b"), "--classes", 2)
+    assert (done.returncode, "a has class names and b has class numbers" in done.stderr) == (
+        2,
+        True,
+    )
 
 
 @pytest.mark.parametrize("classes", [1, 2])
@@ -207,6 +286,10 @@ def test_memory_grows_with_neither_a_line_nor_the_number_of_values():
 
     long_line = b"text,label\na,1\n" + b"a" * (32 << 20) + b",10\n"
     assert b"line 3: 10\n" in piped(long_line, limit=limit).stdout
+    records = b"[" + b'{"text": "fine", "label": 1},' * 1_000_000 + b'{"label": 10}]'
+    assert (
+        b"line 1: 10, at [1000000].label\n" in piped(gzip.compress(records, 1), limit=limit).stdout
+    )
     assert b"0..999999\n" in piped(npy(np.arange(1_000_000)), limit=limit).stdout
 
 
@@ -224,7 +307,6 @@ def test_more_classes_than_it_counts_are_still_checked():
         ("data --classes 2 --ignore-index x", "--ignore-index takes"),
         ("data --classes 2 --json data", "would be overwritten"),
         ("absent --classes 2", "No such file"),
-        (". --classes 2", "Is a directory"),
         ("- - --classes 2", "only once"),
     ],
 )

@@ -1,7 +1,7 @@
 """How labels reads tables, as people save them."""
 
 import pytest
-from label_files import check, error_for, places
+from label_files import check, error_for, names, places
 
 # Each holds the labels 3, 0 and 12; the number is the line of the 12.
 SAVED_FORMS = {
@@ -14,6 +14,17 @@ SAVED_FORMS = {
     "quotes": ('"id","label"\n"a,""b""","3"\n"b","0"\n"c","12"\n', 4),
     "quoted newlines": ('text,label\n"a\n1,7\n",3\nb,0\n"c\nd",12\n', 7),
     "quotes in TSV": ('text\tlabel\n"Hi" I said\t3\n5" nails\t0\nc\t12\n', 4),
+    "an open quote in TSV": ('label\ttext\n3\t" Hi\n0\tb\n12\tc\n', 4),
+    "a quote that a later row closes": ('label\ttext\n3\t" Hi\n0\tbye "\n12\tc\n', 4),
+    "an open quote before the label": ('text\tlabel\n"Hi\t3\n"Ho\t0\nc "\t12\n', 4),
+    "an open quote on the last line": ('label\ttext\n3\ta\n0\tb\n12\t"c', 4),
+    "quotes around two sentences": ('a\tb\tlabel\n"Hi\tho"\t3\na\tb\t0\n"c\td"\t12', 4),
+    "quoted TSV": ('text\tlabel\n"a\n""b"""\t3\n"c\td"\t"0"\ne\t12\n', 5),
+    "a quote as a token": ('a 3\n" 0\n" 12\n', 3),
+    "a box's y": ("img,x,y,w,h,cls\na,1,1,5,5,3\nb,2,2,5,5,0\nc,1,1,5,5,12\n", 4),
+    "y beside a usual name": ("y,class\n1,3\n1,0\n1,12\n", 4),
+    "pandas's 0 over floats": ("0\n3.0\n0.0\n12.0\n", 4),
+    "pandas's 0 and 1": ("0,1\na.jpg,3\nb.jpg,0\nc.jpg,12\n", 4),
     "semicolons, decimal commas": ("x;label\n1,5;3,0\n2,5;0,00\n3,5;12,0\n", 4),
     "decimal commas alone": ("label\n3,0\n0,0\n12,0\n", 4),
     "decimal commas under any name": ("digit\n3,0\n0,0\n12,0\n", 4),
@@ -71,9 +82,33 @@ def test_skipped_rows_are_reported():
     ]
 
 
+def test_a_zero_over_labels_from_one_is_the_header_of_a_csv_file():
+    file = check([0, 1, 2, 2, 1], classes=2, name="y.csv")
+    assert (file["rows"], file["causes"][0]["kind"]) == (4, "one_based")
+
+
 def test_a_first_row_that_may_be_a_header_of_numbers_is_pointed_out():
     file = check("0,1,2\n5,5,5\n", "--column", 3)
     assert (file["rows"], "pandas's header" in file["warnings"][0]["description"]) == (2, True)
+
+
+@pytest.mark.parametrize("content", [[0, 1, 2, 3], [0, 1, 2, 1, 2], [0, *[1, 2] * 20, 0]])
+def test_a_first_zero_that_may_well_be_a_label_is_counted(content):
+    assert check(content)["rows"] == len(content)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "label\nred oak\nwhite pine\nred oak\n",
+        "0\nred oak\nwhite pine\nred oak\n",
+        "a.jpg,red oak\nb.jpg,white pine\nc.jpg,red oak\n",
+        "file,tree\na.jpg,red oak\nb.jpg,white pine\nc.jpg,red oak\n",
+        "text\tcategory\nin 2024\tred oak\nb c\twhite pine\nd\tred oak\n",
+    ],
+)
+def test_a_column_of_names_is_found(content):
+    assert names(check(content)) == {"red oak": 2, "white pine": 1}
 
 
 AMBIGUOUS = {
@@ -84,9 +119,11 @@ AMBIGUOUS = {
     "if the commas are decimal": "3,0\n1,0\n",
     "3 columns and no header": "file name label weight\na 3 7\n",
     "a line of its own": "1,2,3\n",
-    "names, such as 'cat' on line 2": "id,label\n1,cat\n2,dog\n",
-    "names, such as 'cat' on line 1": "cat\ndog\n",
-    "'cat' on line 2, and only 1 number": "path,label\n" + "a,cat\n" * 300 + "b,3\n",
+    "2 'y', 3 'w', 4 'kind'; choose": "img,y,w,kind\na,1,2,3\n",
+    "'tree' on line 1 may be a header": ["tree", *"abcdefghij" * 2],
+    "never repeats, such as 'a.jpg'": "a.jpg\nb.jpg\n",
+    "lists in the form of text, such as '[1, 99]'": 'id,labels\na,"[1, 99]"\nb,[2]\n',
+    "lists in the form of text, such as '1 99'": "id,labels\na,1 99\nb,2 3\n",
     "8 'h' and 2 more; choose": "a,b,c,d,e,f,g,h,i,j\n" + "5," * 9 + "5\n",
     "line 3 has 3 fields where the table has 2": "text,label\na,1\nb,2,3\nc,1\n",
     "quote in the row on line 3": 'text,label\na,1\n"b,2\nc,1\n',

@@ -81,7 +81,7 @@ def lay_out_logs_and_labels():
     write_program("bin/dmesg", f"cat '{LOGS}/kernel.log'")
     rows = "".join(f"{row}.png,{row % 10 + 1}\n" for row in range(1041))
     Path("train.csv").write_text(f"file,label\n{rows}")
-    np.save("val.npy", np.arange(160) % 8)
+    np.save("val.npy", np.arange(160) % 8 + 1)
     np.savez("data.npz", y_train=np.arange(10))
 
 

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 from programs import CUFAULT, execute
 
 DIGITS = list(range(10)) * 20
@@ -22,8 +23,34 @@ def save(content, name="data"):
         content = "".join(f"{label}\n" for label in content)
     if isinstance(content, np.ndarray):
         content = npy(content)
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
     Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
     return name
+
+
+def folder(files, name="set"):
+    for path, content in files.items():
+        save(content, f"{name}/{path}")
+    return name
+
+
+def png(array, mode=None, **options):
+    image = Image.fromarray(array)
+    if mode == "P":
+        image.putpalette([(37 * index) % 256 for index in range(3 << options.get("bits", 8))])
+    stream = io.BytesIO()
+    image.save(stream, "PNG", **options)
+    return stream.getvalue()
+
+
+def npz(*unnamed, **arrays):
+    stream = io.BytesIO()
+    np.savez_compressed(stream, *unnamed, **arrays)
+    return stream.getvalue()
+
+
+def boxes(*classes):
+    return "".join(f"{each} 0.5 0.25 0.125 0.2\n" for each in classes)
 
 
 def labels(*arguments, **options):
@@ -38,14 +65,14 @@ def document(*arguments, **options):
     return result
 
 
-def check(content, *flags, classes=10):
-    return document(save(content), "--classes", classes, *flags)["files"][0]
+def check(content, *flags, classes=10, name="data"):
+    return document(save(content, name), "--classes", classes, *flags)["files"][0]
 
 
 def error_for(content, *flags, name="data"):
     done = labels(save(content, name), "--classes", 10, *flags)
     assert (done.returncode, done.stdout) == (2, "")
-    assert done.stderr.startswith(f"cufault: '{name}': ")
+    assert done.stderr.startswith(f"cufault: {name}: ")
     return done.stderr
 
 
@@ -55,6 +82,14 @@ def kinds(file):
 
 def places(file):
     return [offence["line"] or offence["index"] for offence in file["offences"]]
+
+
+def remedies(file):
+    return " ".join(cause["remedy"] for cause in file["causes"])
+
+
+def names(file):
+    return {each["name"]: each["count"] for each in file["names"]["commonest"]}
 
 
 def mask(*values, dtype="u1"):

@@ -1,3 +1,5 @@
+#include "causes.hpp"
+
 #include <algorithm>
 #include <limits>
 #include <numeric>
@@ -5,8 +7,6 @@
 #include <utility>
 
 #include <cufault/base/text.hpp>
-
-#include "tally.hpp"
 
 namespace cufault::labels {
 namespace {
@@ -24,16 +24,18 @@ std::uint64_t labels_in(std::span<const ValueCount> values) {
                                [](const ValueCount& each) { return each.count; });
 }
 
-/// Explains the bad values a group at a time, since a file may have more than one mistake.
+/// Explains the bad values a group at a time, since a data set may have more than one mistake.
 class Diagnosis {
  public:
-  Diagnosis(const Tally& tally, const Source& source, const Options& options)
+  Diagnosis(const Tally& tally, const Evidence& evidence, const Options& options)
       : tally_(&tally),
-        array_(std::get_if<ArraySource>(&source)),
+        evidence_(&evidence),
+        array_(evidence.array ? &*evidence.array : nullptr),
         classes_(options.classes),
         ignore_index_(options.ignore_index),
         range_(tally.range().value_or(Range{})),
-        missing_(tally.counts().missing) {
+        missing_(tally.counts().missing),
+        causes_(evidence.vector_causes) {
     for (const auto& [value, count] : tally.outside()) {
       if (is_cast_nan(value) && tally.outside().size() < 4) {
         missing_ += count;
@@ -44,11 +46,13 @@ class Diagnosis {
   }
 
   std::vector<Cause> causes() && {
-    if (!explain_as_vectors()) {
+    if (causes_.empty() || !tally_->sum_if_probabilities()) {
       explain_narrow_type();
       explain_above();
       explain_below();
       explain_fractions();
+    } else {
+      above_.clear();
     }
     explain_missing();
     explain_strays();
@@ -66,8 +70,14 @@ class Diagnosis {
     causes_.push_back({kind, std::move(description), std::move(remedy), name});
   }
 
-  [[nodiscard]] bool has_axes() const { return array_ != nullptr && array_->shape.size() > 1; }
+  [[nodiscard]] bool has_axes() const { return evidence_->has_axes; }
   [[nodiscard]] bool occurs(std::int64_t value) const { return tally_->count_of(value) > 0; }
+
+  /// A class that the data set declares exists, even if no sample has it.
+  [[nodiscard]] bool has_class_zero() const {
+    const auto& list = evidence_->class_list;
+    return occurs(0) || (evidence_->is_coco && list && list->ids.min == 0);
+  }
 
   /// Whether the values are under a tenth as common as the average class.
   [[nodiscard]] bool are_rare(std::span<const ValueCount> values) const {
@@ -75,62 +85,16 @@ class Diagnosis {
     return labels_in(values) * 10 < tally_->counts().valid / used * values.size();
   }
 
-  /// The axis, last or after the batch's, along which the numbers come to 1 on average.
-  [[nodiscard]] std::optional<std::size_t> axis_that_sums_to_one(double sum) const {
-    const auto elements = static_cast<double>(tally_->counts().total());
-    const double tolerance = tally_->counts().fractions > 0 ? 0.01 * sum : 0;
-    for (const std::size_t axis : {array_->shape.size() - 1, std::size_t{1}}) {
-      const std::uint64_t length = array_->shape[axis];
-      // Any mask of two classes has only 0 and 1, so there the length must fit too.
-      const bool fits =
-          std::cmp_equal(length, classes_) || (classes_ > 2 && array_->shape.size() == 2);
-      if (length > 1 && fits &&
-          std::abs((elements / static_cast<double>(length)) - sum) <= tolerance) {
-        return axis;
-      }
-    }
-    return std::nullopt;
-  }
-
-  /// Detects one-hot, multi-hot or probability vectors, whose 0 and 1 would pass as class numbers.
-  bool explain_as_vectors() {
-    const std::optional<double> sum = tally_->sum_if_probabilities();
-    const bool has_fractions = tally_->counts().fractions > 0;
-    if (!sum || *sum == 0) {
-      return false;
-    }
-    constexpr std::string_view name = "labels/multi_hot_targets";
-    if (const auto axis = has_axes() ? axis_that_sums_to_one(*sum) : std::nullopt) {
-      add(has_fractions ? CauseKind::probabilities : CauseKind::one_hot,
-          concat("Axis ", *axis, " holds ", has_fractions ? "probabilities" : "one-hot vectors",
-                 " of ", array_->shape[*axis], " classes, not class numbers."),
-          concat("For a loss that takes class numbers, save array.argmax(axis=", *axis, ")."),
-          name);
-    } else if (tally_->counts().fractions * 10 > tally_->counts().total()) {
-      add(CauseKind::probabilities,
-          "The numbers are from 0 to 1, as probabilities or scaled pixels are.",
-          "Threshold them, or undo the scaling; or use a loss that takes probabilities.", name);
-    } else if (!has_fractions && has_axes() && array_->shape.size() == 2 && classes_ > 1 &&
-               std::cmp_equal(array_->shape.back(), classes_)) {
-      add(CauseKind::multi_hot, "Each row has a 0 or 1 for each class, not one class number.",
-          "Where a sample may have several classes, use binary cross-entropy on each.", name);
-    }
-    return !causes_.empty();
-  }
-
-  /// Labels that reach the maximum of a type too small for the classes have probably overflowed.
   void explain_narrow_type() {
-    if (array_ == nullptr || array_->dtype == "bool" || classes_ - 1 <= array_->largest_exact) {
+    if (!evidence_->overflowed) {
       return;
     }
-    const bool rounds = array_->dtype.starts_with("float");
+    const ArraySource& array = *evidence_->overflowed;
+    const bool rounds = array.dtype.starts_with("float");
     const bool went_negative = !rounds && below_.size() > 1;
-    if (range_.max < array_->largest_exact && !went_negative) {
-      return;
-    }
     add(CauseKind::narrow_type,
-        concat(array_->dtype, " is exact only up to ", array_->largest_exact,
-               ", so higher classes ", rounds ? "are rounded." : "have wrapped around."),
+        concat(array.dtype, " is exact only up to ", array.largest_exact, ", so higher classes ",
+               rounds ? "are rounded." : "have wrapped around."),
         "Make the labels again from their source, as int32 or int64.",
         rounds ? "labels/rounded_by_half_precision" : "labels/stored_in_a_byte");
     if (went_negative) {
@@ -217,11 +181,16 @@ class Diagnosis {
 
   void add_too_few_classes(std::int64_t highest) {
     const auto needed = static_cast<std::uint64_t>(highest) + 1;
+    const std::uint64_t zeros = tally_->count_of(0);
     std::string remedy = concat("Give the last layer ", needed, " outputs");
-    if (!occurs(0) && occurs(1) && ignore_index_ != 0) {
-      remedy += concat("; or ", highest, ", and subtract 1, since no label is 0");
+    if (!has_class_zero() && occurs(1) && ignore_index_ != 0 && !evidence_->class_list) {
+      remedy += concat("; or ", highest, ", and subtract 1, if no file of the data set has a 0");
     } else if (classes_ == 1 && highest == 1) {
       remedy += concat("; or, ", one_logit_hint);
+    } else if (highest == classes_ && zeros > 0 && zeros * 10 <= tally_->count_of(classes_)) {
+      remedy += concat(". But class 0 has only ", count_of(zeros, "label"),
+                       ", so first check that it is a class, and not a mistake among labels that "
+                       "count from 1");
     }
     add(CauseKind::too_few_classes,
         concat("The labels go on to ", highest,
@@ -229,15 +198,7 @@ class Diagnosis {
         remedy + ".", "labels/head_narrower_than_data_set");
   }
 
-  /// Whether 0 is absent, or too rare to be a class beside the first label that is out of range.
-  [[nodiscard]] bool may_count_from_one() const {
-    const std::uint64_t zeros = tally_->count_of(0);
-    const std::uint64_t times_rarer = zeros == 1 ? 10 : 100;
-    return zeros == 0 || (classes_ > 1 && zeros * times_rarer <= tally_->count_of(classes_));
-  }
-
   void add_one_based() {
-    const std::uint64_t zeros = tally_->count_of(0);
     const std::string wider = concat("give the last layer ", classes_ + 1, " outputs");
     std::string evidence = "none is 0";
     std::string remedy = "Subtract 1 when the data set is loaded";
@@ -246,22 +207,64 @@ class Diagnosis {
       remedy += concat(", and ignore -1 in place of 0; or ", wider);
     } else if (ignore_index_ && tally_->counts().ignored > 0) {
       remedy += concat(", but not from the ignored ", *ignore_index_);
+    } else if (!below_.empty()) {
+      remedy += ", but not from a negative label";
     }
-    if (zeros > 0) {
-      evidence = concat("0, with only ", count_of(zeros, "label"), ", is taken as absent");
-      remedy += concat(", and fix or drop each 0; or, if 0 is a class, ", wider);
-      if (zeros == 1 && array_ == nullptr) {
-        remedy += ". A 0 on the first line may be pandas's header";
-      }
+    if (evidence_->is_coco) {
+      remedy += concat(
+          ". But if the model keeps 0 for the background, as torchvision's detectors "
+          "do, leave the labels and ",
+          wider);
+    } else if (evidence_->dropped_zero) {
+      remedy += concat(
+          ". But if the 0 on the first line is a label and no header, leave the "
+          "labels and ",
+          wider);
+    } else if (ignore_index_ != 0) {
+      remedy += ". Do so only if no other file of the data set has a 0";
     }
     add(CauseKind::one_based,
         concat("The labels count from 1: ", evidence, ", and they reach ", classes_, "."),
         remedy + ".", "labels/one_based");
   }
 
+  void add_not_renumbered(std::int64_t distinct) {
+    add(CauseKind::not_renumbered,
+        concat("The ", distinct,
+               " different labels would fit, but are not numbered from 0 without gaps."),
+        concat("Renumber the classes from 0, with one mapping for every file.",
+               evidence_->is_coco ? " A model that keeps 0 for the background, as torchvision's "
+                                    "detectors do, needs them from 1, and an output more."
+                                  : ""),
+        "labels/subset_not_renumbered");
+  }
+
+  /// A list of the classes settles what the counts can only suggest, unless it has no such label.
+  bool explain_by_class_list() {
+    const auto& list = evidence_->class_list;
+    if (!list || above_.front().value > list->ids.max) {
+      return false;
+    }
+    if (list->count > classes_) {
+      add_too_few_classes(list->ids.max);
+      causes_.back().description =
+          concat("The data set lists ", list->count, " classes, which is more than the model's ",
+                 classes_, ".");
+    } else if (list->ids.min == 1 && list->ids.max == classes_ && !occurs(0)) {
+      add_one_based();
+    } else {
+      add_not_renumbered(list->count);
+    }
+    std::erase_if(above_, [&](const ValueCount& each) { return each.value <= list->ids.max; });
+    return true;
+  }
+
+  /// A label that is 0 anywhere rules it out, since subtracting 1 would make that -1.
+  [[nodiscard]] bool may_count_from_one() const { return !has_class_zero() && occurs(1); }
+
   void explain_above() {
     explain_marker();
-    if (above_.empty()) {
+    if (above_.empty() || explain_by_class_list()) {
       return;
     }
     const std::size_t run = run_above();
@@ -277,11 +280,7 @@ class Diagnosis {
       explained = run;
     } else if (is_renumbering_enough && distinct > 1 &&
                (distinct == classes_ || (distinct < classes_ && tally_->counts().valid == 0))) {
-      add(CauseKind::not_renumbered,
-          concat("The ", distinct,
-                 " different labels would fit, but are not numbered from 0 without gaps."),
-          "Renumber the classes from 0, with one mapping for every file.",
-          "labels/subset_not_renumbered");
+      add_not_renumbered(distinct);
     } else if (has_more_than_strays) {
       add_too_few_classes(range_.max);
     } else if (run > 1 || (run == 1 && !are_rare(std::span(above_).first(1)))) {
@@ -320,7 +319,8 @@ class Diagnosis {
   }
 
   void explain_fractions() {
-    if (tally_->counts().fractions == 0) {
+    if (tally_->counts().fractions == 0 ||
+        std::ranges::count(causes_, CauseKind::probabilities, &Cause::kind) > 0) {
       return;
     }
     add(CauseKind::fractions,
@@ -359,7 +359,8 @@ class Diagnosis {
   }
 
   const Tally* tally_;
-  const ArraySource* array_;  ///< Null for a table.
+  const Evidence* evidence_;
+  const ArraySource* array_;  ///< Null if no file is an array.
   std::int64_t classes_;
   std::optional<std::int64_t> ignore_index_;
   Range range_;
@@ -371,8 +372,9 @@ class Diagnosis {
 
 }  // namespace
 
-std::vector<Cause> likely_causes(const Tally& tally, const Source& source, const Options& options) {
-  return Diagnosis(tally, source, options).causes();
+std::vector<Cause> likely_causes(const Tally& tally, const Evidence& evidence,
+                                 const Options& options) {
+  return Diagnosis(tally, evidence, options).causes();
 }
 
 }  // namespace cufault::labels

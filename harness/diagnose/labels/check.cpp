@@ -1,11 +1,9 @@
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <stdexcept>
+#include <map>
+#include <set>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -13,7 +11,8 @@
 #include <cufault/base/text.hpp>
 #include <cufault/diagnose/labels.hpp>
 
-#include "tally.hpp"
+#include "causes.hpp"
+#include "part.hpp"
 
 namespace cufault::labels {
 namespace {
@@ -31,51 +30,6 @@ std::uint64_t nearest_divisor(std::uint64_t number, std::uint64_t target) {
   return nearest;
 }
 
-void refuse_other_formats(InputFile& file) {
-  constexpr auto formats = std::to_array<std::array<std::string_view, 2>>({
-      {"PK\x03\x04", "a zip archive, as .npz, .xlsx and .pt files are"},
-      {"\xD0\xCF\x11\xE0", "an Excel workbook"},
-      {"PAR1", "Parquet"},
-      {"ARROW1", "Arrow"},
-      {"\x89HDF", "HDF5"},
-      {"\x89PNG", "a PNG image"},
-      {"\xFF\xD8\xFF", "a JPEG image"},
-      {"\x80\x02", "a Python pickle"},
-      {"\x80\x03", "a Python pickle"},
-      {"\x80\x04", "a Python pickle"},
-      {"\x80\x05", "a Python pickle"},
-      {"{\"", "JSON"},
-      {"[{", "JSON"},
-  });
-  for (const auto& [magic, name] : formats) {
-    if (file.peek(magic.size()) == magic) {
-      throw std::runtime_error(
-          concat("it is ", name, "; save the labels alone, with numpy.save or as CSV"));
-    }
-  }
-  if (const auto compression = compression_of(file)) {
-    throw std::runtime_error(
-        concat("it is compressed; pipe it through ", *compression, " -dc, and give - as the file"));
-  }
-}
-
-ReadResult read_labels(const std::string& path, const Options& options, Tally& tally) {
-  try {
-    InputFile file(path);
-    if (file.peek(npy_magic.size()) == npy_magic) {
-      return read_array(file, tally);
-    }
-    refuse_other_formats(file);
-    if (path.ends_with(".npy") && !file.peek(1).empty()) {
-      throw std::runtime_error("it does not start as a .npy file does; write it with numpy.save");
-    }
-    return read_table(file, options.column, tally);
-  } catch (const std::runtime_error& error) {
-    throw CommandError(exit_code::usage, concat(path == "-" ? "standard input" : "'" + path + "'",
-                                                ": ", error.what()));
-  }
-}
-
 std::vector<ValueCount> commonest_outside(const Tally& tally) {
   std::vector<ValueCount> values;
   for (const auto& [value, count] : tally.outside()) {
@@ -88,18 +42,83 @@ std::vector<ValueCount> commonest_outside(const Tally& tally) {
   return values;
 }
 
-void add_warnings(FileCheck& file, const Options& options) {
-  if (options.classes > max_counted_classes) {
-    file.warnings.push_back(
-        {concat("Above ", max_counted_classes, " classes, they are not counted or compared.")});
+std::vector<NameCount> commonest_names(const Tally& tally) {
+  std::vector<NameCount> names;
+  for (const auto& [name, use] : tally.names()) {
+    names.push_back({name, use.count});
   }
-  if (file.counts.ignored > 0 && file.counts.ignored == file.counts.total()) {
-    file.warnings.push_back(
-        {"Every label is ignored, so a mean loss is 0 / 0.", "batches/mean_of_empty_batch"});
-  }
-  if (file.batches && file.batches->dropped == 1) {
+  std::ranges::sort(names, [](const NameCount& one, const NameCount& other) {
+    return one.count != other.count ? one.count > other.count : one.name < other.name;
+  });
+  names.resize(std::min<std::size_t>(names.size(), max_listed_classes));
+  return names;
+}
+
+void take_counts(FileCheck& file, const Tally& tally) {
+  file.counts = tally.counts();
+  file.range = tally.range();
+  file.classes = tally.class_usage();
+  file.name_count = tally.names().size();
+  file.names = commonest_names(tally);
+  file.out_of_range = commonest_outside(tally);
+  file.bad_labels = tally.bad_labels();
+}
+
+FileCheck summary_of(const Part& part) {
+  FileCheck file = part.check;
+  take_counts(file, part.tally);
+  return file;
+}
+
+void add_batches(FileCheck& file, std::uint64_t batch_size) {
+  file.batches = batches_of(file.rows, batch_size);
+  if (file.batches->dropped == 1) {
     file.warnings.push_back(
         {"A last batch of one can break batch norm.", "batches/last_batch_of_one"});
+  }
+}
+
+/// Batches are cut from one table, or from many files of one sample each.
+void count_batches(FileCheck& file, const Part& part, const Options& options) {
+  if (!options.batch_size || file.rows == 0 || file.counts.total() == 0) {
+    return;
+  }
+  if (part.sample_files == file.files ? file.files > 1 : file.files == 1) {
+    add_batches(file, *options.batch_size);
+  } else if (file.files > 1) {
+    file.warnings.push_back({"To see the batches, name the file or array of one split."});
+  }
+}
+
+void warn_of_class_list(DataSetCheck& check, const Evidence& evidence) {
+  const auto& list = evidence.class_list;
+  const auto& range = check.together.range;
+  if (!list || !check.causes.empty()) {
+    return;
+  }
+  if (list->count > check.options.classes || (range && range->max > list->ids.max)) {
+    check.together.warnings.push_back(
+        {concat("The data set lists the classes ", list->ids.min, "..", list->ids.max,
+                ", which differs from --classes ", check.options.classes, ".")});
+  }
+}
+
+/// Labels from 0 to N may be files that count from 0 beside files that count from 1.
+void warn_of_mixed_numbering(DataSetCheck& check) {
+  const std::int64_t classes = check.options.classes;
+  const auto counts_from_one = [&](const FileCheck& file) {
+    return file.range && file.range->min == 1 && file.range->max == classes && file.classes &&
+           std::cmp_equal(file.classes->used, classes - 1) && file.rows > 1;
+  };
+  const auto has_both_ends = [&](const FileCheck& file) {
+    return file.range && file.range->min <= 0 && file.range->max >= classes;
+  };
+  const auto found = std::ranges::find_if(check.files, counts_from_one);
+  if (found != check.files.end() && has_both_ends(check.together) &&
+      std::ranges::none_of(check.files, has_both_ends)) {
+    check.together.warnings.push_back({concat(
+        "No file has both 0 and ", classes,
+        ". Check that all number their classes alike: ", found->path, " may count from 1.")});
   }
 }
 
@@ -125,16 +144,63 @@ void find_lacking_classes(std::vector<FileCheck>& files) {
 }
 
 std::string headline_of(const DataSetCheck& check) {
-  const auto files = count_of(check.files.size(), "file");
-  const auto alike = std::ranges::count(check.files, check.exit_code, &FileCheck::exit_code);
+  const FileCheck& all = check.together;
+  const auto files = count_of(all.files, "file");
+  const std::int64_t classes = check.options.classes;
+  const std::string fit = all.name_count > 0
+                              ? concat("fit ", classes, classes == 1 ? " class" : " classes")
+                              : concat("fit classes 0..", classes - 1);
+  if (std::cmp_greater(all.name_count, classes)) {
+    return concat("NOT OK: the class names of ", files, " do not ", fit);
+  }
   if (check.exit_code == exit_code::finding) {
-    return concat("NOT OK: the labels of ", alike, " of ", files, " do not fit classes 0..",
-                  check.options.classes - 1);
+    return concat("NOT OK: the labels of ", all.bad_files, " of ", files, " do not ", fit);
   }
-  if (check.exit_code == exit_code::nothing_tested) {
-    return concat("EMPTY: no label to train on in ", alike, " of ", files);
+  if (check.exit_code == exit_code::ok) {
+    return concat("OK: the labels of ", files, " ", fit);
   }
-  return concat("OK: the labels of ", files, " fit classes 0..", check.options.classes - 1);
+  return all.empty_files > 0
+             ? concat("EMPTY: no label to train on in ", all.empty_files, " of ", files)
+             : "EMPTY: a path has no file with labels";
+}
+
+/// Whether a file without labels is an image without objects depends on the other files.
+void conclude(FileCheck& file, std::uint64_t needs_yolo, const Part& all) {
+  if (all.tally.counts().valid == 0 && all.tally.counts().bad() == 0) {
+    file.empty_files = file.files;
+  } else if (!all.evidence.has_yolo) {
+    file.empty_files += needs_yolo;
+  }
+  if (file.bad_files > 0 || file.counts.bad() > 0) {
+    file.exit_code = exit_code::finding;
+  } else if (file.empty_files > 0 || (file.files == 0 && !file.source)) {
+    file.exit_code = exit_code::nothing_tested;
+  }
+  if (file.empty_files > 0 && file.counts.ignored > 0 && file.counts.valid == 0) {
+    file.warnings.push_back(
+        {"Every label is ignored, so a mean loss is 0 / 0.", "batches/mean_of_empty_batch"});
+  }
+}
+
+/// `named` has the tally of each file with names, by the file's index.
+void judge_names(DataSetCheck& check, Tally& all, std::map<std::size_t, Tally>& named) {
+  NameVerdict verdict = judge_class_names(all, check.options.classes);
+  for (const std::string& name : verdict.rejected) {
+    all.reject_name(name);
+  }
+  const std::set<std::string> rejected(verdict.rejected.begin(), verdict.rejected.end());
+  for (auto& [index, tally] : named) {
+    for (const auto& [name, use] : tally.names()) {
+      if (rejected.contains(name)) {
+        tally.reject_name(name);
+      }
+    }
+    take_counts(check.files[index], tally);
+  }
+  take_counts(check.together, all);
+  check.causes.insert(check.causes.begin(), verdict.causes.begin(), verdict.causes.end());
+  check.together.warnings.insert(check.together.warnings.end(), verdict.warnings.begin(),
+                                 verdict.warnings.end());
 }
 
 }  // namespace
@@ -148,38 +214,50 @@ Batches batches_of(std::uint64_t rows, std::uint64_t batch_size) {
           .nearest_dividing_size = nearest_divisor(rows, batch_size)};
 }
 
-FileCheck check_file(const std::string& path, const Options& options) {
-  Tally tally(options);
-  const ReadResult result = read_labels(path, options, tally);
-  FileCheck file{.path = path,
-                 .source = result.source,
-                 .rows = result.rows,
-                 .counts = tally.counts(),
-                 .range = tally.range(),
-                 .classes = tally.class_usage(),
-                 .out_of_range = commonest_outside(tally),
-                 .bad_labels = tally.bad_labels(),
-                 .causes = likely_causes(tally, result.source, options),
-                 .warnings = result.warnings};
-  if (options.batch_size && file.counts.total() > 0) {
-    file.batches = batches_of(file.rows, *options.batch_size);
+DataSetCheck check_labels(const std::vector<std::string>& paths, const Options& options) {
+  DataSetCheck check{.options = options};
+  Part all(options);
+  std::vector<std::uint64_t> needs_yolo;
+  std::map<std::size_t, Tally> named;
+  for (const std::string& path : paths) {
+    Part part = read_path(path, options);
+    all.merge(part);
+    count_batches(check.files.emplace_back(summary_of(part)), part, options);
+    needs_yolo.push_back(part.needs_yolo);
+    if (!part.tally.names().empty()) {
+      named.emplace(check.files.size() - 1, std::move(part.tally));
+    }
   }
-  add_warnings(file, options);
-  if (file.counts.bad() > 0 || !file.causes.empty()) {
-    file.exit_code = exit_code::finding;
-  } else if (file.counts.valid == 0) {
-    file.exit_code = exit_code::nothing_tested;
-  }
-  return file;
-}
 
-DataSetCheck check_together(std::vector<FileCheck> files, const Options& options) {
-  find_lacking_classes(files);
-  DataSetCheck check{.options = options, .files = std::move(files)};
-  check.exit_code = check.files.empty() ? exit_code::nothing_tested : exit_code::ok;
-  for (const FileCheck& file : check.files) {
+  check.together = summary_of(all);
+  check.together.warnings.clear();
+  check.causes = likely_causes(all.tally, all.evidence, options);
+  if (!named.empty()) {
+    judge_names(check, all.tally, named);
+  }
+  if (all.sample_files == all.check.files &&
+      std::ranges::all_of(check.files, [](const FileCheck& file) { return file.files <= 1; })) {
+    count_batches(check.together, all, options);
+  }
+  if (options.classes > max_counted_classes) {
+    check.together.warnings.push_back(
+        {concat("Above ", max_counted_classes, " classes, they are not counted or compared.")});
+  }
+  find_lacking_classes(check.files);
+  warn_of_class_list(check, all.evidence);
+  warn_of_mixed_numbering(check);
+
+  check.exit_code = all.tally.counts().valid > 0 ? exit_code::ok : exit_code::nothing_tested;
+  check.together.empty_files = 0;
+  for (std::size_t index = 0; index < check.files.size(); ++index) {
+    FileCheck& file = check.files[index];
+    conclude(file, needs_yolo[index], all);
+    check.together.empty_files += file.empty_files;
     check.exit_code = exit_code::worse(check.exit_code, file.exit_code);
   }
+  // The files' names may each fit, where together they are too many to count.
+  check.exit_code = check.causes.empty() ? check.exit_code : exit_code::finding;
+  check.together.exit_code = check.exit_code;
   check.headline = headline_of(check);
   return check;
 }

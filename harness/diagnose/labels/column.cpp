@@ -1,28 +1,17 @@
 #include "column.hpp"
 
-#include <array>
+#include <set>
 #include <stdexcept>
 
 #include <cufault/base/number.hpp>
 #include <cufault/base/text.hpp>
 
+#include "keys.hpp"
+
 namespace cufault::labels {
 namespace {
 
 constexpr std::size_t max_columns_named = 8;
-
-/// Common names of a label column, in the form that simplified() returns.
-constexpr auto usual_names = std::to_array<std::string_view>(
-    {"label", "labels", "labelid", "labelidx", "labelindex", "class", "classes", "classid",
-     "classidx", "classindex", "classlabel", "target", "targets", "category", "categoryid", "y"});
-
-std::string simplified(std::string_view name) {
-  std::string simple = lower_case(name);
-  std::erase_if(simple, [](char each) {
-    return std::string_view(" _-.#").find(each) != std::string_view::npos;
-  });
-  return simple;
-}
 
 std::string describe(const Table& table, const Columns& columns) {
   std::vector<std::string> names;
@@ -57,12 +46,15 @@ std::string_view other_remedy(const Table& table) {
              : "";
 }
 
-}  // namespace
-
-bool is_number(std::string_view field) {
-  const Label::Kind kind = parse_label(field).kind;
-  return kind != Label::Kind::text && kind != Label::Kind::missing;
+bool repeats_values(const Table& table, std::size_t column) {
+  std::set<std::string_view> values;
+  for (const Row& row : table.data) {
+    values.insert(field_at(row, column));
+  }
+  return values.size() < table.data.size();
 }
+
+}  // namespace
 
 std::string_view field_at(const Row& row, std::size_t column) {
   return column < row.fields.size() ? std::string_view(row.fields[column]) : "";
@@ -73,27 +65,12 @@ std::string_view Table::name_at(std::size_t column) const {
 }
 
 Columns named_columns(const Row& row, const RequestedColumn& wanted) {
-  const auto where = [&](auto matches) {
-    return columns_where(row.width, [&](std::size_t each) { return matches(row.fields[each]); });
-  };
-  if (wanted) {
-    const Columns exact = where([&](const std::string& name) { return name == *wanted; });
-    const std::string simple = simplified(*wanted);
-    return exact.empty() && !simple.empty()
-               ? where([&](const std::string& name) { return simplified(name) == simple; })
-               : exact;
-  }
-  const bool y_is_a_coordinate =
-      !where([](const std::string& name) { return simplified(name) == "x"; }).empty();
-  return where([&](const std::string& name) {
-    const std::string simple = simplified(name);
-    return std::ranges::find(usual_names, simple) != usual_names.end() &&
-           (simple != "y" || !y_is_a_coordinate);
-  });
+  return label_keys(row.fields, wanted);
 }
 
 std::size_t wanted_column(const Table& table, const std::string& wanted) {
-  const Columns named = table.header != nullptr ? named_columns(*table.header, wanted) : Columns{};
+  const bool has_names = table.header != nullptr && (!table.is_numbered || wanted == "0");
+  const Columns named = has_names ? named_columns(*table.header, wanted) : Columns{};
   if (named.size() > 1) {
     throw std::runtime_error(
         concat("columns ", describe(table, named), " have one name; give --column its number"));
@@ -111,7 +88,7 @@ std::size_t wanted_column(const Table& table, const std::string& wanted) {
 }
 
 std::size_t likely_column(const Table& table) {
-  const bool has_header = table.header != nullptr;
+  const bool has_header = table.header != nullptr && !table.is_numbered;
   Columns candidates = has_header && table.is_named
                            ? named_columns(*table.header, {})
                            : columns_where(table.width, [&](std::size_t column) {
@@ -126,6 +103,11 @@ std::size_t likely_column(const Table& table) {
   if (numeric.size() == 1 &&
       (table.is_named || (!has_header && numeric.back() == candidates.back()))) {
     return numeric.front();
+  }
+  // A list of files, each followed by its class's name.
+  if (!table.is_named && numeric.empty() && table.width == 2 && !repeats_values(table, 0) &&
+      repeats_values(table, 1)) {
+    return 1;
   }
   if (table.is_named) {
     throw std::runtime_error(concat("each of columns ", describe(table, candidates),

@@ -17,8 +17,6 @@ namespace cufault::labels {
 using Columns = std::vector<std::size_t>;
 using RequestedColumn = std::optional<std::string>;
 
-bool is_number(std::string_view field);
-
 /// Empty beyond the row's end.
 std::string_view field_at(const Row& row, std::size_t column);
 
@@ -38,7 +36,8 @@ struct Table {
   const Row* header = nullptr;
   std::span<const Row> data;
   std::size_t width = 1;
-  bool is_named = false;  ///< The header has the label column's name.
+  bool is_named = false;     ///< The header has the label column's name.
+  bool is_numbered = false;  ///< The header is pandas's 0, 1, 2 and so on, which names nothing.
   bool may_have_decimal_commas = false;
 
   [[nodiscard]] std::string_view name_at(std::size_t column) const;

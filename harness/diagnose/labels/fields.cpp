@@ -1,4 +1,4 @@
-// Reads a label from the text of a field.
+#include "fields.hpp"
 
 #include <algorithm>
 #include <array>
@@ -8,9 +8,6 @@
 #include <string_view>
 
 #include <cufault/base/number.hpp>
-
-#include "table.hpp"
-#include "tally.hpp"
 
 namespace cufault::labels {
 namespace {
@@ -80,6 +77,13 @@ Label parse_label(std::string_view field) {
   const auto real = parse_number<double>(field);
   return real ? label_of_real(*real) : parse_unusual(field);
 }
+
+bool is_number(std::string_view field) {
+  const Label::Kind kind = parse_label(field).kind;
+  return kind != Label::Kind::text && kind != Label::Kind::missing;
+}
+
+bool is_word(std::string_view field) { return parse_label(field).kind == Label::Kind::text; }
 
 bool may_have_thousands_separator(std::string_view field) {
   field.remove_prefix(field.starts_with('-') ? 1 : 0);

@@ -1,6 +1,5 @@
 #include <string>
 #include <string_view>
-#include <variant>
 
 #include <cufault/base/exit_code.hpp>
 #include <cufault/diagnose/labels.hpp>
@@ -9,7 +8,6 @@
 namespace cufault::labels {
 namespace {
 
-/// `value` is a pointer or an optional.
 Json converted_or_null(const auto& value, auto convert) { return value ? convert(*value) : Json(); }
 
 std::string_view verdict_of(int code) {
@@ -70,25 +68,45 @@ Json batches_json(const Batches& batches) {
           {"nearest_dividing_size", batches.nearest_dividing_size}};
 }
 
-Json file_json(const FileCheck& file) {
-  const auto* const array = std::get_if<ArraySource>(&file.source);
-  const auto bad_label_json = [&](const BadLabel& bad_label) -> Json {
-    return {{"line", array == nullptr ? Json(bad_label.position) : Json()},
-            {"index", array != nullptr ? Json(index_at(bad_label.position, *array)) : Json()},
-            {"value", bad_label.value}};
+Json bad_label_json(const BadLabel& bad_label) {
+  return {{"file", bad_label.file},
+          {"line", bad_label.index ? Json() : Json(bad_label.position)},
+          {"index", or_null(bad_label.index)},
+          {"key", text_or_null(bad_label.key)},
+          {"value", bad_label.value}};
+}
+
+Json group_json(const FileGroup& group) {
+  return {{"description", group.description}, {"count", group.count}, {"first", group.first}};
+}
+
+Json names_json(const FileCheck& file) {
+  const auto name_json = [](const NameCount& each) -> Json {
+    return {{"name", each.name}, {"count", each.count}};
   };
+  return {{"count", file.name_count}, {"commonest", array_of(file.names, name_json)}};
+}
+
+Json file_json(const FileCheck& file, const std::vector<Cause>& causes) {
+  const Source source = file.source.value_or(Source{});
   return {{"path", file.path},
           {"verdict", verdict_of(file.exit_code)},
-          {"array", converted_or_null(array, array_json)},
-          {"table", converted_or_null(std::get_if<TableSource>(&file.source), table_json)},
+          {"format", file.source ? Json(name_of(source.format)) : Json()},
+          {"array", converted_or_null(source.array, array_json)},
+          {"table", converted_or_null(source.table, table_json)},
+          {"file_count", file.files},
+          {"read", array_of(file.read, group_json)},
+          {"skipped", array_of(file.skipped, group_json)},
           {"rows", file.rows},
           {"counts", counts_json(file.counts)},
           {"range", converted_or_null(file.range, range_json)},
           {"classes", converted_or_null(file.classes, classes_json)},
+          {"names", file.name_count > 0 ? names_json(file) : Json()},
           {"lacks", class_set_json(file.lacks)},
           {"out_of_range", array_of(file.out_of_range, value_json)},
           {"offences", array_of(file.bad_labels, bad_label_json)},
-          {"causes", array_of(file.causes, cause_json)},
+          {"causes",
+           file.exit_code == exit_code::finding ? array_of(causes, cause_json) : Json::array()},
           {"batches", converted_or_null(file.batches, batches_json)},
           {"warnings", array_of(file.warnings, warning_json)}};
 }
@@ -96,6 +114,7 @@ Json file_json(const FileCheck& file) {
 }  // namespace
 
 std::string labels_json(const DataSetCheck& check) {
+  const auto each_file = [&](const FileCheck& file) { return file_json(file, check.causes); };
   return dump({{"format", "cufault-labels"},
                {"version", 1},
                {"verdict", verdict_of(check.exit_code)},
@@ -104,7 +123,8 @@ std::string labels_json(const DataSetCheck& check) {
                {"classes", check.options.classes},
                {"ignore_index", or_null(check.options.ignore_index)},
                {"batch_size", or_null(check.options.batch_size)},
-               {"files", array_of(check.files, file_json)}});
+               {"files", array_of(check.files, each_file)},
+               {"together", each_file(check.together)}});
 }
 
 }  // namespace cufault::labels

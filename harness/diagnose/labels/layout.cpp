@@ -16,6 +16,7 @@
 #include <utility>
 #include <vector>
 
+#include <cufault/base/number.hpp>
 #include <cufault/base/text.hpp>
 
 #include "column.hpp"
@@ -30,8 +31,6 @@ constexpr std::size_t max_title_rows = 30;
 /// If two separators fit equally well, the earlier wins: 1;3,0 has a decimal comma.
 constexpr std::array separators{no_separator, '\t', ';', '|', ',', ' '};
 
-bool is_word(std::string_view field) { return parse_label(field).kind == Label::Kind::text; }
-
 bool has_number(const Row& row) { return std::ranges::any_of(row.fields, is_number); }
 
 /// pandas heads columns that have no names with 0, 1, 2 and so on.
@@ -41,10 +40,20 @@ bool counts_from_zero(std::span<const std::string> fields) {
       .empty();
 }
 
-/// With the empty name of pandas's index before them, those numbers cannot be data.
-bool is_header_of_numbers(const Row& row) {
-  return row.width > 1 && row.fields.front().empty() &&
-         counts_from_zero(std::span(row.fields).subspan(1));
+/// Whether the first row is those numbers, and cannot be data: the empty name of pandas's index is
+/// before them, or there are many, or a column under them has no integer.
+bool starts_with_numbered_header(std::span<const Row> rows) {
+  const Row& row = rows.front();
+  if (row.width > 1 && row.fields.front().empty()) {
+    return counts_from_zero(std::span(row.fields).subspan(1));
+  }
+  const auto has_no_integer = [&](std::size_t column) {
+    return std::ranges::none_of(rows.subspan(1), [&](const Row& below) {
+      return parse_number<std::int64_t>(field_at(below, column)).has_value();
+    });
+  };
+  return rows.size() > 1 && counts_from_zero(row.fields) &&
+         (row.width > 4 || !columns_where(row.width, has_no_integer).empty());
 }
 
 Row tidied(Row row, char separator) {
@@ -83,15 +92,17 @@ class Sample {
       return std::tuple(false, std::size_t{0}, std::size_t{0});
     }
     return std::tuple(splits ? is_named_ : has_decimal_commas(), rows_with_numbers_,
-                      splits ? rows_of_width_ : 0);
+                      splits || is_named_ ? rows_of_width_ : 0);
   }
 
   [[nodiscard]] bool empty() const { return rows_.empty(); }
 
   [[nodiscard]] Layout layout(const RequestedColumn& wanted) const {
     const std::size_t column = wanted ? wanted_column(table(), *wanted) : likely_column(table());
-    Layout layout{
-        .separator = separator_, .width = table().width, .source = {.column = column + 1}};
+    Layout layout{.separator = separator_,
+                  .width = table().width,
+                  .source = {.column = column + 1},
+                  .is_named = is_named_ || wanted.has_value()};
     if (header_) {
       const Row& header = rows_[*header_];
       layout.source.name = field_at(header, column);
@@ -101,7 +112,7 @@ class Sample {
     } else {
       layout.first_line = rows_[first_row()].line;
       layout.title_rows = first_row();
-      layout.may_have_header = width_ > 2 && counts_from_zero(rows_[first_row()].fields);
+      layout.may_have_header = counts_from_zero(rows_[first_row()].fields);
     }
     return layout;
   }
@@ -198,14 +209,26 @@ class Sample {
     return index < rows_.size() && index <= max_title_rows ? index : 0;
   }
 
+  /// In a table of paths and class names, no number shows where the data starts.
+  [[nodiscard]] bool heads_a_column_of_paths() const {
+    const auto has_path = [](const Row& row) {
+      return row.fields.front().find_first_of("0123456789./") != std::string::npos;
+    };
+    return width_ > 1 && rows_.size() > 2 && rows_with_numbers_ == 0 && !has_path(rows_.front()) &&
+           std::ranges::all_of(std::span(rows_).subspan(1), has_path);
+  }
+
   /// Among the text rows above the data, the first of the last paragraph. A later row could be data
   /// with a word as its label, which must not be skipped.
   [[nodiscard]] std::optional<std::size_t> find_other_header() const {
     const std::size_t data = first_certain_row();
-    if (data < rows_.size() && is_header_of_numbers(rows_[data])) {
+    if (data < rows_.size() && starts_with_numbered_header(std::span(rows_).subspan(data))) {
       return data;
     }
     if (rows_.size() == 1 && std::ranges::all_of(rows_.front().fields, is_word)) {
+      return 0;
+    }
+    if (data == 0 && heads_a_column_of_paths()) {
       return 0;
     }
     std::optional<std::size_t> header;
@@ -237,11 +260,13 @@ class Sample {
   }
 
   [[nodiscard]] Table table() const {
-    return {.header = header_ ? &rows_[*header_] : nullptr,
-            .data = std::span(rows_).subspan(first_row()),
-            .width = header_ ? rows_[*header_].width : width_,
-            .is_named = is_named_,
-            .may_have_decimal_commas = separator_ == ',' && width_ == 2};
+    return {
+        .header = header_ ? &rows_[*header_] : nullptr,
+        .data = std::span(rows_).subspan(first_row()),
+        .width = header_ ? rows_[*header_].width : width_,
+        .is_named = is_named_,
+        .is_numbered = header_ && starts_with_numbered_header(std::span(rows_).subspan(*header_)),
+        .may_have_decimal_commas = separator_ == ',' && width_ == 2};
   }
 
   char separator_;

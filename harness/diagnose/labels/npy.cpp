@@ -13,7 +13,8 @@
 #include <cufault/base/number.hpp>
 #include <cufault/base/text.hpp>
 
-#include "tally.hpp"
+#include "fields.hpp"
+#include "readers.hpp"
 
 namespace cufault::labels {
 namespace {
@@ -234,15 +235,8 @@ const ElementType& element_type(const std::string& code) {
 
 }  // namespace
 
-std::vector<std::uint64_t> index_at(std::uint64_t position, const ArraySource& array) {
-  std::vector<std::uint64_t> index(array.shape.size());
-  for (std::size_t axis = index.size(); axis-- > 0; position /= array.shape[axis]) {
-    index[axis] = position % array.shape[axis];
-  }
-  return index;
-}
-
-ReadResult read_array(InputFile& file, Tally& tally) {
+Reading read_npy(InputFile& file, const Options& options) {
+  Tally tally(options);
   const NpyHeader header = peek_npy_header(file);
   const ElementType& element = element_type(header.type);
   if (file.size() >= header.size && (file.size() - header.size) / element.size < header.elements) {
@@ -268,7 +262,14 @@ ReadResult read_array(InputFile& file, Tally& tally) {
   if (done < header.elements) {
     refuse_as_truncated(done, header);
   }
-  return {.source = ArraySource{std::string(element.name), header.shape, largest_exact(element)},
+  std::vector<std::string> lengths(header.shape.size());
+  std::ranges::transform(header.shape, lengths.begin(), [](auto each) { return concat(each); });
+  Source source{.format = Format::npy,
+                .description = concat(element.name, " of shape (", join(lengths, ", "),
+                                      lengths.size() == 1 ? ",)" : ")")};
+  source.array = ArraySource{std::string(element.name), header.shape, largest_exact(element)};
+  return {.source = std::move(source),
+          .tally = std::move(tally),
           .rows = header.shape.empty() ? 1 : header.shape.front()};
 }
 

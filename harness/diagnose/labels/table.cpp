@@ -4,6 +4,10 @@
 
 #include <cufault/base/text.hpp>
 
+#include "keys.hpp"
+#include "readers.hpp"
+#include "values.hpp"
+
 namespace cufault::labels {
 namespace {
 
@@ -21,10 +25,12 @@ struct Occurrences {
 /// Takes the label from each row, and refuses a row in which the label's field is ambiguous.
 class ColumnReader {
  public:
-  ColumnReader(Layout layout, Tally& tally)
+  ColumnReader(Layout layout, bool is_csv, const Options& options)
       : layout_(std::move(layout)),
-        splitter_(layout_.separator, layout_.source.column - 1),
-        tally_(&tally) {}
+        splitter_(layout_.separator, layout_.source.column - 1, layout_.width),
+        values_(options, /*is_typed=*/false),
+        options_(&options),
+        is_csv_(is_csv) {}
 
   void read(std::string_view text) {
     while (splitter_.take(text)) {
@@ -32,12 +38,26 @@ class ColumnReader {
     }
   }
 
-  ReadResult finish() {
-    if (splitter_.finish()) {
+  Reading finish() && {
+    while (splitter_.finish()) {
       add(splitter_.row());
     }
-    refuse_if_names();
-    return {.source = layout_.source, .rows = tally_->counts().total(), .warnings = warnings()};
+    values_.settle();
+    values_.refuse_lists();
+    refuse_if_all_differ();
+    refuse_if_a_header_decides();
+    const bool dropped_zero = holds_zero_ && zero_is_a_header();
+    if (dropped_zero) {
+      layout_.source.name = "0";
+      layout_.source.header_line = layout_.first_line;
+    } else if (holds_zero_) {
+      values_.add("0", layout_.first_line);
+    }
+    Reading reading{.tally = values_.tally(), .dropped_zero = dropped_zero};
+    reading.source = {.description = description(), .table = layout_.source};
+    reading.rows = reading.tally.counts().total();
+    reading.warnings = warnings(reading);
+    return reading;
   }
 
  private:
@@ -53,7 +73,10 @@ class ColumnReader {
       blanks_since_label_.add(row.line);
       return;
     }
-    if (row.filled > layout_.width) {
+    // Whatever follows a label at the start of a line cannot move it.
+    const bool may_be_longer =
+        layout_.source.column == 1 && (layout_.separator == ' ' || layout_.separator == '\t');
+    if (row.filled > layout_.width && !may_be_longer) {
       throw std::runtime_error(concat("line ", row.line, " has ", row.filled,
                                       " fields where the table has ", layout_.width,
                                       "; a field that holds the separator needs quotes"));
@@ -66,19 +89,26 @@ class ColumnReader {
   }
 
   void add_field(std::string_view field, std::uint64_t line) {
-    const Label label = parse_label(field);
-    const bool is_text = label.kind == Label::Kind::text;
-    if (is_text && words_.count == 0) {
-      first_word_ = field;
+    if (first_field_.empty()) {
+      first_field_ = field;
     }
-    words_.add(line, is_text ? 1 : 0);
-    const bool is_number = !is_text && label.kind != Label::Kind::missing;
-    if (is_number) {
-      refuse_ambiguous_separator(field, line);
+    if (layout_.may_have_header && layout_.width == 1 && line == layout_.first_line) {
+      holds_zero_ = true;
+      return;
     }
-    if (!tally_->add(label) && tally_->is_among_first(line)) {
-      tally_->record({line, is_number ? std::string(field) : in_quotes(field)});
-    }
+    refuse_ambiguous_separator(field, line);
+    values_.add(field, line);
+  }
+
+  /// pandas heads an unnamed series "0". That is likelier than a class with one sample, on the
+  /// first line, where the other classes have many.
+  [[nodiscard]] bool zero_is_a_header() {
+    const Tally& tally = values_.tally();
+    const std::uint64_t used =
+        static_cast<std::uint64_t>(tally.classes_used()) + tally.outside().size();
+    const std::uint64_t many = is_csv_ && tally.count_of(options_->classes) > 0 ? 2 : 10;
+    return used > 1 && tally.count_of(0) == 0 && options_->ignore_index != 0 &&
+           tally.counts().total() >= many * used;
   }
 
   /// Among 0.000 and 2.000, 1.000 means one. Among 0 and 2, it may mean a thousand.
@@ -86,7 +116,8 @@ class ColumnReader {
     if (ambiguous_number_.empty() && may_have_thousands_separator(field)) {
       ambiguous_number_ = concat(in_quotes(field), " on line ", line);
     }
-    has_plain_integer_ = has_plain_integer_ || field.find_first_of(".,") == std::string_view::npos;
+    has_plain_integer_ = has_plain_integer_ ||
+                         (field.find_first_of(".,") == std::string_view::npos && is_number(field));
     if (has_plain_integer_ && !ambiguous_number_.empty()) {
       throw std::runtime_error(concat("the separator in ", ambiguous_number_,
                                       " may be decimal or may separate thousands; save the labels "
@@ -94,27 +125,61 @@ class ColumnReader {
     }
   }
 
-  void refuse_if_names() const {
-    const Counts& counts = tally_->counts();
-    const std::uint64_t numbers = counts.total() - counts.missing - words_.count;
-    if (words_.count > numbers) {
+  /// Paths, ids or sentences would pass as class names wherever there are enough classes.
+  void refuse_if_all_differ() {
+    const Names& names = values_.tally().names();
+    if (!layout_.is_named && !names.empty() && names.size() == values_.tally().counts().valid) {
       throw std::runtime_error(
-          concat("column ", layout_.source.column, " holds names, such as ", in_quotes(first_word_),
-                 " on line ", words_.first_line, ", and ",
-                 numbers == 0 ? "no class numbers" : concat("only ", count_of(numbers, "number")),
-                 "; check the numbers that training maps them to",
-                 layout_.width > 1 ? ", or choose another --column" : ""));
+          concat("column ", layout_.source.column, " holds text that never repeats, such as ",
+                 in_quotes(first_field_), "; if these are class names, pass --column ",
+                 layout_.source.column));
     }
   }
 
-  [[nodiscard]] std::vector<Warning> warnings() const {
+  /// Whether the first line has a name that no other line has, as a header would.
+  [[nodiscard]] bool may_start_with_header(const Names& names) const {
+    const auto first = names.find(first_field_);
+    return !layout_.source.header_line && first != names.end() && first->second.count == 1;
+  }
+
+  void refuse_if_a_header_decides() {
+    const Names& names = values_.tally().names();
+    const auto spellings = std::ranges::count_if(names, [&](const auto& each) {
+      return simplified(each.first) == simplified(first_field_);
+    });
+    if (!layout_.is_named && may_start_with_header(names) && spellings == 1 &&
+        std::ssize(names) == options_->classes + 1) {
+      throw std::runtime_error(concat(in_quotes(first_field_), " on line ", layout_.first_line,
+                                      " may be a header, or one class too many; pass it to "
+                                      "--column if it is a header, or else --column ",
+                                      layout_.source.column));
+    }
+  }
+
+  [[nodiscard]] std::string description() const {
+    const TableSource& table = layout_.source;
+    if (!table.header_line) {
+      return concat("column ", table.column, ", without a header");
+    }
+    return concat("column ", table.column, ", headed ", in_quotes(table.name), " on line ",
+                  *table.header_line);
+  }
+
+  [[nodiscard]] std::vector<Warning> warnings(const Reading& reading) const {
     std::vector<Warning> warnings;
     if (layout_.title_rows > 0) {
       warnings.push_back(
           {concat("Skipped as a title: ", count_of(layout_.title_rows, "row"), " above line ",
                   layout_.source.header_line.value_or(layout_.first_line), ".")});
     }
-    if (layout_.may_have_header) {
+    if (may_start_with_header(reading.tally.names())) {
+      warnings.push_back({concat("Line ", layout_.first_line, " was read as data. If ",
+                                 in_quotes(first_field_), " is a header, pass it to --column.")});
+    }
+    if (reading.dropped_zero) {
+      warnings.push_back({concat("The only 0, on line ", layout_.first_line,
+                                 ", was taken for pandas's header of an unnamed column.")});
+    } else if (layout_.may_have_header && (layout_.width > 1 || is_csv_ || options_->batch_size)) {
       warnings.push_back(
           {concat("Line ", layout_.first_line,
                   " was read as data, but may be pandas's header for unnamed columns.")});
@@ -133,43 +198,28 @@ class ColumnReader {
 
   Layout layout_;
   RowSplitter splitter_;
-  Tally* tally_;
+  TextValues values_;
+  const Options* options_;
+  bool is_csv_;  ///< By its name, which pandas's files mostly have.
   Occurrences blanks_;
   Occurrences blanks_since_label_;  ///< Trailing blank rows are not reported.
   Occurrences long_rows_;
   Occurrences short_rows_;
-  Occurrences words_;
-  std::string first_word_;
+  std::string first_field_;
+  bool holds_zero_ = false;  ///< The first line is "0", and has not been counted.
   std::string ambiguous_number_;
   bool has_plain_integer_ = false;
 };
 
 }  // namespace
 
-ReadResult read_table(InputFile& file, const std::optional<std::string>& column, Tally& tally) {
-  TextInput input(file);
-  std::string start;
-  for (std::string_view piece;
-       start.size() <= layout_sample_size && !(piece = input.next()).empty();) {
-    start += piece;
-  }
-  // The same bytes decide the layout, however a pipe cut them up.
-  const std::string_view sample = std::string_view(start).substr(0, layout_sample_size);
-  if (sample.find('\0') != std::string_view::npos) {
-    throw std::runtime_error(
-        "it has NUL bytes, so it is binary, or UTF-16 without a byte order mark, or UTF-32; save "
-        "it as UTF-8 or .npy");
-  }
-
-  ColumnReader reader(find_layout(sample, sample.size() == start.size(), column), tally);
-  reader.read(start);
-  for (std::string_view piece; !(piece = input.next()).empty();) {
+Reading read_table(Text& text, std::string_view extension, const Options& options) {
+  ColumnReader reader(find_layout(text.sample(), text.sample_is_all(), options.column),
+                      extension == ".csv", options);
+  for (std::string_view piece; !(piece = text.next()).empty();) {
     reader.read(piece);
   }
-  if (input.is_damaged()) {
-    throw std::runtime_error("it starts as UTF-16, but is truncated or damaged");
-  }
-  return reader.finish();
+  return std::move(reader).finish();
 }
 
 }  // namespace cufault::labels

@@ -7,14 +7,12 @@
 #include <string_view>
 #include <vector>
 
-#include "tally.hpp"
+#include "fields.hpp"
 
 // Reads a table of text: its rows, its fields and its layout.
 
 namespace cufault::labels {
 
-/// No label is this long. A longer field is truncated.
-inline constexpr std::size_t max_field_length = 256;
 /// With this separator, each line is one field.
 inline constexpr char no_separator = '\n';
 
@@ -36,16 +34,21 @@ struct Row {
 
 /// Splits CSV into rows, from pieces of text that may end anywhere. Lines end in LF, CRLF or CR.
 /// With a space as the separator, a run of spaces is one.
+///
+/// Files with tabs or spaces often have no quoting, and a sentence in them may start with a quote.
+/// So where a quote there would swallow other rows or fields, its line is read again as plain text.
 class RowSplitter {
  public:
   /// With `only`, a row keeps just that field, so memory does not grow with the row.
-  explicit RowSplitter(char separator, std::optional<std::size_t> only = std::nullopt)
-      : separator_(separator), only_(only) {}
+  /// `width` is the table's, if that is known.
+  explicit RowSplitter(char separator, std::optional<std::size_t> only = std::nullopt,
+                       std::size_t width = 0)
+      : separator_(separator), only_(only), width_(width) {}
 
   /// Takes text from the front of `text` until a row is complete. False if the text ran out first.
   bool take(std::string_view& text);
 
-  /// Ends the text. True if that completes a row.
+  /// Ends the text. True if that completes a row, after which there may be more.
   bool finish();
 
   /// The row that was just completed.
@@ -54,36 +57,41 @@ class RowSplitter {
  private:
   enum class State { between_rows, before_field, bare, quoted, after_quote, after_quoted_field };
 
+  /// The state before a row's first quote, and the text since then.
+  struct Checkpoint {
+    Row row;
+    std::string text{};
+  };
+
+  [[nodiscard]] bool quotes_may_be_text() const { return separator_ == '\t' || separator_ == ' '; }
+  [[nodiscard]] bool quotes_hide_a_field() const {
+    return quoted_separator_ && row_.width < width_;
+  }
   void start_row();
   void start_field();
   void keep(std::string_view text);
   void take_plain_run(std::string_view& text);
+  bool take_some(std::string_view& text);
+  void rewind(Checkpoint checkpoint);
   bool step(char letter);
+  void step_in_quotes(char letter, bool ends_line);
   void step_in_field(char letter);
 
   char separator_;
   std::optional<std::size_t> only_;
+  std::size_t width_;
   Row row_;
+  std::optional<Checkpoint> checkpoint_;
+  std::string replay_;  ///< Text to read again, from `replayed_` on.
+  std::size_t replayed_ = 0;
+  bool is_plain_line_ = false;
+  bool quoted_separator_ = false;  ///< The row has a separator inside quotes.
   State state_ = State::between_rows;
   std::uint64_t line_ = 1;
   std::uint64_t field_line_ = 1;
   bool keeping_ = false;
   bool after_return_ = false;
 };
-
-/// Removes surrounding spaces, no-break spaces included.
-std::string_view trimmed(std::string_view field);
-
-std::string lower_case(std::string_view text);
-
-/// Reads a trimmed field: 3, +3, 3.0, 3,0, 3e0, True, NA and so on.
-Label parse_label(std::string_view field);
-
-/// Whether the field looks like 1,000 or 12.345, whose separator may or may not be decimal.
-bool may_have_thousands_separator(std::string_view field);
-
-/// The layout is inferred from this many bytes at the start of the table.
-inline constexpr std::size_t layout_sample_size = std::size_t{1} << 20U;
 
 struct Layout {
   char separator = no_separator;
@@ -92,6 +100,7 @@ struct Layout {
   std::uint64_t first_line = 1;  ///< Rows that start before it hold no labels.
   std::size_t title_rows = 0;    ///< The rows before it that are neither blank nor the header.
   bool may_have_header = false;  ///< The first row of data is 0, 1, 2 and so on.
+  bool is_named = false;         ///< The user or the header says that the column holds labels.
 };
 
 /// Finds the separator, the header and the label column from the start of a table. `is_all` says

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -9,7 +10,6 @@
 #include <vector>
 
 #include <cufault/diagnose/labels.hpp>
-#include <cufault/system/input_file.hpp>
 
 namespace cufault::labels {
 
@@ -38,25 +38,33 @@ Label label_of_real(Real value) {
   return {.whole = whole};
 }
 
-/// The start of a user's text, in quotes, for a message.
-std::string in_quotes(std::string_view text);
+struct NameUse {
+  std::uint64_t count = 0;
+  BadLabel first{};
+};
 
-/// Counts the labels of one file, in memory that does not grow with the file.
+using Names = std::map<std::string, NameUse, std::less<>>;
+
+/// Counts labels, in memory that grows with the classes and not with the labels.
 class Tally {
  public:
   explicit Tally(const Options& options);
 
   /// False if the label is neither a class nor ignored.
-  bool add(const Label& label) {
+  bool add(const Label& label, std::uint64_t times = 1) {
     const auto index = static_cast<std::uint64_t>(label.whole);
     if (label.kind == Label::Kind::whole && index < each_class_.size() &&
         label.whole != ignore_index_) {
-      ++each_class_[index];
-      ++counts_.valid;
+      each_class_[index] += times;
+      counts_.valid += times;
       return true;
     }
-    return add_unusual(label);
+    return add_unusual(label, times);
   }
+
+  /// A name is valid until reject_name(). False if there are far too many to count another.
+  bool add_name(std::string_view name, std::uint64_t position);
+  void reject_name(const std::string& name);
 
   /// Whether a bad label at this position is among the first max_examples so far.
   [[nodiscard]] bool is_among_first(std::uint64_t position) const {
@@ -64,8 +72,15 @@ class Tally {
   }
   void record(BadLabel bad_label);
 
+  /// Completes the positions that have been recorded.
+  void locate(const std::function<void(BadLabel&)>& complete);
+
+  /// Adds the labels of a later file, with at most `examples` of its bad ones.
+  void merge(const Tally& other, std::size_t examples = max_examples);
+
   [[nodiscard]] const Counts& counts() const { return counts_; }
   [[nodiscard]] const std::vector<BadLabel>& bad_labels() const { return bad_labels_; }
+  [[nodiscard]] const Names& names() const { return names_; }
   [[nodiscard]] std::optional<Range> range() const;
   [[nodiscard]] std::optional<ClassUsage> class_usage() const;
 
@@ -80,35 +95,21 @@ class Tally {
   [[nodiscard]] std::optional<double> sum_if_probabilities() const;
 
  private:
-  bool add_unusual(const Label& label);
-  bool add_uncounted(std::int64_t value);
+  bool add_unusual(const Label& label, std::uint64_t times);
+  bool add_whole(std::int64_t value, std::uint64_t times);
+  void count_outside(std::int64_t value, std::uint64_t times);
+  [[nodiscard]] bool has_room_for_a_name() const;
 
   std::int64_t classes_;
   std::optional<std::int64_t> ignore_index_;
   Counts counts_;
-  std::vector<std::uint64_t> each_class_;
+  std::vector<std::uint64_t> each_class_;  ///< It grows as needed, since most files are small.
   std::map<std::int64_t, std::uint64_t> outside_;
   std::optional<Range> uncounted_range_;  ///< Covers the integers outside each_class_.
+  Names names_;
   double sum_of_fractions_ = 0;
   bool fractions_within_one_ = true;
   std::vector<BadLabel> bad_labels_;
 };
-
-/// The likely mistakes behind a file's labels. There is at least one if any label is bad.
-std::vector<Cause> likely_causes(const Tally& tally, const Source& source, const Options& options);
-
-// Each reader adds a file's labels to a tally. It throws std::runtime_error, with a cause that does
-// not name the file, rather than guess or leave a label out.
-
-inline constexpr std::string_view npy_magic = "\x93NUMPY";
-
-struct ReadResult {
-  Source source{};
-  std::uint64_t rows = 0;
-  std::vector<Warning> warnings{};
-};
-
-ReadResult read_array(InputFile& file, Tally& tally);
-ReadResult read_table(InputFile& file, const std::optional<std::string>& column, Tally& tally);
 
 }  // namespace cufault::labels

@@ -6,7 +6,6 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <variant>
 #include <vector>
 
 #include <cufault/base/exit_code.hpp>
@@ -15,7 +14,7 @@
 #include <cufault/model/details.hpp>
 
 #include "../prose.hpp"
-#include "tally.hpp"
+#include "fields.hpp"
 
 namespace cufault::labels {
 namespace {
@@ -36,19 +35,6 @@ std::string listed(const std::vector<Number>& numbers) {
 std::string listed(const ClassSet& classes) {
   const std::uint64_t more = classes.count - classes.first.size();
   return listed(classes.first) + (more > 0 ? concat(" and ", more, " more") : "");
-}
-
-std::string describe(const ArraySource& array) {
-  return concat(array.dtype, " of shape (", listed(array.shape),
-                array.shape.size() == 1 ? ",)" : ")");
-}
-
-std::string describe(const TableSource& table) {
-  if (!table.header_line) {
-    return concat("column ", table.column, ", without a header");
-  }
-  return concat("column ", table.column, ", headed ", in_quotes(table.name), " on line ",
-                *table.header_line);
 }
 
 std::string describe(const Counts& counts) {
@@ -81,10 +67,28 @@ std::string describe(const Batches& batches, std::uint64_t size) {
                 "%; the nearest size that divides is ", batches.nearest_dividing_size);
 }
 
-std::string position_of(const BadLabel& bad_label, const Source& source) {
-  const auto* const array = std::get_if<ArraySource>(&source);
-  return array != nullptr ? concat("[", listed(index_at(bad_label.position, *array)), "]")
-                          : concat("line ", bad_label.position);
+std::string describe(const BadLabel& bad, const FileCheck& file) {
+  return one_line(
+      concat(bad.file == file.path || bad.file == "standard input" ? "" : bad.file + ", ",
+             bad.index ? concat("[", listed(*bad.index), "]") : concat("line ", bad.position), ": ",
+             bad.value, bad.key.empty() ? "" : ", at ", bad.key));
+}
+
+std::string describe(const FileGroup& group, const FileCheck& file) {
+  if (group.count > 1) {
+    return concat(group.count, " files, such as ", group.first, ": ", group.description);
+  }
+  return (group.first == file.path || group.first == "standard input" ? "" : group.first + ": ") +
+         group.description;
+}
+
+std::string names_text(const FileCheck& file) {
+  std::vector<std::string> names;
+  for (const NameCount& each : file.names | std::views::take(max_examples)) {
+    names.push_back(concat(in_quotes(each.name), " (", each.count, ")"));
+  }
+  return concat(file.name_count, " different: ", join(names, ", "),
+                names.size() < file.name_count ? ", ..." : "");
 }
 
 std::string describe(const ClassUsage& use) {
@@ -112,45 +116,92 @@ std::string lacks_text(const FileCheck& file, const std::vector<FileCheck>& file
                 is_only_other ? " has" : " or another file has");
 }
 
+/// The lines under a heading.
+class Block {
+ public:
+  void add(const char* label, const std::string& text) {
+    rows_.push_back({label, as_paragraph(text)});
+  }
+
+  void add_counts(const FileCheck& file, bool shows_absent) {
+    add("counts", file.counts.total() > 0 ? describe(file.counts) : "");
+    add("range", file.range ? concat(file.range->min, "..", file.range->max) : "");
+    add("classes", file.classes ? describe(*file.classes) : "");
+    add("names", file.name_count > 0 ? names_text(file) : "");
+    add("absent", file.classes && shows_absent ? listed(file.classes->absent) : "");
+    add("outside", describe(file.out_of_range));
+  }
+
+  void add_bad_labels(const FileCheck& file) {
+    for (const char* label = "first";
+         const BadLabel& bad : file.bad_labels | std::views::take(max_values_shown)) {
+      rows_.push_back({std::exchange(label, ""), describe(bad, file)});
+    }
+  }
+
+  void add_causes(const std::vector<Cause>& causes) {
+    for (const Cause& cause : causes) {
+      add("cause", cause.description);
+      add("remedy", cause.remedy);
+      add_case(cause.case_name);
+    }
+  }
+
+  void add_notes(const FileCheck& file, const Options& options) {
+    if (file.batches && options.batch_size) {
+      add("batches", describe(*file.batches, *options.batch_size));
+    }
+    for (const Warning& warning : file.warnings) {
+      add("warning", warning.description);
+      add_case(warning.case_name);
+    }
+  }
+
+  [[nodiscard]] std::string under(std::string_view title, const FileCheck& file) const {
+    const Counts& counts = file.counts;
+    return concat(one_line(title), ": ",
+                  counts.total() == 0 ? "no labels" : count_of(counts.total(), "label"),
+                  file.files > 1 ? concat(" in ", file.files, " files") : "",
+                  counts.bad() > 0 ? concat(", ", counts.bad(), " bad") : "", '\n',
+                  format_details(rows_, 2), '\n');
+  }
+
+ private:
+  void add_case(std::string_view name) {
+    rows_.push_back({"reproduce", commands_to_run(split(name, ' '))});
+  }
+
+  std::vector<Detail> rows_;
+};
+
 std::string file_text(const FileCheck& file, const DataSetCheck& check) {
-  std::vector<Detail> rows;
-  const auto add = [&](const char* label, const std::string& text) {
-    rows.push_back({label, as_paragraph(text)});
-  };
-  const auto add_case = [&](std::string_view name) {
-    rows.push_back({"reproduce", commands_to_run(split(name, ' '))});
-  };
-  const Counts& counts = file.counts;
-  if (counts.total() > 0) {
-    add("read", std::visit([](const auto& each) { return describe(each); }, file.source));
-    add("counts", describe(counts));
+  const bool is_alone = check.files.size() == 1;
+  // One image is not expected to have every class.
+  const bool is_one_sample = file.rows == 1 && !is_alone;
+  Block block;
+  for (const char* label = "read"; const FileGroup& group : file.read) {
+    block.add(std::exchange(label, ""), describe(group, file));
   }
-  add("range", file.range ? concat(file.range->min, "..", file.range->max) : "");
-  add("classes", file.classes ? describe(*file.classes) : "");
-  add("absent", file.classes ? listed(file.classes->absent) : "");
-  add("lacks", file.lacks.count > 0 ? lacks_text(file, check.files) : "");
-  add("outside", describe(file.out_of_range));
-  for (const char* label = "first";
-       const BadLabel& bad : file.bad_labels | std::views::take(max_values_shown)) {
-    rows.push_back({std::exchange(label, ""),
-                    concat(position_of(bad, file.source), ": ", one_line(bad.value))});
+  for (const char* label = "skipped"; const FileGroup& group : file.skipped) {
+    block.add(std::exchange(label, ""), describe(group, file));
   }
-  for (const Cause& cause : file.causes) {
-    add("cause", cause.description);
-    add("remedy", cause.remedy);
-    add_case(cause.case_name);
+  block.add_counts(file, !is_one_sample);
+  block.add("lacks", file.lacks.count > 0 && !is_one_sample ? lacks_text(file, check.files) : "");
+  block.add_bad_labels(file);
+  if (is_alone) {
+    block.add_causes(check.causes);
+    block.add_notes(check.together, check.options);
   }
-  if (file.batches && check.options.batch_size) {
-    add("batches", describe(*file.batches, *check.options.batch_size));
-  }
-  for (const Warning& warning : file.warnings) {
-    add("warning", warning.description);
-    add_case(warning.case_name);
-  }
-  return concat(one_line(file.path == "-" ? "standard input" : file.path), ": ",
-                counts.total() == 0 ? "no labels" : count_of(counts.total(), "label"),
-                counts.bad() > 0 ? concat(", ", counts.bad(), " bad") : "", '\n',
-                format_details(rows, 2), '\n');
+  block.add_notes(file, check.options);
+  return block.under(file.path == "-" ? "standard input" : file.path, file);
+}
+
+std::string together_text(const DataSetCheck& check) {
+  Block block;
+  block.add_counts(check.together, /*shows_absent=*/true);
+  block.add_causes(check.causes);
+  block.add_notes(check.together, check.options);
+  return block.under("Together", check.together);
 }
 
 }  // namespace
@@ -167,10 +218,10 @@ std::string labels_text(const DataSetCheck& check) {
     }
   }
   if (shown < check.files.size()) {
-    text +=
-        concat("Not shown: ", count_of(check.files.size() - shown, "file"), "; --json has all.\n");
+    text += concat("Not shown: ", count_of(check.files.size() - shown, "file"),
+                   "; --json has all.\n\n");
   }
-  return text + check.headline + '\n';
+  return text + (check.files.size() > 1 ? together_text(check) : "") + check.headline + '\n';
 }
 
 }  // namespace cufault::labels

@@ -6,7 +6,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <variant>
 #include <vector>
 
 namespace cufault::labels {
@@ -21,7 +20,8 @@ inline constexpr std::size_t max_examples = 10;
 struct Options {
   std::int64_t classes = 1;
   std::optional<std::int64_t> ignore_index{};
-  std::optional<std::string> column{};  ///< A table's column: its name, or its number from 1.
+  /// A table's column, by its name or its number from 1; a key of JSON; or an array of a .npz file.
+  std::optional<std::string> column{};
   std::optional<std::uint64_t> batch_size{};
 };
 
@@ -37,7 +37,27 @@ struct TableSource {
   std::optional<std::uint64_t> header_line{};
 };
 
-using Source = std::variant<ArraySource, TableSource>;
+enum class Format { npy, png, table, yolo, libsvm, conll, json, coco, parquet, arrow, class_list };
+
+constexpr auto names_of(Format /*unused*/) {
+  return std::to_array<std::string_view>({"npy", "png", "table", "yolo", "libsvm", "conll", "json",
+                                          "coco", "parquet", "arrow", "class_list"});
+}
+
+/// How a file was read.
+struct Source {
+  Format format = Format::table;
+  std::string description{};
+  std::optional<ArraySource> array{};
+  std::optional<TableSource> table{};
+};
+
+/// Files that were read alike, or skipped for one reason.
+struct FileGroup {
+  std::string description{};
+  std::string first{};
+  std::uint64_t count = 0;
+};
 
 /// Each label is in exactly one of these.
 struct Counts {
@@ -62,13 +82,19 @@ struct ValueCount {
   std::uint64_t count = 0;
 };
 
-struct BadLabel {
-  std::uint64_t position = 0;  ///< A table's line, or an array's element in row-major order.
-  std::string value{};
+struct NameCount {
+  std::string name{};
+  std::uint64_t count = 0;
 };
 
-/// The index, on each axis, of the element at a row-major position.
-std::vector<std::uint64_t> index_at(std::uint64_t position, const ArraySource& array);
+struct BadLabel {
+  /// A line of text, from 1; or from 0, an array's element in row-major order or a row of Arrow.
+  std::uint64_t position = 0;
+  std::string value{};
+  std::string key{};  ///< Where it is in a JSON value, as "annotations[3].category_id".
+  std::optional<std::vector<std::uint64_t>> index{};  ///< Set if the position is not a line.
+  std::string file{};
+};
 
 enum class CauseKind {
   one_based,
@@ -85,13 +111,14 @@ enum class CauseKind {
   multi_hot,
   probabilities,
   fractions,
+  misspelt_name,
 };
 
 constexpr auto names_of(CauseKind /*unused*/) {
   return std::to_array<std::string_view>(
       {"one_based", "too_few_classes", "not_renumbered", "stray_value", "mask_pixels",
        "not_ignored", "plus_and_minus_one", "shifted_down", "narrow_type", "missing_values",
-       "one_hot", "multi_hot", "probabilities", "fractions"});
+       "one_hot", "multi_hot", "probabilities", "fractions", "misspelt_name"});
 }
 
 struct Cause {
@@ -134,35 +161,41 @@ struct Batches {
 /// Both numbers must be above 0.
 Batches batches_of(std::uint64_t rows, std::uint64_t batch_size);
 
+/// The labels of a file, a folder or an archive; or of the whole data set.
 struct FileCheck {
   std::string path{};
-  Source source{};
-  std::uint64_t rows = 0;  ///< A table's rows, or the length of an array's first axis.
+  std::optional<Source> source{};  ///< Set if it is one file.
+  std::vector<FileGroup> read{};
+  std::vector<FileGroup> skipped{};
+  std::uint64_t files = 0;        ///< How many were read for labels.
+  std::uint64_t bad_files = 0;    ///< How many of those have labels that do not fit.
+  std::uint64_t empty_files = 0;  ///< How many should have a label to train on, and have none.
+  std::uint64_t rows = 0;         ///< The samples.
   Counts counts{};
   std::optional<Range> range{};         ///< Covers the integers that are not ignored.
-  std::optional<ClassUsage> classes{};  ///< Set if classes were counted and any occurs.
+  std::optional<ClassUsage> classes{};  ///< Set if class numbers were counted and any occurs.
+  std::uint64_t name_count = 0;         ///< How many different class names occur.
+  std::vector<NameCount> names{};       ///< The commonest first, up to max_listed_classes.
   std::vector<ValueCount> out_of_range{};
   std::vector<BadLabel> bad_labels{};
-  std::vector<Cause> causes{};
   std::optional<Batches> batches{};
   ClassSet lacks{};  ///< Classes that only other files have.
   std::vector<Warning> warnings{};
   int exit_code = 0;
 };
 
-/// Reads one file; "-" is standard input. Throws a CommandError that says why if it cannot be read,
-/// or could be read in more than one way.
-FileCheck check_file(const std::string& path, const Options& options);
-
 struct DataSetCheck {
   Options options{};
-  std::vector<FileCheck> files{};
+  std::vector<FileCheck> files{};  ///< One for each path.
+  FileCheck together{};
+  std::vector<Cause> causes{};  ///< Of all the files together, since one may mislead.
   std::string headline{};
   int exit_code = 0;
 };
 
-/// Compares the files' classes, and concludes.
-DataSetCheck check_together(std::vector<FileCheck> files, const Options& options);
+/// Reads files, folders and archives as one data set; "-" is standard input. Throws a CommandError
+/// that says why if a file cannot be read, or could be read in more than one way.
+DataSetCheck check_labels(const std::vector<std::string>& paths, const Options& options);
 
 std::string labels_text(const DataSetCheck& check);
 std::string labels_json(const DataSetCheck& check);
