@@ -43,6 +43,9 @@ Listing& listing_of(DIR* stream) {
     const int previous_error = errno;  // Callers tell an error from the end by errno.
     if (const Node folder = resolve(dirfd(stream), ".", true); folder.in_upper && folder.in_lower) {
       std::ranges::reverse(found->second.left.emplace(list(folder)));
+    } else if (folder.path == run_folder() + "/.") {
+      // Its upper layer leads back to the root, so a walk through TMPDIR would never end.
+      found->second.left.emplace();
     }
     errno = previous_error;
   }
