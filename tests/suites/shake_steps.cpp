@@ -95,6 +95,15 @@ CUresult upload_random(State& state, Text /*value*/) {
   return cuMemcpyHtoD(state.buffer, words.data(), state.bytes);
 }
 
+/// With two blocks, so that a shake runs them one at a time.
+CUresult race(State& state, Text /*value*/) {
+  CUfunction kernel = nullptr;
+  cuModuleGetFunction(&kernel, state.module, "racy");
+  unsigned count = 1;
+  std::array<void*, 3> arguments{&state.buffer, &count, &count};
+  return cuLaunchKernel(kernel, 2, 1, 1, 1, 1, 1, 0, state.stream, arguments.data(), nullptr);
+}
+
 CUresult read_on_host(State& state, Text /*value*/) {
   const auto bytes = on_host(state.buffer, state.bytes);
   std::printf("bytes sum to %d\n", std::accumulate(bytes.begin(), bytes.end(), 0));  // @read
@@ -187,6 +196,7 @@ Step shake_step_named(Text name) {
       {"pinned", allocate_pinned},
       {"copy", copy_from},
       {"get", get},
+      {"race", race},
       {"upload-random", upload_random},
       {"read", read_on_host},
       {"write", write_on_host},

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstring>
+#include <fstream>
 #include <map>
 #include <numeric>
 #include <random>
@@ -123,6 +124,17 @@ float assigned(float /*old*/, float number) { return number; }
 float divided(float old, float number) { return old / number; }
 float jittered(float old, float amount) { return old * (1 + (amount * by_chance())); }
 float from_shared(float /*old*/, float /*number*/) { return shared_memory + 1; }
+
+/// A race whose outcome in each run the test has written into a pipe.
+float from_pipe(float /*old*/, float /*number*/) {
+  char digit = 0;
+  std::ifstream pipe;
+  pipe.rdbuf()->pubsetbuf(nullptr, 0);
+  pipe.open("outcomes");
+  pipe.get(digit);
+  return static_cast<float>(digit - '0');
+}
+
 void add(float& to, float& from) { to += from; }
 void assign(float& to, float& from) { to = from; }
 
@@ -208,6 +220,7 @@ Kernel kernel_named(std::string_view symbol) {
       {"set_otherwise", {map_floats<assigned>, {8, 4, 4}}},
       {"_Z6dividePfjf", {map_floats<divided>, {8, 4, 4}}},
       {"jitter", {map_floats<jittered>, {8, 4, 4}}},
+      {"racy", {map_floats<from_pipe>, {8, 4, 4}}},
       {"from_shared", {map_floats<from_shared>, {8, 4, 4}}},
       {"add", {zip_floats<add>, {8, 8, 4}}},
       {"assign", {zip_floats<assign>, {8, 8, 4}}},

@@ -4,6 +4,7 @@
 #include <cufault/base/text.hpp>
 #include <cufault/errors/error_codes.hpp>
 #include <cufault/shake/investigation.hpp>
+#include <cufault/trace/checksum.hpp>
 #include <cufault/trace/trace_command.hpp>
 #include <cufault/trace/wording.hpp>
 
@@ -254,7 +255,7 @@ class Investigation {
       ShakenRun again = state_->run(perturbation, keys_of(symptom));
       if (const std::optional<Symptom> confirmed = judge(again)) {
         again.name_sites();
-        if (excuse_rounding(again, *confirmed, control)) {
+        if (excuse_rounding(again, *confirmed, control) || varies_by_itself(again, *confirmed)) {
           return true;
         }
         add_confirmed(again, *confirmed);
@@ -293,6 +294,28 @@ class Investigation {
       }
     }
     return has_excused;
+  }
+
+  /// A race may have few outcomes, so that one control can match the reference by chance. A fill
+  /// that has left no mark of its own in the buffer is therefore blamed only after more controls.
+  bool varies_by_itself(const ShakenRun& again, const Symptom& symptom) {
+    const auto has_mark = [&](const Lead& lead) {
+      const auto before = find_counterpart(*lead.trace, lead.origin.entry, reference().run().trace);
+      return !before || before->entry.found != lead.origin.entry.found ||
+             (lead.origin.entry.found & checksum::pattern_bit) != 0;
+    };
+    if (again.perturbation.kind >= Kind::hold || symptom.kind != Symptom::Kind::result ||
+        std::ranges::any_of(symptom.leads, has_mark)) {
+      return false;
+    }
+    constexpr int more_controls = 2;
+    for (int control = 0; control < more_controls; ++control) {
+      variation_.judge(state_->repeat(keys_of(symptom)));
+      if (!reference().find_symptom(again)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   void add_confirmed(const ShakenRun& again, const Symptom& symptom) {

@@ -82,6 +82,12 @@ void ShakeState::add(ToolFinding finding, const Perturbation& perturbation) {
   const auto is_same = [&](const ShakeFinding& each) {
     return each.finding.message == finding.message;
   };
+  if (finding.failed && finding.kind == "not_repeatable") {
+    // That its result changed under a fill no longer proves anything.
+    std::erase_if(outcome_.findings, [&](const ShakeFinding& each) {
+      return each.finding.kind == "uninitialised_read" && each.finding.site.id == finding.site.id;
+    });
+  }
   if (std::ranges::none_of(outcome_.findings, is_same)) {
     outcome_.findings.push_back({std::move(finding), perturbation.seed()});
   }

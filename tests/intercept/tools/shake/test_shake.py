@@ -1,5 +1,6 @@
 """What `cufault shake` finds, and what it leaves alone."""
 
+import os
 import shlex
 from pathlib import Path
 from xml.etree import ElementTree
@@ -117,6 +118,19 @@ def test_a_mistake_is_named(steps, kind, kernel, words):
     assert {"fix", "proof", "replay", "site"} <= details(finding).keys()
 
 
+@pytest.mark.parametrize(
+    ("outcomes", "words"),
+    [("1212121", "same inputs"), ("121211212", "order in which its blocks")],
+)
+def test_a_race_that_happens_to_follow_the_fills_is_no_uninitialised_read(outcomes, words):
+    os.mkfifo("outcomes")
+    with Path("outcomes").open("r+b", buffering=0) as pipe:
+        pipe.write(outcomes.encode() * 4)
+        done = shake("alloc=4 set=1 race get")
+    found = [(each["kind"], words in each["message"]) for each in failures(done)]
+    assert found == [("not_repeatable", True)], done.output
+
+
 def test_an_early_read_has_both_stacks():
     (finding,) = failures(shake(f"{DOWNLOAD} read sync"))
     assert finding["source"] == source_of(SHAKE_STEPS, "read")
@@ -231,6 +245,14 @@ def test_only_what_could_show_something_is_tried():
 def test_only_the_first_run_changes_files():
     shake(f"{CHAIN} append=log.txt")
     assert Path("log.txt").read_text() == "a line\n"
+
+
+def test_a_program_can_walk_a_folder_that_holds_tmpdir():
+    Path("tmp").mkdir()
+    script = f'test "$(find . -maxdepth 6 -name etc)" = "" && {STEPS} {CHAIN}'
+    folder = str(Path("tmp").absolute())
+    done = cufault("shake", "--", "sh", "-c", script, FAKE_EAGER="1", TMPDIR=folder)
+    assert done.returncode == 0, done.stderr
 
 
 def test_junit_has_each_finding():
