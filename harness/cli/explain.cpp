@@ -37,12 +37,14 @@ Subcommand add_explain(CLI::App& app) {
       "explain", "Find the CUDA error that started a failure in a log, and its fix. Needs no GPU");
   command.add_option(
       "LOG", flags->words,
-      "Logs of one incident (default: standard input), or an error code, its name, or xid N");
+      "Logs, or folders or archives of logs (default: standard input); or an error code, its "
+      "name, or xid N");
   add_json_option(command, flags->json);
   command.footer(
       R"(Examples:
   cufault explain train.log
-  dmesg | cufault explain
+  cufault explain logs/ nvidia-bug-report.log.gz
+  dmesg -T | cufault explain
   cufault explain 700
   cufault explain xid 79
 

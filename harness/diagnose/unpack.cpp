@@ -6,13 +6,17 @@
 
 namespace cufault {
 
-void for_each_file(const std::string& path, const UnpackedFileVisitor& visit) {
-  const Inputs inputs = path == "-" ? Inputs{.files = {{path}}} : find_inputs({path});
+void for_each_file(const std::string& path, const UnpackedFileVisitor& visit,
+                   const std::function<bool(const std::string&)>& is_wanted) {
+  const Inputs inputs = path == "-" ? Inputs{.files = {{path, true}}} : find_inputs({path});
   if (!inputs.unread.empty()) {
     const auto& [name, reason] = inputs.unread.front();
     throw CommandError(exit_code::usage, concat(name, ": it cannot be read: ", reason));
   }
   for (const InputPath& input : inputs.files) {
+    if (!input.is_named && is_wanted && !is_wanted(input.path)) {
+      continue;
+    }
     const std::string name = input.path == "-" ? "standard input" : input.path;
     try {
       InputFile file(input.path);

@@ -1,6 +1,5 @@
 """explain as a command: its arguments, its outputs, and real logs."""
 
-import gzip
 import json
 import re
 from pathlib import Path
@@ -82,19 +81,13 @@ def test_an_xid_that_is_not_known_is_said_to_be():
         ("logs/cudaErrorAssert.txt", "there is no such file"),
         ("cudaErrorNonsense", "no such error"),
         ("xid", "no such error"),
-        (".", "Is a directory"),
+        (".", "there is no log in it"),
     ],
 )
 def test_what_is_neither_a_log_nor_an_error_is_refused(word, message, tmp_path):
     done = explain(word, cwd=tmp_path)
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
-
-
-def test_a_compressed_log_is_refused_and_not_called_healthy():
-    done = explain(log=gzip.compress(ILLEGAL.encode()))
-    assert done.returncode == 2
-    assert "compressed with gzip" in done.stderr
 
 
 def test_the_json_does_not_replace_a_log(tmp_path):

@@ -150,9 +150,19 @@ def test_a_lost_gpu_stays_lost_until_a_reboot(after, expected, in_files):
     assert shape(in_files(kernel, logged(NOW, "No CUDA GPUs are available"))) == expected
 
 
+def test_an_xid_that_needs_no_reset_does_not_last(in_files):
+    found = in_files(syslog(ago(minutes=95), xid(94)), logged(NOW, "CUDA error 999"))
+    assert shape(found) == [("cudaErrorUnknown", "now"), (94, "old")]
+
+
 def test_a_reboot_ends_an_incident():
     log = syslog(ago(minutes=4), xid(79)) + "-- Boot 5f1c --\n" + syslog(NOW, xid(45))
     assert shape(findings(log)) == [(45, "now"), (79, "old")]
+
+
+def test_a_journal_may_be_printed_in_reverse():
+    log = syslog(NOW, xid(31)) + "-- Boot 5f1c --\n" + syslog(ago(weeks=8), xid(79))
+    assert shape(findings(log)) == [(31, "now"), (79, "old")]
 
 
 def test_a_year_is_inferred_across_new_year(in_files):

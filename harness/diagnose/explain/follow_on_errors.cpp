@@ -138,7 +138,9 @@ std::int64_t max_delay(const Match& cause, const Match& effect) {
     if (is_setup_problem(cause)) {
       return std::numeric_limits<std::int64_t>::max();
     }
-    if (is_gpu_failure(cause.finding) && finds_gpu_gone) {
+    const bool needs_reset =
+        !cause.finding.xid || xid_action(*cause.finding.xid, "") == XidAction::drain;
+    if (is_gpu_failure(cause.finding) && needs_reset && finds_gpu_gone) {
       return few_days;
     }
   }

@@ -47,8 +47,11 @@ std::optional<double> zone_difference(const Match& earlier, const Match& later) 
 bool is_reboot_between(const Match& earlier, const Match& later) {
   const Period& period = earlier.occurrence->period;
   const LogLine& next = later.occurrence->period.first;
+  // `journalctl -r` prints the newest line first.
+  const bool is_reversed = period.from && period.from->clock != Clock::uptime &&
+                           seconds_after(later.occurrence->period, period).value_or(0) > 0;
   return period.reboot_line != 0 && period.last.log == next.log &&
-         period.reboot_line <= next.number && later.occurrence->period.from &&
+         period.reboot_line <= next.number && later.occurrence->period.from && !is_reversed &&
          may_share_host(earlier, later);
 }
 

@@ -1,6 +1,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include <cufault/base/exit_code.hpp>
@@ -8,10 +9,13 @@
 #include <cufault/diagnose/explain.hpp>
 #include <cufault/system/input_file.hpp>
 
+#include "../unpack.hpp"
 #include "log_text.hpp"
 
 namespace cufault::explain {
 namespace {
+
+constexpr std::string_view elf_magic = "\177ELF";
 
 bool is_log(const std::string& word) {
   std::error_code error;
@@ -30,25 +34,57 @@ bool may_be_query(std::string_view word) { return matches(word, R"((?s)[\w:=-]+|
 
 bool is_numbered(std::string_view query) { return matches(query, R"((?i)(s?xid[ :=]*)?\d+)"); }
 
-void read_log(const std::string& path, Explainer& explainer) {
+/// Source code and documents are full of the messages of errors that have not happened, and a
+/// checkpoint is a large archive.
+bool may_be_log(const std::filesystem::path& name) {
+  constexpr auto other_kinds = std::to_array<std::string_view>(
+      {".c",   ".cc", ".ckpt", ".cpp", ".cu",  ".cuh", ".go",  ".h",  ".hpp", ".ipynb",
+       ".jar", ".md", ".npz",  ".pt",  ".pth", ".py",  ".pyi", ".rs", ".rst", ".whl"});
+  return std::ranges::count(other_kinds, name.extension().string()) == 0;
+}
+
+/// Binaries hold such messages too, and so does an earlier run's output. NULs are no sign of a
+/// binary, since UTF-16 and rotated logs have them.
+bool starts_like_log(InputFile& file) {
+  constexpr std::size_t sample_size = 4096;
+  const std::string_view start = file.peek(sample_size);
+  const auto controls = std::ranges::count_if(start, [](char c) {
+    return c > '\0' && c < ' ' && !contains("\a\b\t\n\v\f\r\x1b", {&c, 1});
+  });
+  return !start.starts_with(elf_magic) && controls * 50 <= std::ssize(start) &&
+         !contains(start.substr(0, 64), R"("cufault-explain")");
+}
+
+void read_log(const UnpackedFile& file, bool is_piped, Explainer& explainer) {
   constexpr std::size_t max_query_length = 64;
-  const std::string name = path == "-" ? "standard input" : path;
-  try {
-    InputFile file(path);
-    if (const auto compression = compression_of(file)) {
-      throw std::runtime_error(
-          concat("it is compressed with ", *compression, "; unpack it into a pipe"));
+  const std::string_view start = file.bytes->peek(max_query_length);
+  if (start.starts_with(elf_magic)) {
+    throw std::runtime_error(
+        "it is a program or a core dump, not a log. For a GPU core dump, pipe in the output of: "
+        "cuda-gdb -batch -ex 'target cudacore FILE' -ex bt");
+  }
+  // Standard input may hold just a number, as from `echo 700`.
+  if (is_piped && start.size() < max_query_length && is_numbered(trimmed(start))) {
+    explainer.look_up(start);
+    return;
+  }
+  TextInput text(*file.bytes);
+  explainer.read_log(file.name, [&] { return text.next(); });
+}
+
+/// Reads a log, or the logs in a folder or an archive.
+void read_logs(const std::string& path, Explainer& explainer) {
+  bool has_log = false;
+  const auto read = [&](const UnpackedFile& file) {
+    const bool is_named = !file.is_member && (path == "-" || file.name == path);
+    if (is_named || (may_be_log(file.name) && starts_like_log(*file.bytes))) {
+      read_log(file, path == "-", explainer);
+      has_log = true;
     }
-    // Standard input may hold just a number, as from `echo 700`.
-    const std::string_view start = path == "-" ? file.peek(max_query_length) : "";
-    if (start.size() < max_query_length && is_numbered(trimmed(start))) {
-      explainer.look_up(start);
-      return;
-    }
-    TextInput text(file);
-    explainer.read_log(name, [&] { return text.next(); });
-  } catch (const std::runtime_error& error) {
-    throw CommandError(exit_code::usage, concat(name, ": ", error.what()));
+  };
+  for_each_file(path, read, may_be_log);
+  if (!has_log) {
+    throw CommandError(exit_code::usage, concat(path, ": there is no log in it"));
   }
 }
 
@@ -78,7 +114,7 @@ Explanation explain_arguments(const std::vector<std::string>& words) {
   Explainer explainer;
   for (const std::string& word : words.empty() ? std::vector<std::string>{"-"} : regrouped(words)) {
     if (is_log(word)) {
-      read_log(word, explainer);
+      read_logs(word, explainer);
     } else if (!(may_be_query(word) && explainer.look_up(word)) && !is_numbered(word)) {
       throw CommandError(
           exit_code::usage,

@@ -92,8 +92,8 @@ class Explainer {
 std::string explanation_text(const Explanation& explanation);
 std::string explanation_json(const Explanation& explanation);
 
-/// Each word is a log, "-" for standard input, or else something to look up. No words mean standard
-/// input. Throws a CommandError for a log that cannot be read.
+/// Each word is a log, a folder or an archive of logs, "-" for standard input, or else something to
+/// look up. No words mean standard input. Throws a CommandError for a log that cannot be read.
 Explanation explain_arguments(const std::vector<std::string>& words);
 
 }  // namespace cufault::explain
