@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <array>
 #include <cerrno>
 #include <cstdint>
 #include <stdexcept>
@@ -55,25 +54,6 @@ std::string_view InputFile::peek(std::size_t count) {
 std::string_view InputFile::next() {
   given_ = std::exchange(peeked_, {});
   return given_.empty() ? pull() : given_;
-}
-
-std::optional<std::string_view> compression_of(InputFile& file) {
-  constexpr auto formats = std::to_array<std::array<std::string_view, 2>>({
-      {"\x1F\x8B", "gzip"},
-      {"\x28\xB5\x2F\xFD", "zstd"},
-      {"\xFD\x37\x7A\x58\x5A", "xz"},
-      {"PK\x03\x04", "zip"},
-  });
-  for (const auto& [magic, name] : formats) {
-    if (file.peek(magic.size()) == magic) {
-      return name;
-    }
-  }
-  // "BZh" could start plain text, so check the block's magic number after the size digit too.
-  if (file.peek(3) == "BZh" && file.peek(10).ends_with("1AY&SY")) {
-    return "bzip2";
-  }
-  return std::nullopt;
 }
 
 TextInput::TextInput(InputFile& file) : file_(&file) {

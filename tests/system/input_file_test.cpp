@@ -101,22 +101,6 @@ TEST(InputFile, SaysWhyItCannotBeRead) {
               ThrowsMessage<std::runtime_error>(HasSubstr("Is a directory")));
 }
 
-TEST(InputFile, DetectsCompressionByItsMagicNumber) {
-  for (const auto& [start, name] : {std::pair("\x1F\x8B\x08"sv, "gzip"),
-                                    {"\x28\xB5\x2F\xFD", "zstd"},
-                                    {"\xFD\x37\x7A\x58\x5A", "xz"},
-                                    {"PK\x03\x04", "zip"},
-                                    {"BZh91AY&SY", "bzip2"},
-                                    {"BZh11AY&SY", "bzip2"},
-                                    {"BZh9 is a word", ""},
-                                    {"\x1F", ""},
-                                    {"", ""}}) {
-    InputFile file = byte_by_byte(start);
-    EXPECT_EQ(compression_of(file).value_or(""), name);
-    EXPECT_EQ(rest_of(file), start);
-  }
-}
-
 TEST(TextInput, GivesTheSameTextFromEachEncodingHoweverItIsSplit) {
   const std::string marked = "\xEF\xBB\xBF" + std::string(utf8);
   for (const std::string_view bytes : {utf8, std::string_view(marked), utf16_little, utf16_big}) {

@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -39,9 +38,6 @@ class InputFile {
   std::string given_;  ///< What next() returned of the peeked bytes.
   bool ended_ = false;
 };
-
-/// "gzip", "zip" and so on, if the file starts as a compressed one does.
-std::optional<std::string_view> compression_of(InputFile& file);
 
 /// A file's text, as UTF-8 without a byte order mark. UTF-16 is detected by its mark.
 class TextInput {
