@@ -32,6 +32,7 @@ CUFAULT_CASE(neighbour_faults_beside_bystander, {
                                      .point = Point::call,
                                      .step = "the neighbour's sync",
                                      .finding = Finding::invalid_access}}},
+    .unfit = {{Detector::shake, "it computes until its neighbour ends, so no two runs are alike"}},
     .alone = true,
 }) {
   const Neighbour neighbour([&](const Link& link) {

@@ -22,6 +22,7 @@ struct Streams {
   std::map<CUevent, Point> events;
   std::map<const void*, Graph> graphs;
   std::map<CUstream, CUgraph> captures;
+  bool is_capture_invalid = false;
 };
 
 Streams& streams() {
@@ -68,6 +69,10 @@ CUresult end_capture(CUstream stream, CUgraph* graph) {
   const auto ended = streams().captures.extract(stream);
   if (!ended) {
     return CUDA_ERROR_ILLEGAL_STATE;
+  }
+  if (std::exchange(streams().is_capture_invalid, false)) {
+    *graph = nullptr;
+    return CUDA_ERROR_STREAM_CAPTURE_INVALIDATED;
   }
   *graph = ended.mapped();
   return CUDA_SUCCESS;
@@ -137,6 +142,10 @@ CUresult Call::wait_for(Point point) {
 }
 
 CUresult Call::wait_for_stream(CUstream stream) {
+  if (is_unsafe_during_capture()) {
+    streams().is_capture_invalid = true;
+    return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
+  }
   return streams().captures.contains(stream) ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED
                                              : wait_for(end_of(stream));
 }

@@ -131,6 +131,12 @@ def test_a_race_that_happens_to_follow_the_fills_is_no_uninitialised_read(outcom
     assert found == [("not_repeatable", True)], done.output
 
 
+def test_a_launch_beside_a_capture_leaves_the_capture_valid():
+    done = shake("on=a alloc=4 set=1 sync capture set=2 on=b race on=a end-capture sync replay get")
+    assert "blocks running one at a time" in done.output
+    assert (done.exit_code, done.record["findings"]) == (0, []), done.output
+
+
 def test_an_early_read_has_both_stacks():
     (finding,) = failures(shake(f"{DOWNLOAD} read sync"))
     assert finding["source"] == source_of(SHAKE_STEPS, "read")

@@ -30,6 +30,7 @@ void Disturbances::fill_shared_memory(std::uint32_t pattern, CUstream stream) {
 }
 
 void Disturbances::crowd(CUfunction next_kernel, CUstream side_stream) {
+  const ScopedContext unaffected_by_captures;
   // Loading it at its launch would wait until the room is free again.
   driver().cuKernelGetFunction(&next_kernel, reinterpret_cast<CUkernel>(next_kernel));
   int registers = 0;

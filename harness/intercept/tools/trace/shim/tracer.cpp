@@ -261,6 +261,7 @@ CUresult Tracer::execute(const OperationPointer& operation, bool is_blocking, CU
     summed = has_slots ? kernels.sum(parts, stream) : CUDA_ERROR_OUT_OF_MEMORY;
     // The program may go on to free or overwrite the buffer from any stream.
     if (is_blocking && !parts.empty() && summed == CUDA_SUCCESS) {
+      const ScopedContext unaffected_by_captures;
       driver().cuStreamSynchronize(stream);
     }
     if (summed != CUDA_SUCCESS && !is_sticky(summed)) {
