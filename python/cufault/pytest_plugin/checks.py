@@ -34,6 +34,12 @@ def expected_errors(item: pytest.Item) -> list[str] | None:
         raise pytest.fail.Exception(f"{MARKER}: {error}", pytrace=False) from None
 
 
+def exit_status_of(session: pytest.Session) -> int:
+    if session.testsfailed:
+        return int(pytest.ExitCode.TESTS_FAILED)
+    return 0 if session.testscollected else int(pytest.ExitCode.NO_TESTS_COLLECTED)
+
+
 class Checks:
     def __init__(self, send: Callable[[object], None], *, guards: bool) -> None:
         self._send = send
@@ -61,6 +67,7 @@ class Checks:
             guarded=after.guarded - before.guarded,
             gaps=after.gaps,
             findings_so_far=after.findings,
+            exit_status=exit_status_of(session),
             shouldstop=session.shouldstop,
             shouldfail=session.shouldfail,
         )
@@ -139,14 +146,19 @@ class Checks:
         self, call: pytest.CallInfo[None]
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
+        self.amend(report, call)
+        return report
+
+    def amend(self, report: pytest.TestReport, call: pytest.CallInfo[None]) -> None:
         raised = call.excinfo.value if call.excinfo else None
-        has_expected_fault = self._trouble is not None and self._trouble.kind == "expected fault"
         if isinstance(raised, TroubleFound):
             vars(report)["cufault_raised"] = True
-        # A framework raises the fault as it likes. The test's own assertions still count.
-        elif has_expected_fault and call.when == "call" and is_framework_error(raised):
-            report.outcome, report.longrepr, call.excinfo = "passed", None, None
-        return report
+        elif raised is not None and self._trouble and self._trouble.kind == "expected fault":
+            # A framework raises the fault as it likes. The test's own errors still count.
+            if not is_framework_error(raised):
+                vars(report)["cufault_is_own_error"] = True
+            elif call.when == "call":
+                report.outcome, report.longrepr, call.excinfo = "passed", None, None
 
     def check(self, phase: Phase, fixture: FixtureInstance | None = None) -> None:
         if self._trouble is not None:
@@ -169,5 +181,6 @@ class Checks:
         return Trouble("fault", phase, f"expected {' or '.join(self._expected)}", error)
 
 
-def is_framework_error(raised: BaseException | None) -> bool:
-    return isinstance(raised, Exception) and not isinstance(raised, AssertionError)
+def is_framework_error(raised: BaseException) -> bool:
+    own = (AssertionError, AttributeError, ImportError, LookupError, NameError, TypeError)
+    return isinstance(raised, Exception) and not isinstance(raised, own)

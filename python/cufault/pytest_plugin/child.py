@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from .keys import ItemIndex, file_of
+from .snapshots import keep_unused_snapshots
+
 # What only the controller may do. Some are options of other plugins.
 CHILD_OPTIONS: dict[str, object] = {
     "basetemp": None,
@@ -27,13 +30,8 @@ CHILD_OPTIONS: dict[str, object] = {
     "usepdb": False,
     "xmlpath": None,
 }
+CHILD_VARIABLE = "CUFAULT_PYTEST_WORKER"
 CACHE_WRITERS = ("lfplugin", "nfplugin", "stepwiseplugin")
-
-
-def key_of(item: pytest.Item) -> str:
-    """Names a test in every process. Plugins rewrite node IDs, and two files can share one."""
-    names = [node.name for node in item.listchain() if not isinstance(node, pytest.Directory)]
-    return "::".join([str(item.path), *names[2:]])  # Without the session and the file.
 
 
 def basetemp_of(config: pytest.Config) -> Path | None:
@@ -75,6 +73,8 @@ class Child:
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
         self.files: set[Path] | None = None
+        self._items = ItemIndex()
+        os.environ[CHILD_VARIABLE] = "1"
         vars(config.known_args_namespace).update(CHILD_OPTIONS)  # pytest-cov reads these.
 
     def prepare(self) -> None:
@@ -85,7 +85,11 @@ class Child:
             return None
         return True
 
+    def pytest_itemcollected(self, item: pytest.Item) -> None:
+        self._items.add(item)
+
     def pytest_collection_finish(self) -> None:
+        keep_unused_snapshots(self.config)
         for name in CACHE_WRITERS:
             if self.config.pluginmanager.has_plugin(name):
                 self.config.pluginmanager.unregister(name=name)
@@ -96,9 +100,12 @@ class SingleTest(Child):
 
     def __init__(self, config: pytest.Config, key: str) -> None:
         super().__init__(config)
-        self.files = {Path(key.partition("::")[0])}
+        self.files = {file_of(key)}
         self._key = key
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        items[:] = [item for item in items if key_of(item) == self._key][:1]
+        for item in items:  # A plugin may have made some of its own.
+            self._items.add(item)
+        found = self._items.find(self._key)
+        items[:] = [found] if found else []

@@ -19,6 +19,7 @@ from .outcome import Outcome
 from .process import WorkerError
 from .runner import Runner
 from .shake import shake
+from .snapshots import keep_unused_snapshots
 
 
 class Controller:
@@ -41,6 +42,12 @@ class Controller:
         self._runner.start(None)
         return (yield)
 
+    def pytest_collection_finish(self) -> None:
+        """Of the hooks that ask to come first, the latest does. A conftest.py's own protocol for
+        tests, such as one that retries them, must run in the worker and not here."""
+        self._config.pluginmanager.unregister(self)
+        self._config.pluginmanager.register(self)
+
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtestloop(self) -> Generator[None, object, object]:
         if options.mode_of(self._config.option):
@@ -58,6 +65,7 @@ class Controller:
         if (kind := self._kind_of(item)) is None:
             return None
         faulthandler.cancel_dump_traceback_later()  # The worker has faulthandler_timeout too.
+        keep_unused_snapshots(self._config)
         item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
         outcome = Outcome(item)
         try:

@@ -88,6 +88,7 @@ class Done:
     guarded: int = 0
     gaps: int = 0
     findings_so_far: int = 0
+    exit_status: int = 0  # What the tests so far would give.
     shouldstop: bool | str = False
     shouldfail: bool | str = False
 

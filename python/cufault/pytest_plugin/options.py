@@ -38,7 +38,6 @@ def add_to(parser: pytest.Parser) -> None:
     group.addoption(
         "--cufault-timeout",
         type=seconds,
-        default=DEFAULT_TIMEOUT,
         metavar="SECONDS",
         help=f"The deadline of each test, or 0 for none. Default: {DEFAULT_TIMEOUT:g}.",
     )
@@ -71,12 +70,17 @@ def mode_of(given: argparse.Namespace) -> Mode | None:
 
 
 def timeout_of(item: pytest.Item) -> float | None:
-    """A test that pytest-timeout's marker gives longer has that long."""
-    timeout: float = item.config.option.cufault_timeout
-    if timeout and (marker := item.get_closest_marker("timeout")):
+    """A test that pytest-timeout gives longer has that long."""
+    timeout: float | None = item.config.option.cufault_timeout
+    own = None
+    if marker := item.get_closest_marker("timeout"):
         own = marker.args[0] if marker.args else marker.kwargs.get("timeout")
-        if isinstance(own, int | float):
-            timeout = max(timeout, own) if own else 0
+    elif timeout is None:
+        own = getattr(item.config, "_env_timeout", None) or None  # Its flag, setting or variable.
+    if timeout is None:
+        timeout = DEFAULT_TIMEOUT
+    if timeout and isinstance(own, int | float):
+        timeout = max(timeout, own) if own else 0
     return timeout or None
 
 

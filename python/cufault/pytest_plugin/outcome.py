@@ -127,7 +127,8 @@ class Outcome:
         """Fails the phase in which the trouble began, and no other. Returns the headline."""
         report = self.complete(trouble.phase)
         teardown = self.report_of("teardown")
-        if teardown is not None and teardown is not report and teardown.failed:
+        is_own = hasattr(teardown, "cufault_is_own_error")
+        if teardown is not None and teardown is not report and teardown.failed and not is_own:
             report.sections.append(("Follow-on error at teardown", teardown.longreprtext))
             teardown.outcome, teardown.longrepr = "passed", None
         if trouble.kind == "expected fault":

@@ -16,7 +16,7 @@ from cufault.installation import program_path
 
 from . import messages
 from .child import Invocation
-from .messages import Done, Ready
+from .messages import Done, Ready, Trouble
 from .options import WorkerKind
 from .record import Record
 from .worker import DEADLINE_SIGNAL
@@ -46,6 +46,7 @@ class Remains:
     errors: str  # cufault's standard error.
     stacks: str  # Python's, at a crash or a deadline.
     captured: dict[str, str]  # Output that no report has.
+    trouble: Trouble | None  # What it found as it exited.
 
 
 def read_all(descriptor: int) -> str:
@@ -134,11 +135,13 @@ class WorkerProcess:
             self._signal(signal.SIGKILL)
             if not self._has_ended(REPORT_SECONDS):
                 raise WorkerError("the worker could not be killed, so a kernel may be hung")
+        last = messages.receive(self._channel) if self._channel.poll() else None
         return Remains(
             Record.read(self._folder / "record.json"),
             read_all(self._errors),
             read_all(self._stacks),
             {name: read_all(descriptor) for name, descriptor in self._captured.items()},
+            last if isinstance(last, Trouble) else None,
         )
 
     def close(self, timeout: float | None) -> None:

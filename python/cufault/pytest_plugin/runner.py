@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from . import options
-from .child import Invocation, basetemp_of, key_of, random_seed_of
+from .child import Invocation, basetemp_of, random_seed_of
+from .keys import key_of
 from .messages import (
     Began,
     Done,
@@ -44,9 +45,11 @@ class Runner:
         if self.worker is not None:
             xdist_input = getattr(self._config, "workerinput", None)
             chosen: dict[str, object] = {}
-            # pytest clears the folder that it is given, so each worker gets one inside ours.
+            # pytest clears the folder that it is given, so each worker gets one of its own. Under
+            # xdist, suites expect its parent to be the same in every process.
             if basetemp := basetemp_of(self._config):
-                chosen["basetemp"] = str(basetemp / f"worker{next(self._numbers)}")
+                separator = "/" if xdist_input is None else "-"
+                chosen["basetemp"] = f"{basetemp}{separator}worker{next(self._numbers)}"
             if (seed := random_seed_of(self._config)) is not None:
                 chosen["randomly_seed"] = seed
             self.worker.send(Start(chosen, xdist_input, files))
@@ -54,7 +57,8 @@ class Runner:
     def close(self) -> None:
         if (worker := self.worker) is not None:
             self.worker = None
-            worker.close(getattr(self._config.option, "cufault_timeout", None) or None)
+            given = getattr(self._config.option, "cufault_timeout", None)
+            worker.close(options.DEFAULT_TIMEOUT if given is None else given or None)
 
     def run(self, outcome: Outcome, nextitem: pytest.Item | None) -> None:
         assert self.worker is not None
@@ -149,7 +153,9 @@ def find_late_trouble(outcome: Outcome, worker: WorkerProcess, remains: Remains)
         return Trouble("crash", outcome.phase, f"cufault failed: {remains.errors.strip()}")
     if outcome.done is None:
         return Trouble("crash", outcome.phase, f"the worker {record.describe_ending()}")
-    if record.signal_name:
+    if remains.trouble is not None:
+        return remains.trouble
+    if record.status not in (0, outcome.done.exit_status):
         text = f"after its last test, the worker {record.describe_ending()}"
         return Trouble("crash", "teardown", text)
     # Without guard pages, a fault of a test's child process is the test's own business.

@@ -7,7 +7,8 @@ from pathlib import Path
 from cufault.installation import program_path
 
 from . import options
-from .child import Invocation, basetemp_of, key_of, random_seed_of
+from .child import Invocation, basetemp_of, random_seed_of
+from .keys import key_of
 from .outcome import Outcome
 from .process import WorkerError
 from .record import NOTHING_TESTED, Record

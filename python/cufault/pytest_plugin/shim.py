@@ -1,6 +1,10 @@
-"""Requests to the shim that cufault has preloaded into this process."""
+"""Requests to the shim that cufault has preloaded into this process.
 
-import ctypes
+Some builds of Python lack ctypes, and every pytest imports this module.
+"""
+
+# ruff: noqa: PLC0415
+
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,10 +16,14 @@ class ShimError(Exception):
 
 @functools.cache
 def entry_point() -> Callable[[bytes, bytes], bytes]:
+    import ctypes
+
     try:
         function = ctypes.CDLL(None).cufault_request
     except AttributeError:
-        raise ShimError("this process does not run under cufault's shim") from None
+        raise ShimError(
+            "the test must name the fixture as an argument, or run under --cufault"
+        ) from None
     function.restype = ctypes.c_char_p
     return function
 
@@ -51,6 +59,8 @@ def check() -> GpuState:
 
 def has_driver() -> bool:
     """Loading the library does not start CUDA."""
+    import ctypes
+
     try:
         ctypes.CDLL("libcuda.so.1")
     except OSError:

@@ -11,9 +11,9 @@ class Summary:
         self._tests = self._gpu_tests = self._broken_workers = 0
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.when == "teardown":
+        if hasattr(report, "cufault_used_gpu"):  # One report of each test, even if it was rerun.
             self._tests += 1
-            self._gpu_tests += getattr(report, "cufault_used_gpu", False)
+            self._gpu_tests += report.cufault_used_gpu
             self._broken_workers += getattr(report, "cufault_broke_worker", False)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

@@ -1,9 +1,11 @@
 """The pytest that runs under the shim, and runs whichever test the controller asks for."""
 
 import argparse
+import atexit
 import contextlib
 import faulthandler
 import fcntl
+import gc
 import os
 import signal
 import sys
@@ -16,7 +18,7 @@ import pytest
 
 from . import messages, options
 from .checks import Checks
-from .child import Child, key_of
+from .child import Child
 from .messages import Exit, Ready, Report, Run, Start, Warned
 
 # One that no framework or test is likely to use.
@@ -53,9 +55,9 @@ class Worker(Child):
         self._channel = Connection(channel)
         self._pid = os.getpid()
         self._stacks = stacks
-        self._items: dict[str, pytest.Item] = {}
         self._collection_errors: list[str] = []
         self._checks = Checks(self._send, guards=options.mode_of(given) == "fence")
+        atexit.register(self._check_at_exit)  # The first to be registered is the last to run.
 
     def prepare(self) -> None:
         super().prepare()
@@ -75,25 +77,24 @@ class Worker(Child):
             reporter = plugins.unregister(name="terminalreporter")
             plugins.register(SilentReporter(reporter), "terminalreporter")
 
-    def pytest_itemcollected(self, item: pytest.Item) -> None:
-        self._items[key_of(item)] = item
-
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             self._collection_errors.append(report.longreprtext)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        self._items.update((key_of(item), item) for item in session.items)
+        for collected in session.items:  # A plugin may have made some of its own.
+            self._items.add(collected)
+        gc.freeze()  # What was imported stays, and pytest would search it for garbage as it exits.
         if error := self._checks.find_early_error():
             pytest.exit(f"{error} while the tests were collected")
         self._announce()
         item = None
         while isinstance(message := messages.receive(self._channel), Run):
             self._checks.begin_test(message.broken_fixtures)
-            if message.key in self._items:
-                item = self._items[message.key]
-                nextitem = self._items.get(message.next_key or "")
+            if found := self._items.find(message.key):
+                item = found
+                nextitem = self._items.find(message.next_key or "")
                 if nextitem is item:  # It was named twice.
                     nextitem = None
                 self.config.hook.pytest_runtest_protocol(item=item, nextitem=nextitem)
@@ -121,6 +122,10 @@ class Worker(Child):
             self._send(Exit(raised.msg, raised.returncode))
         else:
             self._send(Exit())
+
+    def _check_at_exit(self) -> None:
+        if os.getpid() == self._pid:
+            self._checks.check("teardown")
 
     def _send(self, message: object) -> None:
         # A child that a test has forked may return into pytest.
@@ -160,4 +165,6 @@ class Worker(Child):
 
         with capture.item_capture("teardown", last) if capture else contextlib.nullcontext():
             call = pytest.CallInfo.from_call(tear_down, "teardown", reraise=KeyboardInterrupt)
-        self.pytest_runtest_logreport(pytest.TestReport.from_item_and_call(last, call))
+        report = pytest.TestReport.from_item_and_call(last, call)
+        self._checks.amend(report, call)
+        self.pytest_runtest_logreport(report)
