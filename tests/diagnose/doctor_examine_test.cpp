@@ -67,9 +67,9 @@ class Doctor : public testing::Test {
                     .libcuda = libcuda};
   }
 
-  void log_xid(int xid, Seconds age = 1h, const char* pci = "0000:3b:00") {
+  void log_xid(int xid, Seconds age = 1h, const char* pci = "0000:3b:00", const char* detail = "") {
     XidHistory history = facts.xids.value_or(XidHistory{});
-    history.xids.push_back({xid, pci, age});
+    history.xids.push_back({xid, pci, age, detail});
     facts.xids = history;
   }
 };
@@ -369,11 +369,13 @@ TEST_F(Doctor, ARecentXidOfTheHardwareIsAProblem) {
 
 TEST_F(Doctor, AnXidIsAProblemIfNvidiaSaysToResetWhateverItsCause) {
   for (const int xid : {46, 109, 151, 158, 167, 173}) {
-    facts.xids->xids = {{.xid = xid, .pci = "0000:3b:00"}};
+    facts.xids = {.from_boot = true, .mentions_driver = true};
+    log_xid(xid);
     EXPECT_EQ(exit_code(), 1) << xid;
   }
   for (const int xid : {37, 38, 44, 63, 66, 67, 92, 93, 94, 106, 121, 157, 163}) {
-    facts.xids->xids = {{.xid = xid, .pci = "0000:3b:00"}};
+    facts.xids = {.from_boot = true, .mentions_driver = true};
+    log_xid(xid);
     EXPECT_EQ(exit_code(), 0) << xid;
     EXPECT_EQ(first(Topic::xids).status, Status::note) << xid;
   }
@@ -381,14 +383,14 @@ TEST_F(Doctor, AnXidIsAProblemIfNvidiaSaysToResetWhateverItsCause) {
 
 TEST_F(Doctor, SomeXidsSayInTheirLineWhatTheyNeed) {
   const auto log = [&](int xid, const char* detail) {
-    facts.xids->xids.push_back({.xid = xid, .pci = "0000:3b:00", .detail = detail});
+    log_xid(xid, 1h, "0000:3b:00", detail);
     return outcome(Topic::xids);
   };
   EXPECT_EQ(log(154, "GPU recovery action changed from 0x0 (None) to 0x2 (Node Reboot Required)"),
             "problem needs_reset");
   EXPECT_EQ(log(154, "GPU recovery action changed from 0x1 (GPU Reset Required) to 0x0 (None)"),
             "note aftermath");
-  facts.xids->xids.clear();
+  facts.xids = {.from_boot = true, .mentions_driver = true};
   EXPECT_EQ(log(145, "RLW_SRC_TRACK Nonfatal XC0 i0 Link 04"), "note usable");
   EXPECT_EQ(log(145, "RLW_SRC_TRACK Fatal XC0 i0 Link 04"), "problem hardware");
   EXPECT_EQ(log(145, "RLW_SRC_TRACK Nonfatal XC0 i0 Link 04"), "problem hardware");

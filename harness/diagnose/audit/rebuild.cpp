@@ -1,6 +1,7 @@
 // Chooses a list of architectures that one nvcc accepts.
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <map>
 #include <ranges>
@@ -13,9 +14,8 @@ namespace cufault::audit {
 namespace {
 
 int first_toolkit_for(const Architecture& target) {
-  const int first_with_suffix = target.suffix == ArchSuffix::family     ? version_number(12, 9)
-                                : target.suffix == ArchSuffix::specific ? version_number(12)
-                                                                        : 0;
+  constexpr std::array first_by_suffix{0, version_number(12, 9), version_number(12)};  // "", f, a.
+  const int first_with_suffix = first_by_suffix.at(static_cast<std::size_t>(target.suffix));
   const int first = first_cuda_for(target.capability).value_or(0);
   // CUDA 12.7 was only a driver.
   return std::max(first == version_number(12, 7) ? version_number(12, 8) : first,

@@ -62,18 +62,18 @@ class Investigation {
       throw CommandError(exit_code::nothing_tested, *gap);
     }
     if (policy_->nan) {
-      add_non_finite(first);
+      add_non_finite(first, *policy_->nan);
     }
     if (first.trace.results() == 0) {
       state_->add_doubt("Could not judge: no result reaches the host.");
     }
   }
 
-  void add_non_finite(ShakenRun& first) {
-    NonFiniteValues values = find_non_finite(first.trace, *policy_->nan);
+  void add_non_finite(ShakenRun& first, const NanSearch& search) {
+    NonFiniteValues values = find_non_finite(first.trace, search);
     if (!values.findings.empty() || values.doubt) {
       first.name_sites();  // It is slow, so it waits until there is something to word.
-      values = find_non_finite(first.trace, *policy_->nan);
+      values = find_non_finite(first.trace, search);
     }
     for (ToolFinding& finding : values.findings) {
       finding.details["site"] = site_id_text(finding.site.id);
