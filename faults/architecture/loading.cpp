@@ -45,7 +45,8 @@ CUFAULT_CASE(module_path_is_relative, {
     .expected = failed_call(CUDA_ERROR_FILE_NOT_FOUND),
 }) {
   load_from_file(trial, store_ptx(), [&](const std::filesystem::path& file) {
-    return trial.faulty() ? file.parent_path().filename() / file.filename() : file;
+    // From no folder does this lead to a file, wherever the case is started.
+    return trial.faulty() ? file.parent_path().filename() / "build" / file.filename() : file;
   });
 }
 
