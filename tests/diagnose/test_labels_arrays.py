@@ -142,12 +142,6 @@ def columnar(columns, kind="parquet"):
     return stream.getvalue()
 
 
-@pytest.fixture
-def pyarrow_python(monkeypatch):
-    monkeypatch.setenv("CUFAULT_PYTHON", sys.executable)
-
-
-@pytest.mark.usefixtures("pyarrow_python")
 @pytest.mark.parametrize("kind", ["parquet", "file", "stream"])
 def test_parquet_and_arrow_are_read_through_pyarrow(kind):
     values = [*DIGITS * 50, None, 10]
@@ -156,7 +150,6 @@ def test_parquet_and_arrow_are_read_through_pyarrow(kind):
     assert places(file) == [[10_000], [10_001]]
 
 
-@pytest.mark.usefixtures("pyarrow_python")
 def test_lists_structs_and_dictionaries_of_arrow_are_opened():
     objects = [{"category": [1, 2]}, {"category": []}, None, {"category": [3, 10]}]
     file = check(columnar({"id": range(4), "objects": objects}))
@@ -168,7 +161,6 @@ def test_lists_structs_and_dictionaries_of_arrow_are_opened():
     }
 
 
-@pytest.mark.usefixtures("pyarrow_python")
 def test_a_parquet_file_that_is_unclear_or_damaged_is_refused():
     content = columnar({"id": [1], "digit": [2]})
     assert "choose one of 'id', 'digit'" in error_for(content)

@@ -50,7 +50,7 @@ def test_the_notices_of_the_linked_libraries_are_those_that_the_docs_list(instal
     listed = re.findall(r"`([\w-]+\.txt)`", (SOURCE / "docs/start/installing.md").read_text())
     folder = installed / "share/doc/cufault/licences"
     notices = {path.name: path.read_text() for path in folder.iterdir()}
-    optional = {"libabsl-dev.txt", "libicu-dev.txt", "libzstd-dev.txt"}
+    optional = {"libabsl-dev.txt", "libicu-dev.txt"}
     portable_only = {"gcc-runtime.txt", "gcc-exception.txt"}
     assert notices.keys() - optional == set(listed) - portable_only
     assert [name for name, text in notices.items() if "copyright" not in text.lower()] == []

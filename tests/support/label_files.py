@@ -2,11 +2,12 @@
 
 import io
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from programs import CUFAULT, execute
+from programs import CUFAULT, execute, without_gpu
 
 DIGITS = list(range(10)) * 20
 
@@ -54,6 +55,8 @@ def boxes(*classes):
 
 
 def labels(*arguments, **options):
+    # The tests' own Python has pyarrow, which the one on PATH may lack.
+    options.setdefault("env", without_gpu(CUFAULT_PYTHON=sys.executable))
     return execute(CUFAULT, "labels", *arguments, **options)
 
 
