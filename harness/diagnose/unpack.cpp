@@ -20,7 +20,11 @@ void for_each_file(const std::string& path, const UnpackedFileVisitor& visit,
     const std::string name = input.path == "-" ? "standard input" : input.path;
     try {
       InputFile file(input.path);
-      unpack(file, name, visit);
+      UnpackOptions options;
+      if (input.path != "-") {
+        options.reopen = [&] { return InputFile(input.path); };
+      }
+      unpack(file, name, visit, options);
     } catch (const UnpackError& error) {
       throw CommandError(exit_code::usage, concat(error.name(), ": ", error.what()));
     } catch (const std::system_error& error) {

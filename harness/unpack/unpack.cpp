@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <memory>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <cufault/base/exit_code.hpp>
@@ -18,12 +19,22 @@ bool is_apple_metadata(std::string_view name) {
   return std::filesystem::path(name).filename().string().starts_with("._");
 }
 
+void skip_rest(InputFile& file) {
+  while (!file.next().empty()) {
+  }
+}
+
 class Unpacker {
  public:
-  Unpacker(InputFile& file, const UnpackedFileVisitor& visit, const UnpackOptions& options)
-      : file_(&file), visit_(&visit), options_(&options), unpacked_(options.max_depth + 1) {}
+  Unpacker(InputFile& file, std::string name, UnpackedFileVisitor visit, UnpackOptions options)
+      : file_(&file),
+        name_(std::move(name)),
+        visit_(std::move(visit)),
+        options_(std::move(options)),
+        unpacked_(options_.max_depth + 1) {}
 
-  void run(const std::string& name) {
+  // NOLINTNEXTLINE(misc-no-recursion): measure_ahead() runs once.
+  void run() {
     InputFile counted(
         [this] {
           const std::string_view piece = file_->next();
@@ -31,27 +42,26 @@ class Unpacker {
           return piece;
         },
         file_->size());
-    open(counted, name, 0);
+    open(counted, name_, 0);
   }
 
  private:
   // NOLINTNEXTLINE(misc-no-recursion): max_depth bounds it.
   void open(InputFile& file, const std::string& name, std::size_t depth) try {
-    const bool unpacks = depth == 0 || options_->unpacks_member(name);
+    const bool unpacks = depth == 0 || options_.unpacks_member(name);
     InputFile inner =
         unpacks ? decompressed(file) : InputFile([&] { return file.next(); }, file.size());
     InputFile bytes([&] { return charged(inner.next(), depth); }, inner.size());
     if (unpacks && is_archive(bytes)) {
       open_members(bytes, name, depth + 1);
     } else {
-      (*visit_)({name, depth > 0, &bytes});
+      visit_({name, depth > 0, &bytes});
       if (depth == 0) {
         return;
       }
     }
     // Checksums come at the end. And libarchive would skip the rest of a member without a limit.
-    while (!bytes.next().empty()) {
-    }
+    skip_rest(bytes);
   } catch (const CommandError&) {
     throw;
   } catch (const UnpackError&) {
@@ -62,9 +72,9 @@ class Unpacker {
 
   // NOLINTNEXTLINE(misc-no-recursion)
   void open_members(InputFile& file, const std::string& name, std::size_t depth) {
-    if (depth > options_->max_depth) {
+    if (depth > options_.max_depth) {
       throw std::runtime_error(
-          concat("archives are nested deeper than the limit of ", options_->max_depth));
+          concat("archives are nested deeper than the limit of ", options_.max_depth));
     }
     ArchiveReader reader(
         file, {archive_read_support_format_tar, archive_read_support_format_zip_streamable});
@@ -82,23 +92,35 @@ class Unpacker {
     }
   }
 
+  // NOLINTNEXTLINE(misc-no-recursion)
   std::string_view charged(std::string_view piece, std::size_t depth) {
     check_limit(unpacked_[depth] += piece.size());
+    if (options_.reopen && file_->size() > 0 && unpacked_[depth] > options_.max_ratio * packed_) {
+      measure_ahead();
+    }
     return piece;
+  }
+
+  // NOLINTNEXTLINE(misc-no-recursion)
+  void measure_ahead() {
+    InputFile again = std::exchange(options_.reopen, nullptr)();
+    const auto skip = [](const UnpackedFile& each) { skip_rest(*each.bytes); };
+    Unpacker(again, name_, skip, options_).run();
   }
 
   void check_limit(std::size_t unpacked) const {
     const std::size_t packed = std::max(packed_, file_->size());
-    if (unpacked > options_->free_bytes + (options_->max_ratio * packed)) {
-      throw std::runtime_error(concat("it unpacks past the limit of ", options_->free_bytes >> 20U,
-                                      " MiB plus ", options_->max_ratio,
+    if (unpacked > options_.free_bytes + (options_.max_ratio * packed)) {
+      throw std::runtime_error(concat("it unpacks past the limit of ", options_.free_bytes >> 20U,
+                                      " MiB plus ", options_.max_ratio,
                                       " times its size; if you trust it, unpack it first"));
     }
   }
 
   InputFile* file_;
-  const UnpackedFileVisitor* visit_;
-  const UnpackOptions* options_;
+  std::string name_;
+  UnpackedFileVisitor visit_;
+  UnpackOptions options_;
   std::size_t packed_ = 0;
   std::vector<std::size_t> unpacked_;  ///< By depth, or a tar file's members would count twice.
 };
@@ -129,7 +151,7 @@ bool is_archive(InputFile& file) {
 
 void unpack(InputFile& file, const std::string& name, const UnpackedFileVisitor& visit,
             const UnpackOptions& options) {
-  Unpacker(file, visit, options).run(name);
+  Unpacker(file, name, visit, options).run();
 }
 
 }  // namespace cufault

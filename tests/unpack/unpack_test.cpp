@@ -55,14 +55,17 @@ std::string tarred(const Files& files) {
 }
 
 /// A pipe gives a few bytes at a time, and has no size.
+InputFile opened(std::string_view bytes, bool is_pipe = false) {
+  return {[=]() mutable {
+            const std::string_view piece = bytes.substr(0, is_pipe ? 3 : bytes.size());
+            bytes.remove_prefix(piece.size());
+            return piece;
+          },
+          is_pipe ? 0 : bytes.size()};
+}
+
 Files unpacked(std::string_view bytes, const UnpackOptions& options = {}, bool is_pipe = false) {
-  InputFile file(
-      [&] {
-        const std::string_view piece = bytes.substr(0, is_pipe ? 3 : bytes.size());
-        bytes.remove_prefix(piece.size());
-        return piece;
-      },
-      is_pipe ? 0 : bytes.size());
+  InputFile file = opened(bytes, is_pipe);
   Files files;
   const auto keep = [&](const UnpackedFile& each) {
     std::string& contents = files.emplace_back(each.name, "").second;
@@ -155,6 +158,37 @@ TEST(Unpack, StopsAtItsLimits) {
   const std::string nested = zipped({{"a", zipped({{"b", "B"}})}});
   EXPECT_EQ(refusal(nested, {.max_depth = 2}), "");
   EXPECT_THAT(refusal(nested, {.max_depth = 1}), HasSubstr("in/a: archives are nested"));
+}
+
+TEST(Unpack, RefusesABombBeforeTheVisitorHasReadMuchOfIt) {
+  const std::string bomb = gzipped(std::string(8'000'000, '1'));
+  const UnpackOptions options{.free_bytes = 4'000'000, .max_ratio = 10, .reopen = [&] {
+                                return opened(bomb);
+                              }};
+  std::size_t visited = 0;
+  const auto count = [&](const UnpackedFile& each) {
+    for (std::string_view piece; !(piece = each.bytes->next()).empty();) {
+      visited += piece.size();
+    }
+  };
+  InputFile file = opened(bomb);
+  EXPECT_THAT([&] { unpack(file, "in", count, options); },
+              testing::ThrowsMessage<UnpackError>(HasSubstr("past the limit")));
+  EXPECT_LE(visited, options.max_ratio * bomb.size());
+}
+
+TEST(Unpack, AFileThatGrowsFastButFitsIsVisitedOnceAndWhole) {
+  const std::string mask(1'000'000, '1');
+  const std::string bytes = zipped({{"a", mask}, {"b", mask}});
+  int reopened = 0;
+  const auto reopen = [&] {
+    ++reopened;
+    return opened(bytes);
+  };
+  const Files expected{{"in/a", mask}, {"in/b", mask}};
+  EXPECT_TRUE(unpacked(bytes, {.reopen = reopen}) == expected);
+  EXPECT_TRUE(unpacked(bytes, {.reopen = reopen}, true) == expected);
+  EXPECT_EQ(reopened, 1) << "a pipe cannot be read twice";
 }
 
 }  // namespace

@@ -95,9 +95,10 @@ class FileAuditor {
   }
 
   void audit_members(const InputPath& input) try {
-    InputFile file(std::filesystem::absolute(input.path));
+    const auto open = [&] { return InputFile(std::filesystem::absolute(input.path)); };
+    InputFile file = open();
     unpack(file, input.path, [&](const UnpackedFile& member) { audit_member(member); },
-           {.unpacks_member = is_named_like_a_package});
+           {.unpacks_member = is_named_like_a_package, .reopen = open});
     if (input.is_named && part_.binaries.empty() && part_.skipped.empty() && part_.unread.empty()) {
       part_.skipped.push_back({input.path, "it has no device code"});
     }

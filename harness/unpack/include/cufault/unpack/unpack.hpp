@@ -33,6 +33,10 @@ struct UnpackOptions {
   std::size_t max_depth = 4;  ///< Of archives in archives.
   /// Whether a member of this name is unpacked in its turn, or visited as it is.
   std::function<bool(const std::string&)> unpacks_member = [](const std::string&) { return true; };
+  /// Opens the same bytes again, if they are not a pipe's. A file that grows faster than
+  /// `max_ratio` is then measured by unpacking it alone, so that its refusal does not wait for a
+  /// slow visitor.
+  std::function<InputFile()> reopen = {};
 };
 
 /// A std::runtime_error while a file or a member was being read or visited.
