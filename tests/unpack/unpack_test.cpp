@@ -162,9 +162,8 @@ TEST(Unpack, StopsAtItsLimits) {
 
 TEST(Unpack, RefusesABombBeforeTheVisitorHasReadMuchOfIt) {
   const std::string bomb = gzipped(std::string(8'000'000, '1'));
-  const UnpackOptions options{.free_bytes = 4'000'000, .max_ratio = 10, .reopen = [&] {
-                                return opened(bomb);
-                              }};
+  const auto reopen = [&] { return opened(bomb); };
+  const UnpackOptions options{.free_bytes = 4'000'000, .max_ratio = 10, .reopen = reopen};
   std::size_t visited = 0;
   const auto count = [&](const UnpackedFile& each) {
     for (std::string_view piece; !(piece = each.bytes->next()).empty();) {
