@@ -7,6 +7,7 @@ import pytest
 import report_samples as samples
 from all_samples import one_of_each
 from playwright.sync_api import expect, sync_playwright
+from programs import SOURCE
 from records import values_record
 
 LOWEST_CONTRAST = (Path(__file__).parent / "support/lowest_contrast.js").read_text()
@@ -159,6 +160,12 @@ def test_all_text_has_contrast_plots_included(everything, visit, scheme, media, 
     assert (paper != "rgb(255, 255, 255)") == is_dark
     lowest = page.evaluate(LOWEST_CONTRAST)
     assert lowest["ratio"] >= 4.5, lowest  # WCAG's level AA.
+
+
+def test_the_error_of_a_rule_is_not_cut_short(render, visit):
+    page = visit(render(SOURCE / "tests/stored/inject.json"))
+    widths = "(all) => all.map((each) => each.scrollWidth <= each.clientWidth)"
+    assert page.locator(".rule .call").evaluate_all(widths) == [True] * 3
 
 
 def test_the_page_fits_a_phone(everything, visit):

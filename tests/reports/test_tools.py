@@ -15,7 +15,7 @@ STORED = SOURCE / "tests/stored"
     ("name", "badge", "headline"),
     [
         ("inject", "! Not tested", "2 of 3 rules fired"),
-        ("fence", "✕ Failed", "2 of 3 findings failed; 4 allocations fenced"),
+        ("fence", "✕ Failed", "2 errors, 1 warning; 4 allocations fenced"),
         ("sweep", "✕ Failed", "1 of 2 sites failed; 1 ignored, 1 reported"),
     ],
 )

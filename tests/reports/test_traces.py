@@ -41,7 +41,7 @@ def bars(page, colour):
         (CHAIN, "", "✓ Passed", "4 operations traced; the results were the same in 2 runs"),
         (CHAIN, "--runs=1", "✓ Passed", "one run cannot show whether the results repeat"),
         ("alloc=64 set=1 jitter=3 get", "", "! Not repeatable", "vary from operation 2 on"),
-        ("alloc=64 set=1 divide=0 get", "--nan=auto", "✕ Failed", "1 of 1 finding failed"),
+        ("alloc=64 set=1 divide=0 get", "--nan=auto", "✕ Failed", "1 error"),
         ("sync", "", "! Not tested", "0 operations traced"),
     ],
 )
@@ -118,7 +118,7 @@ def test_a_shake_shows_its_finding_its_runs_and_its_coverage(render):
     record = shake(RACE).record
     page = parse(render(record))
     runs = len(record["runs"])
-    headline = f"1 of 1 finding failed; {runs} runs, with 1 result compared"
+    headline = f"1 error; {runs} runs, with 1 result compared"
     assert verdict(page) == ("✕ Failed", headline)
     shown = facts(page, ".finding[open] > dl")
     assert list(shown)[-6:] == ["Later", "Earlier", "Allocated", "Fix", "Replay", "Site"]

@@ -212,8 +212,9 @@ def _shake_verdict(shake: Shake) -> Verdict:
 def _program_verdict(record: ToolRecord, headline: str, *, is_tested: bool) -> Verdict:
     findings = findings_of(record)
     failed = sum(finding.failed for finding in findings)
-    if findings:
-        headline = f"{failed:,} of {count_of(len(findings), 'finding')} failed; {headline}"
+    kinds = {"error": failed, "warning": len(findings) - failed}
+    if counts := [count_of(count, kind) for kind, count in kinds.items() if count]:
+        headline = f"{', '.join(counts)}; {headline}"
     badge = _EXIT_CODES.get(record.summary.exit_code, _FAILED)
     if not record.complete:
         badge = _INCOMPLETE
