@@ -253,6 +253,7 @@ def test_only_the_first_run_changes_files():
     assert Path("log.txt").read_text() == "a line\n"
 
 
+@needs_plain_shim
 def test_a_program_can_walk_a_folder_that_holds_tmpdir():
     Path("tmp").mkdir()
     script = f'test "$(find . -maxdepth 6 -name etc)" = "" && {STEPS} {CHAIN}'
