@@ -7,7 +7,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
 endif()
 set(parent_has_cuda ${CMAKE_CUDA_COMPILER_LOADED})
 project(cufault
-  VERSION 0.1.0
+  VERSION 0.2.0
   DESCRIPTION "Fault injection and regression harness for CUDA"
   LANGUAGES CXX CUDA
 )

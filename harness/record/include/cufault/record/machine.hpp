@@ -35,7 +35,7 @@ struct Machine {
   std::vector<SuiteRecord> suites{};
 };
 
-/// "cufault 0.1.0: NVIDIA H200 (9.0), driver 580.178.04 (CUDA 13.0), runtime 13.0", and
+/// "cufault 0.2.0: NVIDIA H200 (9.0), driver 580.178.04 (CUDA 13.0), runtime 13.0", and
 /// under --driver-dir a second line that says what is and is not under test.
 std::string machine_lines(const Machine& machine, const GpuStatus& gpu);
 

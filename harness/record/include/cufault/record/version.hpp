@@ -4,7 +4,7 @@
 
 namespace cufault {
 
-/// The release, as "0.1.0".
+/// The release, as "0.2.0".
 std::string_view version();
 
 }  // namespace cufault
