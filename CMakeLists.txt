@@ -4,6 +4,7 @@ include(cmake/default-architectures.cmake)
 include(cmake/requirements.cmake)
 if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   cufault_require_nvcc()
+  cufault_require_cxx()
 endif()
 set(parent_has_cuda ${CMAKE_CUDA_COMPILER_LOADED})
 project(cufault

@@ -15,11 +15,15 @@ set(cufault_package_of_nettle nettle-dev)
 set(cufault_package_of_zstd libzstd-dev)
 
 # Makes `target` the static form of a library. Only pkg-config says what that form needs.
+# It cannot while the library is missing, so further arguments say what Debian's build needs.
 function(cufault_find_static target module package)
   if(PKG_CONFIG_FOUND)
     pkg_check_modules(${target} QUIET ${module})
   endif()
   cufault_require(${target}_FOUND ${package})
+  if(NOT ${target}_FOUND)
+    set(${target}_STATIC_LIBRARIES ${ARGN})
+  endif()
   list(FILTER ${target}_STATIC_LIBRARIES EXCLUDE REGEX "^(atomic|dl|m|pthread|rt|stdc\\+\\+)$")
   # These serve only parts of libarchive that cufault does not call.
   list(FILTER ${target}_STATIC_LIBRARIES EXCLUDE REGEX "^(acl|lz4|xml2)$")
@@ -49,8 +53,9 @@ target_compile_definitions(cufault_zlib INTERFACE ZLIB_CONST) # Its input pointe
 
 # elfutils reads ELF files, archives and DWARF. It is under the LGPL, so only the program links it,
 # and nothing that users link into their own code.
-cufault_find_static(cufault_elfutils libdw libdw-dev)
-cufault_find_static(cufault_libarchive libarchive libarchive-dev) # Its Nettle is under the LGPL too.
+cufault_find_static(cufault_elfutils libdw libdw-dev bz2 lzma zstd)
+# Nettle is under the LGPL too.
+cufault_find_static(cufault_libarchive libarchive libarchive-dev bz2 lzma nettle zstd)
 cufault_find_static(cufault_png libpng libpng-dev)
 
 # Distributions have fmt only as a shared library, so its formatting code is compiled here, once.

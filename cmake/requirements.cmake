@@ -15,6 +15,26 @@ function(cufault_require_nvcc)
   set(CMAKE_CUDA_COMPILER "${nvcc}" CACHE FILEPATH "CUDA compiler")
 endfunction()
 
+# This too runs before project(). pip sets CXX to Python's compiler, even if that is not installed.
+function(cufault_require_cxx)
+  if(CMAKE_CXX_COMPILER OR CMAKE_TOOLCHAIN_FILE OR DEFINED ENV{CMAKE_TOOLCHAIN_FILE})
+    return()
+  endif()
+  if("$ENV{CXX}" STREQUAL "")
+    set(name c++)
+    find_program(compiler NAMES c++ g++ clang++ NO_CACHE)
+  else()
+    set(name "$ENV{CXX}")
+    get_filename_component(compiler "${name}" PROGRAM PROGRAM_ARGS flags)
+  endif()
+  if(NOT compiler)
+    message(FATAL_ERROR
+      "cufault needs a C++ compiler, and there is no ${name}. Set CXX to one or, on Debian or "
+      "Ubuntu, run:\n  apt-get install g++\n"
+    )
+  endif()
+endfunction()
+
 function(cufault_require_gcc11 compiler variable)
   execute_process(
     COMMAND "${compiler}" -dM -E -x c++ /dev/null OUTPUT_VARIABLE macros ERROR_QUIET

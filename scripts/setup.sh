@@ -103,7 +103,7 @@ link_cuobjdump() {
 need_build_packages() {
   need_packages build-essential cmake ninja-build pkg-config \
     libbenchmark-dev libcli11-dev libfmt-dev libpugixml-dev libre2-dev nlohmann-json3-dev \
-    libarchive-dev libpng-dev libdw-dev libbz2-dev liblzma-dev libzstd-dev zlib1g-dev
+    libarchive-dev libpng-dev libdw-dev libbz2-dev liblzma-dev libzstd-dev nettle-dev zlib1g-dev
 }
 
 # configure PRESET [CMAKE OPTION...]

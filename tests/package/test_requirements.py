@@ -1,5 +1,6 @@
 """A machine that cannot build cufault is told what it lacks."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -37,7 +38,22 @@ def test_no_nvcc():
     assert "needs the nvcc of CUDA 12 or 13" in refusal(*hidden, ninja, CUDACXX="")
 
 
+def test_no_cxx_compiler():
+    message = refusal(*toolkit_settings(), CXX="absent-g++")
+    assert "there is no absent-g++" in message
+    assert "apt-get install g++" in message
+
+
 def test_all_missing_libraries_are_named_at_once():
     hidden = "-DCMAKE_DISABLE_FIND_PACKAGE_CLI11=ON"
     message = refusal(*toolkit_settings(), hidden, PKG_CONFIG_LIBDIR="/absent", PKG_CONFIG_PATH="")
     assert "apt-get install libcli11-dev libpugixml-dev libre2-dev zlib1g-dev libdw-dev" in message
+
+
+def test_a_bare_machine_needs_one_round_of_packages_and_the_scripts_install_them_all():
+    folder = Path(cached("CUFAULT_LIBRARY_archive")).parent
+    hidden = f"-DCMAKE_IGNORE_PATH={folder};{str(folder).removeprefix('/usr')}"
+    message = refusal(*toolkit_settings(), hidden, PKG_CONFIG_LIBDIR="/absent", PKG_CONFIG_PATH="")
+    named = set(re.findall(r"\S+-dev\b", message))
+    assert named >= {"libarchive-dev", "libbz2-dev", "liblzma-dev", "libzstd-dev", "nettle-dev"}
+    assert named <= set((SOURCE / "scripts/setup.sh").read_text().split())
