@@ -1,5 +1,6 @@
 """The tarball, and the examples built against it. tests/gpu runs what this leaves in PACKAGE."""
 
+import os
 import re
 import shutil
 from pathlib import Path
@@ -198,6 +199,16 @@ def test_a_component_whose_library_is_missing_fails_only_those_who_need_it(prefi
     find = "find_package(cufault REQUIRED COMPONENTS recovery {} metrics)"
     assert configure(find.format("OPTIONAL_COMPONENTS"), *settings).returncode == 0
     assert "metrics needs prometheus-cpp" in configure(find.format(""), *settings).stderr
+
+
+def test_a_component_that_was_not_built_is_named(prefix, tmp_path):
+    without = tmp_path / "without"
+    left_out = shutil.ignore_patterns("cufault-metrics*.cmake")
+    shutil.copytree(prefix, without, ignore=left_out, copy_function=os.symlink)
+    find = "find_package(cufault REQUIRED COMPONENTS recovery metrics)"
+    done = configure(find, f"-DCMAKE_PREFIX_PATH={without}")
+    assert done.returncode == 1
+    assert "was built without cufault::metrics" in " ".join(done.stderr.split())
 
 
 def test_a_project_without_the_cuda_language_gets_the_runtime_from_a_subdirectory():
