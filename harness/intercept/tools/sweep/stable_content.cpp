@@ -50,7 +50,8 @@ std::vector<bool> find_timings(std::string_view line) {
   const std::vector<std::string_view> words = words_of(line);
   std::vector<bool> found(words.size());
   const auto is_at = [&](std::size_t index, const RE2& pattern) {
-    return index < words.size() && RE2::FullMatch(words[index], pattern);
+    return index < words.size() &&
+           RE2::FullMatch({words[index].data(), words[index].size()}, pattern);
   };
   // Every timing has a letter or a colon in its line, so a table of numbers is skipped quickly.
   if (line.find_first_not_of("0123456789.,+-e \t") == std::string_view::npos) {
