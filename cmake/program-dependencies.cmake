@@ -28,9 +28,13 @@ function(cufault_find_static target module package)
   # These serve only parts of libarchive that cufault does not call.
   list(FILTER ${target}_STATIC_LIBRARIES EXCLUDE REGEX "^(acl|lz4|xml2)$")
   foreach(name IN LISTS ${target}_STATIC_LIBRARIES)
-    find_library(CUFAULT_LIBRARY_${name} NAMES lib${name}.a ${name}
-      HINTS ${${target}_STATIC_LIBRARY_DIRS}
-    )
+    set(files lib${name}.a ${name})
+    # The archives of elfutils 0.192, which Debian 13 has, lack functions that they call:
+    # https://sourceware.org/bugzilla/show_bug.cgi?id=32293
+    if(name MATCHES "^(dw|elf)$" AND ${target}_VERSION VERSION_EQUAL 0.192)
+      set(files ${name})
+    endif()
+    find_library(CUFAULT_LIBRARY_${name} NAMES ${files} HINTS ${${target}_STATIC_LIBRARY_DIRS})
     if(DEFINED cufault_package_of_${name})
       cufault_require(CUFAULT_LIBRARY_${name} ${cufault_package_of_${name}})
     else()
