@@ -14,7 +14,10 @@ function(cufault_use_cuda20 target)
       "$<BUILD_INTERFACE:$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>>"
     )
   else()
-    target_compile_features(${target} ${scope} "$<BUILD_INTERFACE:cuda_std_20>")
+    # CMake refuses the feature in a folder that has not enabled CUDA, if another folder has.
+    target_compile_features(${target} ${scope}
+      "$<BUILD_INTERFACE:$<$<BOOL:$<CUDA_COMPILER_ID>>:cuda_std_20>>"
+    )
   endif()
 endfunction()
 

@@ -1,4 +1,4 @@
-# The libraries of the cufault program. Each is linked statically or used as headers alone.
+# The libraries of the cufault program. Each is linked statically if it can be, or is headers alone.
 
 find_package(CLI11 2.1 QUIET)
 cufault_require(CLI11_FOUND libcli11-dev)

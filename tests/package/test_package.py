@@ -56,8 +56,10 @@ def test_the_programs_need_only_the_c_library(prefix):
         *(prefix / "libexec/cufault" / name for name in helpers),
     ]:
         dynamic = execute("readelf", "-d", program, env=without_gpu(LC_ALL="C")).stdout
-        needed = re.findall(r"NEEDED.*\[([a-z0-9+]+)", dynamic)
-        assert set(needed) <= {"libc", "libm", "libdl", "librt", "libpthread", "ld"}
+        needed = set(re.findall(r"NEEDED.*\[([a-z0-9+]+)", dynamic))
+        if program.name == "cufault" and cached("cufault_elfutils_VERSION") == "0.192":
+            needed -= {"libdw", "libelf"}  # That version's archives cannot be linked.
+        assert needed <= {"libc", "libm", "libdl", "librt", "libpthread", "ld"}
         assert "PATH" not in dynamic
 
 
